@@ -1,0 +1,60 @@
+//! The one error type. Its variants are the causes that the ABI numbers.
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A failure, with a message that names the cause and, where there is one, the cure.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub cause: Cause,
+    pub message: Box<str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    InvalidHandle,
+    InvalidArgument,
+    Type,
+    Shape,
+    Index,
+    /// The call is not allowed now, as when a body is open.
+    State,
+    Derivative,
+    Unsupported,
+    OutOfMemory,
+    Device,
+    Limit,
+    Format,
+    Callback,
+    Cancelled,
+    Internal,
+}
+
+/// Makes an [`Error`]: `error!(Shape, "{a} and {b} do not broadcast")`.
+macro_rules! error {
+    ($cause:ident, $($message:tt)+) => {
+        $crate::error::Error {
+            cause: $crate::error::Cause::$cause,
+            message: format!($($message)+).into(),
+        }
+    };
+}
+
+/// Returns an [`Error`].
+macro_rules! bail {
+    ($($error:tt)+) => {
+        return Err($crate::error::error!($($error)+))
+    };
+}
+
+/// Returns an [`Error`] unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($error:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            $crate::error::bail!($($error)+);
+        }
+    };
+}
+
+pub(crate) use {bail, ensure, error};

@@ -1,0 +1,3 @@
+//! Graph to kernels: schedule, fuse, split and key.
+
+pub mod ir;

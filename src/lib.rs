@@ -1,0 +1,16 @@
+//! Tuff records array programs, differentiates them, fuses them and runs them on a device.
+//!
+//! The C ABI is the only public interface. docs/architecture.md describes the modules; each
+//! imports only those declared after it.
+#![allow(dead_code)]
+
+mod backend;
+
+mod kernel;
+
+mod math;
+
+mod buffer;
+mod dtype;
+mod error;
+mod op;

@@ -1,0 +1,3 @@
+//! What each operation computes.
+
+pub mod fold;
