@@ -1,20 +1,153 @@
 //! Operations on single values: the constant folder, and the meaning that back ends must match.
+//!
+//! Operands have one type, which is in the operation's domain. The sign and payload of a NaN that
+//! arithmetic gives are not part of the meaning.
 
+use half::f16;
+
+use super::scalar::{Bits, Cast, Element, Float, Integer, Number};
+use super::slices::{self, Real};
 use crate::dtype::{DType, Scalar};
 use crate::op::{Binary, Unary};
 
 pub fn unary(op: Unary, a: Scalar) -> Scalar {
-    unimplemented!("{op:?} {a}")
+    match a.dtype {
+        DType::Bool if op == Unary::Not => (!read::<bool>(a)).into(),
+        DType::Bool => unreachable!("{op:?} of bool"),
+        DType::I32 => integer_unary::<i32>(op, read(a)).into(),
+        DType::U32 => integer_unary::<u32>(op, read(a)).into(),
+        DType::I64 => integer_unary::<i64>(op, read(a)).into(),
+        DType::U64 => integer_unary::<u64>(op, read(a)).into(),
+        DType::F16 => cast(unary(op, widen(a)), DType::F16),
+        DType::F32 => float_unary::<f32>(op, read(a)).into(),
+        DType::F64 => float_unary::<f64>(op, read(a)).into(),
+    }
 }
 
 pub fn binary(op: Binary, a: Scalar, b: Scalar) -> Scalar {
-    unimplemented!("{op:?} {a} {b}")
+    match a.dtype {
+        DType::Bool => bits_binary::<bool>(op, read(a), read(b)),
+        DType::I32 => integer_binary::<i32>(op, read(a), read(b)),
+        DType::U32 => integer_binary::<u32>(op, read(a), read(b)),
+        DType::I64 => integer_binary::<i64>(op, read(a), read(b)),
+        DType::U64 => integer_binary::<u64>(op, read(a), read(b)),
+        DType::F16 => cast(binary(op, widen(a), widen(b)), op.result(DType::F16)),
+        DType::F32 => float_binary::<f32>(op, read(a), read(b)),
+        DType::F64 => float_binary::<f64>(op, read(a), read(b)),
+    }
 }
 
 pub fn fma(a: Scalar, b: Scalar, c: Scalar) -> Scalar {
-    unimplemented!("{a} {b} {c}")
+    match a.dtype {
+        DType::F16 => cast(fma(widen(a), widen(b), widen(c)), DType::F16),
+        DType::F32 => read::<f32>(a).fma(read(b), read(c)).into(),
+        DType::F64 => read::<f64>(a).fma(read(b), read(c)).into(),
+        dtype => unreachable!("fma of {dtype}"),
+    }
 }
 
 pub fn cast(a: Scalar, to: DType) -> Scalar {
-    unimplemented!("{a} {to}")
+    macro_rules! with_host {
+        ($dtype:expr, $name:ident => $body:expr) => {
+            with_host!($dtype, $name => $body;
+                Bool bool, I32 i32, U32 u32, I64 i64, U64 u64, F16 f16, F32 f32, F64 f64)
+        };
+        ($dtype:expr, $name:ident => $body:expr; $($variant:ident $host:ty),*) => {
+            match $dtype {
+                $(DType::$variant => {
+                    type $name = $host;
+                    $body
+                })*
+            }
+        };
+    }
+    with_host!(a.dtype, From => with_host!(to, To => Cast::<To>::cast(read::<From>(a)).into()))
+}
+
+fn read<T: Element>(a: Scalar) -> T {
+    debug_assert_eq!(a.dtype, T::DTYPE);
+    T::from_word(a.bits)
+}
+
+fn widen(a: Scalar) -> Scalar {
+    cast(a, DType::F32)
+}
+
+fn number_unary<T: Number>(op: Unary, a: T) -> T {
+    match op {
+        Unary::Neg => a.neg(),
+        Unary::Abs => a.abs(),
+        _ => unreachable!("{op:?} of {}", T::DTYPE),
+    }
+}
+
+fn integer_unary<T: Integer>(op: Unary, a: T) -> T {
+    match op {
+        Unary::Not => !a,
+        Unary::Popcount => a.popcount(),
+        Unary::LeadingZeros => a.leading_zeros(),
+        _ => number_unary(op, a),
+    }
+}
+
+fn float_unary<T: Real>(op: Unary, a: T) -> T {
+    match op {
+        Unary::Sqrt => a.sqrt(),
+        Unary::Floor => a.floor(),
+        Unary::Ceil => a.ceil(),
+        Unary::Trunc => a.trunc(),
+        Unary::Rint => a.rint(),
+        Unary::Elementary(function) => slices::one(function, a),
+        _ => number_unary(op, a),
+    }
+}
+
+fn compare<T: Element>(op: Binary, a: T, b: T) -> bool {
+    match op {
+        Binary::Eq => a == b,
+        Binary::Ne => a != b,
+        Binary::Lt => a < b,
+        Binary::Le => a <= b,
+        _ => unreachable!("{op:?} of {}", T::DTYPE),
+    }
+}
+
+fn bits_binary<T: Bits>(op: Binary, a: T, b: T) -> Scalar {
+    match op {
+        Binary::And => (a & b).into(),
+        Binary::Or => (a | b).into(),
+        Binary::Xor => (a ^ b).into(),
+        _ => compare(op, a, b).into(),
+    }
+}
+
+fn number_binary<T: Number>(op: Binary, a: T, b: T) -> Scalar {
+    match op {
+        Binary::Add => a.add(b).into(),
+        Binary::Sub => a.sub(b).into(),
+        Binary::Mul => a.mul(b).into(),
+        Binary::Div => a.div(b).into(),
+        Binary::Min => a.min(b).into(),
+        Binary::Max => a.max(b).into(),
+        _ => compare(op, a, b).into(),
+    }
+}
+
+fn integer_binary<T: Integer>(op: Binary, a: T, b: T) -> Scalar {
+    match op {
+        Binary::Rem => a.rem(b).into(),
+        Binary::MulHigh => a.mul_high(b).into(),
+        Binary::Shl => a.shl(b).into(),
+        Binary::Shr => a.shr(b).into(),
+        Binary::And | Binary::Or | Binary::Xor => bits_binary(op, a, b),
+        _ => number_binary(op, a, b),
+    }
+}
+
+fn float_binary<T: Real>(op: Binary, a: T, b: T) -> Scalar {
+    match op {
+        Binary::Chain => a.chain(b).into(),
+        Binary::Elementary(function) => slices::one2(function, a, b).into(),
+        _ => number_binary(op, a, b),
+    }
 }
