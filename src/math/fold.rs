@@ -5,10 +5,26 @@
 
 use half::f16;
 
-use super::scalar::{Bits, Cast, Element, Float, Integer, Number};
+use super::scalar::{Cast, Element, Float, Integer};
+use super::scalar::{bits_binary, compare, integer_binary, number_binary, number_unary};
 use super::slices::{self, Real};
 use crate::dtype::{DType, Scalar};
 use crate::op::{Binary, Unary};
+
+macro_rules! with_host {
+    ($dtype:expr, $name:ident => $body:expr) => {
+        with_host!($dtype, $name => $body;
+            Bool bool, I32 i32, U32 u32, I64 i64, U64 u64, F16 f16, F32 f32, F64 f64)
+    };
+    ($dtype:expr, $name:ident => $body:expr; $($variant:ident $host:ty),*) => {
+        match $dtype {
+            $(DType::$variant => {
+                type $name = $host;
+                $body
+            })*
+        }
+    };
+}
 
 pub fn unary(op: Unary, a: Scalar) -> Scalar {
     match a.dtype {
@@ -25,15 +41,18 @@ pub fn unary(op: Unary, a: Scalar) -> Scalar {
 }
 
 pub fn binary(op: Binary, a: Scalar, b: Scalar) -> Scalar {
+    if matches!(op, Binary::Eq | Binary::Ne | Binary::Lt | Binary::Le) {
+        return with_host!(a.dtype, T => compare::<T>(op, read(a), read(b))).into();
+    }
     match a.dtype {
-        DType::Bool => bits_binary::<bool>(op, read(a), read(b)),
-        DType::I32 => integer_binary::<i32>(op, read(a), read(b)),
-        DType::U32 => integer_binary::<u32>(op, read(a), read(b)),
-        DType::I64 => integer_binary::<i64>(op, read(a), read(b)),
-        DType::U64 => integer_binary::<u64>(op, read(a), read(b)),
-        DType::F16 => cast(binary(op, widen(a), widen(b)), op.result(DType::F16)),
-        DType::F32 => float_binary::<f32>(op, read(a), read(b)),
-        DType::F64 => float_binary::<f64>(op, read(a), read(b)),
+        DType::Bool => bits_binary::<bool>(op, read(a), read(b)).into(),
+        DType::I32 => integer_binary::<i32>(op, read(a), read(b)).into(),
+        DType::U32 => integer_binary::<u32>(op, read(a), read(b)).into(),
+        DType::I64 => integer_binary::<i64>(op, read(a), read(b)).into(),
+        DType::U64 => integer_binary::<u64>(op, read(a), read(b)).into(),
+        DType::F16 => cast(binary(op, widen(a), widen(b)), DType::F16),
+        DType::F32 => float_binary::<f32>(op, read(a), read(b)).into(),
+        DType::F64 => float_binary::<f64>(op, read(a), read(b)).into(),
     }
 }
 
@@ -47,20 +66,6 @@ pub fn fma(a: Scalar, b: Scalar, c: Scalar) -> Scalar {
 }
 
 pub fn cast(a: Scalar, to: DType) -> Scalar {
-    macro_rules! with_host {
-        ($dtype:expr, $name:ident => $body:expr) => {
-            with_host!($dtype, $name => $body;
-                Bool bool, I32 i32, U32 u32, I64 i64, U64 u64, F16 f16, F32 f32, F64 f64)
-        };
-        ($dtype:expr, $name:ident => $body:expr; $($variant:ident $host:ty),*) => {
-            match $dtype {
-                $(DType::$variant => {
-                    type $name = $host;
-                    $body
-                })*
-            }
-        };
-    }
     with_host!(a.dtype, From => with_host!(to, To => Cast::<To>::cast(read::<From>(a)).into()))
 }
 
@@ -71,14 +76,6 @@ fn read<T: Element>(a: Scalar) -> T {
 
 fn widen(a: Scalar) -> Scalar {
     cast(a, DType::F32)
-}
-
-fn number_unary<T: Number>(op: Unary, a: T) -> T {
-    match op {
-        Unary::Neg => a.neg(),
-        Unary::Abs => a.abs(),
-        _ => unreachable!("{op:?} of {}", T::DTYPE),
-    }
 }
 
 fn integer_unary<T: Integer>(op: Unary, a: T) -> T {
@@ -102,52 +99,10 @@ fn float_unary<T: Real>(op: Unary, a: T) -> T {
     }
 }
 
-fn compare<T: Element>(op: Binary, a: T, b: T) -> bool {
+fn float_binary<T: Real>(op: Binary, a: T, b: T) -> T {
     match op {
-        Binary::Eq => a == b,
-        Binary::Ne => a != b,
-        Binary::Lt => a < b,
-        Binary::Le => a <= b,
-        _ => unreachable!("{op:?} of {}", T::DTYPE),
-    }
-}
-
-fn bits_binary<T: Bits>(op: Binary, a: T, b: T) -> Scalar {
-    match op {
-        Binary::And => (a & b).into(),
-        Binary::Or => (a | b).into(),
-        Binary::Xor => (a ^ b).into(),
-        _ => compare(op, a, b).into(),
-    }
-}
-
-fn number_binary<T: Number>(op: Binary, a: T, b: T) -> Scalar {
-    match op {
-        Binary::Add => a.add(b).into(),
-        Binary::Sub => a.sub(b).into(),
-        Binary::Mul => a.mul(b).into(),
-        Binary::Div => a.div(b).into(),
-        Binary::Min => a.min(b).into(),
-        Binary::Max => a.max(b).into(),
-        _ => compare(op, a, b).into(),
-    }
-}
-
-fn integer_binary<T: Integer>(op: Binary, a: T, b: T) -> Scalar {
-    match op {
-        Binary::Rem => a.rem(b).into(),
-        Binary::MulHigh => a.mul_high(b).into(),
-        Binary::Shl => a.shl(b).into(),
-        Binary::Shr => a.shr(b).into(),
-        Binary::And | Binary::Or | Binary::Xor => bits_binary(op, a, b),
-        _ => number_binary(op, a, b),
-    }
-}
-
-fn float_binary<T: Real>(op: Binary, a: T, b: T) -> Scalar {
-    match op {
-        Binary::Chain => a.chain(b).into(),
-        Binary::Elementary(function) => slices::one2(function, a, b).into(),
+        Binary::Chain => a.chain(b),
+        Binary::Elementary(function) => slices::one2(function, a, b),
         _ => number_binary(op, a, b),
     }
 }

@@ -1,6 +1,20 @@
-//! What each operation computes.
+//! What each operation computes. Each module imports only those declared after it.
+
+/// Inlines each function always: a loop vectorises only if all that it calls is inside it.
+macro_rules! inlined {
+    ($($function:item)*) => {$(#[inline(always)] $function)*};
+}
 
 pub mod fold;
+
 pub mod slices;
 
+pub mod elementary;
+
+mod host;
+
+pub mod arithmetic;
 pub mod scalar;
+
+#[cfg(test)]
+pub mod tests;

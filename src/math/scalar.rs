@@ -9,6 +9,7 @@ use std::ops::{BitAnd, BitOr, BitXor, Not};
 use half::f16;
 
 use crate::dtype::{DType, Scalar};
+use crate::op::{Binary, Unary};
 
 /// A host type that holds one element.
 pub trait Element: Copy + PartialOrd + Into<Scalar> + Send + Sync + 'static {
@@ -60,9 +61,59 @@ pub trait Cast<To> {
     fn cast(self) -> To;
 }
 
-/// Gives each method of an `impl` the attribute that vectorising needs.
-macro_rules! inlined {
-    ($($method:item)*) => {$(#[inline(always)] $method)*};
+#[inline(always)]
+pub(super) fn number_unary<T: Number>(op: Unary, a: T) -> T {
+    match op {
+        Unary::Neg => a.neg(),
+        Unary::Abs => a.abs(),
+        _ => unreachable!("{op:?} of {}", T::DTYPE),
+    }
+}
+
+#[inline(always)]
+pub(super) fn compare<T: Element>(op: Binary, a: T, b: T) -> bool {
+    match op {
+        Binary::Eq => a == b,
+        Binary::Ne => a != b,
+        Binary::Lt => a < b,
+        Binary::Le => a <= b,
+        _ => unreachable!("{op:?} of {}", T::DTYPE),
+    }
+}
+
+#[inline(always)]
+pub(super) fn bits_binary<T: Bits>(op: Binary, a: T, b: T) -> T {
+    match op {
+        Binary::And => a & b,
+        Binary::Or => a | b,
+        Binary::Xor => a ^ b,
+        _ => unreachable!("{op:?} of {}", T::DTYPE),
+    }
+}
+
+#[inline(always)]
+pub(super) fn number_binary<T: Number>(op: Binary, a: T, b: T) -> T {
+    match op {
+        Binary::Add => a.add(b),
+        Binary::Sub => a.sub(b),
+        Binary::Mul => a.mul(b),
+        Binary::Div => a.div(b),
+        Binary::Min => a.min(b),
+        Binary::Max => a.max(b),
+        _ => unreachable!("{op:?} of {}", T::DTYPE),
+    }
+}
+
+#[inline(always)]
+pub(super) fn integer_binary<T: Integer>(op: Binary, a: T, b: T) -> T {
+    match op {
+        Binary::Rem => a.rem(b),
+        Binary::MulHigh => a.mul_high(b),
+        Binary::Shl => a.shl(b),
+        Binary::Shr => a.shr(b),
+        Binary::And | Binary::Or | Binary::Xor => bits_binary(op, a, b),
+        _ => number_binary(op, a, b),
+    }
 }
 
 macro_rules! elements {

@@ -1,132 +1,109 @@
 //! The elementary functions over slices, written so that their loops vectorise.
 //!
 //! A back end wraps [`unary`] and [`binary`] in one generic `#[target_feature]` function for each
-//! instruction set, and picks the instance for an operation through [`pick`] and [`pick2`].
+//! instruction set, and picks the instance for an operation through [`pick`] and [`pick2`]. The
+//! vector pass leaves out a function's rare paths, and lanes that need one are then redone singly.
 
-use super::scalar::{Cast, Float};
+use std::marker::PhantomData;
+
+use super::arithmetic::Num;
+pub use super::elementary::{Function, Function2, Pick, Pick2, pick, pick2};
+use super::host::Host;
+pub use super::host::Real;
 use crate::op::{Elementary, Elementary2};
-
-/// f32 and f64.
-pub trait Real: Float + Cast<f64> {
-    fn narrow(x: f64) -> Self;
-}
-impl Real for f32 {
-    fn narrow(x: f64) -> Self {
-        x as f32
-    }
-}
-impl Real for f64 {
-    fn narrow(x: f64) -> Self {
-        x
-    }
-}
-
-/// An [`Elementary`] as a type.
-pub trait Function: 'static {
-    fn of(x: f64) -> f64;
-}
-/// An [`Elementary2`] as a type.
-pub trait Function2: 'static {
-    fn of(x: f64, y: f64) -> f64;
-}
-
-/// Receives the type that stands for an [`Elementary`].
-pub trait Pick {
-    type Output;
-    fn with<G: Function>(self) -> Self::Output;
-}
-
-/// Receives the type that stands for an [`Elementary2`].
-pub trait Pick2 {
-    type Output;
-    fn with<G: Function2>(self) -> Self::Output;
-}
 
 /// The slices have one length.
 #[inline(always)]
 pub fn unary<G: Function, T: Real>(x: &[T], out: &mut [T]) {
+    let mut any_rare = false;
     for (out, &x) in out.iter_mut().zip(x) {
-        *out = T::narrow(G::of(x.cast()));
+        *out = G::of(hasty(x)).1;
+        any_rare |= is_rare::<G, T>(x);
+    }
+    if any_rare {
+        mend::<G, T>(x, out);
     }
 }
 
 /// The slices have one length.
 #[inline(always)]
 pub fn binary<G: Function2, T: Real>(x: &[T], y: &[T], out: &mut [T]) {
+    let mut any_rare = false;
     for ((out, &x), &y) in out.iter_mut().zip(x).zip(y) {
-        *out = T::narrow(G::of(x.cast(), y.cast()));
+        *out = G::of(hasty(x), hasty(y)).1;
+        any_rare |= is_rare2::<G, T>(x, y);
+    }
+    if any_rare {
+        mend2::<G, T>(x, y, out);
     }
 }
 
-macro_rules! picker {
-    ($pick:ident, $picker:ident, $op:ident, $function:ident, $arguments:tt; $($name:ident => $body:expr,)*) => {
-        pub fn $pick<P: $picker>(op: $op, picker: P) -> P::Output {
-            match op {
-                $($op::$name => {
-                    struct $name;
-                    impl $function for $name { fn of $arguments -> f64 { $body } }
-                    picker.with::<$name>()
-                })*
-            }
+#[inline(never)]
+fn mend<G: Function, T: Real>(x: &[T], out: &mut [T]) {
+    for (out, &x) in out.iter_mut().zip(x) {
+        if is_rare::<G, T>(x) {
+            *out = single::<G, T>(x);
         }
-    };
+    }
 }
 
-picker! { pick, Pick, Elementary, Function, (x: f64);
-    Exp => x.exp(),
-    Exp2 => x.exp2(),
-    Expm1 => x.exp_m1(),
-    Log => x.ln(),
-    Log2 => x.log2(),
-    Log10 => x.log10(),
-    Log1p => x.ln_1p(),
-    Sin => x.sin(),
-    Cos => x.cos(),
-    Tan => x.tan(),
-    Asin => x.asin(),
-    Acos => x.acos(),
-    Atan => x.atan(),
-    Sinh => x.sinh(),
-    Cosh => x.cosh(),
-    Tanh => x.tanh(),
-    Asinh => x.asinh(),
-    Acosh => x.acosh(),
-    Atanh => x.atanh(),
-    Cbrt => x.cbrt(),
-    Rsqrt => 1.0 / x.sqrt(),
-    Erf => unimplemented!("erf({x})"),
-    Erfinv => unimplemented!("erfinv({x})"),
-    Lgamma => unimplemented!("lgamma({x})"),
-    Sigmoid => 1.0 / (1.0 + (-x).exp()),
-    Softplus => x.exp().ln_1p(),
+#[inline(never)]
+fn mend2<G: Function2, T: Real>(x: &[T], y: &[T], out: &mut [T]) {
+    for ((out, &x), &y) in out.iter_mut().zip(x).zip(y) {
+        if is_rare2::<G, T>(x, y) {
+            *out = single2::<G, T>(x, y);
+        }
+    }
 }
 
-picker! { pick2, Pick2, Elementary2, Function2, (x: f64, y: f64);
-    Pow => x.powf(y),
-    Atan2 => x.atan2(y),
-    Hypot => x.hypot(y),
-    Fmod => x % y,
-    Polygamma => unimplemented!("polygamma({x}, {y})"),
+#[inline(always)]
+fn hasty<T: Real>(x: T) -> Num<Host<T, true>> {
+    Num(Host(PhantomData), x)
+}
+
+#[inline(always)]
+fn thorough<T: Real>(x: T) -> Num<Host<T, false>> {
+    Num(Host(PhantomData), x)
+}
+
+#[inline(always)]
+fn is_rare<G: Function, T: Real>(x: T) -> bool {
+    matches!(G::is_rare(hasty(x)), Some(mask) if mask.1)
+}
+
+#[inline(always)]
+fn is_rare2<G: Function2, T: Real>(x: T, y: T) -> bool {
+    matches!(G::is_rare(hasty(x), hasty(y)), Some(mask) if mask.1)
+}
+
+#[inline(never)]
+fn single<G: Function, T: Real>(x: T) -> T {
+    G::of(thorough(x)).1
+}
+
+#[inline(never)]
+fn single2<G: Function2, T: Real>(x: T, y: T) -> T {
+    G::of(thorough(x), thorough(y)).1
 }
 
 pub(super) fn one<T: Real>(op: Elementary, x: T) -> T {
-    struct At(f64);
-    impl Pick for At {
-        type Output = f64;
-        fn with<G: Function>(self) -> f64 {
-            G::of(self.0)
+    struct At<T>(T);
+    impl<T: Real> Pick for At<T> {
+        type Output = T;
+        fn with<G: Function>(self) -> T {
+            single::<G, T>(self.0)
         }
     }
-    T::narrow(pick(op, At(x.cast())))
+    pick(op, At(x))
 }
 
 pub(super) fn one2<T: Real>(op: Elementary2, x: T, y: T) -> T {
-    struct At(f64, f64);
-    impl Pick2 for At {
-        type Output = f64;
-        fn with<G: Function2>(self) -> f64 {
-            G::of(self.0, self.1)
+    struct At<T>(T, T);
+    impl<T: Real> Pick2 for At<T> {
+        type Output = T;
+        fn with<G: Function2>(self) -> T {
+            single2::<G, T>(self.0, self.1)
         }
     }
-    T::narrow(pick2(op, At(x.cast(), y.cast())))
+    pick2(op, At(x, y))
 }
