@@ -85,6 +85,7 @@ pub trait Operand<M, T>: Copy {
 }
 
 /// `2^exponent`, for a normal result.
+#[inline(always)]
 pub const fn two_to(exponent: i64) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
 }

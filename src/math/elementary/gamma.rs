@@ -7,7 +7,7 @@ use super::tables::{BERNOULLI, EXPM1, LGAMMA, LOG2_E, SIN_PI, STIRLING};
 use crate::math::arithmetic::{Machine, Mask, Num};
 
 /// `log(2π)/2 - 1/2`.
-const STIRLING_CONSTANT: f64 = 0.418_938_533_204_672_74;
+const STIRLING_CONSTANT: f64 = 0.418_938_533_204_672_7;
 
 /// `lgamma(x)` for a positive x. Overflow may give NaN.
 #[inline(always)]
