@@ -3,6 +3,9 @@
 pub mod cpu;
 pub mod vulkan;
 
+#[cfg(test)]
+mod tests;
+
 use std::any::Any;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;

@@ -1,0 +1,154 @@
+//! Instruction sets, chosen at run time, and the floating-point mode that kernels need.
+
+/// Only [`Isa::available`] makes one, so the processor has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Isa(Level);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    Baseline,
+    Avx2,
+    Avx512,
+}
+
+/// Code compiled for one instruction set, whose argument holds raw pointers.
+pub type Routine<A> = unsafe fn(&A);
+
+impl Isa {
+    /// Those that this processor has, the best first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        #[cfg(target_arch = "x86_64")]
+        let (avx2, avx512) = {
+            macro_rules! has {
+                ($($feature:tt)*) => { $(is_x86_feature_detected!($feature))&&* };
+            }
+            let avx2 = has!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "popcnt" "f16c");
+            (avx2, avx2 && has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl"))
+        };
+        #[cfg(not(target_arch = "x86_64"))]
+        let (avx2, avx512) = (false, false);
+        [(Level::Avx512, avx512), (Level::Avx2, avx2), (Level::Baseline, true)]
+            .into_iter()
+            .filter_map(|(level, present)| present.then_some(Self(level)))
+    }
+
+    pub fn best() -> Self {
+        Self::available().next().unwrap_or(Self(Level::Baseline))
+    }
+
+    pub fn level(self) -> Level {
+        self.0
+    }
+
+    /// Runs `work`, which is vectorised for this set if it is `#[inline(always)]`.
+    #[inline(always)]
+    pub fn run<R>(self, work: impl FnOnce() -> R) -> R {
+        // SAFETY: the processor has this instruction set.
+        unsafe {
+            match self.0 {
+                Level::Baseline => work(),
+                Level::Avx2 => avx2::run(work),
+                Level::Avx512 => avx512::run(work),
+            }
+        }
+    }
+
+    /// Compiles an `#[inline(always)]` closure that captures nothing for this set.
+    pub fn routine<A, F: Fn(&A) + Copy>(self, _work: F) -> Routine<A> {
+        match self.0 {
+            Level::Baseline => baseline::routine::<A, F>,
+            Level::Avx2 => avx2::routine::<A, F>,
+            Level::Avx512 => avx512::routine::<A, F>,
+        }
+    }
+}
+
+macro_rules! entry_points {
+    ($($name:ident $($features:literal)?;)*) => {$(
+        mod $name {
+            #[allow(dead_code)]
+            $(#[cfg_attr(target_arch = "x86_64", target_feature(enable = $features))])?
+            pub unsafe fn run<R>(work: impl FnOnce() -> R) -> R {
+                work()
+            }
+
+            $(#[cfg_attr(target_arch = "x86_64", target_feature(enable = $features))])?
+            pub unsafe fn routine<A, F: Fn(&A) + Copy>(argument: &A) {
+                const { assert!(size_of::<F>() == 0) };
+                // SAFETY: the closure has no bytes, and `Isa::routine` was given a copy of it.
+                let work: F = unsafe { std::mem::zeroed() };
+                work(argument);
+            }
+        }
+    )*};
+}
+
+entry_points! {
+    baseline;
+    avx2 "avx2,fma,bmi1,bmi2,lzcnt,popcnt,f16c";
+    avx512 "avx2,fma,bmi1,bmi2,lzcnt,popcnt,f16c,avx512f,avx512bw,avx512cd,avx512dq,avx512vl";
+}
+
+/// While it lives, the thread rounds to nearest, keeps subnormals and traps on nothing, whatever
+/// the host has set.
+pub struct IeeeMode {
+    host: u64,
+}
+
+impl IeeeMode {
+    pub fn enter() -> Self {
+        let host = control::get();
+        if host & !control::STATUS != control::DEFAULT {
+            control::set(control::DEFAULT);
+        }
+        Self { host }
+    }
+}
+
+impl Drop for IeeeMode {
+    fn drop(&mut self) {
+        if self.host & !control::STATUS != control::DEFAULT {
+            control::set(self.host);
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+pub mod control {
+    use std::arch::asm;
+
+    pub const DEFAULT: u64 = 0x1f80;
+    pub const STATUS: u64 = 0x3f;
+
+    pub fn get() -> u64 {
+        let mut word = 0u32;
+        // SAFETY: it writes four bytes to `word`.
+        unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut word, options(nostack)) };
+        word.into()
+    }
+
+    pub fn set(word: u64) {
+        // SAFETY: the word is the default or came from `get`, so no reserved bit is set.
+        unsafe { asm!("ldmxcsr [{}]", in(reg) &raw const word, options(nostack)) };
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+pub mod control {
+    use std::arch::asm;
+
+    pub const DEFAULT: u64 = 0;
+    pub const STATUS: u64 = 0;
+
+    pub fn get() -> u64 {
+        let word;
+        // SAFETY: any program may read this register.
+        unsafe { asm!("mrs {}, fpcr", out(reg) word, options(nostack)) };
+        word
+    }
+
+    pub fn set(word: u64) {
+        // SAFETY: the word is the default or came from `get`, so no reserved bit is set.
+        unsafe { asm!("msr fpcr, {}", in(reg) word, options(nostack)) };
+    }
+}

@@ -1,0 +1,177 @@
+//! Joins values by a [`Combine`], in an order that depends only on how many there are.
+
+use std::array::from_fn;
+use std::slice;
+
+use half::f16;
+
+use super::isa::{Isa, Routine};
+use crate::dtype::DType;
+use crate::math::scalar::Number;
+use crate::op::Combine;
+
+pub trait Joinable: Copy + Send + Sync {
+    fn join(self, combine: Combine, other: Self) -> Self;
+}
+
+macro_rules! joinable_numbers {
+    ($($host:ty)*) => {$(
+        impl Joinable for $host {
+            #[inline(always)]
+            fn join(self, combine: Combine, other: Self) -> Self {
+                match combine {
+                    Combine::Add => Number::add(self, other),
+                    Combine::Mul => Number::mul(self, other),
+                    Combine::Min => Number::min(self, other),
+                    Combine::Max => Number::max(self, other),
+                }
+            }
+        }
+    )*};
+}
+
+joinable_numbers!(i32 u32 i64 u64 f32 f64);
+
+/// A bool.
+impl Joinable for u8 {
+    #[inline(always)]
+    fn join(self, combine: Combine, other: Self) -> Self {
+        match combine {
+            Combine::Min | Combine::Mul => self & other,
+            Combine::Max | Combine::Add => self | other,
+        }
+    }
+}
+
+impl Joinable for f16 {
+    fn join(self, combine: Combine, other: Self) -> Self {
+        Self::from_f32(self.to_f32().join(combine, other.to_f32()))
+    }
+}
+
+/// Evaluates the body with a name for the host's type and a constant for the [`Combine`].
+macro_rules! with_join {
+    ($dtype:expr, $combine:expr, $host:ident, $constant:ident => $body:expr) => {{
+        use $crate::dtype::DType;
+        $crate::backend::cpu::routines::with_type!($dtype, $host => {
+            with_join!(@ $combine, $constant, $body, Add Mul Min Max)
+        }; DType::Bool => u8, DType::I32 => i32, DType::U32 => u32, DType::I64 => i64,
+            DType::U64 => u64, DType::F16 => half::f16, DType::F32 => f32, DType::F64 => f64)
+    }};
+    (@ $combine:expr, $constant:ident, $body:expr, $($variant:ident)*) => {
+        match $combine {
+            $($crate::op::Combine::$variant => {
+                const $constant: $crate::op::Combine = $crate::op::Combine::$variant;
+                $body
+            })*
+        }
+    };
+}
+
+pub(super) use with_join;
+
+/// Joins `slabs × rows × width` elements, along the rows, into `slabs × width` that hold values.
+pub struct Fold {
+    pub source: *const u8,
+    pub target: *mut u8,
+    pub slabs: usize,
+    pub rows: usize,
+    pub width: usize,
+}
+
+pub fn folder(isa: Isa, dtype: DType, combine: Combine) -> Routine<Fold> {
+    with_join!(dtype, combine, T, COMBINE => isa.routine(
+        #[inline(always)]
+        |fold: &Fold| {
+            let slab = fold.rows * fold.width;
+            // SAFETY: whoever calls a routine vouches for the `Fold`.
+            let (source, target) = unsafe {(
+                slice::from_raw_parts(fold.source.cast::<T>(), fold.slabs * slab),
+                slice::from_raw_parts_mut(fold.target.cast::<T>(), fold.slabs * fold.width),
+            )};
+            fold_slabs(source, target, slab, fold.width, #[inline(always)] |a, b| a.join(COMBINE, b));
+        },
+    ))
+}
+
+/// Enough independent accumulators to hide the latency of the widest vectors.
+const ACCUMULATORS: usize = 64;
+/// Narrower rows than this are joined several at a time.
+const NARROW: usize = 16;
+
+#[inline(always)]
+fn fold_slabs<T: Copy>(
+    source: &[T],
+    target: &mut [T],
+    slab: usize,
+    width: usize,
+    join: impl Fn(T, T) -> T + Copy,
+) {
+    if width == 1 {
+        for (row, target) in source.chunks_exact(slab).zip(target) {
+            *target = fold_row(row, *target, join);
+        }
+        return;
+    }
+    for (mut rows, target) in source.chunks_exact(slab).zip(target.chunks_exact_mut(width)) {
+        let mut wide;
+        if width < NARROW && slab >= 2 * NARROW * width {
+            wide = [rows[0]; NARROW * NARROW];
+            let wide = &mut wide[..NARROW * width];
+            wide.copy_from_slice(&rows[..wide.len()]);
+            fold_rows(&rows[wide.len()..], wide, join);
+            rows = wide;
+        }
+        fold_rows(rows, target, join);
+    }
+}
+
+/// The last row may be short.
+#[inline(always)]
+fn fold_rows<T: Copy>(rows: &[T], target: &mut [T], join: impl Fn(T, T) -> T) {
+    for row in rows.chunks(target.len()) {
+        for (target, &value) in target.iter_mut().zip(row) {
+            *target = join(*target, value);
+        }
+    }
+}
+
+#[inline(always)]
+fn fold_row<T: Copy>(row: &[T], start: T, join: impl Fn(T, T) -> T + Copy) -> T {
+    let (long, rest) = row.as_chunks::<ACCUMULATORS>();
+    let (short, rest) = rest.as_chunks::<NARROW>();
+    let mut narrow = fold_arrays(short, join);
+    if let Some(wide) = fold_arrays(long, join) {
+        let quarters = join_halves::<T, NARROW>(&join_halves::<T, 32>(&wide, join), join);
+        narrow = Some(narrow.map_or(quarters, |narrow| from_fn(|i| join(quarters[i], narrow[i]))));
+    }
+    let mut total = start;
+    if let Some(narrow) = narrow {
+        let [a, b, c, d] = join_halves(&join_halves::<T, 8>(&narrow, join), join);
+        total = join(start, join(join(a, c), join(b, d)));
+    }
+    rest.iter().fold(total, |total, &value| join(total, value))
+}
+
+#[inline(always)]
+fn fold_arrays<T: Copy, const N: usize>(
+    arrays: &[[T; N]],
+    join: impl Fn(T, T) -> T,
+) -> Option<[T; N]> {
+    let mut totals = *arrays.first()?;
+    for array in &arrays[1..] {
+        for lane in 0..N {
+            totals[lane] = join(totals[lane], array[lane]);
+        }
+    }
+    Some(totals)
+}
+
+#[inline(always)]
+fn join_halves<T: Copy, const HALF: usize>(values: &[T], join: impl Fn(T, T) -> T) -> [T; HALF] {
+    let mut joined = [values[0]; HALF];
+    for lane in 0..HALF {
+        joined[lane] = join(values[lane], values[lane + HALF]);
+    }
+    joined
+}

@@ -1,0 +1,51 @@
+//! The conformance suite: every device must do what a plain evaluator of the kernel does.
+//!
+//! `TUFF_TEST_SEEDS` sets the number of random kernels, and `TUFF_TEST_DEVICES` keeps only the
+//! devices whose names here contain it.
+
+mod collectives;
+mod control;
+mod cpu_only;
+mod memory;
+mod operations;
+mod random;
+mod reductions;
+
+mod job;
+mod reference;
+
+use super::cpu::{Cpu, Isa};
+use super::{Device, Options, vulkan};
+
+struct Subject {
+    name: String,
+    device: Box<dyn Device>,
+    /// False if it may flush subnormals, and differ in the last bits of division, `sqrt` and `fma`.
+    exact: bool,
+}
+
+fn cpus(options: &Options) -> Vec<Subject> {
+    let subjects = Isa::available().map(|isa| Subject {
+        name: format!("cpu {:?}", isa.level()),
+        device: Box::new(Cpu::new(options, isa)),
+        exact: true,
+    });
+    subjects.filter(|subject| is_wanted(&subject.name)).collect()
+}
+
+fn subjects_with(options: &Options) -> Vec<Subject> {
+    let mut subjects = cpus(options);
+    if is_wanted("vulkan") && !vulkan::list().is_empty() {
+        let device = vulkan::open(0, options).unwrap();
+        subjects.push(Subject { name: "vulkan".into(), device, exact: false });
+    }
+    subjects
+}
+
+fn subjects() -> Vec<Subject> {
+    subjects_with(&Options::default())
+}
+
+fn is_wanted(name: &str) -> bool {
+    name.contains(&std::env::var("TUFF_TEST_DEVICES").unwrap_or_default())
+}

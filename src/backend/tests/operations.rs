@@ -1,0 +1,232 @@
+//! Every operation on every type that has it, at the values where implementations go wrong.
+
+use super::job::{Job, Random, bits_of, same};
+use super::reference::{self, is_subnormal, may_differ};
+use super::{Subject, subjects};
+use crate::dtype::{DType, Scalar};
+use crate::kernel::ir::{Expr, Stmt, Value};
+use crate::op::{Binary, Elementary, Elementary2, Unary};
+
+pub const UNARY: [Unary; 10] = {
+    use Unary::*;
+    [Neg, Abs, Not, Popcount, LeadingZeros, Sqrt, Floor, Ceil, Trunc, Rint]
+};
+
+pub const BINARY: [Binary; 18] = {
+    use Binary::*;
+    [Add, Sub, Mul, Div, Rem, MulHigh, Chain, Min, Max, And, Or, Xor, Shl, Shr, Eq, Ne, Lt, Le]
+};
+
+const ELEMENTARY: [Elementary; 26] = {
+    use Elementary::*;
+    [
+        Exp, Exp2, Expm1, Log, Log2, Log10, Log1p, Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh,
+        Tanh, Asinh, Acosh, Atanh, Cbrt, Rsqrt, Erf, Erfinv, Lgamma, Sigmoid, Softplus,
+    ]
+};
+
+/// How far a device that is not exact may be from the folder: its own bound and the folder's, for
+/// an elementary function.
+const INEXACT_ULPS: u64 = 8;
+
+fn edges(dtype: DType) -> Vec<u64> {
+    let mut edges = if dtype.is_float() {
+        let small = [0.0, 0.1, 0.499_999_97, 0.5, 1.0, 1.5, 2.5, 3.0, 88.0, 6e-8, 1e-40, 5e-324];
+        let large = [65504.0, 65520.0, 8_388_607.5, 2_147_483_520.0, 3e38, 1e300, f64::INFINITY];
+        let powers = [31, 32, 52, 63, 64].map(|power| 2f64.powi(power));
+        let magnitudes = small.into_iter().chain(large).chain(powers).chain([f64::NAN]);
+        bits_of(dtype, magnitudes.flat_map(|value| [value, -value]))
+    } else {
+        let small = [0, 1, 2, 3, 7, 31, 32, 33, 63, 64, 2049, 65519, (1 << 24) + 1];
+        let large = [31, 32, 53, 63]
+            .into_iter()
+            .flat_map(|power| [-1, 0, 1].map(|it| it + (1i128 << power)));
+        let halfway = (1 << 60) + (1 << 36) + 1;
+        let mask = if dtype == DType::Bool { 1 } else { u64::MAX >> (64 - 8 * dtype.size()) };
+        let values = small.into_iter().chain(large).chain([halfway]).flat_map(|it| [it, -it]);
+        values.map(|value| value as u64 & mask).collect()
+    };
+    edges.extend(Random(1).values(dtype, 4));
+    edges.sort_unstable();
+    edges.dedup();
+    edges
+}
+
+fn arithmetic_types() -> impl Iterator<Item = DType> {
+    DType::ALL.into_iter().filter(|&dtype| dtype != DType::F16)
+}
+
+/// A job whose lanes are every combination of the columns' values.
+fn combinations<const N: usize>(columns: [(DType, Vec<u64>); N]) -> (Job, [Value; N]) {
+    let mut job = Job::new(columns.iter().map(|(_, values)| values.len()).product());
+    let mut period = 1;
+    let values = columns.map(|(dtype, values)| {
+        let contents = (0..job.lanes).map(|lane| values[lane / period % values.len()]).collect();
+        period *= values.len();
+        job.load(dtype, contents)
+    });
+    (job, values)
+}
+
+fn output(job: &mut Job, dtype: DType, expr: Expr) {
+    let value = job.define(dtype, expr);
+    job.store(value);
+}
+
+/// Checks a job in which each stored value is one operation on loaded values and params.
+fn check(job: &Job, subjects: &mut [Subject]) {
+    let expected = reference::evaluate(job).outcome.buffers;
+    let body = &job.kernel.body;
+    let definition = |wanted: Value| {
+        let mut definitions = body.iter().filter_map(|statement| match statement {
+            Stmt::Let(value, expr) if *value == wanted => Some(expr),
+            _ => None,
+        });
+        definitions.next().unwrap()
+    };
+    for Subject { name, device, exact } in subjects {
+        let actual = job.run(&mut **device).buffers;
+        for statement in body {
+            let &Stmt::Store { slot, value } = statement else { continue };
+            let (dtype, expr) = (job.kernel.dtype(value), definition(value));
+            for lane in 0..job.lanes {
+                let [got, wanted] = [&actual, &expected]
+                    .map(|buffers| Scalar { dtype, bits: buffers[slot.index()][lane] });
+                if same(got, wanted) {
+                    continue;
+                }
+                let operand = |value: Value| {
+                    let bits = match definition(value) {
+                        Expr::Load(slot) => job.buffers[slot.index()][lane],
+                        Expr::Param(param) => job.params[param.index()],
+                        other => panic!("{other:?} is no plain operand"),
+                    };
+                    Scalar { dtype: job.kernel.dtype(value), bits }
+                };
+                let operands = match *expr {
+                    Expr::Unary(_, a) | Expr::Cast(a) | Expr::Bitcast(a) => vec![operand(a)],
+                    Expr::Binary(_, a, b) => [a, b].map(operand).into(),
+                    Expr::Fma(a, b, c) | Expr::Select(a, b, c) => [a, b, c].map(operand).into(),
+                    _ => Vec::new(),
+                };
+                assert!(
+                    !*exact && is_allowed(expr, &operands, got, wanted),
+                    "{expr:?} of {operands:?} on {name} is {got:?}, not {wanted:?}"
+                );
+            }
+        }
+    }
+}
+
+/// Whether a device that is not exact may give this.
+fn is_allowed(expr: &Expr, operands: &[Scalar], got: Scalar, wanted: Scalar) -> bool {
+    if matches!(expr, Expr::Select(..) | Expr::Bitcast(_)) {
+        return false;
+    }
+    let flushed = operands.iter().any(|&it| is_subnormal(it))
+        || (is_subnormal(wanted) && got.to_f64() == 0.0);
+    let unfused = matches!(expr, Expr::Fma(..)) && {
+        let product = crate::math::fold::binary(Binary::Mul, operands[0], operands[1]);
+        same(got, crate::math::fold::binary(Binary::Add, product, operands[2]))
+    };
+    flushed
+        || unfused
+        || (may_differ(got.dtype, expr) && got.bits.abs_diff(wanted.bits) <= INEXACT_ULPS)
+}
+
+#[test]
+fn unary_operations_and_casts() {
+    let mut subjects = subjects();
+    for dtype in DType::ALL {
+        let (mut job, [a]) = combinations([(dtype, edges(dtype))]);
+        for op in UNARY.into_iter().filter(|op| op.domain().contains(dtype) && dtype != DType::F16)
+        {
+            output(&mut job, dtype, Expr::Unary(op, a));
+        }
+        for to in DType::ALL.into_iter().filter(|&to| to != dtype) {
+            output(&mut job, to, Expr::Cast(a));
+            if to.size() == dtype.size() {
+                output(&mut job, to, Expr::Bitcast(a));
+            }
+        }
+        check(&job, &mut subjects);
+    }
+}
+
+#[test]
+fn binary_operations() {
+    let mut subjects = subjects();
+    for dtype in arithmetic_types() {
+        let (mut job, [a, b]) = combinations([(dtype, edges(dtype)), (dtype, edges(dtype))]);
+        for op in BINARY.into_iter().filter(|op| op.domain().contains(dtype)) {
+            output(&mut job, op.result(dtype), Expr::Binary(op, a, b));
+        }
+        check(&job, &mut subjects);
+    }
+}
+
+#[test]
+fn binary_operations_with_a_param_or_a_constant() {
+    let mut subjects = subjects();
+    for dtype in arithmetic_types() {
+        for bits in edges(dtype) {
+            let (mut job, [a]) = combinations([(dtype, edges(dtype))]);
+            let param = job.param(Scalar { dtype, bits });
+            for op in BINARY.into_iter().filter(|op| op.domain().contains(dtype)) {
+                output(&mut job, op.result(dtype), Expr::Binary(op, a, param));
+                output(&mut job, op.result(dtype), Expr::Binary(op, param, a));
+            }
+            check(&job, &mut subjects);
+
+            // A kernel for each constant would take a device's compiler too long.
+            let Stmt::Let(_, expr) = &mut job.kernel.body[1] else { unreachable!() };
+            *expr = Expr::Constant(Scalar { dtype, bits });
+            let exact = subjects.iter().take_while(|subject| subject.exact).count();
+            job.check(&mut subjects[..exact], &format!("the {dtype} constant {bits:#x}"));
+        }
+    }
+}
+
+#[test]
+fn selects_and_fused_products() {
+    let mut subjects = subjects();
+    for dtype in DType::ALL {
+        let some = || (dtype, edges(dtype).into_iter().step_by(3).collect());
+        let (mut job, [mask, a, b, c]) =
+            combinations([(DType::Bool, vec![0, 1]), some(), some(), some()]);
+        let [yes, one] = [DType::Bool, dtype].map(|dtype| job.param(Scalar::from_f64(dtype, 1.0)));
+        for [mask, a, b] in [[mask, a, b], [yes, a, b], [mask, one, b], [mask, a, one]] {
+            output(&mut job, dtype, Expr::Select(mask, a, b));
+        }
+        if matches!(dtype, DType::F32 | DType::F64) {
+            for [a, b, c] in [[a, b, c], [one, b, c], [a, one, c], [a, b, one], [a, a, a]] {
+                output(&mut job, dtype, Expr::Fma(a, b, c));
+            }
+        }
+        check(&job, &mut subjects);
+    }
+}
+
+/// How near these are to the true functions is `math`'s to show.
+#[test]
+fn elementary_functions_have_the_folders_bits_on_the_cpu() {
+    let mut subjects = super::cpus(&Default::default());
+    for dtype in [DType::F32, DType::F64] {
+        let values = [edges(dtype), Random(2).values(dtype, 300)].concat();
+        let (mut job, [a]) = combinations([(dtype, values)]);
+        for function in ELEMENTARY {
+            output(&mut job, dtype, Expr::Unary(Unary::Elementary(function), a));
+        }
+        check(&job, &mut subjects);
+
+        let (mut job, [a, b]) = combinations([(dtype, edges(dtype)), (dtype, edges(dtype))]);
+        let two = job.param(Scalar::from_f64(dtype, 2.0));
+        use Elementary2::{Atan2, Fmod, Hypot, Polygamma, Pow};
+        for function in [Pow, Atan2, Hypot, Fmod] {
+            output(&mut job, dtype, Expr::Binary(Binary::Elementary(function), a, b));
+            output(&mut job, dtype, Expr::Binary(Binary::Elementary(function), a, two));
+        }
+        output(&mut job, dtype, Expr::Binary(Binary::Elementary(Polygamma), two, a));
+        check(&job, &mut subjects);
+    }
+}
