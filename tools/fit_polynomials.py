@@ -197,8 +197,8 @@ def tables(precision: int) -> dict[str, tuple[str, Fit | list[Big]]]:
             Fit(lambda t: mp.log(mp.erfc(1 + t)), lambda t: mp.erfc(1 + t), 0, erf_end - 1, 0.5),
         ),
         "ERFINV": (
-            "`x P(w - 2)` for `w = -log(1 - x²)` up to 5.",
-            relative(lambda t: erfinv_ratio(t + 2), -2, 3, 0.4),
+            "`x P(w - 1)` for `w = -log(1 - x²)` up to 5.",
+            relative(lambda t: erfinv_ratio(t + 1), -1, 4, 0.4),
         ),
         "ERFINV_TAIL": (
             "`x (√w + P(√w - 3.5))` for greater w.",

@@ -10,17 +10,17 @@ use super::arithmetic::Num;
 pub use super::elementary::{Function, Function2, Pick, Pick2, pick, pick2};
 use super::host::Host;
 pub use super::host::Real;
+use super::scalar::Element;
 use crate::op::{Elementary, Elementary2};
 
 /// The slices have one length.
 #[inline(always)]
 pub fn unary<G: Function, T: Real>(x: &[T], out: &mut [T]) {
-    let mut any_rare = false;
+    let mut pass = Pass::new();
     for (out, &x) in out.iter_mut().zip(x) {
-        *out = G::of(hasty(x)).1;
-        any_rare |= is_rare::<G, T>(x);
+        *out = pass.note(G::of(hasty(x)).1, is_rare::<G, T>(x));
     }
-    if any_rare {
+    if pass.needs_mending() {
         mend::<G, T>(x, out);
     }
 }
@@ -28,13 +28,37 @@ pub fn unary<G: Function, T: Real>(x: &[T], out: &mut [T]) {
 /// The slices have one length.
 #[inline(always)]
 pub fn binary<G: Function2, T: Real>(x: &[T], y: &[T], out: &mut [T]) {
-    let mut any_rare = false;
+    let mut pass = Pass::new();
     for ((out, &x), &y) in out.iter_mut().zip(x).zip(y) {
-        *out = G::of(hasty(x), hasty(y)).1;
-        any_rare |= is_rare2::<G, T>(x, y);
+        *out = pass.note(G::of(hasty(x), hasty(y)).1, is_rare2::<G, T>(x, y));
     }
-    if any_rare {
+    if pass.needs_mending() {
         mend2::<G, T>(x, y, out);
+    }
+}
+
+/// What a vector pass gathers over its lanes.
+struct Pass<T: Real> {
+    any_rare: bool,
+    /// Of no use in itself. LLVM interleaves the iterations of a long loop only if it has a
+    /// reduction, and without that these chains of dependent operations leave the processor idle.
+    ballast: T::Word,
+}
+
+impl<T: Real> Pass<T> {
+    inlined! {
+        fn new() -> Self { Self { any_rare: false, ballast: T::Word::from_word(0) } }
+
+        fn note(&mut self, result: T, rare: bool) -> T {
+            self.any_rare |= rare;
+            self.ballast = self.ballast | result.to_bits();
+            result
+        }
+
+        fn needs_mending(self) -> bool {
+            std::hint::black_box(self.ballast);
+            self.any_rare
+        }
     }
 }
 

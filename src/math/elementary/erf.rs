@@ -32,6 +32,6 @@ pub fn erfinv<M: Machine>(x: Num<M>) -> Num<M> {
         let root = Pair::sqrt(-log);
         [root.high + (root.low + (root.value() - 3.5).polynomial(ERFINV_TAIL))]
     };
-    let [ratio] = is_in_tail(x).rarely(tail, [(-2.0 - log).polynomial(ERFINV)]);
+    let [ratio] = is_in_tail(x).rarely(tail, [(-1.0 - log).polynomial(ERFINV)]);
     x * size.lt(1.0).select(ratio, size.eq(1.0).select(f64::INFINITY, f64::NAN))
 }
