@@ -6,6 +6,7 @@
 mod collectives;
 mod control;
 mod cpu_only;
+mod expansion;
 mod memory;
 mod operations;
 mod random;

@@ -4,6 +4,7 @@
 
 use super::loose::{is_subnormal, loose};
 use super::{FUNCTIONS, argument_pairs, arguments, same, wide};
+use crate::math::arithmetic::two_to;
 use crate::math::slices::{self, Function, Function2, Pick, Pick2, Real, pick, pick2};
 use crate::op::{Elementary, Elementary2};
 
@@ -50,7 +51,7 @@ fn reference(op: Elementary, x: f64) -> f64 {
 
 /// The error in units of the last place of the true value, or of `floor` if that is greater.
 /// A NaN, an exact zero and a true infinity must be matched exactly.
-pub fn ulps<T: Real>(found: T, truth: f64, floor: f64) -> f64 {
+fn ulps<T: Real>(found: T, truth: f64, floor: f64) -> f64 {
     let format = T::FORMAT;
     let rounded = T::nearest(truth);
     if same(found.into(), rounded.into()) && !wide(rounded).is_finite() {
@@ -177,4 +178,51 @@ fn f32_functions_of_two_arguments() {
 #[test]
 fn f64_functions_of_two_arguments() {
     check_binaries::<f64>();
+}
+
+/// Order, argument and value, from mpmath's `psi`.
+const POLYGAMMA: [(f64, f64, f64); 21] = [
+    (0.0, 0.25, -4.2274535333762655),
+    (0.0, -0.25, 2.9141391202135276),
+    (0.0, -7.875, -5.458631940495501),
+    (0.0, two_to(100), 69.31471805599453),
+    (1.0, -2.5, 9.539246644989124),
+    (1.0, two_to(-40), 1.2089258196146292e24),
+    (1.0, two_to(100), 7.888609052210118e-31),
+    (2.0, 1.0, -2.4041138063191885),
+    (2.0, -10.5, -0.008247469050652217),
+    (2.0, -3.125, 1022.2196793127599),
+    (3.0, 0.5, 97.40909103400244),
+    (3.0, -0.75, 1557.7451069721515),
+    (4.0, 1024.0, -5.4676350252855606e-12),
+    (5.0, 7.25, 0.001667357519228256),
+    (8.0, -20.625, -272171776.32197386),
+    (12.0, 3.0, -308.0148314524269),
+    (25.0, 9.5, 0.6368812692317986),
+    (30.0, -4.5, -2984603971.76496),
+    (60.0, 22.0, -1.1548374531864671),
+    (150.0, 55.0, -0.9813075893353842),
+    (1000.0, 368.0, -0.16622585160603592),
+];
+
+fn check_polygamma<T: Real>() {
+    let sizes = arguments::<T>(samples() / 10).into_iter().map(|x| wide(x).abs());
+    let first_orders = sizes.filter(|x| (1e-15..1e30).contains(x));
+    let first_orders =
+        first_orders.flat_map(|x| [(0.0, x, pxfm::f_digamma(x)), (1.0, x, pxfm::f_trigamma(x))]);
+    let cases: Vec<_> = first_orders.chain(POLYGAMMA).collect();
+    let (n, x): (Vec<_>, Vec<_>) =
+        cases.iter().map(|case| (T::nearest(case.0), T::nearest(case.1))).unzip();
+    let (host, device) = pick2(Elementary2::Polygamma, Run(&n, &x));
+    let mut record = Record::default();
+    for (i, &(n, x, truth)) in cases.iter().enumerate() {
+        record.note(&[n, x], [host[i], device[i]], truth, if n == 0.0 { 1.0 } else { 0.0 });
+    }
+    assert!(record.is_within::<T>(24.0, Elementary2::Polygamma));
+}
+
+#[test]
+fn polygamma() {
+    check_polygamma::<f32>();
+    check_polygamma::<f64>();
 }

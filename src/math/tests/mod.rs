@@ -1,6 +1,9 @@
 //! Tests of the numbers, and the arguments that they share with the tests of emitted code.
 
 mod accuracy;
+mod folding;
+mod special_values;
+
 mod loose;
 
 use std::f64::consts::FRAC_PI_2;
