@@ -1,14 +1,56 @@
-//! The Vulkan back end.
+//! The Vulkan back end, which docs/vulkan-backend.md describes. Each module imports only those
+//! declared after it.
 
+mod device;
+
+mod collective;
+mod launch;
+
+mod reduction;
+
+mod engine;
+
+mod compiler;
+mod transfer;
+
+mod pool;
+mod stream;
+
+mod batch;
+mod timeline;
+
+mod pipeline;
+
+mod shader;
+
+mod memory;
+
+mod gpu;
+
+mod features;
+mod process;
+
+mod switches;
+
+use std::sync::OnceLock;
+
+use self::device::Vulkan;
+use self::gpu::{Instance, on_large_stack};
+use self::switches::Switches;
 use super::{Description, Device, Options};
-use crate::error::{Result, bail};
+use crate::error::Result;
 
 /// The usable devices, best first; none if there is no loader or driver.
 pub fn list() -> Vec<Description> {
-    Vec::new()
+    static DEVICES: OnceLock<Vec<Description>> = OnceLock::new();
+    let find = || {
+        let (usable, _) = Instance::new()?.devices(&Switches::default());
+        Ok(usable.iter().map(|(_, features)| features.description()).collect())
+    };
+    DEVICES.get_or_init(|| on_large_stack(find).unwrap_or_default()).clone()
 }
 
 /// Opens the device at `index` in [`list`].
-pub fn open(_index: usize, _options: &Options) -> Result<Box<dyn Device>> {
-    bail!(Unsupported, "this build has no Vulkan back end")
+pub fn open(index: usize, options: &Options) -> Result<Box<dyn Device>> {
+    Ok(Box::new(Vulkan::open(index, options, Switches::from_environment())?))
 }

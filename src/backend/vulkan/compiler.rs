@@ -1,0 +1,109 @@
+//! Kernels, and the back end's own routines, compiled to pipelines.
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::gpu::on_large_stack;
+use super::pipeline::{Layout, Pipeline};
+use super::shader::matmul::MatMul;
+use super::shader::scan::Scan;
+use super::shader::{self, Module, Profile, Shader, sort};
+use crate::dtype::DType;
+use crate::error::Result;
+use crate::kernel::expand::expand;
+use crate::kernel::ir::{Access, Expr, Folding, Kernel, SlotInfo, Stmt};
+use crate::op::{Combine, Unary};
+
+/// What a `Program` holds.
+pub struct Compiled {
+    pub pipeline: Arc<Pipeline>,
+    pub profile: Profile,
+    pub slots: Vec<SlotInfo>,
+}
+
+/// There are only so many of these, so all are kept once compiled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Routine {
+    /// Stores param 0 in binding 0.
+    Fill(DType),
+    /// Reduces binding 0 into binding 1.
+    Reduce(Combine, DType, Folding),
+    Scan(Scan),
+    Rank(DType),
+    Merge(DType),
+    MatMul(MatMul),
+}
+
+pub struct Compiler {
+    layout: Arc<Layout>,
+    fast_math: bool,
+    routines: HashMap<Routine, Arc<Pipeline>>,
+}
+
+impl Compiler {
+    pub fn new(layout: Arc<Layout>, fast_math: bool) -> Self {
+        Self { layout, fast_math, routines: HashMap::new() }
+    }
+
+    pub fn kernel(&self, kernel: &Kernel) -> Result<Compiled> {
+        on_large_stack(|| {
+            let (shader, profile) = self.emit_kernel(kernel)?;
+            let pipeline = Pipeline::new(&self.layout, shader)?;
+            Ok(Compiled { pipeline, profile, slots: kernel.slots.clone() })
+        })
+    }
+
+    pub fn routine(&mut self, routine: Routine) -> Result<Arc<Pipeline>> {
+        if let Some(pipeline) = self.routines.get(&routine) {
+            return Ok(pipeline.clone());
+        }
+        let pipeline = on_large_stack(|| Pipeline::new(&self.layout, self.emit_routine(routine)?))?;
+        self.routines.insert(routine, pipeline.clone());
+        Ok(pipeline)
+    }
+
+    fn emit_kernel(&self, kernel: &Kernel) -> Result<(Shader, Profile)> {
+        let features = &self.layout.gpu.features;
+        let expanded = expand(kernel, &|expr, dtype| match *expr {
+            Expr::Unary(Unary::Elementary(function), _) => {
+                self.fast_math && shader::native(function, dtype).is_some()
+            }
+            _ => false,
+        });
+        let profile = Profile::of(&expanded, kernel.values.len(), features);
+        Ok((shader::kernel::emit(&expanded, &profile, features, self.fast_math)?, profile))
+    }
+
+    fn emit_routine(&self, routine: Routine) -> Result<Shader> {
+        let module = Module::new(&self.layout.gpu.features);
+        match routine {
+            Routine::Fill(dtype) => return Ok(self.emit_kernel(&fill(dtype))?.0),
+            Routine::Reduce(how, dtype, folding) => {
+                return Ok(self.emit_kernel(&reduce(how, dtype, folding))?.0);
+            }
+            Routine::Scan(scan) => scan.emit(&module),
+            Routine::Rank(dtype) => sort::emit_ranking(&module, dtype),
+            Routine::Merge(dtype) => sort::emit_merge(&module, dtype),
+            Routine::MatMul(product) => product.emit(&module),
+        }
+        module.finish()
+    }
+}
+
+fn fill(dtype: DType) -> Kernel {
+    let (mut kernel, mut body) = (Kernel::default(), Vec::new());
+    let (slot, param) = (kernel.add_slot(dtype, Access::Store), kernel.add_param(dtype));
+    let value = kernel.define(&mut body, dtype, Expr::Param(param));
+    body.push(Stmt::Store { slot, value });
+    Kernel { body, ..kernel }
+}
+
+fn reduce(how: Combine, dtype: DType, folding: Folding) -> Kernel {
+    let (mut kernel, mut body) = (Kernel::default(), Vec::new());
+    let input = kernel.add_slot(dtype, Access::Read);
+    let slot = kernel.add_slot(dtype, Access::Reduce(how));
+    let value = kernel.define(&mut body, dtype, Expr::Load(input));
+    body.push(Stmt::Reduce { slot, value });
+    Kernel { body, folding: Some(folding), ..kernel }
+}

@@ -1,0 +1,150 @@
+//! The [`Device`] interface, and what happens when it is dropped.
+
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::compiler::Routine;
+use super::engine::{Engine, Work, binding};
+use super::gpu::{Gpu, on_large_stack};
+use super::pool::region;
+use super::shader::Tiling;
+use super::switches::Switches;
+use super::{collective, launch};
+use crate::backend::{Description, Device, Launch, Memory, Options, Program};
+use crate::buffer::Buffer;
+use crate::dtype::{DType, Scalar};
+use crate::error::Result;
+use crate::kernel::ir::{Axis, Collective, Kernel, Limits};
+
+pub struct Vulkan {
+    pub(super) engine: ManuallyDrop<Engine>,
+}
+
+impl Vulkan {
+    pub fn open(index: usize, options: &Options, switches: Switches) -> Result<Self> {
+        let engine = on_large_stack(|| Engine::new(Gpu::open(index, switches)?, options))?;
+        Ok(Self { engine: ManuallyDrop::new(engine) })
+    }
+
+    /// Fails if the device is lost, or belongs to the parent of a fork.
+    fn engine(&mut self) -> Result<&mut Engine> {
+        self.engine.stream.check()?;
+        Ok(&mut self.engine)
+    }
+}
+
+impl Device for Vulkan {
+    fn description(&self) -> Description {
+        self.engine.gpu.features.description()
+    }
+
+    /// Drivers take longer than in proportion to compile a long kernel.
+    fn limits(&self) -> Limits {
+        Limits { operations: 2048, slots: 256 }
+    }
+
+    fn memory(&self) -> Memory {
+        self.engine.pool.memory()
+    }
+
+    fn allocate(&mut self, dtype: DType, len: usize) -> Result<Buffer> {
+        self.engine()?.allocate(dtype, len)
+    }
+
+    fn write(&mut self, buffer: &Buffer, bytes: &[u8]) -> Result<()> {
+        assert_eq!(bytes.len(), buffer.len * buffer.dtype.size());
+        let engine = self.engine()?;
+        if bytes.is_empty() {
+            Ok(())
+        } else {
+            engine.staging.write(&mut engine.stream, buffer, bytes)
+        }
+    }
+
+    fn read(&mut self, buffer: &Buffer, bytes: &mut [u8]) -> Result<()> {
+        assert_eq!(bytes.len(), buffer.len * buffer.dtype.size());
+        let engine = self.engine()?;
+        engine.staging.read(&mut engine.stream, buffer, bytes)
+    }
+
+    fn fill(&mut self, buffer: &Buffer, value: Scalar) -> Result<()> {
+        if buffer.len <= 1 {
+            return self
+                .write(buffer, &value.bits.to_le_bytes()[..buffer.len * buffer.dtype.size()]);
+        }
+        let engine = self.engine()?;
+        let low = value.bits as u32;
+        let word = match engine.gpu.features.stride(buffer.dtype) {
+            1 => low * 0x0101_0101,
+            2 => low * 0x0001_0001,
+            8 if value.bits >> 32 != low.into() => {
+                let routine = engine.compiler.routine(Routine::Fill(DType::U64))?;
+                let axis = Axis { outer: 1, length: buffer.len, inner: 1 };
+                let tiling = Tiling::new(axis, 4, engine.gpu.features.group_size);
+                let (invocations, sizes) = (tiling.invocations(), &tiling.sizes());
+                let work = Work { invocations, cost: 32, sizes, params: &[value.bits] };
+                return engine.run(&routine, &[binding(buffer, true)], &work);
+            }
+            _ => low,
+        };
+        engine.stream.fill(region(buffer), engine.bytes(buffer.dtype, buffer.len), word)
+    }
+
+    fn copy(&mut self, from: &Buffer, to: &Buffer) -> Result<()> {
+        let engine = self.engine()?;
+        let bytes = engine.bytes(from.dtype, from.len);
+        if bytes == 0 {
+            Ok(())
+        } else {
+            engine.stream.copy((region(from), 0), (region(to), 0), bytes)
+        }
+    }
+
+    fn compile(&mut self, kernel: &Kernel) -> Result<Program> {
+        Ok(Arc::new(self.engine()?.compiler.kernel(kernel)?))
+    }
+
+    fn launch(&mut self, program: &Program, launch: &Launch<'_>) -> Result<()> {
+        let compiled = program.downcast_ref().expect("a program stays on the device that made it");
+        launch::launch(self.engine()?, compiled, launch)
+    }
+
+    fn collective(&mut self, work: Collective, inputs: &[&Buffer], output: &Buffer) -> Result<()> {
+        collective::run(self.engine()?, work, inputs, output)
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.engine()?.stream.flush()
+    }
+
+    fn sync(&mut self) -> Result<()> {
+        self.engine()?.stream.sync()
+    }
+
+    fn trim(&mut self) -> Result<()> {
+        self.sync()?;
+        self.engine.pool.release();
+        Ok(())
+    }
+}
+
+impl Drop for Vulkan {
+    /// Commands that were never submitted are dropped, and the rest are waited for on a thread.
+    fn drop(&mut self) {
+        let process = self.engine.gpu.process;
+        if !process.is_running() {
+            return;
+        }
+        // SAFETY: the field is not used again.
+        let engine = unsafe { ManuallyDrop::take(&mut self.engine) };
+        let timeline = engine.stream.timeline.clone();
+        timeline.abandon();
+        if timeline.is_busy_after(Duration::ZERO) {
+            process.in_background(move || {
+                while process.is_running() && timeline.is_busy_after(Duration::from_millis(20)) {}
+                drop(engine);
+            });
+        }
+    }
+}

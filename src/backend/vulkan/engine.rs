@@ -1,0 +1,89 @@
+//! The parts of an open device, and the few steps that all its work is made of.
+
+use std::sync::Arc;
+
+use super::compiler::Compiler;
+use super::gpu::Gpu;
+use super::pipeline::{Layout, Pipeline};
+use super::pool::{Pool, region};
+use super::shader::Binding;
+use super::stream::{Faults, Pass, Stream};
+use super::transfer::Staging;
+use crate::backend::Options;
+use crate::buffer::Buffer;
+use crate::dtype::DType;
+use crate::error::{Result, ensure};
+
+/// Must be dropped only when the device is idle.
+pub struct Engine {
+    pub gpu: Arc<Gpu>,
+    pub compiler: Compiler,
+    pub stream: Stream,
+    pub pool: Pool,
+    pub staging: Staging,
+}
+
+pub fn binding(buffer: &Buffer, writes: bool) -> Binding<'_> {
+    Binding { region: region(buffer), len: buffer.len.try_into().unwrap_or(u32::MAX), writes }
+}
+
+/// How much work a routine does.
+pub struct Work<'a> {
+    pub invocations: usize,
+    /// An estimate of one invocation's operations.
+    pub cost: usize,
+    pub sizes: &'a [usize],
+    pub params: &'a [u64],
+}
+
+impl Engine {
+    pub fn new(gpu: Arc<Gpu>, options: &Options) -> Result<Self> {
+        let layout = Layout::new(&gpu)?;
+        Ok(Self {
+            stream: Stream::new(&layout, options.cancel.clone())?,
+            compiler: Compiler::new(layout, options.fast_math),
+            pool: Pool::new(gpu.clone(), options.memory_limit),
+            staging: Staging::new(&gpu)?,
+            gpu,
+        })
+    }
+
+    /// The bytes of `len` elements on the device.
+    pub fn bytes(&self, dtype: DType, len: usize) -> u64 {
+        (len as u64).saturating_mul(self.gpu.features.stride(dtype) as u64)
+    }
+
+    pub fn allocate(&mut self, dtype: DType, len: usize) -> Result<Buffer> {
+        let storage = self.pool.take(self.bytes(dtype, len), || self.stream.sync())?;
+        Ok(Buffer { dtype, len, storage: Box::new(storage) })
+    }
+
+    /// Room for intermediate results, which shaders index with a u32.
+    pub fn scratch(&mut self, dtype: DType, len: usize) -> Result<Buffer> {
+        ensure!(
+            u32::try_from(len).is_ok(),
+            Limit,
+            "an operation needs {len} intermediate results, which is too many; split it"
+        );
+        self.allocate(dtype, len)
+    }
+
+    pub fn run(
+        &mut self,
+        routine: &Arc<Pipeline>,
+        bindings: &[Binding<'_>],
+        work: &Work<'_>,
+    ) -> Result<()> {
+        let group_size = self.gpu.features.group_size as usize;
+        self.stream.run(&Pass {
+            pipeline: routine,
+            bindings,
+            params: work.params,
+            sizes: work.sizes,
+            groups: work.invocations.div_ceil(group_size) as u32,
+            group_cost: (work.cost * group_size) as u64,
+            groups_at_once: None,
+            faults: Faults::Impossible,
+        })
+    }
+}

@@ -1,0 +1,222 @@
+//! The instance, the device and the queue, and who owns them.
+//!
+//! Everything else holds an `Arc<Gpu>`, reaches the queue only through [`Gpu::submit`], and
+//! destroys its objects only through [`Gpu::destroy`].
+
+use std::mem::ManuallyDrop;
+use std::sync::{Arc, OnceLock};
+use std::thread;
+
+use ash::vk;
+use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
+use gpu_allocator::{AllocationSizes, AllocatorDebugSettings};
+use parking_lot::Mutex;
+
+use super::features::Features;
+use super::process::Process;
+use super::switches::Switches;
+use crate::error::{Error, Result, bail, ensure, error};
+
+impl From<vk::Result> for Error {
+    fn from(result: vk::Result) -> Self {
+        match result {
+            vk::Result::ERROR_OUT_OF_HOST_MEMORY | vk::Result::ERROR_OUT_OF_DEVICE_MEMORY => {
+                error!(OutOfMemory, "the Vulkan driver is out of memory ({result:?})")
+            }
+            _ => error!(Device, "the Vulkan driver failed ({result:?})"),
+        }
+    }
+}
+
+/// Runs `work` on a thread of its own, since drivers recurse deeply and the caller's stack may be
+/// small.
+pub fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    thread::scope(|scope| {
+        let thread = thread::Builder::new()
+            .name("tuff-vulkan".into())
+            .stack_size(128 << 20)
+            .spawn_scoped(scope, work)
+            .map_err(|cause| error!(OutOfMemory, "cannot start a thread for Vulkan: {cause}"))?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+/// A Vulkan instance of Tuff's own.
+pub struct Instance {
+    raw: ash::Instance,
+    process: &'static Process,
+}
+
+impl Instance {
+    pub fn new() -> Result<Self> {
+        // Never unloaded, since a driver's threads may outlive its last instance.
+        static LOADER: OnceLock<Option<ash::Entry>> = OnceLock::new();
+        // SAFETY: loading the system's Vulkan loader runs only its initialisers.
+        let Some(entry) = LOADER.get_or_init(|| unsafe { ash::Entry::load() }.ok()) else {
+            bail!(Unsupported, "there is no Vulkan loader; install one, or use the CPU");
+        };
+        let application =
+            vk::ApplicationInfo::default().engine_name(c"Tuff").api_version(vk::API_VERSION_1_2);
+        let mut info = vk::InstanceCreateInfo::default().application_info(&application);
+        let portability = ash::khr::portability_enumeration::NAME;
+        let extensions = [portability.as_ptr()];
+        // SAFETY: the loader stays loaded.
+        let offered = unsafe { entry.enumerate_instance_extension_properties(None) }?;
+        if offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(portability)) {
+            info = info
+                .flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR)
+                .enabled_extension_names(&extensions);
+        }
+        // SAFETY: `info` points only to locals that outlive the call.
+        let raw = unsafe { entry.create_instance(&info, None) }.map_err(|cause| {
+            error!(Unsupported, "no Vulkan driver starts ({cause:?}); install one, or use the CPU")
+        })?;
+        Ok(Self { raw, process: Process::current() })
+    }
+
+    /// The usable devices, best first, and why each of the others is not.
+    pub fn devices(&self, switches: &Switches) -> (Vec<(vk::PhysicalDevice, Features)>, String) {
+        let (mut usable, mut refusals) = (Vec::new(), String::new());
+        // SAFETY: the instance is alive.
+        for physical in unsafe { self.raw.enumerate_physical_devices() }.unwrap_or_default() {
+            match Features::query(&self.raw, physical, switches) {
+                Ok(features) => usable.push((physical, features)),
+                Err(refusal) => refusals += &format!("; {refusal}"),
+            }
+        }
+        usable.sort_by_key(|(_, features)| features.rank());
+        (usable, refusals)
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        if self.process.is_running() {
+            // SAFETY: an `Owner` destroys its device before its instance.
+            unsafe { self.raw.destroy_instance(None) };
+        }
+    }
+}
+
+/// Whoever made the device. Dropping it ends Tuff's use of the device.
+pub trait Owner: Send + Sync {
+    /// Calls `submit` while no other thread uses the queue.
+    fn with_queue(&self, submit: &mut dyn FnMut(vk::Queue));
+}
+
+/// A device that Tuff made, and destroys.
+struct OwnDevice {
+    device: ash::Device,
+    queue: Mutex<vk::Queue>,
+    instance: Instance,
+}
+
+impl Owner for OwnDevice {
+    fn with_queue(&self, submit: &mut dyn FnMut(vk::Queue)) {
+        submit(*self.queue.lock());
+    }
+}
+
+impl Drop for OwnDevice {
+    fn drop(&mut self) {
+        if self.instance.process.is_running() {
+            // SAFETY: each object of the device held the `Gpu` that held this.
+            unsafe { self.device.destroy_device(None) };
+        }
+    }
+}
+
+pub struct Gpu {
+    pub device: ash::Device,
+    pub features: Features,
+    pub switches: Switches,
+    pub process: &'static Process,
+    pub allocator: ManuallyDrop<Mutex<Allocator>>,
+    owner: Box<dyn Owner>,
+}
+
+impl Gpu {
+    /// Makes a device of Tuff's own on the usable physical device at `index`.
+    pub fn open(index: usize, switches: Switches) -> Result<Arc<Self>> {
+        let instance = Instance::new()?;
+        let (usable, refusals) = instance.devices(&switches);
+        let count = usable.len();
+        let Some((physical, features)) = usable.into_iter().nth(index) else {
+            bail!(Unsupported, "there is no Vulkan device {index}: {count} are usable{refusals}");
+        };
+        let queues = [vk::DeviceQueueCreateInfo::default()
+            .queue_family_index(features.queue_family)
+            .queue_priorities(&[0.5])];
+        let raw = instance.raw.clone();
+        // SAFETY: the features and the queue family are ones that `physical` reported.
+        let device = features.request(|info| unsafe {
+            raw.create_device(physical, &info.queue_create_infos(&queues), None)
+        })?;
+        // SAFETY: the device was made with this queue.
+        let queue = Mutex::new(unsafe { device.get_device_queue(features.queue_family, 0) });
+        let owner = Box::new(OwnDevice { device: device.clone(), queue, instance });
+        Self::new(raw, physical, device, features, switches, owner)
+    }
+
+    /// `device` has `features` enabled, and lives as long as `owner`.
+    fn new(
+        instance: ash::Instance,
+        physical_device: vk::PhysicalDevice,
+        device: ash::Device,
+        features: Features,
+        switches: Switches,
+        owner: Box<dyn Owner>,
+    ) -> Result<Arc<Self>> {
+        let allocator = Allocator::new(&AllocatorCreateDesc {
+            instance,
+            device: device.clone(),
+            physical_device,
+            debug_settings: AllocatorDebugSettings::default(),
+            buffer_device_address: true,
+            allocation_sizes: AllocationSizes::new(16 << 20, 16 << 20)
+                .with_max_device_memblock_size(64 << 20),
+        })
+        .map_err(|cause| error!(Device, "cannot manage the Vulkan device's memory: {cause}"))?;
+        let allocator = ManuallyDrop::new(Mutex::new(allocator));
+        let process = Process::current();
+        Ok(Arc::new(Self { device, features, switches, process, allocator, owner }))
+    }
+
+    /// Fails where calling the driver would hang or crash.
+    pub fn check_process(&self) -> Result<()> {
+        ensure!(
+            !self.process.is_parent(),
+            Device,
+            "a Vulkan device does not survive fork; make a new context in the child process"
+        );
+        ensure!(self.process.is_running(), Device, "the process is exiting");
+        Ok(())
+    }
+
+    /// # Safety
+    /// `work` is valid for `vkQueueSubmit`.
+    pub unsafe fn submit(&self, work: vk::SubmitInfo<'_>) -> ash::prelude::VkResult<()> {
+        let mut result = Ok(());
+        self.owner.with_queue(&mut |queue| {
+            // SAFETY: the owner holds the queue's lock, and the caller vouches for `work`.
+            result = unsafe { self.device.queue_submit(queue, &[work], vk::Fence::null()) };
+        });
+        result
+    }
+
+    /// Calls `destroy`, unless the driver is out of reach: then the objects are left as they are.
+    pub fn destroy(&self, destroy: impl FnOnce(&ash::Device)) {
+        if self.process.is_running() {
+            destroy(&self.device);
+        }
+    }
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        if self.process.is_running() {
+            // SAFETY: nothing uses the allocator after this.
+            unsafe { ManuallyDrop::drop(&mut self.allocator) };
+        }
+    }
+}

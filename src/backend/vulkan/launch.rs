@@ -1,0 +1,87 @@
+//! A kernel's launch: its tiling, its scratch memory, and the reductions that follow it.
+
+use super::compiler::Compiled;
+use super::engine::{Engine, binding};
+use super::features::Features;
+use super::reduction::Reduction;
+use super::shader::kernel::LONGEST_RUN;
+use super::shader::{Profile, Tiling};
+use super::stream::{Faults, Pass};
+use crate::backend::Launch;
+use crate::buffer::Buffer;
+use crate::dtype::DType;
+use crate::error::Result;
+use crate::kernel::ir::{Access, Axis, Folding};
+
+/// The most that local arrays take, however many lanes there are.
+const SCRATCH_BYTES: u64 = 112 << 20;
+
+/// The lanes that each invocation takes.
+fn run_length(features: &Features, profile: &Profile, launch: &Launch<'_>) -> usize {
+    if !profile.has_runs {
+        return 1;
+    }
+    let spare = launch.lanes / features.busy_invocations();
+    let Some(axis) = launch.axis else {
+        return spare.clamp(1, if features.software { LONGEST_RUN } else { 4 });
+    };
+    // A short axis is worth finishing in one pass.
+    let team = if axis.folding() == Folding::Whole { features.group_size as usize } else { 1 };
+    let whole_axis = axis.length.div_ceil(team);
+    if whole_axis <= 16
+        && (profile.is_light() || axis.outer * axis.inner >= features.busy_invocations())
+    {
+        return whole_axis;
+    }
+    spare.clamp(if profile.is_light() { 4 } else { 2 }, LONGEST_RUN)
+}
+
+/// Memory for the local arrays of some work groups, and how many those are.
+fn scratch(engine: &mut Engine, profile: &Profile, groups: u32) -> Result<Option<(Buffer, u32)>> {
+    let group_bytes = profile.scratch_bytes * u64::from(engine.gpu.features.group_size);
+    if group_bytes == 0 {
+        return Ok(None);
+    }
+    let room = engine.pool.limit - engine.pool.memory().in_use;
+    let at_once = (SCRATCH_BYTES.min(room / 2) / group_bytes).clamp(1, groups.into());
+    let buffer = engine.allocate(DType::U32, (at_once * group_bytes / 4) as usize)?;
+    Ok(Some((buffer, at_once as u32)))
+}
+
+pub fn launch(engine: &mut Engine, compiled: &Compiled, launch: &Launch<'_>) -> Result<()> {
+    let Compiled { pipeline, profile, slots } = compiled;
+    let (group_size, run) =
+        (engine.gpu.features.group_size, run_length(&engine.gpu.features, profile, launch));
+    let axis = launch.axis.unwrap_or(Axis { outer: 1, length: launch.lanes, inner: 1 });
+    let tiling = Tiling::new(axis, run, group_size);
+    let groups = tiling.invocations().div_ceil(group_size as usize) as u32;
+
+    let mut reductions = Vec::new();
+    for (slot, buffer) in slots.iter().zip(launch.buffers) {
+        if let Access::Reduce(how) = slot.access {
+            reductions.push(Reduction::plan(engine, how, tiling.parts(), buffer)?);
+        }
+    }
+    let scratch = scratch(engine, profile, groups)?;
+
+    let mut parts = reductions.iter().map(Reduction::parts);
+    let bindings: Vec<_> = (slots.iter().zip(launch.buffers))
+        .map(|(slot, &buffer)| match slot.access {
+            Access::Reduce(_) => binding(parts.next().unwrap_or(buffer), true),
+            access => binding(buffer, access != Access::Read),
+        })
+        .chain(scratch.iter().map(|(buffer, _)| binding(buffer, true)))
+        .collect();
+    let unreported = if profile.can_be_cut() { Faults::Fatal } else { Faults::Impossible };
+    engine.stream.run(&Pass {
+        pipeline,
+        bindings: &bindings,
+        params: launch.params,
+        sizes: &tiling.sizes(),
+        groups,
+        group_cost: profile.cost * run as u64 * u64::from(group_size),
+        groups_at_once: scratch.as_ref().map(|&(_, at_once)| at_once),
+        faults: launch.report.map_or(unreported, Faults::Reported),
+    })?;
+    Reduction::run_all(&reductions, engine)
+}

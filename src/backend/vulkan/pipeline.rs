@@ -1,0 +1,93 @@
+//! From SPIR-V to compute pipelines, which all share one layout.
+
+use std::fs;
+use std::sync::Arc;
+
+use ash::vk;
+
+use super::gpu::Gpu;
+use super::shader::{Arguments, Shader};
+use crate::error::{Result, error};
+
+/// One uniform buffer with a dynamic offset, which holds a dispatch's arguments.
+pub struct Layout {
+    pub gpu: Arc<Gpu>,
+    pub set: vk::DescriptorSetLayout,
+    pub pipeline: vk::PipelineLayout,
+}
+
+impl Layout {
+    pub fn new(gpu: &Arc<Gpu>) -> Result<Arc<Self>> {
+        let bindings = [vk::DescriptorSetLayoutBinding::default()
+            .descriptor_type(vk::DescriptorType::UNIFORM_BUFFER_DYNAMIC)
+            .descriptor_count(1)
+            .stage_flags(vk::ShaderStageFlags::COMPUTE)];
+        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+        // SAFETY: `info` points to a local.
+        let sets = [unsafe { gpu.device.create_descriptor_set_layout(&info, None) }?];
+        let mut layout =
+            Self { gpu: gpu.clone(), set: sets[0], pipeline: vk::PipelineLayout::null() };
+        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
+        // SAFETY: the set layout is this device's.
+        layout.pipeline = unsafe { gpu.device.create_pipeline_layout(&info, None) }?;
+        Ok(Arc::new(layout))
+    }
+}
+
+impl Drop for Layout {
+    fn drop(&mut self) {
+        // SAFETY: pipelines and streams hold the layout while they use it.
+        self.gpu.destroy(|device| unsafe {
+            device.destroy_pipeline_layout(self.pipeline, None);
+            device.destroy_descriptor_set_layout(self.set, None);
+        });
+    }
+}
+
+/// Each batch holds the pipelines that it runs, so the last drop finds the device done with it.
+pub struct Pipeline {
+    layout: Arc<Layout>,
+    pub raw: vk::Pipeline,
+    pub arguments: Arguments,
+}
+
+impl Pipeline {
+    /// Runs the driver's compiler, so it needs a large stack.
+    pub fn new(layout: &Arc<Layout>, shader: Shader) -> Result<Arc<Self>> {
+        let gpu = &layout.gpu;
+        let code: &[u8] = bytemuck::cast_slice(&shader.words);
+        if let Some(folder) = &gpu.switches.dump {
+            let path = folder.join(format!("{}.spv", &blake3::hash(code).to_hex()[..16]));
+            fs::create_dir_all(folder).and_then(|()| fs::write(&path, code)).map_err(|cause| {
+                error!(InvalidArgument, "TUFF_VULKAN_DUMP: cannot write {path:?}: {cause}")
+            })?;
+        }
+        let raw = create(layout, &shader.words, vk::PipelineCache::null())?;
+        Ok(Arc::new(Self { layout: layout.clone(), raw, arguments: shader.arguments }))
+    }
+}
+
+fn create(layout: &Layout, words: &[u32], cache: vk::PipelineCache) -> Result<vk::Pipeline> {
+    let device = &layout.gpu.device;
+    // SAFETY: the module is valid and uses only enabled features, and a pipeline does not need its
+    // module once it is made.
+    unsafe {
+        let info = vk::ShaderModuleCreateInfo::default().code(words);
+        let module = device.create_shader_module(&info, None)?;
+        let stage = vk::PipelineShaderStageCreateInfo::default()
+            .stage(vk::ShaderStageFlags::COMPUTE)
+            .module(module)
+            .name(c"main");
+        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout.pipeline);
+        let made = device.create_compute_pipelines(cache, &[info], None);
+        device.destroy_shader_module(module, None);
+        Ok(made.map_err(|(_, cause)| cause)?[0])
+    }
+}
+
+impl Drop for Pipeline {
+    fn drop(&mut self) {
+        // SAFETY: no batch holds the pipeline any more.
+        self.layout.gpu.destroy(|device| unsafe { device.destroy_pipeline(self.raw, None) });
+    }
+}

@@ -1,0 +1,98 @@
+//! The two events after which the driver must not be called: `fork`, and `exit`.
+
+use std::ptr;
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::thread::{self, JoinHandle};
+
+/// Work that runs outside the host's threads.
+pub trait InFlight: Send + Sync {
+    /// Asks the work to stop, and waits a bounded time for it.
+    fn settle(&self);
+}
+
+/// One for each process: a forked child starts another, and so inherits no lock.
+#[derive(Default)]
+pub struct Process {
+    exiting: AtomicBool,
+    watched: Mutex<Watched>,
+}
+
+#[derive(Default)]
+struct Watched {
+    work: Vec<Weak<dyn InFlight>>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+static CURRENT: AtomicPtr<Process> = AtomicPtr::new(ptr::null_mut());
+
+impl Process {
+    pub fn current() -> &'static Self {
+        if CURRENT.load(Ordering::Acquire).is_null() {
+            let fresh = Box::leak(Box::<Self>::default());
+            let none = ptr::null_mut();
+            if CURRENT.compare_exchange(none, fresh, Ordering::AcqRel, Ordering::Acquire).is_ok() {
+                // SAFETY: the handler only stores to an atomic, which is allowed after a fork.
+                #[cfg(unix)]
+                unsafe {
+                    libc::pthread_atfork(None, None, Some(forget_parent))
+                };
+            }
+        }
+        // SAFETY: the pointer is to a leaked box, and is cleared only in a child's single thread.
+        unsafe { &*CURRENT.load(Ordering::Acquire) }
+    }
+
+    pub fn is_parent(&self) -> bool {
+        !ptr::eq(self, CURRENT.load(Ordering::Acquire))
+    }
+
+    /// Whether the driver's objects that this process made can still be used.
+    pub fn is_running(&self) -> bool {
+        !self.is_parent() && !self.exiting.load(Ordering::Acquire)
+    }
+
+    fn watched(&self) -> MutexGuard<'_, Watched> {
+        self.watched.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Has `exit` settle the work, before the driver's own static objects are destroyed.
+    pub fn watch(&self, work: Weak<dyn InFlight>) {
+        static HOOKED: AtomicBool = AtomicBool::new(false);
+        let mut watched = self.watched();
+        watched.work.retain(|work| work.strong_count() > 0);
+        watched.work.push(work);
+        if !HOOKED.swap(true, Ordering::Relaxed) {
+            // SAFETY: the handler is a plain function that does not unwind.
+            unsafe { libc::atexit(settle_all) };
+        }
+    }
+
+    /// Runs a task that ends soon after `is_running` turns false. Without a thread to run it, the
+    /// task is leaked.
+    pub fn in_background(&self, task: impl FnOnce() + Send + 'static) {
+        let task = std::mem::ManuallyDrop::new(task);
+        let spawned = thread::Builder::new()
+            .name("tuff-vulkan".into())
+            .spawn(move || std::mem::ManuallyDrop::into_inner(task)());
+        let mut watched = self.watched();
+        watched.threads.retain(|thread| !thread.is_finished());
+        watched.threads.extend(spawned);
+    }
+}
+
+#[cfg(unix)]
+extern "C" fn forget_parent() {
+    CURRENT.store(ptr::null_mut(), Ordering::Release);
+}
+
+extern "C" fn settle_all() {
+    let process = Process::current();
+    let Watched { work, threads } = std::mem::take(&mut *process.watched());
+    let work: Vec<Arc<dyn InFlight>> = work.iter().filter_map(Weak::upgrade).collect();
+    process.exiting.store(true, Ordering::Release);
+    work.iter().for_each(|work| work.settle());
+    for thread in threads {
+        drop(thread.join());
+    }
+}

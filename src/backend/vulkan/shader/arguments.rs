@@ -1,0 +1,169 @@
+//! What a dispatch tells its shader. The shader names the numbers that it wants while it is being
+//! emitted, and each dispatch writes just those into its uniform buffer.
+
+use hashbrown::HashMap;
+
+use super::super::memory::Region;
+use crate::dtype::DType;
+use crate::error::{Result, ensure};
+
+pub const MAX_ARGUMENT_BYTES: u32 = 256 << 10;
+/// SPIR-V's limit on the members of a structure.
+const MAX_MEMBERS: usize = 16_383;
+
+/// A u32 that the host knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Number {
+    Param(u32),
+    /// Indexes the sizes of the pass.
+    Size(u32),
+    /// The elements in a binding.
+    Length(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Source {
+    Number(Number),
+    /// With `Logarithm`, divides by the number without a division.
+    Reciprocal(Number),
+    /// To base 2, rounded up.
+    Logarithm(Number),
+    /// Zero, which the driver's compiler cannot know.
+    Zero,
+    FirstGroup,
+    WideParam(u32),
+    /// Of a binding.
+    Address(u32),
+    /// Of the arguments themselves, for those beyond the uniform buffer's range.
+    OwnAddress,
+    FaultAddress,
+    StopAddress,
+}
+
+impl Source {
+    pub fn dtype(self) -> DType {
+        match self {
+            Self::Number(_) | Self::Reciprocal(_) | Self::Logarithm(_) => DType::U32,
+            Self::Zero | Self::FirstGroup => DType::U32,
+            Self::WideParam(_) | Self::Address(_) => DType::U64,
+            Self::OwnAddress | Self::FaultAddress | Self::StopAddress => DType::U64,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Binding<'a> {
+    pub region: &'a Region,
+    pub len: u32,
+    pub writes: bool,
+}
+
+impl<'a> Binding<'a> {
+    /// For a command that does not count elements.
+    pub fn bytes(region: &'a Region, writes: bool) -> Self {
+        Self { region, len: 0, writes }
+    }
+}
+
+pub struct Inputs<'a> {
+    pub bindings: &'a [Binding<'a>],
+    pub params: &'a [u64],
+    pub sizes: &'a [usize],
+    pub first_group: u32,
+    pub own_address: u64,
+    pub fault_address: u64,
+    pub stop_address: u64,
+}
+
+impl Inputs<'_> {
+    fn number(&self, number: Number) -> u64 {
+        match number {
+            Number::Param(index) => self.params[index as usize] & u64::from(u32::MAX),
+            Number::Size(index) => self.sizes[index as usize] as u64,
+            Number::Length(index) => self.bindings[index as usize].len.into(),
+        }
+    }
+
+    fn value(&self, source: Source) -> u64 {
+        match source {
+            Source::Number(number) => self.number(number),
+            // Granlund and Montgomery's multiplier, less its leading bit.
+            Source::Reciprocal(number) => {
+                let divisor = self.number(number).max(1);
+                ((divisor.next_power_of_two() - divisor) << 32) / divisor + 1
+            }
+            Source::Logarithm(number) => self.number(number).next_power_of_two().ilog2().into(),
+            Source::Zero => 0,
+            Source::FirstGroup => self.first_group.into(),
+            Source::WideParam(index) => self.params[index as usize],
+            Source::Address(index) => self.bindings[index as usize].region.address(),
+            Source::OwnAddress => self.own_address,
+            Source::FaultAddress => self.fault_address,
+            Source::StopAddress => self.stop_address,
+        }
+    }
+}
+
+pub struct Arguments {
+    /// Each source with its offset, in ascending order.
+    members: Vec<(Source, u32)>,
+    positions: HashMap<Source, u32>,
+    pub bytes: u32,
+}
+
+impl Default for Arguments {
+    fn default() -> Self {
+        let mut arguments = Self { members: Vec::new(), positions: HashMap::new(), bytes: 0 };
+        arguments.place(Source::OwnAddress);
+        arguments
+    }
+}
+
+impl Arguments {
+    /// The source's position among the members, and its offset.
+    pub fn place(&mut self, source: Source) -> (u32, u32) {
+        let position = *self.positions.entry(source).or_insert_with(|| {
+            let size = source.dtype().size() as u32;
+            let offset = self.bytes.next_multiple_of(size);
+            self.bytes = offset + size;
+            self.members.push((source, offset));
+            self.members.len() as u32 - 1
+        });
+        (position, self.members[position as usize].1)
+    }
+
+    /// Whether a member lies in a uniform buffer of `range` bytes.
+    pub fn is_within(range: u32, position: u32, offset: u32) -> bool {
+        offset < range && (position as usize) < MAX_MEMBERS
+    }
+
+    /// The types and offsets of the members that do.
+    pub fn within(&self, range: u32) -> Vec<(DType, u32)> {
+        (0..)
+            .zip(&self.members)
+            .take_while(|&(position, &(_, offset))| Self::is_within(range, position, offset))
+            .map(|(_, &(source, offset))| (source.dtype(), offset))
+            .collect()
+    }
+
+    pub fn check_size(&self) -> Result<()> {
+        ensure!(
+            self.bytes <= MAX_ARGUMENT_BYTES,
+            Limit,
+            "a kernel has {} bytes of scalars and arrays, and Vulkan takes {MAX_ARGUMENT_BYTES}; \
+             make its loop or branch bodies smaller",
+            self.bytes
+        );
+        Ok(())
+    }
+
+    pub fn write(&self, inputs: &Inputs<'_>, out: &mut [u8]) {
+        for &(source, offset) in &self.members {
+            let (value, out) = (inputs.value(source), &mut out[offset as usize..]);
+            match source.dtype() {
+                DType::U64 => out[..8].copy_from_slice(&value.to_le_bytes()),
+                _ => out[..4].copy_from_slice(&(value as u32).to_le_bytes()),
+            }
+        }
+    }
+}

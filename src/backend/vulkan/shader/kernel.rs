@@ -1,0 +1,365 @@
+//! A kernel as a shader. Its slots are the first bindings, and scratch memory is the next.
+
+use hashbrown::HashMap;
+use spirv::{GlslStd450Op as Glsl, Op, StorageClass};
+
+use super::super::features::Features;
+use super::arguments::{Number, Source};
+use super::arithmetic::{binary, cast, combine, unary};
+use super::module::{Module, Shader};
+use super::place::{Array, Place};
+use super::profile::Profile;
+use super::scatter::scatter;
+use super::tiling::Share;
+use super::value::Val;
+use crate::buffer::FaultReport;
+use crate::dtype::{DType, Scalar};
+use crate::error::{Result, ensure};
+use crate::kernel::ir::{
+    Access, Address, Block, Expr, Folding, Kernel, Local, Loop, Slot, Stmt, Switch, Value,
+};
+use crate::op::{Binary, Combine};
+
+/// The most lanes that an invocation takes.
+pub const LONGEST_RUN: usize = 64;
+/// The loop trips, all told, after which the strictest known driver ends every loop.
+const TRIP_BUDGET: usize = 65_535;
+/// Trips between two looks at the word that stops loops.
+const TRIPS_BETWEEN_POLLS: u32 = 1024;
+/// Bounds the length of the instruction that lists a switch's cases.
+const MAX_CASES: usize = 16_383;
+
+pub fn emit(
+    kernel: &Kernel,
+    profile: &Profile,
+    features: &Features,
+    fast_math: bool,
+) -> Result<Shader> {
+    let module = Module::new(features);
+    let mut emitter = Emitter::new(&module, kernel, profile, fast_math);
+    emitter.main();
+    ensure!(emitter.most_cases <= MAX_CASES, Limit, "Vulkan takes {MAX_CASES} cases in a switch");
+    // A kernel without a report has no way to say that it was cut short.
+    ensure!(
+        LONGEST_RUN + module.join_group_trips(emitter.totals.len()) < TRIP_BUDGET,
+        Limit,
+        "a kernel has {} reductions, which is too many for Vulkan",
+        emitter.totals.len()
+    );
+    drop(emitter);
+    module.finish()
+}
+
+struct Emitter<'m> {
+    module: &'m Module,
+    kernel: &'m Kernel,
+    profile: &'m Profile,
+    fast_math: bool,
+    values: Vec<Option<Val<'m>>>,
+    /// The factors of each product, where fast math may fuse it with a sum.
+    products: HashMap<Value, (Val<'m>, Val<'m>)>,
+    lane: Val<'m>,
+    /// What the invocation has reduced so far.
+    totals: Vec<(Slot, Combine, Place<'m>)>,
+    private_arrays: Vec<Option<Array<'m>>>,
+    faults: Place<'m>,
+    /// The trips that are left until the next poll.
+    fuel: Place<'m>,
+    most_cases: usize,
+}
+
+impl<'m> Emitter<'m> {
+    fn new(module: &'m Module, kernel: &'m Kernel, profile: &'m Profile, fast_math: bool) -> Self {
+        let totals = (0..).zip(&kernel.slots).filter_map(|(index, slot)| {
+            let Access::Reduce(how) = slot.access else { return None };
+            Some((Slot(index), how, module.constant(how.identity(slot.dtype)).variable()))
+        });
+        let arrays = kernel.locals.iter().zip(&profile.scratch_offsets).map(|(local, offset)| {
+            let array = || module.array(StorageClass::Function, local.dtype, local.len.max(1));
+            offset.is_none().then(array)
+        });
+        Self {
+            module,
+            kernel,
+            profile,
+            fast_math,
+            values: vec![None; kernel.values.len()],
+            products: HashMap::new(),
+            lane: module.uint(0),
+            totals: totals.collect(),
+            private_arrays: arrays.collect(),
+            faults: module.uint(0).variable(),
+            fuel: module.uint(TRIPS_BETWEEN_POLLS).variable(),
+            most_cases: 0,
+        }
+    }
+
+    fn main(&mut self) {
+        let (module, kernel, profile) = (self.module, self.kernel, self.profile);
+        let share = Share::new(module, kernel.folding.unwrap_or(Folding::Whole));
+        let mut lane = |step| {
+            self.lane = share.lane(step);
+            self.block(&kernel.body);
+        };
+        if profile.has_runs {
+            module.count(share.first, share.end, share.stride, lane);
+        } else {
+            module.when(share.first.lt(share.end), || lane(share.first));
+        }
+
+        match kernel.folding {
+            None => {}
+            Some(Folding::Whole) => self.store_joined_totals(),
+            Some(Folding::Rows) => {
+                module.switch(
+                    share.stride.eq(module.features.group_size),
+                    2,
+                    |joins| match joins {
+                        0 => self.store_own_totals(&share),
+                        _ => self.store_joined_totals(),
+                    },
+                );
+            }
+            Some(Folding::Columns) => self.store_own_totals(&share),
+        }
+
+        if profile.can_be_cut() {
+            self.detect_cut();
+        }
+        if profile.can_be_cut() || profile.has_fault_sites {
+            let faults = self.faults.load();
+            module.when(faults.ne(0), || {
+                let word = module.at(module.argument(Source::FaultAddress), DType::U32);
+                word.atomic(Op::AtomicOr, &[faults]);
+            });
+        }
+    }
+
+    fn store_own_totals(&self, share: &Share<'m>) {
+        self.module.when(share.in_team, || {
+            for &(slot, _, total) in &self.totals {
+                self.element(slot, share.position).store(total.load());
+            }
+        });
+    }
+
+    fn store_joined_totals(&self) {
+        let values: Vec<_> =
+            self.totals.iter().map(|&(_, how, total)| (how, total.load())).collect();
+        self.module.join_group(&values, |position, total| {
+            self.element(self.totals[position].0, self.module.group()).store(total);
+        });
+    }
+
+    /// Once a driver's budget of trips is spent it runs each loop once, so a last loop of two
+    /// trips shows whether any loop before it was cut.
+    fn detect_cut(&self) {
+        let module = self.module;
+        let (trips, two) = (module.uint(0).variable(), module.argument(Source::Zero) + 2);
+        module.repeat(|exit| {
+            trips.update(|trips| trips + 1);
+            exit.unless(trips.load().lt(two));
+        });
+        self.fault(trips.load().ne(two), FaultReport::LOOP_CUT);
+    }
+
+    fn fault(&self, condition: Val<'m>, bits: u32) {
+        self.faults.update(|faults| faults | condition.select(self.module.uint(bits), 0));
+    }
+
+    fn get(&self, value: Value) -> Val<'m> {
+        self.values[value.index()].expect("a value is defined before its uses")
+    }
+
+    fn element(&self, slot: Slot, index: Val<'m>) -> Place<'m> {
+        self.module.element(slot.0, self.kernel.slots[slot.index()].dtype, index)
+    }
+
+    fn local(&self, local: Local, index: Value) -> Place<'m> {
+        let (module, info) = (self.module, self.kernel.locals[local.index()]);
+        // After a loop is cut or stopped, an index may be anything.
+        let index = self.get(index).min(info.len.saturating_sub(1));
+        let Some(offset) = self.profile.scratch_offsets[local.index()] else {
+            return self.private_arrays[local.index()].expect("it is not in scratch").at(index);
+        };
+        // The members of a work group are interleaved, so that they touch neighbouring addresses.
+        let size = module.features.group_size;
+        let group = module.group_in_dispatch().wide() * module.constant(self.profile.scratch_bytes);
+        let start = (group + module.constant(offset)) * size;
+        let entry = index.wide() * size + module.member().wide();
+        let address = module.address(self.kernel.slots.len() as u32, info.dtype, entry);
+        module.at(address + start, info.dtype)
+    }
+
+    /// The index, and whether the lane uses it. Records the fault if it is out of range.
+    fn check(&self, address: Address) -> (Val<'m>, Val<'m>) {
+        let index = self.get(address.index);
+        let in_range = index.lt(self.module.number(Number::Length(address.slot.0)));
+        let masked = |value| address.mask.map_or(value, |mask| self.get(mask) & value);
+        self.fault(masked(!in_range), 1 << address.site);
+        (index, masked(in_range))
+    }
+
+    fn block(&mut self, block: &'m Block) {
+        for stmt in block {
+            match *stmt {
+                Stmt::Let(value, ref expr) => {
+                    self.values[value.index()] = Some(self.expr(value, expr));
+                }
+                Stmt::Store { slot, value } => self.element(slot, self.lane).store(self.get(value)),
+                Stmt::Scatter { address, value } => {
+                    let ((index, active), value) = (self.check(address), self.get(value));
+                    self.module.when(active, || {
+                        match self.kernel.slots[address.slot.index()].access {
+                            Access::Scatter(Some(how)) => {
+                                scatter(address.slot.0, how, index, value)
+                            }
+                            _ => self.element(address.slot, index).store(value),
+                        }
+                    });
+                }
+                Stmt::Reduce { slot, value } => {
+                    let found = self.totals.iter().find(|total| total.0 == slot);
+                    let &(_, how, total) = found.expect("the slot is reduced");
+                    total.update(|total| combine(how, total, self.get(value)));
+                }
+                Stmt::StoreLocal { local, index, value } => {
+                    self.local(local, index).store(self.get(value));
+                }
+                Stmt::Fault { condition, site } => self.fault(self.get(condition), 1 << site),
+                Stmt::Loop(ref inner) => self.repeat(inner),
+                Stmt::Switch(ref switch) => self.switch(switch),
+            }
+        }
+    }
+
+    fn expr(&mut self, value: Value, expr: &Expr) -> Val<'m> {
+        let (module, dtype) = (self.module, self.kernel.dtype(value));
+        let guarded = !self.fast_math && !module.features.software;
+        match *expr {
+            Expr::Lane => self.lane,
+            Expr::Constant(scalar) => module.constant(scalar),
+            Expr::Param(param) if dtype.size() == 8 => {
+                module.argument(Source::WideParam(param.0)).bits_as(dtype)
+            }
+            Expr::Param(param) => module.number(Number::Param(param.0)).bits_as(dtype),
+            Expr::Load(slot) => self.element(slot, self.lane).load(),
+            Expr::LoadFirst(slot) => self.element(slot, module.uint(0)).load(),
+            Expr::LoadView { slot, layout, rank } => {
+                let (mut index, mut rest) = (module.number(Number::Param(layout.0)), self.lane);
+                for axis in (0..u32::from(rank)).rev() {
+                    let size = layout.0 + 1 + 2 * axis;
+                    let mut coordinate = rest;
+                    if axis > 0 {
+                        (rest, coordinate) = rest.divide(Number::Param(size));
+                    }
+                    index = index + coordinate * module.number(Number::Param(size + 1));
+                }
+                self.element(slot, index).load()
+            }
+            // Even an empty buffer has room for an element 0, so idle lanes need no branch.
+            Expr::Gather(address) => {
+                let (index, active) = self.check(address);
+                let loaded = self.element(address.slot, active.select(index, 0)).load();
+                active.select(loaded, module.constant(Scalar::zero(dtype)))
+            }
+            Expr::LoadLocal { local, index } => self.local(local, index).load(),
+            Expr::Unary(op, a) => unary(op, self.get(a), guarded),
+            Expr::Binary(op, a, b) => self
+                .contract(value, op, a, b)
+                .unwrap_or_else(|| binary(op, self.get(a), self.get(b), guarded)),
+            Expr::Fma(a, b, c) => self.get(a).glsl(Glsl::Fma, &[self.get(b), self.get(c)]),
+            Expr::Select(mask, a, b) => self.get(mask).select(self.get(a), self.get(b)),
+            Expr::Cast(a) => cast(self.get(a), dtype),
+            Expr::Bitcast(a) => self.get(a).bitcast(dtype),
+        }
+    }
+
+    /// Fuses a sum with a product, under fast math. Leaving that to the driver would also let it
+    /// reassociate, which ruins the elementary functions.
+    fn contract(&mut self, value: Value, op: Binary, a: Value, b: Value) -> Option<Val<'m>> {
+        let expanded = [value, a, b].iter().any(|&value| self.profile.is_expanded(value));
+        if !self.fast_math || expanded || !self.kernel.dtype(a).is_float() {
+            return None;
+        }
+        if op == Binary::Mul {
+            self.products.insert(value, (self.get(a), self.get(b)));
+        }
+        if !matches!(op, Binary::Add | Binary::Sub) {
+            return None;
+        }
+        let signed = |term: Val<'m>| match op {
+            Binary::Sub => term.apply(Op::FNegate, term.dtype, &[]),
+            _ => term,
+        };
+        if let Some(&(x, y)) = self.products.get(&a) {
+            return Some(x.glsl(Glsl::Fma, &[y, signed(self.get(b))]));
+        }
+        let &(x, y) = self.products.get(&b)?;
+        Some(signed(x).glsl(Glsl::Fma, &[y, self.get(a)]))
+    }
+
+    fn define_from(&mut self, values: &[Value], places: &[Place<'m>]) {
+        for (value, place) in values.iter().zip(places) {
+            self.values[value.index()] = Some(place.load());
+        }
+    }
+
+    fn store_all(&self, values: &[Value], places: &[Place<'m>]) {
+        values.iter().zip(places).for_each(|(&value, place)| place.store(self.get(value)));
+    }
+
+    fn repeat(&mut self, inner: &'m Loop) {
+        let module = self.module;
+        let state: Vec<_> = inner.initial.iter().map(|&value| self.get(value).variable()).collect();
+        if self.profile.is_expanded(inner.condition) {
+            module.repeat(|exit| self.trip(inner, &state, |condition| exit.unless(condition)));
+        } else {
+            self.repeat_until_stopped(inner, &state);
+        }
+        self.define_from(&inner.state, &state);
+    }
+
+    fn trip(&mut self, inner: &'m Loop, state: &[Place<'m>], leave_unless: impl FnOnce(Val<'m>)) {
+        self.define_from(&inner.state, state);
+        self.block(&inner.head);
+        leave_unless(self.get(inner.condition));
+        self.block(&inner.body);
+        self.store_all(&inner.next, state);
+    }
+
+    /// The loop runs inside another that polls the stop word whenever the fuel runs out, which
+    /// keeps memory traffic out of the trips.
+    fn repeat_until_stopped(&mut self, inner: &'m Loop, state: &[Place<'m>]) {
+        let (module, fuel) = (self.module, self.fuel);
+        let unfinished = module.uninitialised(DType::Bool);
+        module.repeat(|polling| {
+            module.repeat(|trips| {
+                self.trip(inner, state, |condition| {
+                    unfinished.store(condition);
+                    trips.unless(condition);
+                });
+                fuel.update(|fuel| fuel - 1);
+                trips.unless(!fuel.load().bitcast(DType::I32).le(0));
+            });
+            polling.unless(unfinished.load());
+            let word = module.at(module.argument(Source::StopAddress), DType::U32);
+            self.fault(word.atomic(Op::AtomicLoad, &[]).ne(0), FaultReport::CANCELLED);
+            let goes_on = (self.faults.load() & FaultReport::CANCELLED).eq(0);
+            fuel.store(goes_on.select(module.uint(TRIPS_BETWEEN_POLLS), 0));
+            polling.unless(goes_on);
+        });
+    }
+
+    fn switch(&mut self, switch: &'m Switch) {
+        let module = self.module;
+        self.most_cases = self.most_cases.max(switch.cases.len());
+        let dtypes = switch.results.iter().map(|&result| self.kernel.dtype(result));
+        let results: Vec<_> = dtypes.map(|dtype| module.uninitialised(dtype)).collect();
+        module.switch(self.get(switch.selector), switch.cases.len().min(MAX_CASES), |index| {
+            self.block(&switch.cases[index].body);
+            self.store_all(&switch.cases[index].yields, &results);
+        });
+        self.define_from(&switch.results, &results);
+    }
+}

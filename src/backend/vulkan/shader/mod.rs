@@ -1,0 +1,23 @@
+//! SPIR-V, written directly. Nothing here calls the driver.
+
+mod arguments;
+mod arithmetic;
+mod control;
+pub mod kernel;
+pub mod matmul;
+mod module;
+mod place;
+mod profile;
+pub mod scan;
+mod scatter;
+pub mod sort;
+mod subgroup;
+mod tiling;
+mod value;
+
+pub use arguments::{Arguments, Binding, Inputs, MAX_ARGUMENT_BYTES};
+pub use arithmetic::native;
+pub use module::{Module, Shader};
+pub use profile::Profile;
+pub use tiling::Tiling;
+pub use value::bits_type;

@@ -1,0 +1,247 @@
+//! The words of one SPIR-V module with one function: its types, constants and instructions.
+
+use std::cell::{Cell, RefCell};
+
+use hashbrown::HashMap;
+use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op, StorageClass, Word};
+
+use super::super::features::Features;
+use super::arguments::Arguments;
+use crate::dtype::DType;
+use crate::error::{Result, ensure};
+
+const VERSION_1_5: Word = 0x0001_0500;
+/// Ids that every module has.
+const MAIN: Word = 1;
+pub const GLSL: Word = 2;
+pub const ARGUMENTS: Word = 3;
+
+pub struct Shader {
+    pub words: Vec<Word>,
+    pub arguments: Arguments,
+}
+
+#[derive(Default)]
+struct Sections {
+    capabilities: Vec<Capability>,
+    interface: Vec<Word>,
+    decorations: Vec<Word>,
+    globals: Vec<Word>,
+    variables: Vec<Word>,
+    code: Vec<Word>,
+    /// Types and constants, by their opcode and operands.
+    declared: HashMap<(Op, [Word; 3]), Word>,
+    built_ins: HashMap<BuiltIn, Word>,
+}
+
+/// Methods take `&self`, so that values can hold the module and expressions can nest.
+pub struct Module {
+    pub features: Features,
+    pub arguments: RefCell<Arguments>,
+    next_id: Cell<Word>,
+    sections: RefCell<Sections>,
+}
+
+fn encode(section: &mut Vec<Word>, op: Op, parts: &[&[Word]]) {
+    let count = 1 + parts.iter().map(|part| part.len()).sum::<usize>();
+    section.push(Word::from(u16::try_from(count).expect("an instruction fits")) << 16 | op as Word);
+    parts.iter().for_each(|part| section.extend_from_slice(part));
+}
+
+fn text(text: &str) -> Vec<Word> {
+    let mut words = vec![0; text.len() / 4 + 1];
+    for (index, byte) in text.bytes().enumerate() {
+        words[index / 4] |= Word::from(byte) << (index % 4 * 8);
+    }
+    words
+}
+
+impl Module {
+    pub fn new(features: &Features) -> Self {
+        let module = Self {
+            features: features.clone(),
+            arguments: RefCell::default(),
+            next_id: Cell::new(ARGUMENTS + 1),
+            sections: RefCell::default(),
+        };
+        module.require(Capability::Shader);
+        module.require(Capability::Int64);
+        module.require(Capability::PhysicalStorageBufferAddresses);
+        module
+    }
+
+    pub fn id(&self) -> Word {
+        self.next_id.replace(self.next_id.get() + 1)
+    }
+
+    pub fn require(&self, capability: Capability) {
+        let capabilities = &mut self.sections.borrow_mut().capabilities;
+        if !capabilities.contains(&capability) {
+            capabilities.push(capability);
+        }
+    }
+
+    pub fn decorate(&self, id: Word, decoration: Decoration, operands: &[Word]) {
+        let decorations = &mut self.sections.borrow_mut().decorations;
+        encode(decorations, Op::Decorate, &[&[id, decoration as Word], operands]);
+    }
+
+    /// Declares a type or, if the first operand is a type, a constant, once.
+    pub fn declare(&self, op: Op, operands: &[Word]) -> Word {
+        let mut key = [0; 3];
+        key[..operands.len()].copy_from_slice(operands);
+        let Sections { declared, globals, .. } = &mut *self.sections.borrow_mut();
+        *declared.entry((op, key)).or_insert_with(|| {
+            let is_constant = matches!(op, Op::Constant | Op::ConstantTrue | Op::ConstantFalse);
+            let (before, after) = operands.split_at(is_constant.into());
+            let id = self.id();
+            encode(globals, op, &[before, &[id], after]);
+            id
+        })
+    }
+
+    /// Integers are all unsigned, since instructions carry the sign. An f16 is a word of bits.
+    pub fn type_of(&self, dtype: DType) -> Word {
+        match dtype {
+            DType::Bool => self.declare(Op::TypeBool, &[]),
+            DType::I32 | DType::U32 | DType::F16 => self.declare(Op::TypeInt, &[32, 0]),
+            DType::I64 | DType::U64 => self.declare(Op::TypeInt, &[64, 0]),
+            DType::F32 => self.declare(Op::TypeFloat, &[32]),
+            DType::F64 => {
+                self.require(Capability::Float64);
+                self.declare(Op::TypeFloat, &[64])
+            }
+        }
+    }
+
+    pub fn pointer_to(&self, class: StorageClass, pointee: Word) -> Word {
+        self.declare(Op::TypePointer, &[class as Word, pointee])
+    }
+
+    pub fn word(&self, value: u32) -> Word {
+        self.declare(Op::Constant, &[self.type_of(DType::U32), value])
+    }
+
+    pub fn variable(&self, class: StorageClass, pointee: Word) -> Word {
+        let (pointer, id) = (self.pointer_to(class, pointee), self.id());
+        let sections = &mut *self.sections.borrow_mut();
+        let section = if class == StorageClass::Function {
+            &mut sections.variables
+        } else {
+            sections.interface.push(id);
+            &mut sections.globals
+        };
+        encode(section, Op::Variable, &[&[pointer, id, class as Word]]);
+        id
+    }
+
+    pub fn built_in_variable(&self, which: BuiltIn, pointee: Word) -> Word {
+        if let Some(&id) = self.sections.borrow().built_ins.get(&which) {
+            return id;
+        }
+        let id = self.variable(StorageClass::Input, pointee);
+        self.decorate(id, Decoration::BuiltIn, &[which as Word]);
+        self.sections.borrow_mut().built_ins.insert(which, id);
+        id
+    }
+
+    /// Appends an instruction that has no result.
+    pub fn effect(&self, op: Op, operands: &[Word]) {
+        encode(&mut self.sections.borrow_mut().code, op, &[operands]);
+    }
+
+    /// Appends an instruction, and gives its result.
+    pub fn instruction(&self, op: Op, result_type: Word, operands: &[Word]) -> Word {
+        let id = self.id();
+        encode(&mut self.sections.borrow_mut().code, op, &[&[result_type, id], operands]);
+        id
+    }
+
+    fn declare_arguments(&self) {
+        let visible = self.arguments.borrow().within(self.features.uniform_range);
+        let members: Vec<Word> = visible.iter().map(|&(dtype, _)| self.type_of(dtype)).collect();
+        let block = self.id();
+        encode(&mut self.sections.borrow_mut().globals, Op::TypeStruct, &[&[block], &members]);
+        let pointer = self.pointer_to(StorageClass::Uniform, block);
+        self.decorate(block, Decoration::Block, &[]);
+        self.decorate(ARGUMENTS, Decoration::DescriptorSet, &[0]);
+        self.decorate(ARGUMENTS, Decoration::Binding, &[0]);
+        let sections = &mut *self.sections.borrow_mut();
+        for (member, (_, offset)) in visible.into_iter().enumerate() {
+            let operands = [block, member as Word, Decoration::Offset as Word, offset];
+            encode(&mut sections.decorations, Op::MemberDecorate, &[&operands]);
+        }
+        let operands = [pointer, ARGUMENTS, StorageClass::Uniform as Word];
+        encode(&mut sections.globals, Op::Variable, &[&operands]);
+        sections.interface.push(ARGUMENTS);
+    }
+
+    /// Fails if the code needs a feature that the device lacks.
+    pub fn finish(self) -> Result<Shader> {
+        self.arguments.borrow().check_size()?;
+        self.declare_arguments();
+        let void = self.declare(Op::TypeVoid, &[]);
+        let (signature, entry) = (self.declare(Op::TypeFunction, &[void]), self.id());
+        let features = &self.features;
+        let mut modes = vec![vec![ExecutionMode::LocalSize as Word, features.group_size, 1, 1]];
+        for (capability, mode, widths) in [
+            (
+                Capability::SignedZeroInfNanPreserve,
+                ExecutionMode::SignedZeroInfNanPreserve,
+                &features.preserving_widths,
+            ),
+            (
+                Capability::RoundingModeRTE,
+                ExecutionMode::RoundingModeRTE,
+                &features.rounding_widths,
+            ),
+        ] {
+            for &width in widths {
+                self.require(capability);
+                modes.push(vec![mode as Word, width]);
+            }
+        }
+
+        let sections = self.sections.into_inner();
+        let uses = |capability| sections.capabilities.contains(&capability);
+        for (capability, present, feature) in [
+            (Capability::Float64, features.float64, "shaderFloat64, which f64 needs"),
+            (
+                Capability::Int64Atomics,
+                features.int64_atomics,
+                "shaderBufferInt64Atomics, which a scatter that combines 64-bit values needs",
+            ),
+        ] {
+            ensure!(
+                present || !uses(capability),
+                Unsupported,
+                "{} lacks {feature}; use a 32-bit type, or the CPU",
+                features.name
+            );
+        }
+
+        let mut words = vec![spirv::MAGIC_NUMBER, VERSION_1_5, 0, self.next_id.get(), 0];
+        let out = &mut words;
+        for &capability in &sections.capabilities {
+            encode(out, Op::Capability, &[&[capability as Word]]);
+        }
+        if uses(Capability::AtomicFloat32AddEXT) || uses(Capability::AtomicFloat64AddEXT) {
+            encode(out, Op::Extension, &[&text("SPV_EXT_shader_atomic_float_add")]);
+        }
+        encode(out, Op::ExtInstImport, &[&[GLSL], &text("GLSL.std.450")]);
+        let addressing = spirv::AddressingModel::PhysicalStorageBuffer64 as Word;
+        encode(out, Op::MemoryModel, &[&[addressing, spirv::MemoryModel::GLSL450 as Word]]);
+        let model = spirv::ExecutionModel::GLCompute as Word;
+        encode(out, Op::EntryPoint, &[&[model, MAIN], &text("main"), &sections.interface]);
+        modes.iter().for_each(|mode| encode(out, Op::ExecutionMode, &[&[MAIN], mode]));
+        out.extend(sections.decorations);
+        out.extend(sections.globals);
+        encode(out, Op::Function, &[&[void, MAIN, 0, signature]]);
+        encode(out, Op::Label, &[&[entry]]);
+        out.extend(sections.variables);
+        out.extend(sections.code);
+        encode(out, Op::Return, &[]);
+        encode(out, Op::FunctionEnd, &[]);
+        Ok(Shader { words, arguments: self.arguments.into_inner() })
+    }
+}

@@ -1,0 +1,139 @@
+//! Memory in a shader: variables, arrays, and buffers by their device address.
+
+use spirv::{Capability, MemoryAccess, MemorySemantics, Op, Scope, StorageClass, Word};
+
+use super::arguments::Source;
+use super::module::Module;
+use super::value::Val;
+use crate::dtype::DType;
+
+/// Where one value is kept.
+#[derive(Clone, Copy)]
+pub struct Place<'m> {
+    module: &'m Module,
+    pointer: Word,
+    dtype: DType,
+    /// The bytes that it takes, if it is in a buffer.
+    stride: Option<Word>,
+}
+
+/// An array of an invocation or of a work group.
+#[derive(Clone, Copy)]
+pub struct Array<'m> {
+    module: &'m Module,
+    variable: Word,
+    class: StorageClass,
+    dtype: DType,
+}
+
+impl Module {
+    pub fn uninitialised(&self, dtype: DType) -> Place<'_> {
+        let pointer = self.variable(StorageClass::Function, self.type_of(dtype));
+        Place { module: self, pointer, dtype, stride: None }
+    }
+
+    pub fn array(&self, class: StorageClass, dtype: DType, len: u32) -> Array<'_> {
+        let array = self.declare(Op::TypeArray, &[self.type_of(dtype), self.word(len)]);
+        Array { module: self, variable: self.variable(class, array), class, dtype }
+    }
+
+    /// The type that an element has in a buffer.
+    fn stored_type(&self, dtype: DType, stride: Word) -> Word {
+        match (stride, dtype) {
+            (1, _) => self.require(Capability::StorageBuffer8BitAccess),
+            (2, _) => self.require(Capability::StorageBuffer16BitAccess),
+            (_, DType::Bool) => {}
+            _ => return self.type_of(dtype),
+        }
+        self.declare(Op::TypeInt, &[8 * stride, 0])
+    }
+
+    pub fn at(&self, address: Val<'_>, dtype: DType) -> Place<'_> {
+        let stride = self.features.stride(dtype) as Word;
+        let pointee = self.stored_type(dtype, stride);
+        let pointer_type = self.pointer_to(StorageClass::PhysicalStorageBuffer, pointee);
+        let pointer = self.instruction(Op::ConvertUToPtr, pointer_type, &[address.id]);
+        Place { module: self, pointer, dtype, stride: Some(stride) }
+    }
+
+    /// The offset is 64 bits wide, since a buffer may be larger than 4 GiB.
+    pub fn address<'m>(&'m self, binding: u32, dtype: DType, index: Val<'m>) -> Val<'m> {
+        let offset = index.wide() << self.uint(self.features.stride(dtype).ilog2());
+        self.argument(Source::Address(binding)) + offset
+    }
+
+    pub fn element<'m>(&'m self, binding: u32, dtype: DType, index: Val<'m>) -> Place<'m> {
+        self.at(self.address(binding, dtype, index), dtype)
+    }
+
+    /// Waits for the work group, and makes its writes to its arrays visible.
+    pub fn barrier(&self) {
+        let group = self.word(Scope::Workgroup as Word);
+        let semantics = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
+        self.effect(Op::ControlBarrier, &[group, group, self.word(semantics.bits())]);
+    }
+}
+
+impl<'m> Val<'m> {
+    /// A variable that starts with this value.
+    pub fn variable(self) -> Place<'m> {
+        let place = self.module.uninitialised(self.dtype);
+        place.store(self);
+        place
+    }
+}
+
+impl<'m> Array<'m> {
+    pub fn at(self, index: Val<'m>) -> Place<'m> {
+        let Self { module, variable, class, dtype } = self;
+        let pointer_type = module.pointer_to(class, module.type_of(dtype));
+        let pointer = module.instruction(Op::AccessChain, pointer_type, &[variable, index.id]);
+        Place { module, pointer, dtype, stride: None }
+    }
+}
+
+impl<'m> Place<'m> {
+    pub fn load(self) -> Val<'m> {
+        let Self { module, pointer, dtype, stride } = self;
+        let Some(stride) = stride else { return module.value(Op::Load, dtype, &[pointer]) };
+        let operands = [pointer, MemoryAccess::ALIGNED.bits(), stride];
+        let id = module.instruction(Op::Load, module.stored_type(dtype, stride), &operands);
+        match (stride, dtype) {
+            (1 | 2, _) => module.value(Op::UConvert, DType::U32, &[id]).bits_as(dtype),
+            (_, DType::Bool) => Val { module, id, dtype: DType::U32 }.bits_as(dtype),
+            _ => Val { module, id, dtype },
+        }
+    }
+
+    pub fn store(self, value: Val<'m>) {
+        let Self { module, pointer, dtype, stride } = self;
+        let Some(stride) = stride else { return module.effect(Op::Store, &[pointer, value.id]) };
+        let mut id = if dtype == DType::Bool { value.bits().id } else { value.id };
+        if stride < 4 {
+            id = module.instruction(Op::UConvert, module.stored_type(dtype, stride), &[id]);
+        }
+        module.effect(Op::Store, &[pointer, id, MemoryAccess::ALIGNED.bits(), stride]);
+    }
+
+    pub fn update(self, change: impl FnOnce(Val<'m>) -> Val<'m>) {
+        self.store(change(self.load()));
+    }
+
+    /// A relaxed atomic on 4 or 8 bytes of a buffer, which gives the old value.
+    pub fn atomic(self, op: Op, values: &[Val<'m>]) -> Val<'m> {
+        let module = self.module;
+        match self.dtype {
+            DType::F32 => module.require(Capability::AtomicFloat32AddEXT),
+            DType::F64 => module.require(Capability::AtomicFloat64AddEXT),
+            DType::I64 | DType::U64 => module.require(Capability::Int64Atomics),
+            _ => {}
+        }
+        let relaxed = module.word(MemorySemantics::RELAXED.bits());
+        let mut operands = vec![self.pointer, module.word(Scope::Device as Word), relaxed];
+        if op == Op::AtomicCompareExchange {
+            operands.push(relaxed);
+        }
+        operands.extend(values.iter().map(|value| value.id));
+        module.value(op, self.dtype, &operands)
+    }
+}

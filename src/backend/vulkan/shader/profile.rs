@@ -1,0 +1,82 @@
+//! What the emitter and the launcher need to know of a kernel as a whole.
+
+use super::super::features::Features;
+use super::scatter::retries;
+use crate::kernel::ir::{Access, Block, Expr, Kernel, Stmt, Value};
+
+/// Arrays stay in the invocation's own memory until they add up to this.
+const PRIVATE_BYTES: u64 = 512;
+/// What a loop is taken to multiply its body's cost by.
+const ASSUMED_TRIPS: u64 = 256;
+/// A kernel that costs more gains nothing from several lanes an invocation.
+const LIGHT_COST: u64 = 64;
+
+#[derive(Debug, Default)]
+pub struct Profile {
+    /// Values from this number on come from expanding elementary functions.
+    first_expanded: usize,
+    /// An estimate of one lane's operations.
+    pub cost: u64,
+    pub has_loops: bool,
+    /// Whether a scatter loops until it succeeds.
+    pub has_retries: bool,
+    pub has_fault_sites: bool,
+    /// Whether an invocation can take more than one lane. With loops it cannot, since a driver
+    /// that limits trips would divide its budget among the lanes.
+    pub has_runs: bool,
+    /// For each local array, its offset in a lane's scratch memory if that is where it is.
+    pub scratch_offsets: Vec<Option<u64>>,
+    pub scratch_bytes: u64,
+}
+
+impl Profile {
+    pub fn of(kernel: &Kernel, first_expanded: usize, features: &Features) -> Self {
+        let mut profile = Self { first_expanded, ..Self::default() };
+        profile.cost = profile.visit(&kernel.body);
+        profile.has_runs = !profile.has_loops && (kernel.folding.is_some() || profile.is_light());
+        profile.has_retries = kernel.slots.iter().any(|slot| {
+            matches!(slot.access, Access::Scatter(Some(how)) if retries(features, how, slot.dtype))
+        });
+        let mut private_bytes = 0;
+        for local in &kernel.locals {
+            let bytes = u64::from(local.len.max(1)) * features.stride(local.dtype) as u64;
+            let is_private = private_bytes + bytes <= PRIVATE_BYTES;
+            profile.scratch_offsets.push((!is_private).then_some(profile.scratch_bytes));
+            *if is_private { &mut private_bytes } else { &mut profile.scratch_bytes } += bytes;
+        }
+        profile
+    }
+
+    /// Such code is never contracted, and its loops end within a few hundred trips.
+    pub fn is_expanded(&self, value: Value) -> bool {
+        value.index() >= self.first_expanded
+    }
+
+    pub fn can_be_cut(&self) -> bool {
+        self.has_loops || self.has_retries
+    }
+
+    pub fn is_light(&self) -> bool {
+        self.cost <= LIGHT_COST
+    }
+
+    /// Gives the block's cost.
+    fn visit(&mut self, block: &Block) -> u64 {
+        let costs = block.iter().map(|stmt| match stmt {
+            Stmt::Let(_, Expr::Constant(_) | Expr::Param(_) | Expr::Lane) => 0,
+            Stmt::Let(_, Expr::Gather(_)) | Stmt::Scatter { .. } | Stmt::Fault { .. } => {
+                self.has_fault_sites = true;
+                16
+            }
+            Stmt::Let(_, Expr::Load(_) | Expr::LoadView { .. }) | Stmt::Store { .. } => 8,
+            Stmt::Let(..) | Stmt::Reduce { .. } | Stmt::StoreLocal { .. } => 1,
+            Stmt::Loop(inner) => {
+                self.has_loops = true;
+                let trips = if self.is_expanded(inner.condition) { 1 } else { ASSUMED_TRIPS };
+                (1 + self.visit(&inner.head) + self.visit(&inner.body)) * trips
+            }
+            Stmt::Switch(switch) => switch.cases.iter().map(|case| self.visit(&case.body)).sum(),
+        });
+        costs.fold(0, |total, cost| (total + cost).min(1 << 32))
+    }
+}

@@ -1,0 +1,77 @@
+//! Scatters that combine: atomics, or compare-and-swap where the device has no atomic to fit.
+
+use spirv::Op;
+
+use super::super::features::Features;
+use super::arithmetic::{cast, combine};
+use super::value::{Val, bits_type};
+use crate::dtype::DType;
+use crate::op::Combine;
+
+fn atomic_for(features: &Features, how: Combine, dtype: DType) -> Option<Op> {
+    let signed = dtype.is_signed_integer();
+    match (how, dtype) {
+        (Combine::Add, DType::F32) if features.float32_atomic_add => Some(Op::AtomicFAddEXT),
+        (Combine::Add, DType::F64) if features.float64_atomic_add => Some(Op::AtomicFAddEXT),
+        // The atomic minimum and maximum of floats skip NaN.
+        _ if !dtype.is_integer() => None,
+        (Combine::Add, _) => Some(Op::AtomicIAdd),
+        (Combine::Min, _) => Some(if signed { Op::AtomicSMin } else { Op::AtomicUMin }),
+        (Combine::Max, _) => Some(if signed { Op::AtomicSMax } else { Op::AtomicUMax }),
+        (Combine::Mul, _) => None,
+    }
+}
+
+/// Whether the scatter loops until it succeeds.
+pub fn retries(features: &Features, how: Combine, dtype: DType) -> bool {
+    dtype != DType::Bool && atomic_for(features, how, dtype).is_none()
+}
+
+/// Combines `value` into the element at `index`, in each invocation that gets here.
+pub fn scatter<'m>(binding: u32, how: Combine, index: Val<'m>, value: Val<'m>) {
+    let Val { module, dtype, .. } = value;
+    let address = module.address(binding, dtype, index);
+    if dtype == DType::Bool {
+        // Every writer writes the same value, so they need no atomic.
+        let changes = if how == Combine::Max { value } else { !value };
+        return module.when(changes, || module.at(address, dtype).store(value));
+    }
+    let value = if dtype == DType::F16 { cast(value, DType::F32) } else { value };
+    let apply = |value| match atomic_for(&module.features, how, dtype) {
+        Some(op) => drop(module.at(address, dtype).atomic(op, &[value])),
+        None => compare_and_swap(address, dtype, how, value),
+    };
+    if !module.features.subgroups {
+        return apply(value);
+    }
+    let (share, writes) = (value.variable(), module.constant(true).variable());
+    module.when(index.is_same_in_subgroup(), || {
+        share.store(value.join_subgroup(how));
+        writes.store(module.elect());
+    });
+    module.when(writes.load(), || apply(share.load()));
+}
+
+fn compare_and_swap<'m>(address: Val<'m>, dtype: DType, how: Combine, value: Val<'m>) {
+    let module = value.module;
+    // An f16 is swapped with the other half of its word.
+    let shift = (dtype == DType::F16).then(|| (address.resize(DType::U32) & 2) << 3);
+    let word = if shift.is_some() { address & address.pattern(!3) } else { address };
+    let word = module.at(word, bits_type(dtype));
+    let seen = word.atomic(Op::AtomicLoad, &[]).variable();
+    module.repeat(|exit| {
+        let old = seen.load();
+        let new = match shift {
+            None => combine(how, old.bitcast(dtype), value).bits(),
+            Some(shift) => {
+                let half = (old >> shift) & 0xffff;
+                let joined = combine(how, cast(half.bitcast(dtype), DType::F32), value);
+                old ^ ((half ^ cast(joined, dtype).bits()) << shift)
+            }
+        };
+        exit.unless(new.ne(old));
+        let found = word.atomic(Op::AtomicCompareExchange, &[new, old]);
+        seen.store(found);
+        exit.unless(found.ne(old));
+    });
+}

@@ -1,0 +1,283 @@
+//! Values in a shader. Each operator is one SPIR-V instruction, undefined cases included.
+
+use std::ops;
+
+use spirv::{BuiltIn, Decoration, GlslStd450Op as Glsl, Op, StorageClass, Word};
+
+use super::arguments::{Arguments, Number, Source};
+use super::module::{ARGUMENTS, GLSL, Module};
+use crate::dtype::{DType, Scalar};
+
+#[derive(Clone, Copy)]
+pub struct Val<'m> {
+    pub module: &'m Module,
+    pub id: Word,
+    pub dtype: DType,
+}
+
+/// A value, or a number that takes the type of the value beside it.
+pub trait Operand<'m> {
+    fn beside(self, other: Val<'m>) -> Val<'m>;
+}
+
+impl<'m> Operand<'m> for Val<'m> {
+    fn beside(self, _: Val<'m>) -> Val<'m> {
+        self
+    }
+}
+
+impl<'m> Operand<'m> for u32 {
+    fn beside(self, other: Val<'m>) -> Val<'m> {
+        other.number(self.into())
+    }
+}
+
+/// The unsigned type that holds a value's bits in a shader.
+pub fn bits_type(dtype: DType) -> DType {
+    if dtype.size() == 8 { DType::U64 } else { DType::U32 }
+}
+
+/// Whether the shader holds the type as a float, which it does not for f16.
+pub fn is_real(dtype: DType) -> bool {
+    matches!(dtype, DType::F32 | DType::F64)
+}
+
+impl Module {
+    pub fn value(&self, op: Op, dtype: DType, operands: &[Word]) -> Val<'_> {
+        Val { module: self, id: self.instruction(op, self.type_of(dtype), operands), dtype }
+    }
+
+    pub fn uint(&self, value: u32) -> Val<'_> {
+        Val { module: self, id: self.word(value), dtype: DType::U32 }
+    }
+
+    pub fn constant(&self, value: impl Into<Scalar>) -> Val<'_> {
+        let Scalar { dtype, bits } = value.into();
+        if is_real(dtype) && (Scalar { dtype, bits }).to_f64() == 0.0 {
+            // Drivers fold `x * 0` and `0 / x` for a literal zero, whatever they are told.
+            let zero = self.argument(Source::Zero).resize(bits_type(dtype));
+            return (zero | self.constant(Scalar { dtype: zero.dtype, bits })).bitcast(dtype);
+        }
+        let words = [self.type_of(dtype), bits as Word, (bits >> 32) as Word];
+        let id = match (dtype, bits) {
+            (DType::Bool, 0) => self.declare(Op::ConstantFalse, &words[..1]),
+            (DType::Bool, _) => self.declare(Op::ConstantTrue, &words[..1]),
+            _ => self.declare(Op::Constant, &words[..if dtype.size() == 8 { 3 } else { 2 }]),
+        };
+        Val { module: self, id, dtype }
+    }
+
+    /// Loads at each use, which keeps hundreds of arguments out of registers.
+    pub fn argument(&self, source: Source) -> Val<'_> {
+        let (position, offset) = self.arguments.borrow_mut().place(source);
+        let dtype = source.dtype();
+        if !Arguments::is_within(self.features.uniform_range, position, offset) {
+            return self.at(self.argument(Source::OwnAddress) + offset, dtype).load();
+        }
+        let pointer = self.pointer_to(StorageClass::Uniform, self.type_of(dtype));
+        let member = self.instruction(Op::AccessChain, pointer, &[ARGUMENTS, self.word(position)]);
+        self.value(Op::Load, dtype, &[member])
+    }
+
+    pub fn number(&self, number: Number) -> Val<'_> {
+        self.argument(Source::Number(number))
+    }
+
+    /// The first sizes of the pass.
+    pub fn sizes<const N: usize>() -> [Number; N] {
+        std::array::from_fn(|index| Number::Size(index as u32))
+    }
+
+    pub fn built_in(&self, which: BuiltIn) -> Val<'_> {
+        let variable = self.built_in_variable(which, self.type_of(DType::U32));
+        self.value(Op::Load, DType::U32, &[variable])
+    }
+
+    fn built_in_x(&self, which: BuiltIn) -> Val<'_> {
+        let triple = self.declare(Op::TypeVector, &[self.type_of(DType::U32), 3]);
+        let all = self.instruction(Op::Load, triple, &[self.built_in_variable(which, triple)]);
+        self.value(Op::CompositeExtract, DType::U32, &[all, 0])
+    }
+
+    /// The invocation's number in its work group.
+    pub fn member(&self) -> Val<'_> {
+        self.built_in_x(BuiltIn::LocalInvocationId)
+    }
+
+    /// The work group's number in its dispatch, which may be one of several in the pass.
+    pub fn group_in_dispatch(&self) -> Val<'_> {
+        self.built_in_x(BuiltIn::WorkgroupId)
+    }
+
+    /// The invocation's number in the pass.
+    pub fn invocation(&self) -> Val<'_> {
+        self.group() * self.features.group_size + self.member()
+    }
+
+    /// The work group's number in the pass.
+    pub fn group(&self) -> Val<'_> {
+        self.argument(Source::FirstGroup) + self.group_in_dispatch()
+    }
+}
+
+impl<'m> Val<'m> {
+    /// A constant of this value's type.
+    pub fn number(self, value: f64) -> Self {
+        self.module.constant(Scalar::from_f64(self.dtype, value))
+    }
+
+    /// A constant of this value's type, from its bits.
+    pub fn pattern(self, bits: u64) -> Self {
+        self.module.constant(Scalar { dtype: self.dtype, bits })
+    }
+
+    /// Forbids the driver to reassociate or fuse the instruction that gave this value.
+    fn exact(self) -> Self {
+        self.module.decorate(self.id, Decoration::NoContraction, &[]);
+        self
+    }
+
+    /// An instruction with this as its first operand.
+    pub fn apply(self, op: Op, dtype: DType, others: &[Self]) -> Self {
+        let operands: Vec<Word> = [self].iter().chain(others).map(|value| value.id).collect();
+        let result = self.module.value(op, dtype, &operands);
+        if is_real(self.dtype) || is_real(dtype) { result.exact() } else { result }
+    }
+
+    pub fn glsl(self, function: Glsl, others: &[Self]) -> Self {
+        let mut operands = vec![GLSL, function as Word, self.id];
+        operands.extend(others.iter().map(|value| value.id));
+        let result = self.module.value(Op::ExtInst, self.dtype, &operands);
+        if is_real(self.dtype) { result.exact() } else { result }
+    }
+
+    /// Picks among instructions for floats, signed integers, unsigned integers and bool.
+    fn by_type(self, ops: [Op; 4], result: DType, other: impl Operand<'m>) -> Self {
+        let op = match self.dtype {
+            DType::F32 | DType::F64 => ops[0],
+            DType::I32 | DType::I64 => ops[1],
+            DType::U32 | DType::U64 | DType::F16 => ops[2],
+            DType::Bool => ops[3],
+        };
+        self.apply(op, result, &[other.beside(self)])
+    }
+
+    pub fn eq(self, other: impl Operand<'m>) -> Self {
+        self.by_type([Op::FOrdEqual, Op::IEqual, Op::IEqual, Op::LogicalEqual], DType::Bool, other)
+    }
+
+    pub fn ne(self, other: impl Operand<'m>) -> Self {
+        let ops = [Op::FUnordNotEqual, Op::INotEqual, Op::INotEqual, Op::LogicalNotEqual];
+        self.by_type(ops, DType::Bool, other)
+    }
+
+    pub fn lt(self, other: impl Operand<'m>) -> Self {
+        self.by_type([Op::FOrdLessThan, Op::SLessThan, Op::ULessThan, Op::Nop], DType::Bool, other)
+    }
+
+    pub fn le(self, other: impl Operand<'m>) -> Self {
+        let ops = [Op::FOrdLessThanEqual, Op::SLessThanEqual, Op::ULessThanEqual, Op::Nop];
+        self.by_type(ops, DType::Bool, other)
+    }
+
+    pub fn is_nan(self) -> Self {
+        self.apply(Op::IsNan, DType::Bool, &[])
+    }
+
+    /// Of unsigned integers.
+    pub fn min(self, other: impl Operand<'m>) -> Self {
+        self.glsl(Glsl::UMin, &[other.beside(self)])
+    }
+
+    pub fn select(self, if_true: Self, if_false: impl Operand<'m>) -> Self {
+        let operands = [self.id, if_true.id, if_false.beside(if_true).id];
+        self.module.value(Op::Select, if_true.dtype, &operands)
+    }
+
+    pub fn bitcast(self, dtype: DType) -> Self {
+        if is_real(self.dtype) == is_real(dtype) {
+            return Self { dtype, ..self };
+        }
+        self.module.value(Op::Bitcast, dtype, &[self.id])
+    }
+
+    /// As an unsigned integer; a bool gives 0 or 1.
+    pub fn bits(self) -> Self {
+        match self.dtype {
+            DType::Bool => self.select(self.module.uint(1), 0),
+            dtype => self.bitcast(bits_type(dtype)),
+        }
+    }
+
+    /// The inverse of [`Self::bits`].
+    pub fn bits_as(self, dtype: DType) -> Self {
+        if dtype == DType::Bool { self.ne(0) } else { self.bitcast(dtype) }
+    }
+
+    /// Between integer types: wraps, or extends as this value's type says.
+    pub fn resize(self, dtype: DType) -> Self {
+        if self.dtype.size() == dtype.size() {
+            return Self { dtype, ..self };
+        }
+        let op = if self.dtype.is_signed_integer() { Op::SConvert } else { Op::UConvert };
+        self.apply(op, dtype, &[])
+    }
+
+    pub fn wide(self) -> Self {
+        self.resize(DType::U64)
+    }
+
+    /// The upper half of the product of two u32.
+    pub fn mul_high(self, other: Self) -> Self {
+        let (module, word) = (self.module, self.module.type_of(DType::U32));
+        let pair = module.declare(Op::TypeStruct, &[word, word]);
+        let both = module.instruction(Op::UMulExtended, pair, &[self.id, other.id]);
+        module.value(Op::CompositeExtract, DType::U32, &[both, 1])
+    }
+
+    /// The quotient and remainder of a u32, by a multiplication that the host has prepared.
+    pub fn divide(self, divisor: Number) -> (Self, Self) {
+        let module = self.module;
+        let logarithm = module.argument(Source::Logarithm(divisor));
+        let high = self.mul_high(module.argument(Source::Reciprocal(divisor)));
+        let first_shift = logarithm.min(1);
+        let quotient = (high + ((self - high) >> first_shift)) >> (logarithm - first_shift);
+        (quotient, self - quotient * module.number(divisor))
+    }
+}
+
+macro_rules! operators {
+    ($($name:ident $method:ident: $($op:ident)*;)*) => {$(
+        impl<'m, T: Operand<'m>> ops::$name<T> for Val<'m> {
+            type Output = Self;
+
+            fn $method(self, other: T) -> Self {
+                self.by_type([$(Op::$op),*], self.dtype, other)
+            }
+        }
+    )*};
+}
+
+operators! {
+    Add add: FAdd IAdd IAdd Nop;
+    Sub sub: FSub ISub ISub Nop;
+    Mul mul: FMul IMul IMul Nop;
+    Div div: FDiv SDiv UDiv Nop;
+    BitAnd bitand: Nop BitwiseAnd BitwiseAnd LogicalAnd;
+    BitOr bitor: Nop BitwiseOr BitwiseOr LogicalOr;
+    BitXor bitxor: Nop BitwiseXor BitwiseXor LogicalNotEqual;
+    Shl shl: Nop ShiftLeftLogical ShiftLeftLogical Nop;
+    Shr shr: Nop ShiftRightArithmetic ShiftRightLogical Nop;
+}
+
+impl ops::Not for Val<'_> {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        self.apply(
+            if self.dtype == DType::Bool { Op::LogicalNot } else { Op::Not },
+            self.dtype,
+            &[],
+        )
+    }
+}

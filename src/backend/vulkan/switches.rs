@@ -1,0 +1,50 @@
+//! The `TUFF_VULKAN_*` environment variables, which docs/vulkan-backend.md lists.
+
+use std::env;
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, Default)]
+pub struct Switches {
+    pub no_float64: bool,
+    pub no_float_atomics: bool,
+    pub no_int64_atomics: bool,
+    pub no_small_storage: bool,
+    pub no_subgroups: bool,
+    pub no_float_controls: bool,
+    /// Treats device memory as if the host could not map it.
+    pub staging: bool,
+    /// Keeps to the limits that every Vulkan device has.
+    pub minimum_limits: bool,
+    /// Gives a software driver the code and the work sizes meant for hardware.
+    pub as_hardware: bool,
+    /// The folder that gets every SPIR-V module.
+    pub dump: Option<PathBuf>,
+    /// Treats the device as lost after this many submissions.
+    pub lose_after: Option<u64>,
+}
+
+fn value(name: &str) -> Option<std::ffi::OsString> {
+    env::var_os(format!("TUFF_VULKAN_{name}")).filter(|value| !value.is_empty())
+}
+
+fn is_on(name: &str) -> bool {
+    value(name).is_some_and(|value| value != "0")
+}
+
+impl Switches {
+    pub fn from_environment() -> Self {
+        Self {
+            no_float64: is_on("NO_FLOAT64"),
+            no_float_atomics: is_on("NO_FLOAT_ATOMICS"),
+            no_int64_atomics: is_on("NO_INT64_ATOMICS"),
+            no_small_storage: is_on("NO_SMALL_STORAGE"),
+            no_subgroups: is_on("NO_SUBGROUPS"),
+            no_float_controls: is_on("NO_FLOAT_CONTROLS"),
+            staging: is_on("STAGING"),
+            minimum_limits: is_on("MINIMUM_LIMITS"),
+            as_hardware: is_on("AS_HARDWARE"),
+            dump: value("DUMP").map(PathBuf::from),
+            lose_after: value("LOSE_AFTER").and_then(|count| count.to_str()?.parse().ok()),
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! How far the device has come, and the word that tells its loops to stop.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::Duration;
+
+use ash::prelude::VkResult;
+use ash::vk;
+use gpu_allocator::MemoryLocation;
+
+use super::gpu::Gpu;
+use super::memory::Block;
+use super::process::InFlight;
+use crate::error::Result;
+
+const PATIENCE_AT_EXIT: Duration = Duration::from_secs(20);
+
+pub struct Timeline {
+    gpu: Arc<Gpu>,
+    semaphore: vk::Semaphore,
+    /// The value that the last submission signals.
+    submitted: AtomicU64,
+    stop: Arc<Block>,
+    /// Nobody will read the results, so loops stay stopped.
+    abandoned: AtomicBool,
+}
+
+impl Timeline {
+    pub fn new(gpu: &Arc<Gpu>) -> Result<Arc<Self>> {
+        let stop = Block::new(gpu, 16, MemoryLocation::CpuToGpu)?;
+        stop.word(0).store(0, Ordering::Release);
+        let mut kind =
+            vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
+        // SAFETY: timeline semaphores are enabled.
+        let semaphore = unsafe { gpu.device.create_semaphore(&info, None) }?;
+        let (submitted, abandoned) = Default::default();
+        let timeline = Arc::new(Self { gpu: gpu.clone(), semaphore, submitted, stop, abandoned });
+        gpu.process.watch(Arc::<Self>::downgrade(&timeline));
+        Ok(timeline)
+    }
+
+    /// # Safety
+    /// `commands` is executable, all that it uses lives until the timeline reaches `value`, and
+    /// `value` is above every earlier one.
+    pub unsafe fn submit(&self, commands: vk::CommandBuffer, value: u64) -> VkResult<()> {
+        let (commands, semaphores, values) = ([commands], [self.semaphore], [value]);
+        let mut values =
+            vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&values);
+        let work = vk::SubmitInfo::default()
+            .command_buffers(&commands)
+            .signal_semaphores(&semaphores)
+            .push_next(&mut values);
+        // SAFETY: the caller's promise.
+        unsafe { self.gpu.submit(work) }?;
+        self.submitted.store(value, Ordering::Release);
+        Ok(())
+    }
+
+    /// Whether the timeline reached `value` in time.
+    pub fn wait(&self, value: u64, patience: Duration) -> VkResult<bool> {
+        let (semaphores, values) = ([self.semaphore], [value]);
+        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
+        // SAFETY: the semaphore is this device's, and a timeline.
+        match unsafe { self.gpu.device.wait_semaphores(&info, patience.as_nanos() as u64) } {
+            Err(vk::Result::TIMEOUT) => Ok(false),
+            result => result.map(|()| true),
+        }
+    }
+
+    /// Whether work is still running after `patience`. A lost device runs none.
+    pub fn is_busy_after(&self, patience: Duration) -> bool {
+        self.wait(self.submitted.load(Ordering::Acquire), patience) == Ok(false)
+    }
+
+    pub fn stop_address(&self) -> u64 {
+        self.stop.address
+    }
+
+    pub fn stop_loops(&self, stop: bool) {
+        let stop = stop || self.abandoned.load(Ordering::Acquire);
+        self.stop.word(0).store(stop.into(), Ordering::Release);
+    }
+
+    pub fn abandon(&self) {
+        self.abandoned.store(true, Ordering::Release);
+        self.stop_loops(true);
+    }
+}
+
+impl InFlight for Timeline {
+    fn settle(&self) {
+        self.abandon();
+        self.is_busy_after(PATIENCE_AT_EXIT);
+    }
+}
+
+impl Drop for Timeline {
+    fn drop(&mut self) {
+        // SAFETY: the stream that submitted has waited for its work.
+        self.gpu.destroy(|device| unsafe { device.destroy_semaphore(self.semaphore, None) });
+    }
+}
