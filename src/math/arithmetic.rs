@@ -234,15 +234,17 @@ impl<M: Machine> Mask<M> {
         }
     }
 
-    /// Does not vectorise, so it belongs behind [`Self::rarely`].
+    /// Belongs behind [`Self::rarely`].
+    #[inline(always)]
     pub fn branch<const N: usize>(
         self,
         if_true: impl FnOnce() -> [Num<M>; N],
         if_false: impl FnOnce() -> [Num<M>; N],
     ) -> [Num<M>; N] {
         let bare = |values: [Num<M>; N]| values.map(|value| value.1);
-        let results = self.0.branch(self.1, || bare(if_true()), || bare(if_false()));
-        results.map(|value| Num(self.0, value))
+        let (if_true, if_false) =
+            (inlined!(|| { bare(if_true()) }), inlined!(|| { bare(if_false()) }));
+        self.0.branch(self.1, if_true, if_false).map(|value| Num(self.0, value))
     }
 }
 

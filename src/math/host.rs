@@ -72,6 +72,7 @@ impl<T: Real, const SKIPS_RARE: bool> Machine for Host<T, SKIPS_RARE> {
         fn float_with_value(self, a: T::Word) -> T { a.cast() }
     }
 
+    #[inline(always)]
     fn branch<const N: usize>(
         self,
         mask: bool,

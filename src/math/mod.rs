@@ -2,6 +2,7 @@
 
 /// Inlines each function always: a loop vectorises only if all that it calls is inside it.
 macro_rules! inlined {
+    (|| $body:block) => {std::convert::identity(#[inline(always)] || $body)};
     ($($function:item)*) => {$(#[inline(always)] $function)*};
 }
 

@@ -2,7 +2,7 @@
 //!
 //! A back end wraps [`unary`] and [`binary`] in one generic `#[target_feature]` function for each
 //! instruction set, and picks the instance for an operation through [`pick`] and [`pick2`]. The
-//! vector pass leaves out a function's rare paths, and lanes that need one are then redone singly.
+//! vector pass leaves out a function's rare paths, and lanes that need one are then redone.
 
 use std::marker::PhantomData;
 
@@ -10,36 +10,45 @@ use super::arithmetic::Num;
 pub use super::elementary::{Function, Function2, Pick, Pick2, pick, pick2};
 use super::host::Host;
 pub use super::host::Real;
-use super::scalar::Element;
+use super::scalar::{Element, Number};
+use crate::dtype::Scalar;
 use crate::op::{Elementary, Elementary2};
 
-/// The slices have one length.
+/// Where more than one lane in this many is rare, a second vector pass is the cheaper.
+const MANY_RARE: usize = 8;
+
+/// The slices have one length, which is below 2^32.
 #[inline(always)]
 pub fn unary<G: Function, T: Real>(x: &[T], out: &mut [T]) {
     let mut pass = Pass::new();
     for (out, &x) in out.iter_mut().zip(x) {
         *out = pass.note(G::of(hasty(x)).1, is_rare::<G, T>(x));
     }
-    if pass.needs_mending() {
+    let rare = pass.finish();
+    if G::HAS_RARE_PATH && rare > x.len() / MANY_RARE {
+        for (out, &x) in out.iter_mut().zip(x) {
+            *out = G::of(thorough(x)).1;
+        }
+    } else if G::HAS_RARE_PATH && rare > 0 {
         mend::<G, T>(x, out);
     }
 }
 
-/// The slices have one length.
+/// The slices have one length, which is below 2^32.
 #[inline(always)]
 pub fn binary<G: Function2, T: Real>(x: &[T], y: &[T], out: &mut [T]) {
     let mut pass = Pass::new();
     for ((out, &x), &y) in out.iter_mut().zip(x).zip(y) {
         *out = pass.note(G::of(hasty(x), hasty(y)).1, is_rare2::<G, T>(x, y));
     }
-    if pass.needs_mending() {
+    if pass.finish() > 0 && G::HAS_RARE_PATH {
         mend2::<G, T>(x, y, out);
     }
 }
 
 /// What a vector pass gathers over its lanes.
 struct Pass<T: Real> {
-    any_rare: bool,
+    rare_lanes: T::Word,
     /// Of no use in itself. LLVM interleaves the iterations of a long loop only if it has a
     /// reduction, and without that these chains of dependent operations leave the processor idle.
     ballast: T::Word,
@@ -47,17 +56,18 @@ struct Pass<T: Real> {
 
 impl<T: Real> Pass<T> {
     inlined! {
-        fn new() -> Self { Self { any_rare: false, ballast: T::Word::from_word(0) } }
+        fn new() -> Self { Self { rare_lanes: T::Word::from_word(0), ballast: T::Word::from_word(0) } }
 
         fn note(&mut self, result: T, rare: bool) -> T {
-            self.any_rare |= rare;
+            self.rare_lanes = self.rare_lanes.add(T::Word::from_word(rare.into()));
             self.ballast = self.ballast | result.to_bits();
             result
         }
 
-        fn needs_mending(self) -> bool {
+        /// How many lanes are rare.
+        fn finish(self) -> usize {
             std::hint::black_box(self.ballast);
-            self.any_rare
+            Into::<Scalar>::into(self.rare_lanes).bits as usize
         }
     }
 }

@@ -28,10 +28,10 @@ pub fn is_in_tail<M: Machine>(x: Num<M>) -> Mask<M> {
 pub fn erfinv<M: Machine>(x: Num<M>) -> Num<M> {
     let size = x.abs();
     let log = log((1.0 - size) * (1.0 + size));
-    let tail = || {
+    let tail = inlined!(|| {
         let root = Pair::sqrt(-log);
         [root.high + (root.low + (root.value() - 3.5).polynomial(ERFINV_TAIL))]
-    };
+    });
     let [ratio] = is_in_tail(x).rarely(tail, [(-1.0 - log).polynomial(ERFINV)]);
     x * size.lt(1.0).select(ratio, size.eq(1.0).select(f64::INFINITY, f64::NAN))
 }

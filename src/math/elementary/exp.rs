@@ -44,6 +44,13 @@ pub fn reduce<M: Machine>(x: Num<M>) -> (Octaves<M>, Pair<M>) {
     (n, Pair { high: x - n.value * ln_2[0], low: n.value * -ln_2[1] })
 }
 
+/// n and r for `2^x`.
+#[inline(always)]
+pub fn reduce_octaves<M: Machine>(x: Num<M>) -> (Octaves<M>, Num<M>) {
+    let n = Octaves::nearest(x);
+    (n, (x - n.value) * LN_2)
+}
+
 /// `e^r - 1 - r`.
 #[inline(always)]
 fn curvature<M: Machine>(r: Num<M>, table: Table) -> Num<M> {
@@ -56,22 +63,19 @@ pub fn near_zero<M: Machine>(r: Num<M>, table: Table) -> Num<M> {
     1.0 + (r + curvature(r, table))
 }
 
-/// Brings x to within a little of where `e^x` leaves the range.
+/// Brings x, of which `octave` doubles the result, to a little beyond where the result leaves the
+/// range. An x below that goes to where [`Octaves::scale`] multiplies by 0, since a product that
+/// underflows takes an x86 processor ten times as long as the whole function.
 #[inline(always)]
-pub fn clamp<M: Machine>(x: Num<M>) -> Num<M> {
-    let limit = x.format().choose(105.0, 747.0);
-    x.at_least(-limit).at_most(limit)
-}
-
-#[inline(always)]
-fn clamp_octaves<M: Machine>(x: Num<M>) -> Num<M> {
-    let limit = x.format().choose(152.0, 1077.0);
-    x.at_least(-limit).at_most(limit)
+pub fn clamp<M: Machine>(x: Num<M>, octave: f64) -> Num<M> {
+    let format = x.format();
+    let limit = (format.bias + format.fraction + 1) as f64 * octave;
+    x.lt(-limit).select(-2.0 * format.bias as f64 * octave, x.at_most(limit))
 }
 
 #[inline(always)]
 pub fn exp_by<M: Machine>(x: Num<M>, table: Table) -> Num<M> {
-    let (n, r) = reduce(clamp(x));
+    let (n, r) = reduce(clamp(x, LN_2));
     n.scale(near_zero(r.value(), table))
 }
 
@@ -82,16 +86,15 @@ pub fn exp<M: Machine>(x: Num<M>) -> Num<M> {
 
 #[inline(always)]
 pub fn exp2<M: Machine>(x: Num<M>) -> Num<M> {
-    let x = clamp_octaves(x);
-    let n = Octaves::nearest(x);
-    n.scale(near_zero((x - n.value) * LN_2, EXP))
+    let (n, r) = reduce_octaves(clamp(x, 1.0));
+    n.scale(near_zero(r, EXP))
 }
 
 /// `2^x`, close enough to give a result that a float can hold exactly. `rough` is x as one float;
 /// where that is out of range or NaN, x is ignored.
 #[inline(always)]
 pub fn exp2_of_pair<M: Machine>(x: Pair<M>, rough: Num<M>) -> Num<M> {
-    let clamped = clamp_octaves(rough);
+    let clamped = clamp(rough, 1.0);
     let n = Octaves::nearest(clamped);
     let r = clamped.eq(rough).select((x.high - n.value) + x.low, clamped - n.value) * LN_2;
     let line = Pair::ordered_sum(r.constant(1.0), r);

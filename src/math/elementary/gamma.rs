@@ -40,11 +40,11 @@ pub fn lgamma<M: Machine>(x: Num<M>) -> Num<M> {
     let size = x.abs();
     let of_size = lgamma_as_pair(size);
     // |Γ(-x) Γ(x)| = π / |x sin(πx)|
-    let reflected = || {
+    let reflected = inlined!(|| {
         let t = (size - size.round_with_parity().0).abs();
         let sine = t + t * (t * t) * (t * t).polynomial(SIN_PI);
         [t.gt(0.0).select(-(of_size + log_as_pair(size * sine)).value(), f64::INFINITY)]
-    };
+    });
     let [value] = is_reflected(x).rarely(reflected, [of_size.value()]);
     let finite = size.gt(0.0) & size.lt(f64::INFINITY) & value.lt(f64::INFINITY);
     finite.select(value, x.is_nan().select(x, f64::INFINITY))

@@ -1,8 +1,8 @@
 //! The hyperbolic functions and their inverses, the sigmoid and its integral.
 
-use std::f64::consts::LN_2;
+use std::f64::consts::{LN_2, LOG2_E};
 
-use super::exp::{clamp, exp_by, near_zero, reduce};
+use super::exp::{clamp, exp_by, near_zero, reduce, reduce_octaves};
 use super::log::log1p_of_finite;
 use super::pair::Pair;
 use super::tables::{EXP, EXPM1, SINH, TANH};
@@ -11,7 +11,7 @@ use crate::math::arithmetic::{Machine, Num, Table};
 /// `e^x / 2`, which is finite a little further than `e^x`.
 #[inline(always)]
 fn half_exp<M: Machine>(x: Num<M>) -> Num<M> {
-    let (n, r) = reduce(clamp(x));
+    let (n, r) = reduce(clamp(x, LN_2));
     n.scale(0.5 * near_zero(r.value(), EXPM1))
 }
 
@@ -39,8 +39,8 @@ pub fn cosh<M: Machine>(x: Num<M>) -> Num<M> {
 #[inline(always)]
 pub fn tanh<M: Machine>(x: Num<M>) -> Num<M> {
     let size = x.abs().at_most(20.0);
-    let (n, r) = reduce(size + size);
-    let far = 1.0 - 2.0 / (n.power(0) * near_zero(r.value(), EXP) + 1.0);
+    let (n, r) = reduce_octaves(size * (2.0 * LOG2_E));
+    let far = 1.0 - 2.0 / (n.power(0) * near_zero(r, EXP) + 1.0);
     size.lt(0.625).select(odd_series(size, TANH), far).flip_sign(x.bits())
 }
 

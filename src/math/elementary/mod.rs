@@ -5,7 +5,7 @@
 //! - No fused multiply-add, no table in memory, and no type wider than the float.
 //! - A quotient or a root is refined, or enters only a correction, since a device's may be loose.
 //! - No normal result depends on a subnormal intermediate, since a device may flush it.
-//! - Outside `Mask::rarely` there are only selects, and no closures, which may not be inlined.
+//! - Outside `Mask::rarely` there are only selects. A function of one argument has no loop at all.
 
 mod gamma;
 
@@ -33,6 +33,8 @@ macro_rules! functions {
     ) => {
         #[doc = concat!("An [`", stringify!($op), "`] as a type.")]
         pub trait $function: 'static {
+            const HAS_RARE_PATH: bool = false;
+
             functions!(@declare $arguments);
         }
 
@@ -67,6 +69,7 @@ macro_rules! functions {
         inlined! { fn of<M: Machine>($($x: Num<M>),*) -> Num<M> { $body($($x),*) } }
     };
     (@define ($($x:ident),*), $body:path, $rare:path) => {
+        const HAS_RARE_PATH: bool = true;
         functions!(@define ($($x),*), $body);
         inlined! { fn is_rare<M: Machine>($($x: Num<M>),*) -> Option<Mask<M>> { Some($rare($($x),*)) } }
     };

@@ -25,6 +25,7 @@ fn reduce_moderate<M: Machine>(size: Num<M>) -> (Num<M>, [Num<M>; 3]) {
 }
 
 /// Three words of 2/π, from a bit on.
+#[inline(always)]
 fn window<M: Machine>(like: Num<M>, first_bit: Word<M>) -> [Word<M>; 3] {
     let format = like.format();
     let table = format.table(TWO_OVER_PI);
@@ -42,11 +43,15 @@ fn window<M: Machine>(like: Num<M>, first_bit: Word<M>) -> [Word<M>; 3] {
     }
     let shift = first_bit & (format.width - 1);
     let rest = format.width - shift;
-    [0, 1, 2].map(|index| (words[index] << shift) | (words[index + 1] >> rest))
+    for index in 0..3 {
+        words[index] = (words[index] << shift) | (words[index + 1] >> rest);
+    }
+    [words[0], words[1], words[2]]
 }
 
 /// n and r by Payne and Hanek's method, which multiplies by those bits of 2/π alone that matter to
 /// the fraction and to the last two bits of n.
+#[inline(always)]
 fn reduce_huge<M: Machine>(size: Num<M>) -> (Num<M>, Pair<M>) {
     let format = size.format();
     let (width, fraction) = (format.width, format.fraction);
@@ -78,10 +83,10 @@ fn reduce_huge<M: Machine>(size: Num<M>) -> (Num<M>, Pair<M>) {
 fn reduce<M: Machine>(x: Num<M>) -> (Word<M>, Num<M>) {
     let size = x.abs();
     let (turns, terms) = reduce_moderate(size);
-    let huge = || {
+    let huge = inlined!(|| {
         let (turns, r) = reduce_huge(size);
         [turns, r.value()]
-    };
+    });
     let [turns, r] = is_huge(x).rarely(huge, [turns, terms[0] + terms[1] + terms[2]]);
     (turns.bits(), r)
 }
@@ -121,10 +126,10 @@ pub fn tan<M: Machine>(x: Num<M>) -> Num<M> {
     let size = x.abs();
     let (turns, terms) = reduce_moderate(size);
     let r = Pair::ordered_sum(terms[0], terms[1]);
-    let huge = || {
+    let huge = inlined!(|| {
         let (turns, r) = reduce_huge(size);
         [turns, r.high, r.low]
-    };
+    });
     let [turns, high, low] = is_huge(x).rarely(huge, [turns, r.high, r.low + terms[2]]);
     let Pair { high: r, low } = Pair::sum(high, low);
 
