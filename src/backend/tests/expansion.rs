@@ -1,12 +1,13 @@
-//! Elementary functions, expanded into other operations, have the folder's bits.
+//! Elementary functions, expanded into other operations, have the folder's bits, and on every
+//! device they are within the bound.
 
 use super::job::{Job, same};
-use super::reference;
+use super::{Subject, reference, subjects};
 use crate::dtype::{DType, Scalar};
 use crate::kernel::expand::expand;
 use crate::kernel::ir::{Block, Expr, Stmt, Value};
 use crate::math::slices::Real;
-use crate::math::tests::{FUNCTIONS, FUNCTIONS2, argument_pairs, arguments};
+use crate::math::tests::{BOUND, FUNCTIONS, FUNCTIONS2, Truth, argument_pairs, arguments};
 use crate::op::{Binary, Elementary, Unary};
 
 fn load<T: Real>(job: &mut Job, values: &[T]) -> Value {
@@ -39,27 +40,57 @@ fn expand_and_compare(mut job: Job, result: Value, keep: &dyn Fn(&Expr, DType) -
     elementary_count(&job.kernel.body)
 }
 
-fn check_every_function<T: Real>() {
-    let x = arguments::<T>(1500);
-    for op in FUNCTIONS {
+/// For each function, a job that applies it to about `count` arguments, its result, and the true
+/// values where they are known.
+fn applications<T: Real>(count: usize) -> impl Iterator<Item = (Job, Value, Vec<Truth>)> {
+    let of_one = FUNCTIONS.into_iter().map(move |op| {
+        let x = arguments::<T>(count);
         let mut job = Job::new(x.len());
-        let x = load(&mut job, &x);
-        let result = job.define(T::DTYPE, Expr::Unary(Unary::Elementary(op), x));
-        assert_eq!(expand_and_compare(job, result, &|_, _| false), 0);
-    }
-    for op in FUNCTIONS2 {
-        let (x, y) = argument_pairs::<T>(op, 1000);
+        let loaded = load(&mut job, &x);
+        let result = job.define(T::DTYPE, Expr::Unary(Unary::Elementary(op), loaded));
+        (job, result, x.into_iter().map(|x| Truth::of(op, x)).collect())
+    });
+    let of_two = FUNCTIONS2.into_iter().map(move |op| {
+        let (x, y) = argument_pairs::<T>(op, count);
         let mut job = Job::new(x.len());
-        let (x, y) = (load(&mut job, &x), load(&mut job, &y));
-        let result = job.binary(Binary::Elementary(op), x, y);
-        assert_eq!(expand_and_compare(job, result, &|_, _| false), 0);
+        let loaded = (load(&mut job, &x), load(&mut job, &y));
+        let result = job.binary(Binary::Elementary(op), loaded.0, loaded.1);
+        (job, result, x.into_iter().zip(y).flat_map(|(x, y)| Truth::of2(op, x, y)).collect())
+    });
+    of_one.chain(of_two)
+}
+
+fn check_bound<T: Real>(subjects: &mut [Subject]) {
+    let mut failures = Vec::new();
+    for (mut job, result, truths) in applications::<T>(20_000) {
+        let function = format!("{:?}", job.kernel.body.last());
+        let slot = job.store(result).index();
+        for Subject { name, device, exact } in subjects.iter_mut() {
+            let error = if *exact { Truth::error } else { Truth::error_if_normal };
+            let results = job.run(&mut **device).buffers.swap_remove(slot);
+            let results = results.into_iter().map(T::from_word);
+            let wrong =
+                truths.iter().zip(results).find(|&(&truth, found)| error(truth, found) > BOUND);
+            failures.extend(wrong.map(|(truth, found)| {
+                format!("{function} on {name} is {:?} for {truth:?}", Into::<Scalar>::into(found))
+            }));
+        }
     }
+    assert!(failures.is_empty(), "{failures:#?}");
+}
+
+#[test]
+fn every_function_is_within_the_bound_on_every_device() {
+    let mut subjects = subjects();
+    check_bound::<f32>(&mut subjects);
+    check_bound::<f64>(&mut subjects);
 }
 
 #[test]
 fn every_function_keeps_its_bits_and_its_width() {
-    check_every_function::<f32>();
-    check_every_function::<f64>();
+    for (job, result, _) in applications::<f32>(1500).chain(applications::<f64>(1500)) {
+        assert_eq!(expand_and_compare(job, result, &|_, _| false), 0);
+    }
 }
 
 #[test]

@@ -1,102 +1,30 @@
-//! Errors against pxfm and the C library, whose f64 functions round correctly, or very nearly.
+//! The bound on errors, on the host and on the loosest device that Vulkan allows.
 //!
 //! `TUFF_TEST_SAMPLES=10000000 cargo test --release accuracy -- --nocapture` looks harder.
 
-use super::loose::{is_subnormal, loose};
-use super::{FUNCTIONS, argument_pairs, arguments, same, wide};
+use std::fmt::Debug;
+
+use super::loose::loose;
+use super::{BOUND, FUNCTIONS, Truth, argument_pairs, arguments, same, wide};
 use crate::math::arithmetic::two_to;
 use crate::math::slices::{self, Function, Function2, Pick, Pick2, Real, pick, pick2};
-use crate::op::{Elementary, Elementary2};
-
-const BOUND: f64 = 4.0;
+use crate::op::Elementary2;
 
 fn samples() -> usize {
     std::env::var("TUFF_TEST_SAMPLES").map_or(50_000, |count| count.parse().unwrap())
 }
 
-fn reference(op: Elementary, x: f64) -> f64 {
-    match op {
-        Elementary::Exp => pxfm::f_exp(x),
-        Elementary::Exp2 => pxfm::f_exp2(x),
-        Elementary::Expm1 => pxfm::f_expm1(x),
-        Elementary::Log => pxfm::f_log(x),
-        Elementary::Log2 => pxfm::f_log2(x),
-        Elementary::Log10 => pxfm::f_log10(x),
-        Elementary::Log1p => pxfm::f_log1p(x),
-        Elementary::Sin => pxfm::f_sin(x),
-        Elementary::Cos => pxfm::f_cos(x),
-        Elementary::Tan => pxfm::f_tan(x),
-        Elementary::Asin => pxfm::f_asin(x),
-        Elementary::Acos => pxfm::f_acos(x),
-        Elementary::Atan => pxfm::f_atan(x),
-        Elementary::Sinh => pxfm::f_sinh(x),
-        Elementary::Cosh => pxfm::f_cosh(x),
-        Elementary::Tanh => pxfm::f_tanh(x),
-        Elementary::Asinh => pxfm::f_asinh(x),
-        Elementary::Acosh => pxfm::f_acosh(x),
-        Elementary::Atanh => pxfm::f_atanh(x),
-        Elementary::Cbrt => pxfm::f_cbrt(x),
-        Elementary::Rsqrt => pxfm::f_rsqrt(x),
-        Elementary::Erf => pxfm::f_erf(x),
-        Elementary::Erfinv => pxfm::f_erfinv(x),
-        // pxfm overflows early in these two tails, where a single term is the whole answer.
-        Elementary::Lgamma if x > 1e290 => x * (pxfm::f_log(x) - 1.0),
-        Elementary::Sigmoid if x < -50.0 => pxfm::f_exp(x),
-        Elementary::Lgamma => pxfm::f_lgamma(x),
-        Elementary::Sigmoid => pxfm::f_logistic(x),
-        Elementary::Softplus if x.is_nan() => x,
-        Elementary::Softplus => x.max(0.0) + pxfm::f_log1p(pxfm::f_exp(-x.abs())),
-    }
-}
-
-/// The error in units of the last place of the true value, or of `floor` if that is greater.
-/// A NaN, an exact zero and a true infinity must be matched exactly.
-fn ulps<T: Real>(found: T, truth: f64, floor: f64) -> f64 {
-    let format = T::FORMAT;
-    let rounded = T::nearest(truth);
-    if same(found.into(), rounded.into()) && !wide(rounded).is_finite() {
-        return 0.0;
-    }
-    let wrong_sign = wide(found).is_sign_negative() != truth.is_sign_negative() && floor == 0.0;
-    if truth.is_nan() || wide(found).is_nan() || wrong_sign {
-        return f64::INFINITY;
-    }
-    let size = truth.abs().max(floor).max(format.least_normal());
-    let binade = f64::from_bits(size.to_bits() >> 52 << 52);
-    let error = (wide(found) - truth).abs() / binade * format.whole();
-    if error.is_nan() { f64::INFINITY } else { error }
-}
-
-/// The worst error, and where it is.
-#[derive(Default)]
-struct Worst(f64, Vec<f64>);
-
-/// The worst errors of one function on the host and on the loosest device.
-#[derive(Default)]
-struct Record {
-    host: Worst,
-    device: Worst,
-}
-
-impl Record {
-    fn note<T: Real>(&mut self, at: &[f64], [host, device]: [T; 2], truth: f64, floor: f64) {
-        let near_flush = is_subnormal::<T>(truth * 0.999) || is_subnormal::<T>(truth);
-        let flushed = near_flush || at.iter().any(|&x| is_subnormal::<T>(x));
-        let device_error = if flushed { 0.0 } else { ulps(device, truth, floor) };
-        for (worst, error) in
-            [(&mut self.host, ulps(host, truth, floor)), (&mut self.device, device_error)]
-        {
-            if error > worst.0 {
-                *worst = Worst(error, at.to_vec());
-            }
-        }
-    }
-
-    fn is_within<T: Real>(&self, bound: f64, name: impl std::fmt::Debug) -> bool {
-        let (Worst(host, at), Worst(device, device_at)) = (&self.host, &self.device);
-        println!("{name:?} {}: {host:.2} at {at:?}; loose {device:.2} at {device_at:?}", T::DTYPE);
-        host.max(*device) <= bound
-    }
+/// Prints the worst errors on the host and on the loosest device, and gives the greater.
+fn worst<T: Real>(name: impl Debug, truths: &[Truth], (host, device): (Vec<T>, Vec<T>)) -> f64 {
+    let worst_of = |results: Vec<T>, error: fn(Truth, T) -> f64| {
+        let errors =
+            truths.iter().zip(results).map(|(&truth, found)| (error(truth, found), truth.at));
+        errors.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap()
+    };
+    let (host, at) = worst_of(host, Truth::error);
+    let (device, device_at) = worst_of(device, Truth::error_if_normal);
+    println!("{name:?} {}: {host:.2} at {at:?}; loose {device:.2} at {device_at:?}", T::DTYPE);
+    host.max(device)
 }
 
 /// Gives the results through slices and on the loosest device.
@@ -126,38 +54,31 @@ fn check_unary<T: Real>() {
     let x = arguments::<T>(samples());
     let mut failed = FUNCTIONS.to_vec();
     failed.retain(|&op| {
-        let (host, device) = pick(op, Run(&x, &[]));
-        let floor = if op == Elementary::Lgamma { 1.0 } else { 0.0 };
-        let mut record = Record::default();
-        for (i, &x) in x.iter().enumerate() {
-            assert!(same(host[i].into(), slices::one(op, x).into()), "{op:?} {}", wide(x));
-            record.note(&[wide(x)], [host[i], device[i]], reference(op, wide(x)), floor);
+        let results = pick(op, Run(&x, &[]));
+        for (&x, &found) in x.iter().zip(&results.0) {
+            assert!(same(found.into(), slices::one(op, x).into()), "{op:?} {}", wide(x));
         }
-        !record.is_within::<T>(BOUND, op)
+        let truths: Vec<_> = x.iter().map(|&x| Truth::of(op, x)).collect();
+        worst(op, &truths, results) > BOUND
     });
     assert_eq!(failed, []);
 }
 
-fn check_binary<T: Real>(op: Elementary2, bound: f64, reference: fn(f64, f64) -> f64) -> bool {
-    let (x, y) = argument_pairs::<T>(op, samples());
-    let (host, device) = pick2(op, Run(&x, &y));
-    let mut record = Record::default();
-    for (i, (&x, &y)) in x.iter().zip(&y).enumerate() {
-        let at = [wide(x), wide(y)];
-        assert!(same(host[i].into(), slices::one2(op, x, y).into()), "{op:?} {at:?}");
-        record.note(&at, [host[i], device[i]], reference(at[0], at[1]), 0.0);
-    }
-    record.is_within::<T>(bound, op)
-}
-
 fn check_binaries<T: Real>() {
-    let passed = [
-        check_binary::<T>(Elementary2::Pow, BOUND, f64::powf),
-        check_binary::<T>(Elementary2::Atan2, BOUND, f64::atan2),
-        check_binary::<T>(Elementary2::Hypot, BOUND, f64::hypot),
-        check_binary::<T>(Elementary2::Fmod, 0.0, |x, y| x % y),
-    ];
-    assert_eq!(passed, [true; 4]);
+    use Elementary2::{Atan2, Fmod, Hypot, Pow};
+    for (op, bound) in [(Pow, BOUND), (Atan2, BOUND), (Hypot, BOUND), (Fmod, 0.0)] {
+        let (x, y) = argument_pairs::<T>(op, samples());
+        let results = pick2(op, Run(&x, &y));
+        for ((&x, &y), &found) in x.iter().zip(&y).zip(&results.0) {
+            assert!(
+                same(found.into(), slices::one2(op, x, y).into()),
+                "{op:?} {:?}",
+                [x, y].map(wide)
+            );
+        }
+        let truths: Vec<_> = x.iter().zip(&y).flat_map(|(&x, &y)| Truth::of2(op, x, y)).collect();
+        assert!(worst(op, &truths, results) <= bound);
+    }
 }
 
 #[test]
@@ -213,12 +134,11 @@ fn check_polygamma<T: Real>() {
     let cases: Vec<_> = first_orders.chain(POLYGAMMA).collect();
     let (n, x): (Vec<_>, Vec<_>) =
         cases.iter().map(|case| (T::nearest(case.0), T::nearest(case.1))).unzip();
-    let (host, device) = pick2(Elementary2::Polygamma, Run(&n, &x));
-    let mut record = Record::default();
-    for (i, &(n, x, truth)) in cases.iter().enumerate() {
-        record.note(&[n, x], [host[i], device[i]], truth, if n == 0.0 { 1.0 } else { 0.0 });
-    }
-    assert!(record.is_within::<T>(24.0, Elementary2::Polygamma));
+    let truth =
+        |&(n, x, value)| Truth { at: [n, x], value, floor: if n == 0.0 { 1.0 } else { 0.0 } };
+    let truths: Vec<_> = cases.iter().map(truth).collect();
+    let op = Elementary2::Polygamma;
+    assert!(worst(op, &truths, pick2(op, Run(&n, &x))) <= 24.0);
 }
 
 #[test]

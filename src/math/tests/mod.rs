@@ -4,13 +4,19 @@ mod accuracy;
 mod folding;
 mod special_values;
 
+mod truth;
+
 mod loose;
 
 use std::f64::consts::FRAC_PI_2;
 
+pub use self::truth::Truth;
 use super::slices::Real;
 use crate::dtype::Scalar;
 use crate::op::{Elementary, Elementary2};
+
+/// The most that an elementary function may be off, in ULP.
+pub const BOUND: f64 = 4.0;
 
 pub const FUNCTIONS: [Elementary; 26] = {
     use Elementary::*;
