@@ -13,10 +13,10 @@ use crate::op::{Binary, Unary};
 
 /// Replaces each elementary `Let`, in nested blocks too, unless `keep` is true of it and its type.
 ///
-/// The kernel's values keep their numbers; every value from `kernel.values.len()` on is new. The new
-/// code must be neither contracted nor reassociated, even under fast math. It may hold `Switch`es
-/// on a bool and short `Loop`s, and never an `Fma`. That of an f32 function has only 32-bit types
-/// and bool. Its constants stand at the start of the kernel, each once.
+/// The kernel's values keep their numbers; every value from `kernel.values.len()` on is new. The
+/// new code must be neither contracted nor reassociated, even under fast math. It may hold short
+/// `Loop`s and `Switch`es on a bool, and never an `Fma`. That of an f32 function has only 32-bit
+/// types and bool. Its constants stand at the start of the kernel, each once.
 pub fn expand(kernel: &Kernel, keep: &dyn Fn(&Expr, DType) -> bool) -> Kernel {
     let mut kernel = kernel.clone();
     let mut body = mem::take(&mut kernel.body);
@@ -140,11 +140,11 @@ impl Emitter<'_> {
     }
 }
 
-/// Methods that define one value. They stay out of line, since the functions inline all their parts.
+/// Methods that define one value. They stay out of line, since their callers inline all else.
 macro_rules! definitions {
-    ($self:ident; $($method:ident($($argument:ident: $type:ty),*) => $dtype:expr, $expr:expr;)*) => {$(
+    ($self:ident; $($method:ident($($name:ident: $type:ty),*) => $dtype:expr, $expr:expr;)*) => {$(
         #[inline(never)]
-        fn $method($self, $($argument: $type),*) -> Value {
+        fn $method($self, $($name: $type),*) -> Value {
             $self.define($dtype, $expr)
         }
     )*};

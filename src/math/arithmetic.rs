@@ -129,7 +129,9 @@ macro_rules! operands {
         }
 
         impl<M: Machine> Operand<M, $type<M>> for $literal {
-            inlined! { fn on(self, machine: M) -> $type<M> { $type(machine, machine.$constant(self)) } }
+            inlined! {
+                fn on(self, machine: M) -> $type<M> { $type(machine, machine.$constant(self)) }
+            }
         }
     )*};
 }
@@ -153,7 +155,9 @@ macro_rules! operators {
         impl<M: Machine> ops::$trait<$type<M>> for $literal {
             type Output = $type<M>;
             inlined! {
-                fn $method(self, b: $type<M>) -> $type<M> { ops::$trait::$method(b.constant(self), b) }
+                fn $method(self, b: $type<M>) -> $type<M> {
+                    ops::$trait::$method(b.constant(self), b)
+                }
             }
         }
     )*};
@@ -220,11 +224,15 @@ impl<M: Machine> Mask<M> {
             Num(self.0, self.0.select(self.1, a.on(self.0).1, b.on(self.0).1))
         }
 
-        pub fn select_word(self, a: impl Operand<M, Word<M>>, b: impl Operand<M, Word<M>>) -> Word<M> {
+        pub fn select_word(
+            self,
+            a: impl Operand<M, Word<M>>,
+            b: impl Operand<M, Word<M>>,
+        ) -> Word<M> {
             Word(self.0, self.0.select_word(self.1, a.on(self.0).1, b.on(self.0).1))
         }
 
-        /// `costly()` where the mask is true, else `usual`. The function's `is_rare` must cover the mask.
+        /// `costly()` where the mask is true, else `usual`. The mask is the function's `is_rare`.
         pub fn rarely<const N: usize>(
             self,
             costly: impl FnOnce() -> [Num<M>; N],

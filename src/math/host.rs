@@ -61,10 +61,16 @@ impl<T: Real, const SKIPS_RARE: bool> Machine for Host<T, SKIPS_RARE> {
         fn binary_words(self, op: Binary, a: T::Word, b: T::Word) -> T::Word {
             scalar::integer_binary(op, a, b)
         }
-        fn compare_words(self, op: Binary, a: T::Word, b: T::Word) -> bool { scalar::compare(op, a, b) }
-        fn select_word(self, mask: bool, a: T::Word, b: T::Word) -> T::Word { if mask { a } else { b } }
+        fn compare_words(self, op: Binary, a: T::Word, b: T::Word) -> bool {
+            scalar::compare(op, a, b)
+        }
+        fn select_word(self, mask: bool, a: T::Word, b: T::Word) -> T::Word {
+            if mask { a } else { b }
+        }
 
-        fn binary_masks(self, op: Binary, a: bool, b: bool) -> bool { scalar::bits_binary(op, a, b) }
+        fn binary_masks(self, op: Binary, a: bool, b: bool) -> bool {
+            scalar::bits_binary(op, a, b)
+        }
         fn not(self, mask: bool) -> bool { !mask }
 
         fn float_bits(self, a: T) -> T::Word { a.to_bits() }

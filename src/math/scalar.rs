@@ -143,7 +143,9 @@ macro_rules! integers {
         impl Number for $host {
             inlined! {
                 fn neg(self) -> Self { self.wrapping_neg() }
-                fn abs(self) -> Self { Ord::max(self, if Self::MIN == 0 { 0 } else { self.wrapping_neg() }) }
+                fn abs(self) -> Self {
+                    Ord::max(self, if Self::MIN == 0 { 0 } else { self.wrapping_neg() })
+                }
                 fn add(self, b: Self) -> Self { self.wrapping_add(b) }
                 fn sub(self, b: Self) -> Self { self.wrapping_sub(b) }
                 fn mul(self, b: Self) -> Self { self.wrapping_mul(b) }
@@ -169,7 +171,8 @@ macro_rules! integers {
                 }
                 fn shr(self, count: Self) -> Self {
                     let fits = (count as $unsigned) < Self::BITS.into();
-                    if fits { self.wrapping_shr(count as u32) } else { self >> (Self::BITS - 1) >> 1 }
+                    let beyond = self >> (Self::BITS - 1) >> 1;
+                    if fits { self.wrapping_shr(count as u32) } else { beyond }
                 }
             }
         }

@@ -56,7 +56,9 @@ struct Pass<T: Real> {
 
 impl<T: Real> Pass<T> {
     inlined! {
-        fn new() -> Self { Self { rare_lanes: T::Word::from_word(0), ballast: T::Word::from_word(0) } }
+        fn new() -> Self {
+            Self { rare_lanes: T::Word::from_word(0), ballast: T::Word::from_word(0) }
+        }
 
         fn note(&mut self, result: T, rare: bool) -> T {
             self.rare_lanes = self.rare_lanes.add(T::Word::from_word(rare.into()));

@@ -44,7 +44,7 @@ pub fn tanh<M: Machine>(x: Num<M>) -> Num<M> {
     size.lt(0.625).select(odd_series(size, TANH), far).flip_sign(x.bits())
 }
 
-/// `log(1 + moderate)`; but `log(2 size)` where the size is so great that its square might overflow.
+/// `log(1 + moderate)`; but `log(2 size)` where the size's square might overflow.
 #[inline(always)]
 fn area<M: Machine>(size: Num<M>, moderate: Num<M>) -> Num<M> {
     let great = size.gt(size.format().whole());

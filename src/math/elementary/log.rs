@@ -87,8 +87,8 @@ pub fn log1p<M: Machine>(x: Num<M>) -> Num<M> {
     x.eq(0.0).select(x, with_special_values(1.0 + x, log1p_of_finite(x)))
 }
 
-/// `log2(x)` for a positive and finite x, as a short pair with 7 more bits than an f32 has or 10 more
-/// than an f64. It expands about the nearest of a few centres, which keeps the cubic term small.
+/// `log2(x)` for a positive and finite x, as a short pair with 7 more bits than an f32 has or 10
+/// more than an f64. Expanding about the nearest of a few centres keeps the cubic term small.
 #[inline(always)]
 pub fn log2_as_pair<M: Machine>(x: Num<M>) -> Pair<M> {
     let format = x.format();

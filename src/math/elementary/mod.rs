@@ -71,7 +71,9 @@ macro_rules! functions {
     (@define ($($x:ident),*), $body:path, $rare:path) => {
         const HAS_RARE_PATH: bool = true;
         functions!(@define ($($x),*), $body);
-        inlined! { fn is_rare<M: Machine>($($x: Num<M>),*) -> Option<Mask<M>> { Some($rare($($x),*)) } }
+        inlined! {
+            fn is_rare<M: Machine>($($x: Num<M>),*) -> Option<Mask<M>> { Some($rare($($x),*)) }
+        }
     };
 }
 
