@@ -49,3 +49,47 @@ impl FaultReport {
         Arc::ptr_eq(&self.0, &other.0)
     }
 }
+
+/// An array's value, and the launches whose faults would make it meaningless.
+pub struct Stored {
+    pub buffer: Arc<Buffer>,
+    pub doubts: Vec<Doubt>,
+}
+
+/// The sites of one launch that a value depends on.
+#[derive(Clone)]
+pub struct Doubt {
+    pub report: FaultReport,
+    pub sites: u32,
+}
+
+impl Stored {
+    pub fn new(buffer: Buffer) -> Arc<Self> {
+        Arc::new(Self { buffer: Arc::new(buffer), doubts: Vec::new() })
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.buffer.len * self.buffer.dtype.size()
+    }
+}
+
+impl Doubt {
+    /// Those that are still open, once each; or one that has come true, which is enough.
+    pub fn merge<'a>(doubts: impl Iterator<Item = &'a Self>) -> Vec<Self> {
+        let mut open: Vec<Self> = Vec::new();
+        for doubt in doubts {
+            match (doubt.faults(), open.iter_mut().find(|known| known.report.is(&doubt.report))) {
+                (Some(0), _) => {}
+                (Some(_), _) => return vec![doubt.clone()],
+                (None, Some(known)) => known.sites |= doubt.sites,
+                (None, None) => open.push(doubt.clone()),
+            }
+        }
+        open
+    }
+
+    /// The faults that matter here; `None` while the launch is in flight.
+    pub fn faults(&self) -> Option<u32> {
+        self.report.faults().map(|faults| faults & self.sites)
+    }
+}

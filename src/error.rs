@@ -13,6 +13,8 @@ pub struct Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
     InvalidHandle,
+    /// An operand is 0, which stands for the failure of the call that should have made it.
+    ZeroHandle,
     InvalidArgument,
     Type,
     Shape,

@@ -4,9 +4,19 @@
 //! imports only those declared after it.
 #![allow(dead_code)]
 
+mod capi;
+
+mod library;
+
+mod runtime;
+
 mod backend;
 
 mod kernel;
+
+mod ad;
+
+mod graph;
 
 mod math;
 
@@ -14,3 +24,4 @@ mod buffer;
 mod dtype;
 mod error;
 mod op;
+mod process;

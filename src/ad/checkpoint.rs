@@ -1,0 +1,248 @@
+//! Running a loop backwards, with no bound on its trips and memory that follows their logarithm.
+//!
+//! Trips come in blocks of [`BLOCK`]. A lane keeps the state before each trip of one block, and
+//! before each block whose number, in base 8, is the present one with its last digits cut off and
+//! the last of the rest lowered. Having reversed a block, it restarts from the nearest of those.
+//! A loop of one block runs forwards once; each further factor of 8 in the trips costs one more run.
+//! Checkpoints that no derivative reads are dead code, and vanish when the kernel is made.
+
+use super::control::{Parts, chosen, involved, pull_body};
+use super::passes::Seed;
+use super::{Tracer, or_zeros};
+use crate::error::Result;
+use crate::graph::control::{Control, Kind};
+use crate::graph::listing::Listing;
+use crate::graph::{Graph, NodeId, Op, Role};
+use crate::op::Binary::{Add, Div, Eq, Lt, Max, Mul, Shl, Shr, Sub};
+use crate::op::Unary;
+
+const BLOCK: u32 = 64;
+const DIGIT_BITS: u32 = 3;
+const NONZERO_DIGITS: u32 = (1 << DIGIT_BITS) - 1;
+/// Block 0, and each nonzero digit in each place of a u32.
+const RESTARTS: u32 = 1 + NONZERO_DIGITS * u32::BITS.div_ceil(DIGIT_BITS);
+
+/// A loop's body, and where the values that its reverse carries belong.
+struct Reversal<'a> {
+    body: &'a Listing,
+    parts: &'a Parts,
+    /// The port and the output of each value of state that changes.
+    changing: Vec<(usize, usize)>,
+    /// Each port that has a cotangent, and its output if it is state.
+    summed: Vec<(usize, Option<usize>)>,
+    active: Vec<bool>,
+}
+
+/// The cotangent of each `wanted` port of a loop.
+pub fn reverse_loop(
+    cx: &mut dyn Tracer,
+    of: &Control,
+    parts: &Parts,
+    wanted: &[bool],
+) -> Result<Vec<Seed>> {
+    let Kind::Loop { carried } = &of.kind else { unreachable!("only a loop has trips") };
+    let body = &of.bodies[0];
+    let output_of = |port: usize| carried.iter().position(|&state| state as usize == port);
+    let seeded: Vec<bool> = parts.cotangents.iter().map(Option::is_some).collect();
+    let (mut active, _) = involved(of, wanted, &seeded);
+    active.iter_mut().zip(&of.ports).for_each(|(flag, port)| *flag &= port.role != Role::Target);
+    let changes = |&(output, &port): &(usize, &u32)| {
+        of.outlets[output].role == Role::Lane && body[body.outputs[output]].op != Op::Input(port)
+    };
+    let reversal = Reversal {
+        body,
+        parts,
+        changing: carried
+            .iter()
+            .enumerate()
+            .filter(changes)
+            .map(|(o, &p)| (p as usize, o))
+            .collect(),
+        summed: chosen(&active).map(|port| (port, output_of(port))).collect(),
+        active,
+    };
+
+    let state: Vec<NodeId> =
+        reversal.changing.iter().map(|&(port, _)| parts.primals[port]).collect();
+    let mut locals = |len| {
+        state
+            .iter()
+            .map(|&x| {
+                let dtype = cx[x].dtype;
+                cx.local(dtype, len)
+            })
+            .collect::<Result<Vec<_>>>()
+    };
+    let (trips, restarts) = (locals(BLOCK)?, locals(RESTARTS)?);
+    let sums = reversal.summed.iter().map(|&(port, output)| {
+        let seed = output.map_or(parts.targets[port], |output| parts.cotangents[output]);
+        or_zeros(cx, seed, parts.primals[port])
+    });
+    let sums = sums.collect::<Result<Vec<_>>>()?;
+
+    let range = vec![cx.scalar(0_u32)?, cx.scalar(u32::MAX)?];
+    let [.., sums] = repeat(
+        cx,
+        [range, state, trips, restarts, sums],
+        |cx, [range, state, trips, restarts, sums]| {
+            let (first, end) = (range[0], range[1]);
+            let [reached, trips, restarts] =
+                reversal.advance(cx, first, end, state, trips, restarts)?;
+            let sums = reversal.retreat(cx, reached[1], &trips, sums)?;
+            let end =
+                cx.with_number(Max, reached[0], 1.0).and_then(|b| cx.with_number(Sub, b, 1.0))?;
+            let first = restart_before(cx, end)?;
+            let slot = restart_slot(cx, first)?;
+            let state = load_all(cx, &restarts, slot)?;
+            Ok((
+                cx.number_with(Lt, 0.0, range[1])?,
+                [vec![first, end], state, trips, restarts, sums],
+            ))
+        },
+    )?;
+    let mut shares = vec![None; of.ports.len()];
+    reversal.summed.iter().zip(sums).for_each(|(&(port, _), sum)| shares[port] = Some(sum));
+    Ok(shares)
+}
+
+impl Reversal<'_> {
+    fn inputs(&self, state: &[NodeId]) -> Vec<NodeId> {
+        let mut inputs = self.parts.primals.clone();
+        self.changing.iter().zip(state).for_each(|(&(port, _), &value)| inputs[port] = value);
+        inputs
+    }
+
+    /// Whether a trip starts from `state`, and the state after it.
+    fn trip(&self, g: &mut Graph, state: &[NodeId]) -> Result<(NodeId, Vec<NodeId>)> {
+        let values = g.replay(self.body, &self.inputs(state))?;
+        let yields = |output: usize| values[self.body.outputs[output] as usize];
+        let next = self.changing.iter().map(|&(_, output)| yields(output)).collect();
+        Ok((yields(self.body.outputs.len() - 1), next))
+    }
+
+    /// Runs from block `first` until block `end` or the loop's own end, and keeps checkpoints.
+    /// Returns the next block's number with the trips in the last, and both sets of checkpoints.
+    fn advance(
+        &self,
+        cx: &mut dyn Tracer,
+        first: NodeId,
+        end: NodeId,
+        state: Vec<NodeId>,
+        trips: Vec<NodeId>,
+        restarts: Vec<NodeId>,
+    ) -> Result<[Vec<NodeId>; 3]> {
+        let zero = cx.scalar(0_u32)?;
+        let start = [vec![first, zero], state, trips, restarts];
+        let [reached, _, trips, restarts] =
+            repeat(cx, start, |cx, [reached, state, trips, restarts]| {
+                let block = reached[0];
+                let (goes_on, _) = self.trip(cx, &state)?;
+                let condition = cx.lt(block, end).and_then(|within| cx.and(within, goes_on))?;
+                let slot = restart_slot(cx, block)?;
+                let restarts = store_all(cx, &restarts, slot, &state)?;
+                let [count, state, trips] =
+                    repeat(cx, [vec![zero], state, trips], |cx, [count, state, trips]| {
+                        let (goes_on, next) = self.trip(cx, &state)?;
+                        let within = cx.with_number(Lt, count[0], BLOCK.into())?;
+                        let trips = store_all(cx, &trips, count[0], &state)?;
+                        Ok((
+                            cx.and(within, goes_on)?,
+                            [vec![cx.with_number(Add, count[0], 1.0)?], next, trips],
+                        ))
+                    })?;
+                Ok((
+                    condition,
+                    [vec![cx.with_number(Add, block, 1.0)?, count[0]], state, trips, restarts],
+                ))
+            })?;
+        Ok([reached, trips, restarts])
+    }
+
+    /// Pulls the cotangents back through the `count` trips of the block whose states are `trips`.
+    fn retreat(
+        &self,
+        cx: &mut dyn Tracer,
+        count: NodeId,
+        trips: &[NodeId],
+        sums: Vec<NodeId>,
+    ) -> Result<Vec<NodeId>> {
+        let [_, sums] = repeat(cx, [vec![count], sums], |cx, [count, sums]| {
+            let trip = cx.with_number(Sub, count[0], 1.0)?;
+            let inputs = self.inputs(&load_all(cx, trips, trip)?);
+            let is_table = |&seed: &Seed| seed.filter(|&seed| cx[seed].role == Role::Table);
+            let mut cotangents: Vec<Seed> = self.parts.cotangents.iter().map(is_table).collect();
+            let mut so_far = vec![None; inputs.len()];
+            for (&(port, output), &sum) in self.summed.iter().zip(&sums) {
+                *output.map_or(&mut so_far[port], |output| &mut cotangents[output]) = Some(sum);
+            }
+            let shares = pull_body(cx, self.body, &inputs, &cotangents, &self.active, &so_far)?;
+            let next =
+                self.summed.iter().map(|&(port, _)| or_zeros(cx, shares[port], inputs[port]));
+            let next = next.collect::<Result<Vec<_>>>()?;
+            Ok((cx.number_with(Lt, 0.0, count[0])?, [vec![trip], next]))
+        })?;
+        Ok(sums)
+    }
+}
+
+/// Records a loop whose state is `N` lists. The body gives its condition and the next state.
+fn repeat<const N: usize>(
+    cx: &mut dyn Tracer,
+    state: [Vec<NodeId>; N],
+    body: impl FnOnce(&mut dyn Tracer, [Vec<NodeId>; N]) -> Result<(NodeId, [Vec<NodeId>; N])>,
+) -> Result<[Vec<NodeId>; N]> {
+    let regroup = |flat: Vec<NodeId>| {
+        let mut flat = flat.into_iter();
+        state.each_ref().map(|list| flat.by_ref().take(list.len()).collect())
+    };
+    let mut draft = cx.draft_for(&state.concat());
+    let last = cx.open_body(&mut draft).and_then(|inside| {
+        let (condition, next) = body(cx, regroup(inside))?;
+        cx.end_loop(&mut draft, condition, &next.concat())
+    });
+    cx.discard(&mut draft);
+    last.map(regroup)
+}
+
+fn store_all(
+    g: &mut Graph,
+    locals: &[NodeId],
+    slot: NodeId,
+    state: &[NodeId],
+) -> Result<Vec<NodeId>> {
+    locals.iter().zip(state).map(|(&local, &value)| g.store_local(local, slot, value)).collect()
+}
+
+fn load_all(g: &mut Graph, locals: &[NodeId], slot: NodeId) -> Result<Vec<NodeId>> {
+    locals.iter().map(|&local| g.load_local(local, slot)).collect()
+}
+
+/// The number of zero digits that a nonzero block number ends in, and of the bits in them.
+fn trailing_digits(g: &mut Graph, block: NodeId) -> Result<(NodeId, NodeId)> {
+    let lowest_bit = g.neg(block).and_then(|minus| g.and(block, minus))?;
+    let leading = g.unary(Unary::LeadingZeros, lowest_bit)?;
+    let digits = g
+        .number_with(Sub, 31.0, leading)
+        .and_then(|bits| g.with_number(Div, bits, DIGIT_BITS.into()))?;
+    Ok((digits, g.with_number(Mul, digits, DIGIT_BITS.into())?))
+}
+
+fn zero_at_zero(g: &mut Graph, block: NodeId, otherwise: NodeId) -> Result<NodeId> {
+    g.with_number(Eq, block, 0.0).and_then(|is_zero| g.select(is_zero, block, otherwise))
+}
+
+/// Where the state before a block is kept: by the place and value of its last nonzero digit.
+fn restart_slot(g: &mut Graph, block: NodeId) -> Result<NodeId> {
+    let (digits, bits) = trailing_digits(g, block)?;
+    let mask = g.scalar(NONZERO_DIGITS)?;
+    let digit = g.binary(Shr, block, bits).and_then(|shifted| g.and(shifted, mask))?;
+    let slot = g.mul(digits, mask).and_then(|place| g.add(place, digit))?;
+    zero_at_zero(g, block, slot)
+}
+
+/// The last block before `block` whose state is still kept.
+fn restart_before(g: &mut Graph, block: NodeId) -> Result<NodeId> {
+    let (_, bits) = trailing_digits(g, block)?;
+    let earlier = g.number_with(Shl, 1.0, bits).and_then(|step| g.sub(block, step))?;
+    zero_at_zero(g, block, earlier)
+}

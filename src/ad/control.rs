@@ -1,0 +1,409 @@
+//! Derivatives of loops and switches, as other loops and switches.
+//!
+//! A derived control takes the original's ports first, by position, and then its seeds. Its bodies
+//! are the original's, replayed and put through the ordinary passes.
+
+use super::passes::{self, Cotangents, Seed, Trace};
+use super::{Tracer, checkpoint, or_zeros};
+use crate::dtype::Scalar;
+use crate::error::{Result, ensure};
+use crate::graph::control::{Control, Kind, Port};
+use crate::graph::listing::{Listing, Position};
+use crate::graph::{Draft, Graph, NodeId, Op, Role, Shape, Shared};
+
+/// A control, and what it is run on.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub control: &'a Shared<Control>,
+    pub args: &'a [NodeId],
+    pub lanes: &'a Shape,
+}
+
+/// The indices at which `flags` is true.
+pub fn chosen(flags: &[bool]) -> impl Iterator<Item = usize> + Clone {
+    (0..flags.len()).filter(|&index| flags[index])
+}
+
+/// Deals `values` out to the places at which `flags` is true.
+pub fn deal(flags: &[bool], values: &[NodeId]) -> Vec<Seed> {
+    let mut values = values.iter().copied();
+    flags.iter().map(|&flag| if flag { values.next() } else { None }).collect()
+}
+
+fn present(seeds: &[Seed]) -> Vec<bool> {
+    seeds.iter().map(Option::is_some).collect()
+}
+
+/// Narrows `ports` and `outputs` to those that a derivative can pass between.
+fn connected(control: &Control, ports: &[bool], outputs: &[bool]) -> (Vec<bool>, Vec<bool>) {
+    let reaches = |port: usize, output: usize| control.outlets[output].sensitive[port];
+    let any_output = |port| chosen(outputs).any(|output| reaches(port, output));
+    let any_port = |output| chosen(ports).any(|port| reaches(port, output));
+    (
+        (0..ports.len()).map(|port| ports[port] && any_output(port)).collect(),
+        (0..outputs.len()).map(|output| outputs[output] && any_port(output)).collect(),
+    )
+}
+
+/// As `connected`, and widened by the loop state and the targets that lie between the two.
+pub fn involved(control: &Control, ports: &[bool], outputs: &[bool]) -> (Vec<bool>, Vec<bool>) {
+    let (mut all_ports, mut all_outputs) = connected(control, ports, outputs);
+    if let Kind::Loop { carried } = &control.kind {
+        let (needed, _) = connected(control, &vec![true; ports.len()], outputs);
+        let (_, active) = connected(control, ports, &vec![true; outputs.len()]);
+        for (output, &port) in carried.iter().enumerate() {
+            all_outputs[output] = active[output] && needed[port as usize];
+            all_ports[port as usize] = all_outputs[output];
+        }
+    }
+    for port in chosen(&all_outputs).filter_map(|output| control.outlets[output].chain.port) {
+        all_ports[port as usize] = true;
+    }
+    (all_ports, all_outputs)
+}
+
+/// The tangents of the `wanted` outputs.
+pub fn push(
+    cx: &mut dyn Tracer,
+    call: Call<'_>,
+    tangents: &[Seed],
+    wanted: &[bool],
+) -> Result<Vec<Seed>> {
+    if let Kind::Reverse { .. } = call.control.kind {
+        return push_reverse(cx, call, tangents);
+    }
+    let dual = Dual::of(cx, call, tangents, wanted)?;
+    let results = cx.apply(&dual.control, &dual.args, call.lanes)?;
+    Ok(deal(&dual.outputs, &results[wanted.len()..]))
+}
+
+/// The cotangents of the `wanted` ports. A table's is added to its entry in `targets`.
+pub fn pull(
+    cx: &mut dyn Tracer,
+    call: Call<'_>,
+    cotangents: &[Seed],
+    wanted: &[bool],
+    targets: &[Seed],
+) -> Result<Vec<Seed>> {
+    let control = call.control;
+    let is_read = |port: usize| wanted[port] && control.ports[port].role != Role::Target;
+    let read: Vec<bool> = (0..wanted.len()).map(is_read).collect();
+    let (read, seeded) = connected(control, &read, &present(cotangents));
+    let mut shares = match control.kind {
+        _ if !read.contains(&true) => vec![None; wanted.len()],
+        Kind::Reverse { .. } => pull_reverse(cx, call, cotangents, &read, targets)?,
+        _ => pull_plain(cx, call, cotangents, (read, seeded), targets)?,
+    };
+    for (share, &target) in shares.iter_mut().zip(targets) {
+        *share = share.or(target);
+    }
+    // A target is only added to, so its cotangent passes through.
+    for (outlet, &cotangent) in control.outlets.iter().zip(cotangents) {
+        if let Some(port) = outlet.chain.port.filter(|&port| wanted[port as usize]) {
+            shares[port as usize] = cotangent;
+        }
+    }
+    Ok(shares)
+}
+
+/// A control that computes another's outputs, and then the tangents of some of them.
+struct Dual {
+    control: Shared<Control>,
+    args: Vec<NodeId>,
+    /// Which of the original's outputs have a tangent.
+    outputs: Vec<bool>,
+}
+
+impl Dual {
+    fn of(cx: &mut dyn Tracer, call: Call<'_>, tangents: &[Seed], wanted: &[bool]) -> Result<Self> {
+        let original = call.control;
+        let (active, outputs) = involved(original, &present(tangents), wanted);
+        let (count, results) = (original.ports.len(), original.outlets.len());
+        let mut ports = original.ports.clone();
+        let mut args = call.args.to_vec();
+        for port in chosen(&active) {
+            ports.push(original.ports[port]);
+            args.push(or_zeros(cx, tangents[port], call.args[port])?);
+        }
+        let kind = match &original.kind {
+            Kind::Loop { carried } => {
+                let twin =
+                    |output: usize| count + chosen(&active[..carried[output] as usize]).count();
+                let twins = chosen(&outputs).map(|output| twin(output) as u32);
+                Kind::Loop { carried: carried.iter().copied().chain(twins).collect() }
+            }
+            _ => Kind::Switch,
+        };
+        let (control, captures) =
+            derive(cx, kind, ports, &original.bodies, &|cx, body, inputs| {
+                let values = cx.replay(body, &inputs[..count])?;
+                let seeds = at_ports(body, &deal(&active, &inputs[count..]));
+                let ends: Vec<Position> =
+                    chosen(&outputs).map(|output| body.outputs[output]).collect();
+                let tangents =
+                    passes::forward(cx, Trace { listing: body, values: &values }, &seeds, &ends)?;
+                let mut yields: Vec<NodeId> =
+                    body.outputs.iter().map(|&at| values[at as usize]).collect();
+                let condition = yields.split_off(results);
+                for at in ends {
+                    yields.push(or_zeros(cx, tangents[at as usize], values[at as usize])?);
+                }
+                Ok([yields, condition].concat())
+            })?;
+        args.extend(captures);
+        Ok(Self { control, args, outputs })
+    }
+
+    /// Pulls cotangents of the outputs and of their tangents back to the original's ports.
+    fn pull(
+        &self,
+        cx: &mut dyn Tracer,
+        lanes: &Shape,
+        of_outputs: &[Seed],
+        of_tangents: &[Seed],
+        wanted: &[bool],
+        targets: &[Seed],
+    ) -> Result<Vec<Seed>> {
+        let mut cotangents = of_outputs.to_vec();
+        cotangents.extend(chosen(&self.outputs).map(|output| of_tangents[output]));
+        let (mut all_wanted, mut all_targets) = (wanted.to_vec(), targets.to_vec());
+        all_wanted.resize(self.args.len(), false);
+        all_targets.resize(self.args.len(), None);
+        let call = Call { control: &self.control, args: &self.args, lanes };
+        let mut shares = pull(cx, call, &cotangents, &all_wanted, &all_targets)?;
+        shares.truncate(wanted.len());
+        Ok(shares)
+    }
+}
+
+/// Each seed whose port the body uses, at that port's step.
+fn at_ports(body: &Listing, seeds: &[Seed]) -> Vec<(Position, NodeId)> {
+    port_steps(body).filter_map(|(at, port)| Some((at, seeds[port]?))).collect()
+}
+
+fn port_steps(body: &Listing) -> impl Iterator<Item = (Position, usize)> {
+    body.positions().filter_map(|at| match body[at].op {
+        Op::Input(port) => Some((at, port as usize)),
+        _ => None,
+    })
+}
+
+type Transform<'a> = &'a dyn Fn(&mut dyn Tracer, &Listing, &[NodeId]) -> Result<Vec<NodeId>>;
+
+/// A control whose bodies are transforms of `bodies`, and the arrays that the host's rules captured.
+fn derive(
+    cx: &mut dyn Tracer,
+    kind: Kind,
+    ports: Vec<Port>,
+    bodies: &[Listing],
+    transform: Transform<'_>,
+) -> Result<(Shared<Control>, Vec<NodeId>)> {
+    let mut draft = Draft::new(ports);
+    let recorded = bodies.iter().try_for_each(|body| {
+        let inputs = cx.open_body(&mut draft)?;
+        let outputs = transform(cx, body, &inputs)?;
+        cx.close_body(&mut draft, &outputs)
+    });
+    let captures = draft.captures().to_vec();
+    cx.discard(&mut draft);
+    recorded?;
+    ensure!(
+        captures.iter().all(|&capture| !cx[capture].traced),
+        Derivative,
+        "a rule that is used in a body reads an outer array that has derivatives; make that array \
+         an input of the rule, or detach it"
+    );
+    Ok((Control::new(kind, draft.ports, draft.bodies)?, captures))
+}
+
+fn pull_plain(
+    cx: &mut dyn Tracer,
+    call: Call<'_>,
+    cotangents: &[Seed],
+    (wanted, seeded): (Vec<bool>, Vec<bool>),
+    targets: &[Seed],
+) -> Result<Vec<Seed>> {
+    let original = call.control;
+    let (mut ports, mut args) = (original.ports.clone(), call.args.to_vec());
+    for (port, arg) in ports.iter_mut().zip(&mut args).filter(|(port, _)| port.role == Role::Target)
+    {
+        (port.role, *arg) = (Role::Lane, cx.scalar(Scalar::zero(port.dtype))?);
+    }
+    for output in chosen(&seeded) {
+        let outlet = &original.outlets[output];
+        let role = if outlet.role == Role::Target { Role::Table } else { Role::Lane };
+        ports.push(Port { dtype: outlet.dtype, role });
+        args.extend(cotangents[output]);
+    }
+    for port in chosen(&wanted).filter(|&port| original.ports[port].role == Role::Table) {
+        ports.push(Port { role: Role::Target, ..original.ports[port] });
+        args.push(or_zeros(cx, targets[port], call.args[port])?);
+    }
+    let kind = match original.kind {
+        Kind::Switch => Kind::Switch,
+        _ => Kind::Reverse { of: original.clone(), seeded: seeded.clone(), wanted: wanted.clone() },
+    };
+    let (control, captures) = derive(cx, kind, ports, &original.bodies, &|cx, body, inputs| {
+        let parts = Parts::of(cx, original, &seeded, &wanted, inputs)?;
+        let shares = match original.kind {
+            Kind::Switch => {
+                pull_body(cx, body, &parts.primals, &parts.cotangents, &wanted, &parts.targets)?
+            }
+            _ => checkpoint::reverse_loop(cx, original, &parts, &wanted)?,
+        };
+        chosen(&wanted).map(|port| or_zeros(cx, shares[port], inputs[port])).collect()
+    })?;
+    args.extend(captures);
+    Ok(deal(&wanted, &cx.apply(&control, &args, call.lanes)?))
+}
+
+/// The operands of a control's reverse, by the port or output of the control that they belong to.
+pub struct Parts {
+    /// With a sink for each target.
+    pub primals: Vec<NodeId>,
+    pub cotangents: Vec<Seed>,
+    pub targets: Vec<Seed>,
+}
+
+impl Parts {
+    fn of(
+        g: &mut Graph,
+        of: &Control,
+        seeded: &[bool],
+        wanted: &[bool],
+        args: &[NodeId],
+    ) -> Result<Self> {
+        let all: Vec<Seed> = args.iter().copied().map(Some).collect();
+        let [_, cotangents, targets] = split(of, seeded, wanted, &all);
+        let primal = |(port, &arg): (&Port, &NodeId)| match port.role {
+            Role::Target => g.sink(port.dtype),
+            _ => Ok(arg),
+        };
+        let primals = of.ports.iter().zip(args).map(primal).collect::<Result<_>>()?;
+        Ok(Self { primals, cotangents, targets })
+    }
+}
+
+/// Splits something given for each port of a reverse: by port of `of`, by output, and by table.
+fn split<T: Copy>(
+    of: &Control,
+    seeded: &[bool],
+    wanted: &[bool],
+    all: &[Option<T>],
+) -> [Vec<Option<T>>; 3] {
+    let mut rest = all[of.ports.len()..].iter().copied();
+    let mut take = |flag: bool| if flag { rest.next().flatten() } else { None };
+    let cotangents = seeded.iter().map(|&flag| take(flag)).collect();
+    let tables =
+        of.ports.iter().zip(wanted).map(|(port, &flag)| take(flag && port.role == Role::Table));
+    [all[..of.ports.len()].to_vec(), cotangents, tables.collect()]
+}
+
+/// Replays a body, and adds the cotangent of each `wanted` port to its entry in `sums`.
+pub fn pull_body(
+    cx: &mut dyn Tracer,
+    body: &Listing,
+    inputs: &[NodeId],
+    cotangents: &[Seed],
+    wanted: &[bool],
+    sums: &[Seed],
+) -> Result<Vec<Seed>> {
+    let values = cx.replay(body, inputs)?;
+    let ends: Vec<_> =
+        body.outputs.iter().zip(cotangents).filter_map(|(&at, &seed)| Some((at, seed?))).collect();
+    let sources: Vec<_> = port_steps(body).filter(|&(_, port)| wanted[port]).collect();
+    let mut found = Cotangents::new(body.len());
+    for (at, sum) in at_ports(body, sums) {
+        match body[at].role {
+            Role::Table => _ = found.targets.insert(at, sum),
+            _ => found.dense[at as usize] = Some(sum),
+        }
+    }
+    let positions: Vec<Position> = sources.iter().map(|source| source.0).collect();
+    passes::reverse(cx, Trace { listing: body, values: &values }, &positions, &ends, &mut found)?;
+    let mut shares = sums.to_vec();
+    for (at, port) in sources {
+        shares[port] = found.targets.get(&at).copied().or(found.dense[at as usize]);
+    }
+    Ok(shares)
+}
+
+fn reversed<'a>(call: Call<'a>) -> (&'a Shared<Control>, &'a [bool], &'a [bool]) {
+    let Kind::Reverse { of, seeded, wanted } = &call.control.kind else {
+        unreachable!("not a reverse")
+    };
+    (of, seeded, wanted)
+}
+
+/// The reverse computes J(x)ᵀc. Its tangent is Jᵀdc plus a Hessian product, which is symmetric,
+/// so both come from one reverse of the loop's dual, seeded with dc and c.
+fn push_reverse(cx: &mut dyn Tracer, call: Call<'_>, tangents: &[Seed]) -> Result<Vec<Seed>> {
+    let (of, seeded, wanted) = reversed(call);
+    let parts = Parts::of(cx, of, seeded, wanted, call.args)?;
+    let [of_primals, of_cotangents, of_targets] = split(of, seeded, wanted, tangents);
+    let original = Call { control: of, args: &parts.primals, lanes: call.lanes };
+    let of_primals = with_sinks(cx, of, of_primals, &[])?;
+    let dual = Dual::of(cx, original, &of_primals, seeded)?;
+    let shares =
+        dual.pull(cx, call.lanes, &of_cotangents, &parts.cotangents, wanted, &of_targets)?;
+    Ok(chosen(wanted).map(|port| shares[port]).collect())
+}
+
+/// Against u, the cotangent of c in J(x)ᵀc is Ju, and that of x is the same Hessian product.
+fn pull_reverse(
+    cx: &mut dyn Tracer,
+    call: Call<'_>,
+    cotangents: &[Seed],
+    asked: &[bool],
+    targets: &[Seed],
+) -> Result<Vec<Seed>> {
+    let (of, seeded, wanted) = reversed(call);
+    let count = of.ports.len();
+    let parts = Parts::of(cx, of, seeded, wanted, call.args)?;
+    let mut direction = vec![None; count];
+    chosen(wanted).zip(cotangents).for_each(|(port, &seed)| direction[port] = seed);
+
+    // A cotangent that is a table gets its own in the tangent of that target.
+    let ports: Vec<Option<usize>> =
+        (0..asked.len()).map(|port| asked[port].then_some(port)).collect();
+    let [_, cotangent_ports, _] = split(of, seeded, wanted, &ports);
+    let mut sums = vec![None; seeded.len()];
+    for (output, port) in cotangent_ports.iter().enumerate() {
+        if let Some(port) = port.filter(|_| of.outlets[output].role == Role::Target) {
+            sums[output] = Some(or_zeros(cx, targets[port], call.args[port])?);
+        }
+    }
+    let direction = with_sinks(cx, of, direction, &sums)?;
+    let original = Call { control: of, args: &parts.primals, lanes: call.lanes };
+    let dual = Dual::of(cx, original, &direction, seeded)?;
+
+    let none = vec![None; seeded.len()];
+    let mut shares =
+        dual.pull(cx, call.lanes, &none, &parts.cotangents, &asked[..count], &targets[..count])?;
+    shares.resize(asked.len(), None);
+    let results = cx.apply(&dual.control, &dual.args, call.lanes)?;
+    for (port, image) in
+        cotangent_ports.into_iter().zip(deal(&dual.outputs, &results[seeded.len()..]))
+    {
+        if let Some(port) = port {
+            shares[port] = image;
+        }
+    }
+    Ok(shares)
+}
+
+/// Gives each float target a tangent to add to: its entry in `sums`, by output, or else a sink.
+fn with_sinks(
+    g: &mut Graph,
+    of: &Control,
+    mut tangents: Vec<Seed>,
+    sums: &[Seed],
+) -> Result<Vec<Seed>> {
+    for (output, outlet) in of.outlets.iter().enumerate().filter(|(_, o)| o.dtype.is_float()) {
+        if let Some(port) = outlet.chain.port {
+            let sum = sums.get(output).copied().flatten();
+            tangents[port as usize] = Some(sum.map_or_else(|| g.sink(outlet.dtype), Ok)?);
+        }
+    }
+    Ok(tangents)
+}

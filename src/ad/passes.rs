@@ -1,0 +1,273 @@
+//! The forward and the reverse pass over a listing whose steps have been recorded.
+
+use hashbrown::HashMap;
+
+use super::control::Call;
+use super::linear::{Share, add_to};
+use super::{Tracer, conform, control, custom, rules};
+use crate::dtype::Scalar;
+use crate::error::{Result, bail};
+use crate::graph::control::member;
+use crate::graph::listing::{Listing, Position};
+use crate::graph::{Graph, NodeId, Op, Role};
+use crate::op::Combine;
+
+/// A tangent or cotangent; `None` is zero.
+pub type Seed = Option<NodeId>;
+
+#[derive(Clone, Copy)]
+pub struct Trace<'a> {
+    pub listing: &'a Listing,
+    /// The node of each step.
+    pub values: &'a [NodeId],
+}
+
+/// Visits the steps whose perturbation may change the step at `at`. An output of a control looks
+/// through its tuple, since it depends on only some of the ports.
+fn for_each_influence(listing: &Listing, at: Position, mut visit: impl FnMut(Position)) {
+    let (step, args) = (&listing[at], listing.args(at));
+    match step.op {
+        Op::Control(_) => {}
+        _ if !step.dtype.is_float() && !step.op.is_tuple() => {}
+        Op::Output(index) if matches!(listing[args[0]].op, Op::Control(_)) => {
+            let (outlet, ports) = member(listing, args[0], index);
+            outlet.sensitive.ones().for_each(|port| visit(ports[port]));
+        }
+        ref op => (0..args.len()).filter(|&i| op.passes_derivative(i)).for_each(|i| visit(args[i])),
+    }
+}
+
+/// The steps whose perturbation may change one of `ends`.
+pub fn needed(listing: &Listing, ends: &[Position]) -> Vec<bool> {
+    let mut needed = vec![false; listing.len()];
+    ends.iter().for_each(|&at| needed[at as usize] = true);
+    for at in listing.positions().rev() {
+        if needed[at as usize] {
+            for_each_influence(listing, at, |arg| needed[arg as usize] = true);
+        }
+    }
+    needed
+}
+
+/// The steps on a path from one of `sources` to one of `ends`.
+pub fn relevant(listing: &Listing, sources: &[Position], ends: &[Position]) -> Vec<bool> {
+    let needed = needed(listing, ends);
+    let mut relevant = vec![false; listing.len()];
+    sources.iter().for_each(|&at| relevant[at as usize] = needed[at as usize]);
+    for at in listing.positions().filter(|&at| needed[at as usize]) {
+        let mut reached = relevant[at as usize];
+        for_each_influence(listing, at, |arg| reached |= relevant[arg as usize]);
+        relevant[at as usize] = reached;
+    }
+    relevant
+}
+
+/// The tuple that a step is a member of, and its number there.
+fn membership(listing: &Listing, at: Position) -> Option<(Position, usize)> {
+    match listing[at].op {
+        Op::Output(index) => Some((listing.args(at)[0], index as usize)),
+        Op::Ruled(index) => Some((listing.args(at)[1], index as usize)),
+        _ => None,
+    }
+}
+
+fn tuple_len(listing: &Listing, at: Position) -> usize {
+    match &listing[at].op {
+        Op::Control(control) => control.outlets.len(),
+        Op::Rule(rule) => listing.args(at).len() - rule.inputs,
+        Op::Host(function) => function.outputs.len(),
+        _ => 0,
+    }
+}
+
+fn no_rule<T>() -> Result<T> {
+    bail!(Derivative, "a host function has no derivative of its own; attach a rule to its results")
+}
+
+/// Each step's tangent, as far as `ends` need it. A seed adds to what flows into its step.
+pub fn forward(
+    cx: &mut dyn Tracer,
+    trace: Trace<'_>,
+    seeds: &[(Position, NodeId)],
+    ends: &[Position],
+) -> Result<Vec<Seed>> {
+    let Trace { listing, values } = trace;
+    let sources: Vec<Position> = seeds.iter().map(|seed| seed.0).collect();
+    let relevant = relevant(listing, &sources, ends);
+    let mut tangents: Vec<Seed> = vec![None; listing.len()];
+    for &(at, seed) in seeds {
+        tangents[at as usize] = Some(add_to(cx, tangents[at as usize], seed, false)?);
+    }
+    let mut wanted: HashMap<Position, Vec<bool>> = HashMap::new();
+    for at in listing.positions().filter(|&at| relevant[at as usize]) {
+        if let Some((tuple, index)) = membership(listing, at) {
+            wanted.entry(tuple).or_insert_with(|| vec![false; tuple_len(listing, tuple)])[index] =
+                true;
+        }
+    }
+
+    let mut tuples: HashMap<Position, Vec<Seed>> = HashMap::new();
+    for at in listing.positions() {
+        let (step, y) = (&listing[at], values[at as usize]);
+        if step.op.is_tuple() {
+            let Some(wanted) = wanted.get(&at) else { continue };
+            let (args, seeds) = (listing.pick(at, values), listing.pick(at, &tangents));
+            let members = match &step.op {
+                Op::Control(control) => control::push(
+                    cx,
+                    Call { control, args: &args, lanes: &step.shape },
+                    &seeds,
+                    wanted,
+                )?,
+                Op::Rule(rule) => custom::push(cx, rule, y, &args, &seeds)?,
+                _ => return no_rule(),
+            };
+            tuples.insert(at, members);
+        } else if !relevant[at as usize] {
+            continue;
+        } else if let Some((tuple, index)) = membership(listing, at) {
+            tangents[at as usize] = tuples[&tuple][index];
+        } else {
+            let args = listing.pick(at, values);
+            for (which, &arg) in listing.args(at).iter().enumerate() {
+                if let Some(tangent) =
+                    tangents[arg as usize].filter(|_| step.op.passes_derivative(which))
+                {
+                    let linear = rules::linearize(cx, &step.op, &args, which, y)?;
+                    tangents[at as usize] =
+                        Some(linear.apply(cx, tangent, tangents[at as usize], y)?);
+                }
+            }
+        }
+    }
+    Ok(tangents)
+}
+
+/// The cotangents of a listing's steps, each kept in the parts that sum fastest.
+pub struct Cotangents {
+    /// Once a step has been passed, this is its whole cotangent, unless a body gathers from it.
+    pub dense: Vec<Seed>,
+    /// Chains of scatters, which fuse into one kernel and one buffer.
+    pub targets: HashMap<Position, NodeId>,
+    /// For one-element steps: shares that are added lane by lane, and then reduced once.
+    spread: HashMap<Position, NodeId>,
+}
+
+impl Cotangents {
+    pub fn new(steps: usize) -> Self {
+        Self { dense: vec![None; steps], targets: HashMap::new(), spread: HashMap::new() }
+    }
+
+    fn add(&mut self, g: &mut Graph, at: Position, x: NodeId, share: Share) -> Result<()> {
+        match share {
+            Share::Sparse { index, value, mask } => {
+                let zero = Scalar::zero(g[x].dtype);
+                let target = match self.targets.get(&at) {
+                    Some(&target) => target,
+                    None => g.literal(zero, g[x].shape.clone())?,
+                };
+                self.targets.insert(at, g.scatter(Some(Combine::Add), target, index, value, mask)?);
+            }
+            Share::Dense { value, negate }
+                if g.in_body() || g[value].shape.len() == g[x].shape.len() =>
+            {
+                let value = conform(g, value, x)?;
+                self.dense[at as usize] = Some(add_to(g, self.dense[at as usize], value, negate)?);
+            }
+            Share::Dense { value, negate } => {
+                if self.spread.get(&at).is_some_and(|&sum| g[sum].shape != g[value].shape) {
+                    self.reduce_spread(g, at, x)?;
+                }
+                self.spread.insert(at, add_to(g, self.spread.get(&at).copied(), value, negate)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn reduce_spread(&mut self, g: &mut Graph, at: Position, x: NodeId) -> Result<()> {
+        let Some(lanes) = self.spread.remove(&at) else { return Ok(()) };
+        let value = g.reduce_all(Combine::Add, lanes)?;
+        self.add(g, at, x, Share::Dense { value, negate: false })
+    }
+
+    fn complete(&mut self, g: &mut Graph, at: Position, x: NodeId) -> Result<Seed> {
+        if !self.spread.is_empty() {
+            self.reduce_spread(g, at, x)?;
+        }
+        if !g.in_body()
+            && !self.targets.is_empty()
+            && let Some(value) = self.targets.remove(&at)
+        {
+            self.add(g, at, x, Share::Dense { value, negate: false })?;
+        }
+        Ok(self.dense[at as usize])
+    }
+}
+
+/// Adds to `cotangents` what flows from `ends` to `sources`. Inside a body, each source that is
+/// gathered from must have a target already.
+pub fn reverse(
+    cx: &mut dyn Tracer,
+    trace: Trace<'_>,
+    sources: &[Position],
+    ends: &[(Position, NodeId)],
+    cotangents: &mut Cotangents,
+) -> Result<()> {
+    let Trace { listing, values } = trace;
+    let end_positions: Vec<Position> = ends.iter().map(|end| end.0).collect();
+    let relevant = relevant(listing, sources, &end_positions);
+    let dense = |value| Share::Dense { value, negate: false };
+    for &(at, seed) in ends.iter().filter(|end| relevant[end.0 as usize]) {
+        cotangents.add(cx, at, values[at as usize], dense(seed))?;
+    }
+
+    let mut tuples: HashMap<Position, Vec<Seed>> = HashMap::new();
+    for at in listing.positions().rev() {
+        let (step, y, operands) = (&listing[at], values[at as usize], listing.args(at));
+        if step.op.is_tuple() {
+            let Some(members) = tuples.remove(&at) else { continue };
+            let (args, wanted) = (listing.pick(at, values), listing.pick(at, &relevant));
+            let is_table = |port| step.op.operand_role(port) == Role::Table;
+            let shares = match &step.op {
+                Op::Control(control) => {
+                    let lend = |port| {
+                        (wanted[port] && is_table(port))
+                            .then(|| cotangents.targets.remove(&operands[port]))?
+                    };
+                    let targets: Vec<Seed> = (0..operands.len()).map(lend).collect();
+                    let call = Call { control, args: &args, lanes: &step.shape };
+                    control::pull(cx, call, &members, &wanted, &targets)?
+                }
+                Op::Rule(rule) => custom::pull(cx, rule, y, &args, &members)?,
+                _ => return no_rule(),
+            };
+            for (port, share) in shares.into_iter().enumerate().filter(|(port, _)| wanted[*port]) {
+                let Some(share) = share else { continue };
+                if is_table(port) && !cotangents.targets.contains_key(&operands[port]) {
+                    cotangents.targets.insert(operands[port], share);
+                } else {
+                    cotangents.add(cx, operands[port], args[port], dense(share))?;
+                }
+            }
+            continue;
+        }
+        if !relevant[at as usize] {
+            continue;
+        }
+        let Some(cotangent) = cotangents.complete(cx, at, y)? else { continue };
+        if let Some((tuple, index)) = membership(listing, at) {
+            tuples.entry(tuple).or_insert_with(|| vec![None; tuple_len(listing, tuple)])[index] =
+                Some(cotangent);
+            continue;
+        }
+        let args = listing.pick(at, values);
+        for (which, &arg) in operands.iter().enumerate() {
+            if relevant[arg as usize] && step.op.passes_derivative(which) {
+                let linear = rules::linearize(cx, &step.op, &args, which, y)?;
+                let share = linear.transpose(cx, cotangent, args[which])?;
+                cotangents.add(cx, arg, args[which], share)?;
+            }
+        }
+    }
+    Ok(())
+}

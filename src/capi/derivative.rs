@@ -1,0 +1,125 @@
+//! Variables and derivatives.
+
+use super::call::{self, handle, record};
+use super::types::*;
+use crate::ad;
+use crate::runtime::with_session;
+
+/// `x`, a float array, plus a perturbation of its own, to take derivatives with respect to. Those
+/// for earlier variables still pass through it, unless `x` is detached.
+#[unsafe(no_mangle)]
+pub extern "C" fn tuff_variable(x: tuff_array) -> tuff_array {
+    handle("tuff_variable", || {
+        with_session(x, |session| {
+            let variable = session.array(x).and_then(|x| session.variable(x))?;
+            session.issue_as_is(variable)
+        })
+    })
+}
+
+/// The value of `x`, as a constant.
+#[unsafe(no_mangle)]
+pub extern "C" fn tuff_detach(x: tuff_array) -> tuff_array {
+    record("tuff_detach", [x], |g, [x]| g.detach(x))
+}
+
+/// Writes to `out[i]` the gradient of `y`, which has one element, for the variable `wrt[i]`. It is
+/// an ordinary array, which can be differentiated again; an unrelated variable gets zeros.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_grad(
+    y: tuff_array,
+    wrt: *const tuff_array,
+    count: u64,
+    out: *mut tuff_array,
+) -> tuff_status {
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        call::handles_out("tuff_grad", out, count, || {
+            call::with_lists([(&raw const y, 1, "y"), (wrt, count, "wrt")], |session, [y, wrt]| {
+                ad::grad(session, y[0], &wrt).and_then(|gradients| session.issue_all(&gradients))
+            })
+        })
+    }
+}
+
+/// Reverse mode. Takes a cotangent for each output, and writes one for each variable to `out`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_vjp(
+    outputs: *const tuff_array,
+    output_count: u64,
+    variables: *const tuff_array,
+    variable_count: u64,
+    cotangents: *const tuff_array,
+    out: *mut tuff_array,
+) -> tuff_status {
+    let lists = [
+        (outputs, output_count, "outputs"),
+        (variables, variable_count, "variables"),
+        (cotangents, output_count, "cotangents"),
+    ];
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        call::handles_out("tuff_vjp", out, variable_count, || {
+            call::with_lists(lists, |session, [outputs, variables, seeds]| {
+                ad::vjp(session, &outputs, &seeds, &variables)
+                    .and_then(|found| session.issue_all(&found))
+            })
+        })
+    }
+}
+
+/// Forward mode. Takes a tangent for each variable, and writes one for each output to `out`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_jvp(
+    outputs: *const tuff_array,
+    output_count: u64,
+    variables: *const tuff_array,
+    variable_count: u64,
+    tangents: *const tuff_array,
+    out: *mut tuff_array,
+) -> tuff_status {
+    let lists = [
+        (outputs, output_count, "outputs"),
+        (variables, variable_count, "variables"),
+        (tangents, variable_count, "tangents"),
+    ];
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        call::handles_out("tuff_jvp", out, output_count, || {
+            call::with_lists(lists, |session, [outputs, variables, seeds]| {
+                ad::jvp(session, &outputs, &variables, &seeds)
+                    .and_then(|found| session.issue_all(&found))
+            })
+        })
+    }
+}
+
+/// Reverse mode inside a body, for variables from outside every body: adds this lane's share of
+/// each variable's cotangent to its shared target, and writes the new targets to `out`. A loop's
+/// state counts as a constant, so this is the step of path replay backpropagation.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_accumulate(
+    outputs: *const tuff_array,
+    output_count: u64,
+    variables: *const tuff_array,
+    variable_count: u64,
+    cotangents: *const tuff_array,
+    targets: *const tuff_array,
+    out: *mut tuff_array,
+) -> tuff_status {
+    let lists = [
+        (outputs, output_count, "outputs"),
+        (variables, variable_count, "variables"),
+        (cotangents, output_count, "cotangents"),
+        (targets, variable_count, "targets"),
+    ];
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        call::handles_out("tuff_accumulate", out, variable_count, || {
+            call::with_lists(lists, |session, [outputs, variables, seeds, targets]| {
+                ad::accumulate(session, &outputs, &seeds, &variables, &targets)
+                    .and_then(|sums| session.issue_all(&sums))
+            })
+        })
+    }
+}

@@ -1,0 +1,21 @@
+//! The C ABI: each function converts its arguments, and calls one thing.
+//!
+//! include/tuff.h is generated from this folder, and its doc comments are the header's. The
+//! conventions that all functions share are in cbindgen.toml, which holds the header's preamble.
+#![allow(non_camel_case_types)]
+
+mod array;
+mod call;
+mod context;
+mod control;
+mod custom;
+mod derivative;
+mod elementary;
+mod elementwise;
+mod errors;
+mod handle;
+mod indexing;
+mod inspect;
+mod reduction;
+mod shape;
+mod types;

@@ -1,0 +1,81 @@
+//! The ABI's handle types and constants. The numbers never change.
+
+use crate::dtype::DType;
+use crate::error::{Result, error};
+
+/// The version of this header. A library of the same major version and no older serves it.
+pub const TUFF_VERSION_MAJOR: u32 = 0;
+pub const TUFF_VERSION_MINOR: u32 = 1;
+pub const TUFF_VERSION_PATCH: u32 = 0;
+
+/// The most axes that an array can have.
+pub const TUFF_MAX_RANK: u32 = 32;
+
+/// One device, one graph and its kernels.
+pub type tuff_context = u64;
+/// An immutable, shaped value.
+pub type tuff_array = u64;
+/// Releases in bulk the handles that its thread makes while it is open.
+pub type tuff_scope = u64;
+/// A loop or a switch that is being recorded.
+pub type tuff_body = u64;
+/// Bytes or UTF-8 text, for `tuff_blob_size` and `tuff_blob_read`.
+pub type tuff_blob = u64;
+
+/// `TUFF_OK`, or the cause of a failure.
+pub type tuff_status = i32;
+pub const TUFF_OK: tuff_status = 0;
+/// A handle is 0, released, made up, of the wrong kind or of another context.
+pub const TUFF_ERROR_INVALID_HANDLE: tuff_status = 1;
+pub const TUFF_ERROR_INVALID_ARGUMENT: tuff_status = 2;
+pub const TUFF_ERROR_TYPE: tuff_status = 3;
+pub const TUFF_ERROR_SHAPE: tuff_status = 4;
+/// An index was out of range.
+pub const TUFF_ERROR_INDEX: tuff_status = 5;
+/// The call is not allowed now, as when a body is open.
+pub const TUFF_ERROR_STATE: tuff_status = 6;
+/// The derivative that was asked for cannot be given.
+pub const TUFF_ERROR_DERIVATIVE: tuff_status = 7;
+/// The device, or Tuff, lacks a feature.
+pub const TUFF_ERROR_UNSUPPORTED: tuff_status = 8;
+pub const TUFF_ERROR_OUT_OF_MEMORY: tuff_status = 9;
+/// The device failed or was lost.
+pub const TUFF_ERROR_DEVICE: tuff_status = 10;
+/// A stated limit was passed, or the driver cut a loop short.
+pub const TUFF_ERROR_LIMIT: tuff_status = 11;
+/// Stored data is damaged, or from a newer version.
+pub const TUFF_ERROR_FORMAT: tuff_status = 12;
+/// One of the host's callbacks failed.
+pub const TUFF_ERROR_CALLBACK: tuff_status = 13;
+pub const TUFF_ERROR_CANCELLED: tuff_status = 14;
+/// A fault in Tuff itself. Please report it.
+pub const TUFF_ERROR_INTERNAL: tuff_status = 15;
+
+/// The type of an array's elements.
+pub type tuff_dtype = u32;
+/// One byte; any that is not 0 is true.
+pub const TUFF_BOOL: tuff_dtype = 1;
+pub const TUFF_I32: tuff_dtype = 2;
+pub const TUFF_U32: tuff_dtype = 3;
+pub const TUFF_I64: tuff_dtype = 4;
+pub const TUFF_U64: tuff_dtype = 5;
+/// IEEE 754 binary16.
+pub const TUFF_F16: tuff_dtype = 6;
+pub const TUFF_F32: tuff_dtype = 7;
+pub const TUFF_F64: tuff_dtype = 8;
+
+const DTYPE_CODES: [tuff_dtype; 8] =
+    [TUFF_BOOL, TUFF_I32, TUFF_U32, TUFF_I64, TUFF_U64, TUFF_F16, TUFF_F32, TUFF_F64];
+
+const _: () = assert!(TUFF_MAX_RANK as usize == crate::graph::MAX_RANK);
+
+pub fn dtype_from(code: tuff_dtype) -> Result<DType> {
+    let found = DTYPE_CODES.iter().position(|&known| known == code).map(|index| DType::ALL[index]);
+    found.ok_or_else(|| {
+        error!(InvalidArgument, "{code} is not a type; use TUFF_F32 or one of its like")
+    })
+}
+
+pub fn dtype_code(dtype: DType) -> tuff_dtype {
+    DTYPE_CODES[dtype as usize]
+}

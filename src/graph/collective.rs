@@ -1,0 +1,165 @@
+//! Operations across lanes: reductions, prefix sums, sorting and matrix products.
+//!
+//! Each computes f16 in f32, so no back end needs to.
+
+use super::{Dims, Graph, NodeId, Op, Shape};
+use crate::dtype::{DType, Scalar};
+use crate::error::{Result, ensure};
+use crate::op::{Combine, Domain};
+
+impl Graph {
+    pub fn reduce_all(&mut self, combine: Combine, x: NodeId) -> Result<NodeId> {
+        self.reduce(combine, x, &vec![true; self[x].shape.rank()], false)
+    }
+
+    /// Joins the elements along each axis for which `axes` is true.
+    pub fn reduce(
+        &mut self,
+        combine: Combine,
+        x: NodeId,
+        axes: &[bool],
+        keep_axes: bool,
+    ) -> Result<NodeId> {
+        let arithmetic = matches!(combine, Combine::Add | Combine::Mul);
+        let domain = if arithmetic { Domain::Numbers } else { Domain::Any };
+        let dtype = self.collective_type("reduce", domain, &[x])?;
+        let from = self[x].shape.clone();
+        let sizes = || from.dims().iter().copied().zip(axes.iter().copied());
+        let dims: Dims = sizes()
+            .filter(|&(_, reduced)| keep_axes || !reduced)
+            .map(|(size, reduced)| if reduced { 1 } else { size })
+            .collect();
+        let shape = Shape::new(&dims)?;
+        if from.len() == 0 {
+            ensure!(
+                arithmetic || dtype == DType::Bool || !sizes().any(|axis| axis == (0, true)),
+                Shape,
+                "there is no minimum or maximum of nothing, and the shape is {from}"
+            );
+            return self.literal(combine.identity(dtype), shape);
+        }
+
+        let mut value = self.widen(x)?;
+        let (mut length, mut inner) = (1, 1);
+        // Each run of neighbouring axes is one reduction; the extra axis ends the last run.
+        for (size, reduced) in sizes().rev().filter(|&(size, _)| size > 1).chain([(1, false)]) {
+            if reduced {
+                length *= size;
+                continue;
+            }
+            value = self.reduce_run(combine, value, length, inner)?;
+            (length, inner) = (1, inner * size);
+        }
+        let value = self.reshape(value, &shape)?;
+        self.cast(value, dtype)
+    }
+
+    /// Joins `length` elements that lie `inner` apart. The result is flat, or a scalar.
+    pub fn reduce_run(
+        &mut self,
+        combine: Combine,
+        x: NodeId,
+        length: usize,
+        inner: usize,
+    ) -> Result<NodeId> {
+        if length == 1 {
+            return Ok(x);
+        }
+        let outer = self[x].shape.len() / (length * inner);
+        if combine == Combine::Mul && self[x].traced {
+            return self.product_tree(x, [outer, length, inner]);
+        }
+        let shape = if outer * inner == 1 { Shape::SCALAR } else { Shape::new(&[outer * inner])? };
+        let op = Op::Reduce { combine, length: length as u32, inner: inner as u32 };
+        self.make(op, self[x].dtype, shape, &[x])
+    }
+
+    /// Plain multiplications have derivatives of every order that are right at zeros too.
+    fn product_tree(&mut self, x: NodeId, dims: [usize; 3]) -> Result<NodeId> {
+        let mut factors = self.reshape(x, &Shape::new(&dims)?)?;
+        let mut odd_ones = Vec::new();
+        let mut length = dims[1];
+        while length > 1 {
+            if length % 2 == 1 {
+                odd_ones.push(self.slice(factors, 1, length - 1, 1, 1)?);
+            }
+            length /= 2;
+            let low = self.slice(factors, 1, 0, length, 1)?;
+            let high = self.slice(factors, 1, length, length, 1)?;
+            factors = self.mul(low, high)?;
+        }
+        odd_ones.into_iter().try_fold(factors, |product, factor| self.mul(product, factor))
+    }
+
+    /// Inclusive running sums along `axis`, from its far end if `reverse`.
+    pub fn prefix_sum(&mut self, x: NodeId, axis: usize, reverse: bool) -> Result<NodeId> {
+        let dtype = self.collective_type("sum", Domain::Numbers, &[x])?;
+        let shape = self[x].shape.clone();
+        let length = shape.dims()[axis] as u32;
+        if shape.len() == 0 || length == 1 {
+            return Ok(x);
+        }
+        let inner = shape.dims()[axis + 1..].iter().product::<usize>() as u32;
+        let wide = self.widen(x)?;
+        let op = Op::PrefixSum { reverse, length, inner };
+        let sums = self.make(op, self[wide].dtype, shape, &[wide])?;
+        self.cast(sums, dtype)
+    }
+
+    /// The u32 positions that sort the last axis: stably, and with NaN last.
+    pub fn argsort(&mut self, x: NodeId) -> Result<NodeId> {
+        let dtype = self.collective_type("sort", Domain::Any, &[x])?;
+        let shape = self[x].shape.clone();
+        if shape.len() <= 1 {
+            return self.literal(Scalar::zero(DType::U32), shape);
+        }
+        let keys = if dtype == DType::Bool { self.cast(x, DType::U32)? } else { self.widen(x)? };
+        self.make(Op::Argsort, DType::U32, shape, &[keys])
+    }
+
+    /// Multiplies the last two axes, each taken as its transpose where `transposed` says so.
+    /// The other axes are equal in both.
+    pub fn matmul(
+        &mut self,
+        operands: [NodeId; 2],
+        transposed: [bool; 2],
+        chain: bool,
+    ) -> Result<NodeId> {
+        let dtype = self.collective_type("multiply matrices", Domain::Numbers, &operands)?;
+        let [a, b] = operands.map(|id| self[id].shape.clone());
+        let split = |shape: &Shape, transposed| match *shape.dims() {
+            [ref batch @ .., m, n] if transposed => Some((Dims::from(batch), n, m)),
+            [ref batch @ .., m, n] => Some((Dims::from(batch), m, n)),
+            _ => None,
+        };
+        let sizes = split(&a, transposed[0]).zip(split(&b, transposed[1]));
+        let Some(((mut dims, rows, depth), (_, _, columns))) =
+            sizes.filter(|(a, b)| a.0 == b.0 && a.2 == b.1)
+        else {
+            crate::error::bail!(Shape, "matrices of shapes {a} and {b} cannot be multiplied");
+        };
+        dims.extend([rows, columns]);
+        let shape = Shape::new(&dims)?;
+        if shape.len() == 0 || depth == 0 {
+            return self.literal(Scalar::zero(dtype), shape);
+        }
+        let args = [self.widen(operands[0])?, self.widen(operands[1])?];
+        let op = Op::MatMul { transposed, chain: chain && dtype.is_float() };
+        let product = self.make(op, self[args[0]].dtype, shape, &args)?;
+        self.cast(product, dtype)
+    }
+
+    fn collective_type(&self, verb: &str, domain: Domain, operands: &[NodeId]) -> Result<DType> {
+        ensure!(
+            !self.in_body(),
+            State,
+            "a body is one lane's program and cannot {verb} over lanes; do it before or after, \
+             or scatter into a shared target"
+        );
+        self.common_type(domain, operands)
+    }
+
+    fn widen(&mut self, x: NodeId) -> Result<NodeId> {
+        if self[x].dtype == DType::F16 { self.cast(x, DType::F32) } else { Ok(x) }
+    }
+}

@@ -1,0 +1,320 @@
+//! Loops and switches: closed programs for one lane, and what each of their outputs depends on.
+
+use fixedbitset::FixedBitSet;
+use serde::{Deserialize, Serialize};
+
+use super::listing::{Listing, Position};
+use super::{Graph, NodeId, Op, Role, Shape, Shared};
+use crate::dtype::{DType, Scalar};
+use crate::error::{Result, bail, ensure};
+use crate::op::Combine;
+
+/// Bounds every recursion over nested controls.
+const MAX_DEPTH: usize = 64;
+
+/// An input of a control.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Port {
+    pub dtype: DType,
+    pub role: Role,
+}
+
+pub enum Kind {
+    /// One body, which yields the next state and then the condition. Output `i` is the last value
+    /// of the state that enters at port `carried[i]`.
+    Loop { carried: Vec<u32> },
+    /// A body for each case. Port 0 chooses: an integer, or a bool, for which true is case 1.
+    Switch,
+    /// The reverse of a loop. Its one body says how to compute it; its derivatives come from `of`.
+    ///
+    /// The ports are those of the loop, with a placeholder for each target; a cotangent for each
+    /// `seeded` output of the loop; and a target for each `wanted` table. There is an output for
+    /// each `wanted` port.
+    Reverse { of: Shared<Control>, seeded: Vec<bool>, wanted: Vec<bool> },
+}
+
+/// An output of a control.
+pub struct Outlet {
+    pub dtype: DType,
+    pub role: Role,
+    /// For a target or a local: the port at which it entered, and how it was written since.
+    pub chain: Chain,
+    /// The ports from which its value is computed.
+    pub needs: FixedBitSet,
+    /// The ports whose perturbation may change it.
+    pub sensitive: FixedBitSet,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Chain {
+    pub port: Option<u32>,
+    pub writes: Option<Option<Combine>>,
+}
+
+impl Chain {
+    fn written(self, writes: Option<Option<Combine>>) -> Result<Self> {
+        ensure!(
+            self.writes.zip(writes).is_none_or(|(a, b)| a == b),
+            Unsupported,
+            "lanes run in no order, so one shared target cannot take two kinds of scatter; use a \
+             target for each"
+        );
+        Ok(Self { writes: self.writes.or(writes), ..self })
+    }
+}
+
+pub struct Control {
+    pub kind: Kind,
+    pub ports: Vec<Port>,
+    pub bodies: Vec<Listing>,
+    pub outlets: Vec<Outlet>,
+    /// Operations in all its bodies, nested ones included.
+    pub size: usize,
+    depth: usize,
+}
+
+impl Control {
+    pub fn new(kind: Kind, ports: Vec<Port>, bodies: Vec<Listing>) -> Result<Shared<Self>> {
+        let (mut size, mut depth) = (0_usize, 1);
+        for step in bodies.iter().flat_map(|body| body.positions().map(move |at| &body[at])) {
+            size = size.saturating_add(1);
+            if let Op::Control(inner) = &step.op {
+                size = size.saturating_add(inner.size);
+                depth = depth.max(inner.depth + 1);
+            }
+        }
+        ensure!(depth <= MAX_DEPTH, Limit, "bodies and their derivatives nest too deeply");
+        let mut cases = bodies.iter().map(|body| outlets_of(body, ports.len()));
+        let mut outlets = cases.next().expect("a control has a body")?;
+        match &kind {
+            Kind::Loop { carried } => close_over_trips(&mut outlets, carried, &ports)?,
+            Kind::Switch => {
+                cases.try_for_each(|case| merge_case(&mut outlets, case?))?;
+                outlets.iter_mut().for_each(|outlet| outlet.needs.insert(0));
+            }
+            Kind::Reverse { .. } => {
+                // Locals hide what the body's values follow from.
+                let read = |port: &Port| port.dtype.is_float() && port.role != Role::Target;
+                for outlet in &mut outlets {
+                    outlet.sensitive.extend((0..ports.len()).filter(|&port| read(&ports[port])));
+                }
+            }
+        }
+        let mut roots = FixedBitSet::with_capacity(ports.len());
+        ensure!(
+            outlets.iter().filter_map(|o| o.chain.port).all(|port| !roots.put(port as usize)),
+            State,
+            "the body yields one shared target twice; yield only its last version"
+        );
+        Ok(Shared::new(Self { kind, ports, bodies, outlets, size, depth }))
+    }
+}
+
+/// What one run of a body makes each of its outputs depend on.
+fn outlets_of(body: &Listing, ports: usize) -> Result<Vec<Outlet>> {
+    let mut steps: Vec<Outlet> = Vec::with_capacity(body.len());
+    for at in body.positions() {
+        let (step, args) = (&body[at], body.args(at));
+        let mut needs = FixedBitSet::with_capacity(ports);
+        let mut sensitive = needs.clone();
+        let mut chain = Chain::default();
+        let of = |at: Position| &steps[at as usize];
+        match &step.op {
+            &Op::Input(port) => {
+                needs.insert(port as usize);
+                sensitive.insert(port as usize);
+                chain.port = (step.role != Role::Lane).then_some(port);
+            }
+            &Op::Output(index) => {
+                let (outlet, inner_args) = member(body, args[0], index);
+                outlet.needs.ones().for_each(|port| needs |= &of(inner_args[port]).needs);
+                (outlet.sensitive.ones())
+                    .for_each(|port| sensitive |= &of(inner_args[port]).sensitive);
+                if let Some(port) = outlet.chain.port {
+                    chain = of(inner_args[port as usize]).chain.written(outlet.chain.writes)?;
+                }
+            }
+            op => {
+                op.value_operands(args).iter().for_each(|&arg| needs |= &of(arg).needs);
+                for (_, &arg) in args.iter().enumerate().filter(|(i, _)| op.passes_derivative(*i)) {
+                    sensitive |= &of(arg).sensitive;
+                }
+                match *op {
+                    Op::Scatter(combine) => chain = of(args[0]).chain.written(Some(combine))?,
+                    Op::StoreLocal => chain = of(args[0]).chain,
+                    _ => {}
+                }
+            }
+        }
+        if !step.dtype.is_float() && !step.op.is_tuple() {
+            sensitive.clear();
+        }
+        steps.push(Outlet { dtype: step.dtype, role: step.role, chain, needs, sensitive });
+    }
+    let outlet = |&at: &Position| {
+        let step = &steps[at as usize];
+        Outlet { needs: step.needs.clone(), sensitive: step.sensitive.clone(), ..*step }
+    };
+    Ok(body.outputs.iter().map(outlet).collect())
+}
+
+/// An output of the control at `tuple`, and that control's operands.
+pub fn member(body: &Listing, tuple: Position, index: u32) -> (&Outlet, &[Position]) {
+    let Op::Control(control) = &body[tuple].op else { unreachable!("a body calls no host") };
+    (&control.outlets[index as usize], body.args(tuple))
+}
+
+/// Turns the dependencies of one trip into those of any number of trips.
+fn close_over_trips(outlets: &mut Vec<Outlet>, carried: &[u32], ports: &[Port]) -> Result<()> {
+    let condition = outlets.pop().expect("a loop's body yields its condition");
+    let dtype = condition.dtype;
+    ensure!(
+        (dtype, condition.role) == (DType::Bool, Role::Lane),
+        Type,
+        "a loop's condition is bool, not {dtype}; compare or cast it"
+    );
+    for (index, (outlet, &port)) in outlets.iter_mut().zip(carried).enumerate() {
+        let (before, after) = (ports[port as usize], outlet.dtype);
+        ensure!(
+            before.dtype == after,
+            Type,
+            "state {index} enters the loop as {} and leaves the body as {after}; cast it",
+            before.dtype
+        );
+        ensure!(
+            before.role == outlet.role
+                && (before.role == Role::Lane || outlet.chain.port == Some(port)),
+            State,
+            "state {index} does not leave the body as it entered: a shared target is declared \
+             before the loop, and keeps its place in the state"
+        );
+        outlet.needs |= &condition.needs;
+        outlet.needs.insert(port as usize);
+        outlet.sensitive.set(port as usize, after.is_float());
+    }
+    // Warshall's transitive closure.
+    for (through, &port) in carried.iter().enumerate() {
+        let needs = outlets[through].needs.clone();
+        let sensitive = outlets[through].sensitive.clone();
+        for outlet in outlets.iter_mut() {
+            if outlet.needs[port as usize] {
+                outlet.needs |= &needs;
+            }
+            if outlet.sensitive[port as usize] {
+                outlet.sensitive |= &sensitive;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn merge_case(outlets: &mut [Outlet], case: Vec<Outlet>) -> Result<()> {
+    let (first, count) = (outlets.len(), case.len());
+    ensure!(first == count, InvalidArgument, "one case yields {first} results and another {count}");
+    for (index, (outlet, other)) in outlets.iter_mut().zip(case).enumerate() {
+        let (a, b) = (outlet.dtype, other.dtype);
+        ensure!(a == b, Type, "result {index} is {a} in one case and {b} in another; cast one");
+        ensure!(
+            (outlet.role, outlet.chain.port) == (other.role, other.chain.port),
+            State,
+            "result {index} is a shared target in one case and something else in another; yield \
+             the target from every case, in the same place"
+        );
+        outlet.chain = outlet.chain.written(other.chain.writes)?;
+        outlet.needs |= &other.needs;
+        outlet.sensitive |= &other.sensitive;
+    }
+    Ok(())
+}
+
+impl Graph {
+    /// `x`, declared as a target that bodies scatter into.
+    pub fn shared(&mut self, x: NodeId) -> Result<NodeId> {
+        let node = &self[x];
+        if node.role == Role::Target {
+            return Ok(x);
+        }
+        ensure!(
+            !self.in_body(),
+            State,
+            "a shared target is declared outside every body, and passed in as state"
+        );
+        let id = self.make_in_role(Op::Copy, node.dtype, node.shape.clone(), Role::Target, &[x])?;
+        self.share_value(id);
+        Ok(id)
+    }
+
+    /// A target whose contents nobody will ask for.
+    pub fn sink(&mut self, dtype: DType) -> Result<NodeId> {
+        self.make_unique(Op::Literal(0), dtype, Shape::SCALAR, Role::Target, &[])
+    }
+
+    pub fn local(&mut self, dtype: DType, len: u32) -> Result<NodeId> {
+        self.make_unique(Op::Local(len), dtype, Shape::SCALAR, Role::Local, &[])
+    }
+
+    pub fn load_local(&mut self, local: NodeId, index: NodeId) -> Result<NodeId> {
+        self.make(Op::LoadLocal, self[local].dtype, Shape::SCALAR, &[local, index])
+    }
+
+    pub fn store_local(&mut self, local: NodeId, index: NodeId, value: NodeId) -> Result<NodeId> {
+        let dtype = self[local].dtype;
+        self.make_in_role(Op::StoreLocal, dtype, Shape::SCALAR, Role::Local, &[local, index, value])
+    }
+
+    /// Runs a control in `lanes`, and returns its outputs.
+    pub fn apply(
+        &mut self,
+        control: &Shared<Control>,
+        args: &[NodeId],
+        lanes: &Shape,
+    ) -> Result<Vec<NodeId>> {
+        let tuple = self.control_tuple(control, args, lanes)?;
+        (0..control.outlets.len() as u32).map(|index| self.output(tuple, index)).collect()
+    }
+
+    pub(super) fn control_tuple(
+        &mut self,
+        control: &Shared<Control>,
+        args: &[NodeId],
+        lanes: &Shape,
+    ) -> Result<NodeId> {
+        let mut args = args.to_vec();
+        let shape = if self.in_body() { Shape::SCALAR } else { lanes.clone() };
+        for (arg, port) in args.iter_mut().zip(&control.ports) {
+            if port.role == Role::Lane && !self.in_body() {
+                *arg = self.spread_over(*arg, &shape)?;
+            }
+        }
+        self.make(Op::Control(control.clone()), DType::Bool, shape, &args)
+    }
+
+    pub fn output(&mut self, tuple: NodeId, index: u32) -> Result<NodeId> {
+        let node = &self[tuple];
+        let control = match &node.op {
+            Op::Control(control) => control.clone(),
+            Op::Host(function) => {
+                let (dtype, shape) = function.outputs[index as usize].clone();
+                return self.make(Op::Output(index), dtype, shape, &[tuple]);
+            }
+            _ => bail!(Internal, "only a tuple has outputs"),
+        };
+        let outlet = &control.outlets[index as usize];
+        let traced = outlet.sensitive.ones().any(|port| self[node.args[port]].traced);
+        let target = outlet.chain.port.map(|port| node.args[port as usize]);
+        let (role, shape) = match target {
+            _ if self.in_body() => (outlet.role, Shape::SCALAR),
+            Some(target) => (Role::Lane, self[target].shape.clone()),
+            None => (Role::Lane, node.shape.clone()),
+        };
+        if node.shape.len() == 0 {
+            return match target {
+                Some(target) => self.identity(Op::Copy, target, shape),
+                None => self.literal(Scalar::zero(outlet.dtype), shape),
+            };
+        }
+        let id = self.make_in_role(Op::Output(index), outlet.dtype, shape, role, &[tuple])?;
+        self.nodes[id].traced &= traced;
+        Ok(id)
+    }
+}

@@ -1,0 +1,183 @@
+//! Per-element operations: their checks, broadcasting and folding.
+//!
+//! Only literals fold. An identity such as `x * 1` would make a kernel's structure, and so its
+//! key, depend on a scalar's value.
+
+use super::{Args, Graph, NodeId, Op, Shape};
+use crate::dtype::{DType, Scalar};
+use crate::error::{Result, ensure};
+use crate::math::fold;
+use crate::op::{Binary, Domain, Elementary, Elementary2, Unary};
+
+macro_rules! binary_builders {
+    ($($name:ident $op:ident),*) => {$(
+        pub fn $name(&mut self, a: NodeId, b: NodeId) -> Result<NodeId> {
+            self.binary(Binary::$op, a, b)
+        }
+    )*};
+}
+
+impl Graph {
+    binary_builders!(
+        add Add, sub Sub, mul Mul, div Div, rem Rem, min Min, max Max, and And, or Or, xor Xor,
+        shl Shl, shr Shr, eq Eq, ne Ne, lt Lt, le Le
+    );
+
+    pub fn neg(&mut self, x: NodeId) -> Result<NodeId> {
+        self.unary(Unary::Neg, x)
+    }
+
+    pub fn not(&mut self, x: NodeId) -> Result<NodeId> {
+        self.unary(Unary::Not, x)
+    }
+
+    pub fn elementary(&mut self, function: Elementary, x: NodeId) -> Result<NodeId> {
+        self.unary(Unary::Elementary(function), x)
+    }
+
+    pub fn elementary2(&mut self, function: Elementary2, a: NodeId, b: NodeId) -> Result<NodeId> {
+        self.binary(Binary::Elementary(function), a, b)
+    }
+
+    /// `x op number`
+    pub fn with_number(&mut self, op: Binary, x: NodeId, number: f64) -> Result<NodeId> {
+        let number = self.number(x, number)?;
+        self.binary(op, x, number)
+    }
+
+    /// `number op x`
+    pub fn number_with(&mut self, op: Binary, number: f64, x: NodeId) -> Result<NodeId> {
+        let number = self.number(x, number)?;
+        self.binary(op, number, x)
+    }
+
+    pub fn unary(&mut self, op: Unary, x: NodeId) -> Result<NodeId> {
+        let dtype = self.common_type(op.domain(), &[x])?;
+        self.elementwise(Op::Unary(op), dtype, &[x])
+    }
+
+    pub fn binary(&mut self, op: Binary, a: NodeId, b: NodeId) -> Result<NodeId> {
+        let dtype = self.common_type(op.domain(), &[a, b])?;
+        self.elementwise(Op::Binary(op), op.result(dtype), &[a, b])
+    }
+
+    /// The chain rule's product of a tangent or cotangent and a partial derivative.
+    pub fn chain(&mut self, seed: NodeId, factor: NodeId) -> Result<NodeId> {
+        let [seed_value, factor_value] =
+            [seed, factor].map(|id| self.literal_value(id).map(Scalar::to_f64));
+        if seed_value == Some(1.0) {
+            let shape = self.shape_here(seed).broadcast(&self.shape_here(factor))?;
+            return self.broadcast_here(factor, &shape);
+        }
+        // With such a factor the two products agree, and the plain one is cheaper.
+        let is_regular = |value: Option<f64>| value.is_some_and(f64::is_normal);
+        let plain = is_regular(seed_value) || is_regular(factor_value);
+        self.binary(if plain { Binary::Mul } else { Binary::Chain }, seed, factor)
+    }
+
+    pub fn fma(&mut self, a: NodeId, b: NodeId, c: NodeId) -> Result<NodeId> {
+        let dtype = self.common_type(Domain::Floats, &[a, b, c])?;
+        self.elementwise(Op::Fma, dtype, &[a, b, c])
+    }
+
+    pub fn select(&mut self, mask: NodeId, if_true: NodeId, if_false: NodeId) -> Result<NodeId> {
+        self.check_mask(mask)?;
+        let dtype = self.common_type(Domain::Any, &[if_true, if_false])?;
+        self.elementwise(Op::Select, dtype, &[mask, if_true, if_false])
+    }
+
+    pub fn cast(&mut self, x: NodeId, dtype: DType) -> Result<NodeId> {
+        if self[x].dtype == dtype { Ok(x) } else { self.elementwise(Op::Cast, dtype, &[x]) }
+    }
+
+    pub fn bitcast(&mut self, x: NodeId, dtype: DType) -> Result<NodeId> {
+        let from = self[x].dtype;
+        ensure!(
+            from.size() == dtype.size(),
+            Type,
+            "{from} and {dtype} differ in size, so their bits cannot be exchanged; cast instead"
+        );
+        if from == dtype { Ok(x) } else { self.elementwise(Op::Bitcast, dtype, &[x]) }
+    }
+
+    pub fn check_mask(&self, mask: NodeId) -> Result<()> {
+        let dtype = self[mask].dtype;
+        ensure!(dtype == DType::Bool, Type, "a mask is bool, not {dtype}; compare or cast it");
+        Ok(())
+    }
+
+    /// The type that all the operands have, which is in `domain`.
+    pub fn common_type(&self, domain: Domain, operands: &[NodeId]) -> Result<DType> {
+        let dtype = self[operands[0]].dtype;
+        for &operand in &operands[1..] {
+            let other = self[operand].dtype;
+            ensure!(other == dtype, Type, "the operands are {dtype} and {other}; cast one of them");
+        }
+        let wanted = match domain {
+            Domain::Any | Domain::Numbers => "numbers",
+            Domain::Floats => "floats",
+            Domain::Integers => "integers",
+            Domain::Bits => "integers or bool",
+        };
+        ensure!(domain.contains(dtype), Type, "this takes {wanted}, not {dtype}; cast the operand");
+        Ok(dtype)
+    }
+
+    /// The shape of the lanes, and the operands with that many elements or one.
+    pub(super) fn align(&mut self, operands: &[NodeId]) -> Result<(Shape, Args)> {
+        let mut args = Args::from_slice(operands);
+        if self.in_body() {
+            operands.iter().try_for_each(|&operand| self.check_readable(operand))?;
+            return Ok((Shape::SCALAR, args));
+        }
+        let mut shape = self[operands[0]].shape.clone();
+        for &operand in &operands[1..] {
+            let other = &self[operand].shape;
+            if other.rank() > 0 && *other != shape {
+                shape = shape.broadcast(other)?;
+            }
+        }
+        for arg in &mut args {
+            *arg = self.spread_over(*arg, &shape)?;
+        }
+        Ok((shape, args))
+    }
+
+    /// `x` with as many elements as `lanes`, unless it has one.
+    pub(super) fn spread_over(&mut self, x: NodeId, lanes: &Shape) -> Result<NodeId> {
+        let len = self[x].shape.len();
+        if len == 1 || len == lanes.len() { Ok(x) } else { self.broadcast_to(x, lanes) }
+    }
+
+    fn elementwise(&mut self, op: Op, dtype: DType, operands: &[NodeId]) -> Result<NodeId> {
+        let (shape, args) = self.align(operands)?;
+        if shape.len() == 0 {
+            return self.literal(Scalar::zero(dtype), shape);
+        }
+        match self.fold(&op, dtype, &args) {
+            Some(value) => self.literal(value, shape),
+            None => self.make(op, dtype, shape, &args),
+        }
+    }
+
+    fn fold(&self, op: &Op, dtype: DType, args: &[NodeId]) -> Option<Scalar> {
+        let mut values = [Scalar::zero(dtype); 3];
+        for (value, &arg) in values.iter_mut().zip(args) {
+            *value = self.literal_value(arg)?;
+            // In a body, a wide literal still sets the number of lanes.
+            if self.in_body() && self[arg].shape.len() != 1 {
+                return None;
+            }
+        }
+        let [a, b, c] = values;
+        Some(match *op {
+            Op::Unary(op) => fold::unary(op, a),
+            Op::Binary(op) => fold::binary(op, a, b),
+            Op::Fma => fold::fma(a, b, c),
+            Op::Select => [c, b][a.bits as usize],
+            Op::Cast => fold::cast(a, dtype),
+            Op::Bitcast => Scalar { dtype, bits: a.bits },
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,112 @@
+//! Gathers and scatters, which index row-major and flat.
+
+use super::{Graph, NodeId, Op, Role, Shape};
+use crate::dtype::{DType, Scalar};
+use crate::error::{Result, ensure};
+use crate::op::{Binary, Combine, Domain};
+
+impl Graph {
+    pub fn gather(
+        &mut self,
+        source: NodeId,
+        index: NodeId,
+        mask: Option<NodeId>,
+    ) -> Result<NodeId> {
+        self.check_address(index, mask)?;
+        self.check_table(source)?;
+        let dtype = self[source].dtype;
+        let operands: Vec<_> = [index].into_iter().chain(mask).collect();
+        let (shape, mut args) = self.align(&operands)?;
+        if shape.len() == 0 {
+            return self.literal(Scalar::zero(dtype), shape);
+        }
+        args.insert(0, source);
+        self.make(Op::Gather, dtype, shape, &args)
+    }
+
+    /// A copy of `target` in which each active lane's value has been written or combined.
+    pub fn scatter(
+        &mut self,
+        combine: Option<Combine>,
+        target: NodeId,
+        index: NodeId,
+        value: NodeId,
+        mut mask: Option<NodeId>,
+    ) -> Result<NodeId> {
+        let is_traced = self[target].traced || self[value].traced;
+        if combine.is_none() && is_traced && !self.in_body() {
+            mask = Some(self.last_writers(target, index, value, mask)?);
+        }
+        self.scatter_distinct(combine, target, index, value, mask)
+    }
+
+    /// As `scatter`, where the caller knows that no two lanes overwrite one element.
+    pub fn scatter_distinct(
+        &mut self,
+        combine: Option<Combine>,
+        target: NodeId,
+        index: NodeId,
+        value: NodeId,
+        mask: Option<NodeId>,
+    ) -> Result<NodeId> {
+        self.check_address(index, mask)?;
+        let domain = if combine == Some(Combine::Add) { Domain::Numbers } else { Domain::Any };
+        let dtype = self.common_type(domain, &[target, value])?;
+        let operands: Vec<_> = [index, value].into_iter().chain(mask).collect();
+        let (lanes, mut args) = self.align(&operands)?;
+        args.insert(0, target);
+        if self.in_body() {
+            ensure!(
+                self[target].role == Role::Target,
+                State,
+                "a body scatters only into a shared target; declare the array as shared before \
+                 the body, and carry it in the state"
+            );
+            return self.make_in_role(Op::Scatter(combine), dtype, lanes, Role::Target, &args);
+        }
+        if lanes.len() == 0 {
+            return Ok(target);
+        }
+        if self[args[1]].shape.len() != lanes.len() {
+            args[1] = self.broadcast_to(args[1], &lanes)?;
+        }
+        self.make(Op::Scatter(combine), dtype, self[target].shape.clone(), &args)
+    }
+
+    /// Settles a race before it is run, so that the value and its derivatives name one winner.
+    fn last_writers(
+        &mut self,
+        target: NodeId,
+        index: NodeId,
+        value: NodeId,
+        mask: Option<NodeId>,
+    ) -> Result<NodeId> {
+        let operands: Vec<_> = [index, value].into_iter().chain(mask).collect();
+        let (lanes, _) = self.align(&operands)?;
+        let cells = self[target].shape.clone();
+        self.winners(Combine::Max, cells, lanes, index, mask)
+    }
+
+    /// Of the active lanes with one index, the lowest (`Min`) or the highest (`Max`).
+    pub fn winners(
+        &mut self,
+        which: Combine,
+        cells: Shape,
+        lanes: Shape,
+        index: NodeId,
+        mask: Option<NodeId>,
+    ) -> Result<NodeId> {
+        let lane = self.iota(lanes)?;
+        let nobody = self.literal(which.identity(DType::U32), cells)?;
+        let owners = self.scatter_distinct(Some(which), nobody, index, lane, mask)?;
+        let owner = self.gather(owners, index, mask)?;
+        let won = self.binary(Binary::Eq, owner, lane)?;
+        mask.map_or(Ok(won), |mask| self.and(won, mask))
+    }
+
+    fn check_address(&self, index: NodeId, mask: Option<NodeId>) -> Result<()> {
+        let dtype = self[index].dtype;
+        ensure!(dtype.is_integer(), Type, "an index is an integer, not {dtype}; cast it");
+        mask.map_or(Ok(()), |mask| self.check_mask(mask))
+    }
+}

@@ -1,0 +1,322 @@
+//! The graph of recorded operations.
+//!
+//! Nodes are counted, and numbered by value as they are made. Every node that a call makes or
+//! finds stays alive until [`Graph::end_call`], so builders pass plain ids and an error leaks
+//! nothing. No function here recurses over the graph.
+
+mod body;
+mod collective;
+pub mod control;
+mod elementwise;
+mod flow;
+pub mod history;
+pub mod host;
+mod indexing;
+pub mod listing;
+mod node;
+mod overdue;
+pub mod print;
+mod replay;
+mod shape;
+pub mod view;
+
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::ops::Index;
+use std::sync::Arc;
+
+use foldhash::fast::FixedState;
+use hashbrown::{HashMap, HashTable};
+use slotmap::SlotMap;
+
+pub use body::Draft;
+pub use node::{Args, BodyId, Node, NodeId, Op, Role, Shared};
+pub use shape::{Dims, MAX_RANK, Shape};
+
+use crate::buffer::Stored;
+use crate::dtype::{DType, Scalar};
+use crate::error::{Result, ensure};
+
+/// Keeps every count of nodes, and of references to one, within a u32.
+pub const MAX_NODES: usize = 1 << 30;
+
+#[derive(Default)]
+pub struct Graph {
+    nodes: SlotMap<NodeId, Node>,
+    numbering: HashTable<Numbered>,
+    /// One reference to each node that the running call has made or found.
+    touched: Vec<NodeId>,
+    next_serial: u64,
+    labels: HashMap<NodeId, Box<str>>,
+    bodies: body::OpenBodies,
+    history: history::History,
+    overdue: overdue::Overdue,
+}
+
+/// Carries its hash so that growing the table reads no node.
+struct Numbered {
+    id: NodeId,
+    hash: u32,
+}
+
+/// The references of a call that has let go of the graph to run the host's code.
+pub struct SuspendedCall(Vec<NodeId>);
+
+impl Index<NodeId> for Graph {
+    type Output = Node;
+
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id]
+    }
+}
+
+impl Graph {
+    /// The serials of nodes start at `first_serial`.
+    pub fn new(first_serial: u64) -> Self {
+        Self { next_serial: first_serial, ..Self::default() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn get(&self, id: NodeId) -> Option<&Node> {
+        self.nodes.get(id)
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = (NodeId, &Node)> {
+        self.nodes.iter()
+    }
+
+    pub fn label(&self, id: NodeId) -> Option<&str> {
+        self.labels.get(&id).map(|label| &**label)
+    }
+
+    pub fn set_label(&mut self, id: NodeId, label: &str) {
+        self.labels.insert(id, label.into());
+    }
+
+    pub fn literal(&mut self, value: Scalar, shape: Shape) -> Result<NodeId> {
+        let op = Op::Literal(value.bits);
+        self.outside_bodies(|graph| graph.make(op, value.dtype, shape, &[]))
+    }
+
+    pub fn scalar(&mut self, value: impl Into<Scalar>) -> Result<NodeId> {
+        self.literal(value.into(), Shape::SCALAR)
+    }
+
+    /// A scalar of the type of `like`.
+    pub fn number(&mut self, like: NodeId, value: f64) -> Result<NodeId> {
+        self.scalar(Scalar::from_f64(self[like].dtype, value))
+    }
+
+    /// `value` in the type of `like`, and in the shape that `like` has where it is used.
+    pub fn full_like(&mut self, like: NodeId, value: f64) -> Result<NodeId> {
+        self.literal(Scalar::from_f64(self[like].dtype, value), self.shape_here(like))
+    }
+
+    pub fn literal_value(&self, id: NodeId) -> Option<Scalar> {
+        let node = &self[id];
+        if let Op::Literal(bits) = node.op {
+            Some(Scalar { dtype: node.dtype, bits })
+        } else {
+            None
+        }
+    }
+
+    pub fn iota(&mut self, shape: Shape) -> Result<NodeId> {
+        let op = if shape.len() > 1 { Op::Iota } else { Op::Literal(0) };
+        self.outside_bodies(|graph| graph.make(op, DType::U32, shape, &[]))
+    }
+
+    pub fn data(&mut self, stored: Arc<Stored>, shape: Shape) -> Result<NodeId> {
+        let dtype = stored.buffer.dtype;
+        let id = self.outside_bodies(|g| g.make_unique(Op::Data, dtype, shape, Role::Lane, &[]))?;
+        self.nodes[id].stored = Some(stored);
+        Ok(id)
+    }
+
+    /// Finds or makes a node in the current body. The caller has checked the operands.
+    fn make(&mut self, op: Op, dtype: DType, shape: Shape, args: &[NodeId]) -> Result<NodeId> {
+        self.make_in_role(op, dtype, shape, Role::Lane, args)
+    }
+
+    fn make_in_role(
+        &mut self,
+        op: Op,
+        dtype: DType,
+        shape: Shape,
+        role: Role,
+        args: &[NodeId],
+    ) -> Result<NodeId> {
+        let body = self.body();
+        let hash = value_hash(&op, dtype, &shape, args);
+        let found = self.numbering.find(spread(hash), |entry| {
+            entry.hash == hash && {
+                let node = &self.nodes[entry.id];
+                (&node.op, node.dtype, &node.shape, node.role, node.body, node.args.as_slice())
+                    == (&op, dtype, &shape, role, body, args)
+            }
+        });
+        if let Some(&Numbered { id, .. }) = found {
+            self.touch(id);
+            return Ok(id);
+        }
+        let id = self.make_unique(op, dtype, shape, role, args)?;
+        self.nodes[id].numbered = true;
+        self.numbering.insert_unique(spread(hash), Numbered { id, hash }, |e| spread(e.hash));
+        Ok(id)
+    }
+
+    /// Makes a node that is merged with no other.
+    fn make_unique(
+        &mut self,
+        op: Op,
+        dtype: DType,
+        shape: Shape,
+        role: Role,
+        args: &[NodeId],
+    ) -> Result<NodeId> {
+        ensure!(
+            self.nodes.len() < MAX_NODES,
+            Limit,
+            "the graph has reached its limit of {MAX_NODES} nodes; evaluate or release arrays"
+        );
+        let mut traced = false;
+        for (index, &arg) in args.iter().enumerate() {
+            let operand = &mut self.nodes[arg];
+            operand.references += 1;
+            traced |= operand.traced && op.passes_derivative(index);
+        }
+        let node = Node {
+            traced: traced && (dtype.is_float() || op.is_tuple()),
+            age: self.age_after(op.value_operands(args)),
+            op,
+            args: Args::from_slice(args),
+            dtype,
+            shape,
+            role,
+            stored: None,
+            serial: self.next_serial,
+            body: self.body(),
+            sealed: false,
+            references: 1,
+            holders: 0,
+            position: 0,
+            numbered: false,
+        };
+        self.next_serial += 1;
+        let id = self.nodes.insert(node);
+        self.touched.push(id);
+        self.bodies.note(id);
+        Ok(id)
+    }
+
+    /// Keeps a node alive until the running call ends.
+    pub fn touch(&mut self, id: NodeId) {
+        self.retain(id);
+        self.touched.push(id);
+    }
+
+    pub fn retain(&mut self, id: NodeId) {
+        self.nodes[id].references += 1;
+    }
+
+    pub fn release(&mut self, id: NodeId) {
+        let node = &mut self.nodes[id];
+        if node.references > 1 {
+            node.references -= 1;
+        } else {
+            self.release_all(Args::from_slice(&[id]));
+        }
+    }
+
+    fn release_all(&mut self, mut pending: Args) {
+        while let Some(id) = pending.pop() {
+            let node = &mut self.nodes[id];
+            node.references -= 1;
+            if node.references > 0 {
+                continue;
+            }
+            self.unnumber(id);
+            self.forget_history(id);
+            if !self.labels.is_empty() {
+                self.labels.remove(&id);
+            }
+            let node = self.nodes.remove(id).expect("a counted node exists");
+            pending.extend_from_slice(&node.args);
+        }
+    }
+
+    /// Adds a reference that the user can reach.
+    pub fn hold(&mut self, id: NodeId) {
+        let node = &mut self.nodes[id];
+        node.references += 1;
+        node.holders += 1;
+    }
+
+    pub fn let_go(&mut self, id: NodeId) {
+        let node = &mut self.nodes[id];
+        node.holders -= 1;
+        if node.holders == 0 && node.op == Op::Variable && node.references > 1 {
+            self.history.note_unnamed_variable();
+        }
+        self.release(id);
+    }
+
+    /// Takes away a node's operands, and leaves it as `op`.
+    fn strip(&mut self, id: NodeId, op: Op) {
+        self.unnumber(id);
+        let node = &mut self.nodes[id];
+        node.op = op;
+        let args = std::mem::take(&mut node.args);
+        self.release_all(args);
+    }
+
+    fn unnumber(&mut self, id: NodeId) {
+        let node = &mut self.nodes[id];
+        if std::mem::take(&mut node.numbered) {
+            let hash = value_hash(&node.op, node.dtype, &node.shape, &node.args);
+            let entry = self.numbering.find_entry(spread(hash), |entry| entry.id == id);
+            entry.ok().expect("a numbered node is in the table").remove();
+        }
+    }
+
+    /// Frees what the running call made and nothing has kept.
+    pub fn end_call(&mut self) {
+        while let Some(id) = self.touched.pop() {
+            self.release(id);
+        }
+        self.touched.shrink_to(1 << 12);
+    }
+
+    pub fn suspend_call(&mut self) -> SuspendedCall {
+        SuspendedCall(std::mem::take(&mut self.touched))
+    }
+
+    pub fn resume_call(&mut self, call: SuspendedCall) {
+        self.end_call();
+        self.touched = call.0;
+    }
+
+    /// Returns the memory of tables that a large graph once needed.
+    pub fn shrink(&mut self) {
+        self.numbering.shrink_to_fit(|entry| spread(entry.hash));
+        self.labels.shrink_to_fit();
+        if self.nodes.is_empty() {
+            self.nodes = SlotMap::default();
+            self.overdue = overdue::Overdue::default();
+        }
+    }
+}
+
+fn value_hash(op: &Op, dtype: DType, shape: &Shape, args: &[NodeId]) -> u32 {
+    let mut hasher = FixedState::default().build_hasher();
+    (op, dtype as u8, shape.len()).hash(&mut hasher);
+    args.iter().for_each(|arg| arg.hash(&mut hasher));
+    hasher.finish() as u32
+}
+
+/// The table takes its tag from a hash's top bits and its bucket from the bottom ones.
+fn spread(hash: u32) -> u64 {
+    u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}

@@ -1,0 +1,233 @@
+//! A node of the graph, and the operations that one can hold.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::control::Control;
+use super::host::{HostFunction, Rule};
+use super::shape::Shape;
+use super::view::Layout;
+use crate::buffer::Stored;
+use crate::dtype::DType;
+use crate::op::{Binary, Combine, Unary};
+
+slotmap::new_key_type! {
+    pub struct NodeId;
+}
+
+pub type Args = SmallVec<[NodeId; 3]>;
+
+/// An operand of a per-element operation has as many elements as the result, or one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// Every element has these bits.
+    Literal(u64),
+    /// A value with no history.
+    Data,
+    /// Each element's row-major index, as u32.
+    Iota,
+    /// A value from outside: a port of a body, or where a listing stops.
+    Input(u32),
+    /// A value of a body that has ended.
+    Escaped,
+    /// Its operand, until that is cut, plus a perturbation of its own.
+    Variable,
+    Detach,
+    /// The per-element identity: a reshape, or the broadcast of one element.
+    Copy,
+    Unary(Unary),
+    Binary(Binary),
+    Fma,
+    /// `mask, if_true, if_false`
+    Select,
+    Cast,
+    Bitcast,
+    View(Arc<Layout>),
+    /// `source, index, [mask]`
+    Gather,
+    /// `target, index, value, [mask]`; the index has every lane. Outside a body, the indices of a
+    /// traced overwrite are distinct.
+    Scatter(Option<Combine>),
+    /// Joins `length` elements that lie `inner` apart.
+    Reduce {
+        combine: Combine,
+        length: u32,
+        inner: u32,
+    },
+    /// Running sums of `length` elements that lie `inner` apart.
+    PrefixSum {
+        reverse: bool,
+        length: u32,
+        inner: u32,
+    },
+    /// Along the last axis.
+    Argsort,
+    /// Of the last two axes; the others are equal in both operands.
+    MatMul {
+        transposed: [bool; 2],
+        chain: bool,
+    },
+    /// A tuple. Its shape is that of its lanes.
+    Control(Shared<Control>),
+    /// A tuple that the host computes.
+    Host(Shared<HostFunction>),
+    /// One member of a tuple.
+    Output(u32),
+    /// `inputs..., values...`: says how the values' derivatives follow from the inputs'.
+    Rule(Shared<Rule>),
+    /// `value, rule`: the rule's value of this number, with the rule's derivative.
+    Ruled(u32),
+    /// A lane's private array of this length, inside a body.
+    Local(u32),
+    /// `local, index`
+    LoadLocal,
+    /// `local, index, value`
+    StoreLocal,
+}
+
+/// How a body may use a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Role {
+    /// An element for each lane.
+    Lane,
+    /// A whole array to gather from.
+    Table,
+    /// A whole array to scatter into.
+    Target,
+    Local,
+}
+
+impl Op {
+    /// The role in which the operand at `index` is used.
+    pub fn operand_role(&self, index: usize) -> Role {
+        match (self, index) {
+            (Self::Gather | Self::View(_) | Self::PrefixSum { .. } | Self::Argsort, 0) => {
+                Role::Table
+            }
+            (Self::MatMul { .. } | Self::Host(_), _) => Role::Table,
+            (Self::Scatter(_), 0) => Role::Target,
+            (Self::LoadLocal | Self::StoreLocal, 0) => Role::Local,
+            (Self::Control(control), _) => control.ports[index].role,
+            _ => Role::Lane,
+        }
+    }
+
+    /// Whether a perturbation of the operand at `index` can change a float result.
+    pub fn passes_derivative(&self, index: usize) -> bool {
+        match self {
+            Self::Detach | Self::Bitcast => false,
+            Self::Unary(Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::Rint) => false,
+            Self::Rule(rule) => index < rule.inputs,
+            Self::Ruled(_) => index == 1,
+            _ => true,
+        }
+    }
+
+    /// The operands that the value is computed from; the rest serve only derivatives.
+    pub fn value_operands<'a, T>(&self, operands: &'a [T]) -> &'a [T] {
+        if matches!(self, Self::Ruled(_)) { &operands[..1] } else { operands }
+    }
+
+    /// Whether the value is that of the first operand, when that has as many elements.
+    pub fn is_identity(&self) -> bool {
+        matches!(self, Self::Variable | Self::Detach | Self::Copy | Self::Ruled(_))
+    }
+
+    /// Such a node has no value of its own, and its type means nothing.
+    pub fn is_tuple(&self) -> bool {
+        matches!(self, Self::Control(_) | Self::Host(_) | Self::Rule(_))
+    }
+}
+
+/// Names an open body. A number is used again only once all the body's nodes have escaped.
+pub type BodyId = std::num::NonZeroU16;
+
+pub struct Node {
+    pub op: Op,
+    pub args: Args,
+    pub dtype: DType,
+    pub shape: Shape,
+    pub role: Role,
+    /// The value, once it is computed. Literals and tuples never have one.
+    pub stored: Option<Arc<Stored>>,
+    /// Order of creation, so operands come before their users.
+    pub serial: u64,
+    pub body: Option<BodyId>,
+    /// Its derivative with respect to some variable, present or dropped, may not be zero.
+    pub traced: bool,
+    /// A variable whose operand is a constant to it, whatever that was recorded from.
+    pub sealed: bool,
+    /// Users, holders and the running call.
+    pub(super) references: u32,
+    /// The references that the user can reach: handles, and objects behind handles.
+    pub(super) holders: u32,
+    /// Its place in the listing being made; meaningful only if the listing agrees.
+    pub(super) position: u32,
+    pub(super) numbered: bool,
+    pub(super) age: super::overdue::Age,
+}
+
+const _: () = assert!(size_of::<Node>() <= 96);
+
+impl Node {
+    pub fn is_held(&self) -> bool {
+        self.holders > 0
+    }
+
+    pub fn has_one_reference(&self) -> bool {
+        self.references == 1
+    }
+
+    /// Whether reading it would need no kernel.
+    pub fn is_known(&self) -> bool {
+        self.stored.is_some() || matches!(self.op, Op::Literal(_))
+    }
+}
+
+/// An `Arc` that compares by address.
+pub struct Shared<T>(pub Arc<T>);
+
+impl<T> Shared<T> {
+    pub fn new(value: T) -> Self {
+        Self(Arc::new(value))
+    }
+}
+
+impl<T> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> Deref for Shared<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> PartialEq for Shared<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl<T> Eq for Shared<T> {}
+
+impl<T> Hash for Shared<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        Arc::as_ptr(&self.0).hash(state);
+    }
+}
+
+impl<T> fmt::Debug for Shared<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
+}

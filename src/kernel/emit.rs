@@ -1,0 +1,332 @@
+//! Writes a kernel's statements for operations, and for the loops and switches that hold them.
+//!
+//! Only what a wanted output needs is written, so a body's dead scatters never happen.
+
+use hashbrown::HashMap;
+
+use super::ir::{self, Address, Block, Case, Expr, Kernel, LocalInfo, Param, Slot, Stmt, Value};
+use crate::buffer::FaultReport;
+use crate::dtype::{DType, Scalar};
+use crate::graph::control::{Control, Kind, member};
+use crate::graph::listing::{Listing, Position, Step};
+use crate::graph::{Op, Role};
+use crate::op::Binary;
+
+/// Up to here each use of a scalar has a param of its own, so that the key stays the same when
+/// two scalars happen to be equal.
+const MAX_UNSHARED_PARAMS: usize = 1536;
+
+/// What a step has become in the kernel.
+#[derive(Clone, Copy)]
+pub enum Operand {
+    Value(Value),
+    Literal(Scalar),
+    /// A table or a target, and its length.
+    Buffer(Slot, usize),
+    Local(ir::Local),
+    Dead,
+}
+
+#[derive(Default)]
+pub struct Emitter {
+    pub kernel: Kernel,
+    pub params: Vec<u64>,
+    /// The fault bits that the statements since this was last taken may report.
+    pub fault_bits: u32,
+    sites: u8,
+    shared_params: HashMap<Scalar, Param>,
+}
+
+impl Emitter {
+    pub fn param(&mut self, value: Scalar) -> Param {
+        self.params.push(value.bits);
+        self.kernel.add_param(value.dtype)
+    }
+
+    pub fn value(&mut self, block: &mut Block, operand: Operand) -> Value {
+        let scalar = match operand {
+            Operand::Value(value) => return value,
+            Operand::Literal(scalar) => scalar,
+            _ => unreachable!("a lane's operand is a value"),
+        };
+        let param = match self.shared_params.get(&scalar) {
+            Some(&param) => param,
+            None => self.param(scalar),
+        };
+        if self.params.len() > MAX_UNSHARED_PARAMS {
+            self.shared_params.insert(scalar, param);
+        }
+        self.kernel.define(block, scalar.dtype, Expr::Param(param))
+    }
+
+    fn constant(&mut self, block: &mut Block, value: impl Into<Scalar>) -> Value {
+        let value = value.into();
+        self.kernel.define(block, value.dtype, Expr::Constant(value))
+    }
+
+    fn site(&mut self) -> u8 {
+        self.sites = (self.sites + 1) % FaultReport::SITES;
+        self.fault_bits |= 1 << self.sites;
+        self.sites
+    }
+
+    /// An operation that reads lanes, tables, targets and locals. A scatter gives its target.
+    pub fn step(&mut self, block: &mut Block, step: &Step, args: &[Operand]) -> Operand {
+        let dtype = step.dtype;
+        let expr = match step.op {
+            Op::Literal(_) if step.role == Role::Target => return Operand::Dead,
+            Op::Literal(bits) => return Operand::Literal(Scalar { dtype, bits }),
+            Op::Variable | Op::Detach | Op::Copy | Op::Ruled(_) => return args[0],
+            Op::Unary(_) | Op::Binary(_) | Op::Fma => {
+                return Operand::Value(self.arithmetic(block, step, args));
+            }
+            Op::Select => {
+                let [mask, a, b] = [0, 1, 2].map(|index| self.value(block, args[index]));
+                Expr::Select(mask, a, b)
+            }
+            Op::Cast => Expr::Cast(self.value(block, args[0])),
+            Op::Bitcast => Expr::Bitcast(self.value(block, args[0])),
+            Op::Gather => Expr::Gather(self.address(block, args[0], args[1], args.get(2))),
+            Op::Scatter(_) => {
+                let address = self.address(block, args[0], args[1], args.get(3));
+                let value = self.value(block, args[2]);
+                block.push(Stmt::Scatter { address, value });
+                return args[0];
+            }
+            Op::Local(len) => {
+                self.kernel.locals.push(LocalInfo { dtype, len });
+                return Operand::Local(ir::Local(self.kernel.locals.len() as u32 - 1));
+            }
+            Op::LoadLocal | Op::StoreLocal => {
+                let Operand::Local(local) = args[0] else {
+                    unreachable!("a local is its own role")
+                };
+                let index = self.value(block, args[1]);
+                if let Some(&value) = args.get(2) {
+                    let value = self.value(block, value);
+                    block.push(Stmt::StoreLocal { local, index, value });
+                    return args[0];
+                }
+                Expr::LoadLocal { local, index }
+            }
+            ref op => unreachable!("{op:?} is not one lane's operation"),
+        };
+        Operand::Value(self.kernel.define(block, dtype, expr))
+    }
+
+    /// f16 is computed in f32, which rounds its sums, products, quotients and roots exactly.
+    fn arithmetic(&mut self, block: &mut Block, step: &Step, args: &[Operand]) -> Value {
+        let mut values = [Value(0); 3];
+        for (value, &arg) in values.iter_mut().zip(args) {
+            *value = self.value(block, arg);
+            if self.kernel.dtype(*value) == DType::F16 {
+                *value = self.kernel.define(block, DType::F32, Expr::Cast(*value));
+            }
+        }
+        let [a, b, c] = values;
+        let expr = match step.op {
+            Op::Unary(op) => Expr::Unary(op, a),
+            Op::Binary(op) => Expr::Binary(op, a, b),
+            _ => Expr::Fma(a, b, c),
+        };
+        if step.dtype != DType::F16 {
+            return self.kernel.define(block, step.dtype, expr);
+        }
+        let wide = self.kernel.define(block, DType::F32, expr);
+        self.kernel.define(block, DType::F16, Expr::Cast(wide))
+    }
+
+    fn address(
+        &mut self,
+        block: &mut Block,
+        buffer: Operand,
+        index: Operand,
+        mask: Option<&Operand>,
+    ) -> Address {
+        let Operand::Buffer(slot, len) = buffer else { unreachable!("an address is in a buffer") };
+        let index = self.index(block, index, len);
+        Address { slot, index, mask: mask.map(|&mask| self.value(block, mask)), site: self.site() }
+    }
+
+    /// An index as a u32, which is below `len` only if the index is in range.
+    fn index(&mut self, block: &mut Block, index: Operand, len: usize) -> Value {
+        let mut value = self.value(block, index);
+        match self.kernel.dtype(value) {
+            DType::U32 => return value,
+            // A negative index wraps to 2^31 or more.
+            DType::I32 if len <= 1 << 31 => {
+                return self.kernel.define(block, DType::U32, Expr::Bitcast(value));
+            }
+            DType::U64 => {}
+            _ => value = self.kernel.define(block, DType::U64, Expr::Cast(value)),
+        }
+        let most = self.constant(block, u64::from(u32::MAX));
+        let clamped = self.kernel.define(block, DType::U64, Expr::Binary(Binary::Min, value, most));
+        self.kernel.define(block, DType::U32, Expr::Cast(clamped))
+    }
+
+    /// Runs a control for its `wanted` outputs, and gives an operand for each output.
+    pub fn control(
+        &mut self,
+        block: &mut Block,
+        control: &Control,
+        args: &[Operand],
+        wanted: &[usize],
+    ) -> Vec<Operand> {
+        let mut results = vec![Operand::Dead; control.outlets.len()];
+        match &control.kind {
+            Kind::Loop { carried } => {
+                self.repeat(block, control, carried, args, wanted, &mut results)
+            }
+            Kind::Switch => self.choose(block, control, args, wanted, &mut results),
+            Kind::Reverse { .. } => {
+                let mut body = Instance::new(&control.bodies[0], args);
+                self.body(block, &mut body, wanted);
+                wanted.iter().for_each(|&output| results[output] = body.yields(output));
+            }
+        }
+        results
+    }
+
+    fn repeat(
+        &mut self,
+        block: &mut Block,
+        control: &Control,
+        carried: &[u32],
+        args: &[Operand],
+        wanted: &[usize],
+        results: &mut [Operand],
+    ) {
+        self.fault_bits |= FaultReport::LOOP_CUT | FaultReport::CANCELLED;
+        let listing = &control.bodies[0];
+        let mut inputs = args.to_vec();
+        let (mut live, mut changing) = (Vec::new(), Vec::new());
+        let (mut state, mut initial) = (Vec::new(), Vec::new());
+        for (output, &port) in carried.iter().enumerate() {
+            if !wanted.iter().any(|&wanted| control.outlets[wanted].needs[port as usize]) {
+                continue;
+            }
+            let (outlet, input) = (&control.outlets[output], &mut inputs[port as usize]);
+            live.push(output);
+            if outlet.role == Role::Lane && listing[listing.outputs[output]].op != Op::Input(port) {
+                changing.push(output);
+                initial.push(self.value(block, *input));
+                state.push(self.kernel.add_value(outlet.dtype));
+                *input = Operand::Value(state[state.len() - 1]);
+            }
+            results[output] = *input;
+        }
+        let mut instance = Instance::new(listing, &inputs);
+        let (mut head, mut body) = (Block::new(), Block::new());
+        self.body(&mut head, &mut instance, &[carried.len()]);
+        let condition = self.value(&mut head, instance.yields(carried.len()));
+        self.body(&mut body, &mut instance, &live);
+        let next =
+            changing.iter().map(|&output| self.value(&mut body, instance.yields(output))).collect();
+        block.push(Stmt::Loop(Box::new(ir::Loop { state, initial, head, condition, body, next })));
+    }
+
+    fn choose(
+        &mut self,
+        block: &mut Block,
+        control: &Control,
+        args: &[Operand],
+        wanted: &[usize],
+        results: &mut [Operand],
+    ) {
+        let per_lane: Vec<usize> =
+            wanted.iter().copied().filter(|&o| control.outlets[o].role == Role::Lane).collect();
+        let mut cases = Vec::new();
+        for listing in &control.bodies {
+            let (mut instance, mut body) = (Instance::new(listing, args), Block::new());
+            self.body(&mut body, &mut instance, wanted);
+            let yields = per_lane
+                .iter()
+                .map(|&output| self.value(&mut body, instance.yields(output)))
+                .collect();
+            wanted.iter().for_each(|&output| results[output] = instance.yields(output));
+            cases.push(Case { body, yields });
+        }
+        let dtypes: Vec<DType> =
+            per_lane.iter().map(|&output| control.outlets[output].dtype).collect();
+        let selector = if control.ports[0].dtype == DType::Bool {
+            self.value(block, args[0])
+        } else {
+            // One more case takes every index that is out of range.
+            let (index, count) =
+                (self.index(block, args[0], cases.len()), self.constant(block, cases.len() as u32));
+            let mut body = Block::new();
+            let condition = self.constant(&mut body, true);
+            body.push(Stmt::Fault { condition, site: self.site() });
+            let yields =
+                dtypes.iter().map(|&dtype| self.constant(&mut body, Scalar::zero(dtype))).collect();
+            cases.push(Case { body, yields });
+            self.kernel.define(block, DType::U32, Expr::Binary(Binary::Min, index, count))
+        };
+        let values: Vec<Value> = dtypes.iter().map(|&dtype| self.kernel.add_value(dtype)).collect();
+        per_lane
+            .iter()
+            .zip(&values)
+            .for_each(|(&output, &value)| results[output] = Operand::Value(value));
+        block.push(Stmt::Switch(Box::new(ir::Switch { selector, cases, results: values })));
+    }
+
+    /// Writes the steps that `outputs` need and that the instance has not had written yet.
+    fn body(&mut self, block: &mut Block, instance: &mut Instance<'_>, outputs: &[usize]) {
+        let Instance { listing, inputs, operands, written } = instance;
+        let mut pending = vec![false; listing.len()];
+        let mut members: HashMap<Position, Vec<(Position, usize)>> = HashMap::new();
+        outputs.iter().for_each(|&output| pending[listing.outputs[output] as usize] = true);
+        for at in listing.positions().rev() {
+            pending[at as usize] &= !written[at as usize];
+            let (op, args) = (&listing[at].op, listing.args(at));
+            match *op {
+                _ if !pending[at as usize] => {}
+                Op::Output(index) => {
+                    let (outlet, ports) = member(listing, args[0], index);
+                    outlet.needs.ones().for_each(|port| pending[ports[port] as usize] = true);
+                    members.entry(args[0]).or_default().push((at, index as usize));
+                }
+                _ => op.value_operands(args).iter().for_each(|&arg| pending[arg as usize] = true),
+            }
+        }
+        for at in listing.positions() {
+            let step = &listing[at];
+            if let (Op::Control(control), Some(members)) = (&step.op, members.get(&at)) {
+                let wanted: Vec<usize> = members.iter().map(|member| member.1).collect();
+                let results = self.control(block, control, &listing.pick(at, operands), &wanted);
+                members.iter().for_each(|&(at, output)| operands[at as usize] = results[output]);
+            } else if pending[at as usize] {
+                written[at as usize] = true;
+                operands[at as usize] = match step.op {
+                    Op::Input(port) => inputs[port as usize],
+                    Op::Output(_) => continue,
+                    _ => self.step(block, step, &listing.pick(at, operands)),
+                };
+            }
+        }
+    }
+}
+
+/// A body while it is written into one place of a kernel.
+struct Instance<'a> {
+    listing: &'a Listing,
+    inputs: &'a [Operand],
+    operands: Vec<Operand>,
+    written: Vec<bool>,
+}
+
+impl<'a> Instance<'a> {
+    fn new(listing: &'a Listing, inputs: &'a [Operand]) -> Self {
+        Self {
+            listing,
+            inputs,
+            operands: vec![Operand::Dead; listing.len()],
+            written: vec![false; listing.len()],
+        }
+    }
+
+    fn yields(&self, output: usize) -> Operand {
+        self.operands[self.listing.outputs[output] as usize]
+    }
+}

@@ -1,0 +1,240 @@
+//! Turns one task of a plan into a kernel, its params, and what to bind to each of its slots.
+
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+use super::emit::{Emitter, Operand};
+use super::ir::{Access, Axis, Block, Expr, Kernel, Slot, Stmt};
+use super::schedule::{Plan, Task};
+use crate::buffer::FaultReport;
+use crate::dtype::Scalar;
+use crate::graph::control::Control;
+use crate::graph::listing::Position;
+use crate::graph::{Op, Role};
+use crate::op::Combine;
+
+pub struct Lowered {
+    pub kernel: Kernel,
+    pub params: Vec<u64>,
+    pub bindings: Vec<Binding>,
+    pub may_fault: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Binding {
+    /// The step whose value the buffer holds before the launch.
+    pub before: Option<Position>,
+    /// The step whose value it holds afterwards.
+    pub after: Option<Position>,
+    pub depends: Depends,
+}
+
+/// What a value was computed from, so that a fault marks no array that it did not touch.
+#[derive(Clone, Copy, Default)]
+pub struct Depends {
+    pub fault_bits: u32,
+    /// A bit for each slot, by its number modulo 64.
+    slots: u64,
+}
+
+impl Depends {
+    pub fn on_slot(self, slot: usize) -> bool {
+        self.slots >> (slot % 64) & 1 != 0
+    }
+
+    fn join(&mut self, other: Self) {
+        self.fault_bits |= other.fault_bits;
+        self.slots |= other.slots;
+    }
+}
+
+struct Lowering<'a> {
+    plan: &'a Plan,
+    lanes: usize,
+    emitter: Emitter,
+    block: Block,
+    bindings: Vec<Binding>,
+    known: HashMap<Position, (Operand, Depends)>,
+    tables: HashMap<Position, Slot>,
+    /// Of the step that is being lowered.
+    depends: Depends,
+    may_fault: bool,
+}
+
+pub fn lower(plan: &Plan, task: &Task, lanes: usize, axis: Option<Axis>) -> Lowered {
+    let mut lowering = Lowering {
+        plan,
+        lanes,
+        emitter: Emitter::default(),
+        block: Block::with_capacity(2 * task.steps.len() + 4),
+        bindings: Vec::new(),
+        known: HashMap::with_capacity(task.steps.len() + 4),
+        tables: HashMap::new(),
+        depends: Depends::default(),
+        may_fault: false,
+    };
+    let mut writes = task.writes.iter().peekable();
+    for (index, &at) in task.steps.iter().enumerate() {
+        match &plan.listing[at].op {
+            Op::Control(control) => lowering.control(at, control, &task.steps[index + 1..]),
+            Op::Output(_) => {}
+            _ => lowering.step(at),
+        }
+        if writes.next_if_eq(&&at).is_some() {
+            lowering.write(at);
+        }
+    }
+    let Lowering {
+        emitter: Emitter { mut kernel, params, .. }, block, bindings, may_fault, ..
+    } = lowering;
+    kernel.body = block;
+    let reduces = kernel.slots.iter().any(|slot| matches!(slot.access, Access::Reduce(_)));
+    kernel.folding = axis.filter(|_| reduces).map(Axis::folding);
+    Lowered { kernel, params, bindings, may_fault }
+}
+
+impl Lowering<'_> {
+    fn bind(&mut self, at: Position, access: Access, before: Option<Position>) -> Slot {
+        self.bindings.push(Binding { before, after: None, depends: Depends::default() });
+        self.emitter.kernel.add_slot(self.plan.listing[at].dtype, access)
+    }
+
+    fn depend_on(&mut self, slot: Slot) -> Slot {
+        self.depends.slots |= 1 << (slot.index() % 64);
+        slot
+    }
+
+    fn table(&mut self, at: Position) -> Slot {
+        let slot = match self.tables.get(&at) {
+            Some(&slot) => slot,
+            None => self.bind(at, Access::Read, Some(at)),
+        };
+        self.tables.insert(at, slot);
+        self.depend_on(slot)
+    }
+
+    /// A buffer to scatter into: the previous scatter's, if this kernel has that too.
+    fn target(&mut self, at: Position, combine: Option<Combine>) -> Operand {
+        if let Some(&(target @ Operand::Buffer(..), depends)) = self.known.get(&at) {
+            self.depends.join(depends);
+            return target;
+        }
+        let slot = self.bind(at, Access::Scatter(combine), Some(at));
+        Operand::Buffer(self.depend_on(slot), self.plan.listing[at].shape.len())
+    }
+
+    fn lane(&mut self, at: Position) -> Operand {
+        let step = &self.plan.listing[at];
+        if let Op::Literal(bits) = step.op {
+            return Operand::Literal(Scalar { dtype: step.dtype, bits });
+        }
+        if let Some(&(operand, depends)) = self.known.get(&at) {
+            self.depends.join(depends);
+            return operand;
+        }
+        let outer = std::mem::take(&mut self.depends);
+        let expr = match step.op {
+            Op::Iota => Expr::Lane,
+            _ if step.shape.len() == self.lanes => Expr::Load(self.table(at)),
+            _ => Expr::LoadFirst(self.table(at)),
+        };
+        let operand = Operand::Value(self.emitter.kernel.define(&mut self.block, step.dtype, expr));
+        self.known.insert(at, (operand, self.depends));
+        self.depends.join(outer);
+        operand
+    }
+
+    fn operand(&mut self, at: Position, role: Role, combine: Option<Combine>) -> Operand {
+        match role {
+            Role::Table => Operand::Buffer(self.table(at), self.plan.listing[at].shape.len()),
+            Role::Target => self.target(at, combine),
+            Role::Lane | Role::Local => self.lane(at),
+        }
+    }
+
+    /// What the step that has just been lowered depends on.
+    fn finish(&mut self) -> Depends {
+        let fault_bits = std::mem::take(&mut self.emitter.fault_bits);
+        self.may_fault |= fault_bits != 0;
+        self.depends.fault_bits |= fault_bits;
+        std::mem::take(&mut self.depends)
+    }
+
+    fn step(&mut self, at: Position) {
+        let plan = self.plan;
+        let step = &plan.listing[at];
+        let combine = if let Op::Scatter(combine) = step.op { combine } else { None };
+        let args = plan
+            .args(at)
+            .enumerate()
+            .map(|(i, arg)| self.operand(arg, step.op.operand_role(i), combine));
+        let args: SmallVec<[Operand; 4]> = args.collect();
+        let result = match (&step.op, args.first()) {
+            (Op::Iota, _) => self.lane(at),
+            (Op::View(layout), Some(&Operand::Buffer(slot, _))) => {
+                let runs = layout.runs(step.shape.dims());
+                let first = self.emitter.param((layout.offset as u32).into());
+                for word in runs.iter().flat_map(|&(size, stride)| [size as u32, stride as u32]) {
+                    self.emitter.param(word.into());
+                }
+                let expr = Expr::LoadView { slot, layout: first, rank: runs.len() as u8 };
+                Operand::Value(self.emitter.kernel.define(&mut self.block, step.dtype, expr))
+            }
+            (&Op::Reduce { combine, .. }, Some(&arg)) => {
+                let value = self.emitter.value(&mut self.block, arg);
+                let slot = self.bind(at, Access::Reduce(combine), None);
+                self.block.push(Stmt::Reduce { slot, value });
+                Operand::Buffer(slot, step.shape.len())
+            }
+            _ => self.emitter.step(&mut self.block, step, &args),
+        };
+        let depends = self.finish();
+        self.known.insert(at, (result, depends));
+    }
+
+    /// Lowers a control for those of its outputs that begin `following`.
+    fn control(&mut self, at: Position, control: &Control, following: &[Position]) {
+        let plan = self.plan;
+        let as_member = |&member: &Position| match plan.listing[member].op {
+            Op::Output(index) => Some((member, index as usize)),
+            _ => None,
+        };
+        let members: Vec<(Position, usize)> = following.iter().map_while(as_member).collect();
+        let wanted: Vec<usize> = members.iter().map(|member| member.1).collect();
+        let outlets = || wanted.iter().map(|&output| &control.outlets[output]);
+        let port = |(port, arg): (usize, Position)| {
+            if !outlets().any(|outlet| outlet.needs[port]) {
+                return Operand::Dead;
+            }
+            let chain =
+                outlets().map(|outlet| outlet.chain).find(|chain| chain.port == Some(port as u32));
+            self.operand(
+                arg,
+                control.ports[port].role,
+                chain.and_then(|chain| chain.writes).flatten(),
+            )
+        };
+        let args: Vec<Operand> = plan.args(at).enumerate().map(port).collect();
+        let results = self.emitter.control(&mut self.block, control, &args, &wanted);
+        let depends = self.finish();
+        self.known
+            .extend(members.iter().map(|&(member, output)| (member, (results[output], depends))));
+    }
+
+    fn write(&mut self, at: Position) {
+        let (operand, mut depends) = self.known[&at];
+        let slot = match operand {
+            Operand::Buffer(slot, _) => slot,
+            _ => {
+                let value = self.emitter.value(&mut self.block, operand);
+                let slot = self.bind(at, Access::Store, None);
+                self.block.push(Stmt::Store { slot, value });
+                slot
+            }
+        };
+        // A kernel's loops share one budget, and the device may walk the lanes in one of its own.
+        depends.fault_bits |= FaultReport::LOOP_CUT | FaultReport::CANCELLED;
+        let binding = &mut self.bindings[slot.index()];
+        (binding.after, binding.depends) = (Some(at), depends);
+    }
+}

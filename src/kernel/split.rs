@@ -1,0 +1,112 @@
+//! Cuts a kernel that is too large, so that the parts of a program that repeat share a key.
+//!
+//! A cut falls where a hash of the last few operations is least. That depends on the operations
+//! alone, so in a repeating program every cut falls at the same point of the pattern.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+use hashbrown::{HashMap, HashSet};
+
+use super::ir::Limits;
+use super::schedule::{Plan, Task, Work};
+use crate::graph::Op;
+use crate::graph::listing::Position;
+
+pub fn split(plan: &Plan, task: Task, limits: Limits) -> Vec<Task> {
+    let Work::Kernel { lanes, .. } = task.work else { return vec![task] };
+    // One-element steps cannot be stored from a wide kernel; each part computes those it needs.
+    let (wide, narrow): (Vec<Position>, Vec<Position>) =
+        task.steps.iter().partition(|&&at| plan.lanes(at) == lanes);
+    let mut parts: Vec<&[Position]> = Vec::new();
+    let mut rest = wide.as_slice();
+    while !rest.is_empty() {
+        let (part, after) = rest.split_at(next_cut(plan, rest, &task.writes, limits));
+        parts.push(part);
+        rest = after;
+    }
+    if parts.len() == 1 {
+        return vec![task];
+    }
+
+    let mut writes: HashMap<usize, Vec<Position>> = HashMap::new();
+    let mut write = |at: Position| {
+        let part = parts.partition_point(|part| part[0] <= at).checked_sub(1);
+        if let Some(part) = part.filter(|&part| parts[part].binary_search(&at).is_ok()) {
+            writes.entry(part).or_default().push(at);
+        }
+    };
+    task.writes.iter().copied().for_each(&mut write);
+    for part in &parts {
+        part.iter()
+            .flat_map(|&at| plan.args(at))
+            .filter(|&arg| arg < part[0] && !plan.is_free(arg))
+            .for_each(&mut write);
+    }
+    let make = |(index, part): (usize, &&[Position])| {
+        let mut writes = writes.remove(&index).unwrap_or_default();
+        writes.sort_unstable();
+        writes.dedup();
+        Task {
+            work: task.work,
+            steps: with_operands_among(plan, part, &narrow),
+            writes,
+            frees: Vec::new(),
+        }
+    };
+    parts.iter().enumerate().map(make).collect()
+}
+
+/// How many of `steps` the next kernel takes.
+fn next_cut(plan: &Plan, steps: &[Position], writes: &[Position], limits: Limits) -> usize {
+    let listing = &plan.listing;
+    let mut outside: HashSet<Position> = HashSet::new();
+    let (mut operations, mut stores, mut recent) = (0, 0, 0_u64);
+    let mut best: Option<(u64, usize)> = None;
+    for (taken, &at) in steps.iter().enumerate() {
+        let op = &listing[at].op;
+        // A tuple's outputs follow it, and stay with it.
+        if taken > 0 && !matches!(op, Op::Output(_)) {
+            let slots = outside.len() + stores;
+            let score = recent.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            let is_half_full = 2 * operations >= limits.operations || 2 * slots >= limits.slots;
+            if is_half_full && best.is_none_or(|best| score <= best.0) {
+                best = Some((score, taken));
+            }
+            if operations >= limits.operations || slots >= limits.slots {
+                return best.map_or(taken, |best| best.1);
+            }
+        }
+        operations += if let Op::Control(control) = op { control.size } else { 1 };
+        stores += usize::from(writes.binary_search(&at).is_ok());
+        let is_loaded = |arg: Position| {
+            matches!(listing[arg].op, Op::Input(_)) || (arg < steps[0] && !plan.is_free(arg))
+        };
+        outside.extend(plan.args(at).filter(|&arg| is_loaded(arg)));
+        let hasher = FixedState::default();
+        let signature = match op {
+            Op::Unary(_) | Op::Binary(_) => hasher.hash_one(op),
+            _ => hasher.hash_one(std::mem::discriminant(op)),
+        };
+        recent = (recent << 2).wrapping_add(signature);
+    }
+    steps.len()
+}
+
+/// `steps`, and whichever of the sorted `candidates` they are computed from, in order.
+fn with_operands_among(plan: &Plan, steps: &[Position], candidates: &[Position]) -> Vec<Position> {
+    let mut all = steps.to_vec();
+    if !candidates.is_empty() {
+        let mut added = HashSet::new();
+        let mut next = 0;
+        while let Some(&at) = all.get(next) {
+            all.extend(
+                plan.args(at)
+                    .filter(|arg| candidates.binary_search(arg).is_ok() && added.insert(*arg)),
+            );
+            next += 1;
+        }
+        all.sort_unstable();
+    }
+    all
+}

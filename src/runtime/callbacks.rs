@@ -1,0 +1,140 @@
+//! Calls into the host's code: its derivative rules, and its functions.
+
+use super::evaluate::host_buffer;
+use super::handles::Handle;
+use super::session::Session;
+use crate::ad::{Direction, Tracer};
+use crate::dtype::DType;
+use crate::error::{Result, ensure};
+use crate::graph::host::{HostFunction, Rule};
+use crate::graph::listing::Listing;
+use crate::graph::{NodeId, Op, Shape};
+
+/// Takes handles to the inputs, the outputs and the seeds, and fills in handles that it gives up.
+pub type RuleCallback =
+    Box<dyn Fn(Direction, [&[Handle]; 3], &mut [Handle]) -> Result<()> + Send + Sync>;
+
+/// Reads its inputs and fills its outputs.
+pub type HostCallback = Box<dyn Fn(&mut [HostArray], &mut [HostArray]) -> Result<()> + Send + Sync>;
+
+pub struct HostArray {
+    pub dtype: DType,
+    pub shape: Shape,
+    /// Words, so that every type is aligned.
+    words: Vec<u64>,
+}
+
+impl HostArray {
+    fn zeroed(dtype: DType, shape: Shape) -> Result<Self> {
+        Ok(Self { words: host_buffer((shape.len() * dtype.size()).div_ceil(8))?, dtype, shape })
+    }
+
+    pub fn bytes(&mut self) -> &mut [u8] {
+        &mut bytemuck::cast_slice_mut(&mut self.words)[..self.shape.len() * self.dtype.size()]
+    }
+}
+
+impl Tracer for Session<'_> {
+    fn call_rule(
+        &mut self,
+        rule: &Rule,
+        direction: Direction,
+        inputs: &[NodeId],
+        outputs: &[NodeId],
+        seeds: &[NodeId],
+    ) -> Result<Vec<NodeId>> {
+        let callback: &RuleCallback =
+            rule.callbacks.downcast_ref().expect("the ABI made this rule");
+        let lent = [self.issue_all(inputs)?, self.issue_all(outputs)?, self.issue_all(seeds)?];
+        let mut results =
+            vec![0; if direction == Direction::Forward { outputs.len() } else { inputs.len() }];
+        let body = self.body();
+        let called = self
+            .suspended(|| callback(direction, lent.each_ref().map(Vec::as_slice), &mut results));
+        let nodes = called.and_then(|()| {
+            ensure!(
+                self.body() == body,
+                State,
+                "a rule left a body open, or ended one that it did not begin"
+            );
+            ensure!(
+                !results.contains(&0),
+                Callback,
+                "a rule left one of its results unset; give zeros for it"
+            );
+            self.arrays(&results)
+        });
+        lent.iter().flatten().chain(&results).for_each(|&handle| self.release_handle(handle));
+        nodes
+    }
+}
+
+impl Session<'_> {
+    /// Runs each host function in a listing of pending work, in order.
+    pub(super) fn run_host_calls(&mut self, listing: &Listing, nodes: &[NodeId]) -> Result<()> {
+        let host_of = |at| match (&listing[at].op, listing.args(at)) {
+            (Op::Output(_), &[tuple]) if matches!(listing[tuple].op, Op::Host(_)) => Some(tuple),
+            _ => None,
+        };
+        let members: Vec<NodeId> = listing
+            .positions()
+            .filter(|&at| host_of(at).is_some())
+            .map(|at| nodes[at as usize])
+            .collect();
+        members.iter().for_each(|&member| self.touch(member));
+        // A tuple's outputs were made together, so they stand together.
+        let mut rest = members.as_slice();
+        while let Some(&first) = rest.first() {
+            let tuple = self[first].args.first().copied().filter(|_| self[first].stored.is_none());
+            let count = 1 + rest[1..]
+                .iter()
+                .take_while(|&&other| tuple.is_some() && self[other].args.first() == tuple.as_ref())
+                .count();
+            let (same, after) = rest.split_at(count);
+            rest = after;
+            if let Some(tuple) = tuple
+                && let Op::Host(function) = self[tuple].op.clone()
+            {
+                self.run_host_call(&function, tuple, same)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn run_host_call(
+        &mut self,
+        function: &HostFunction,
+        tuple: NodeId,
+        members: &[NodeId],
+    ) -> Result<()> {
+        let callback: &HostCallback =
+            function.callbacks.downcast_ref().expect("the ABI made this call");
+        self.touch(tuple);
+        let args = self[tuple].args.clone();
+        self.evaluate(&args)?;
+        let mut inputs = Vec::new();
+        for arg in args {
+            let mut input = HostArray::zeroed(self[arg].dtype, self[arg].shape.clone())?;
+            self.read(arg, input.bytes())?;
+            inputs.push(input);
+        }
+        let outputs =
+            function.outputs.iter().map(|(dtype, shape)| HostArray::zeroed(*dtype, shape.clone()));
+        let mut outputs = outputs.collect::<Result<Vec<_>>>()?;
+        self.suspended(|| callback(&mut inputs, &mut outputs))?;
+
+        // Outputs that nobody has asked for yet get their values too, so the host runs once.
+        let mut members = members.to_vec();
+        for index in 0..outputs.len() as u32 {
+            members.push(self.output(tuple, index)?);
+        }
+        for member in members {
+            if let (&Op::Output(index), None) = (&self[member].op, &self[member].stored) {
+                let output = &mut outputs[index as usize];
+                let stored = self.store(output.dtype, output.bytes())?;
+                self.set_value(member, stored);
+            }
+        }
+        Ok(())
+    }
+}

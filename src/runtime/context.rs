@@ -1,0 +1,176 @@
+//! A context: one device, one graph, and the handles into it.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use hashbrown::HashSet;
+use parking_lot::{Mutex, MutexGuard};
+use slotmap::SlotMap;
+
+use super::devices::{self, DeviceName};
+use super::handles::{self, Entry, Handle, ObjectKey, Table};
+use super::kernel_cache::KernelCache;
+use super::{registry, scope};
+use crate::backend::{Device, Options};
+use crate::error::Result;
+use crate::graph::{Graph, NodeId};
+
+pub struct Context {
+    pub handle: Handle,
+    pub cancel: Arc<AtomicBool>,
+    /// Taken before `table`. Empty once the context has been released.
+    pub(super) state: Mutex<Option<Box<State>>>,
+    pub(super) table: Mutex<Table>,
+    /// Something was released that the state has yet to free.
+    unsettled: AtomicBool,
+    closed: AtomicBool,
+}
+
+pub struct State {
+    pub graph: Graph,
+    pub device: Box<dyn Device>,
+    pub device_name: DeviceName,
+    pub settings: Settings,
+    pub(super) kernels: KernelCache,
+    pub(super) kernels_launched: u64,
+    /// An object is out of its slot while a call uses it.
+    pub(super) objects: SlotMap<ObjectKey, Option<Box<dyn Object>>>,
+    /// Calls that are waiting for the host's code to return.
+    pub(super) suspended_calls: usize,
+    /// A call panicked, so the state can no longer be trusted.
+    pub(super) poisoned: bool,
+}
+
+/// A context's options, beyond those of its device.
+#[derive(Clone, Copy, Default)]
+pub struct Settings {
+    /// Gives each operation a kernel of its own.
+    pub no_fusion: bool,
+}
+
+/// Anything behind a handle that is not an array or a context.
+pub trait Object: Any + Send {
+    /// The arrays on which it has called [`Graph::hold`]. A reset keeps them.
+    fn arrays(&self) -> Vec<NodeId> {
+        Vec::new()
+    }
+
+    fn dispose(&mut self, graph: &mut Graph) {
+        self.arrays().into_iter().for_each(|node| graph.let_go(node));
+    }
+}
+
+/// An object's name in messages, with its article.
+pub trait Named: Object {
+    const KIND: &'static str;
+}
+
+pub fn create(device: Option<&str>, options: &Options, settings: Settings) -> Result<Handle> {
+    let device_name = devices::choose(device)?;
+    create_on(device_name.open(options)?, device_name, options, settings)
+}
+
+pub fn create_on(
+    device: Box<dyn Device>,
+    device_name: DeviceName,
+    options: &Options,
+    settings: Settings,
+) -> Result<Handle> {
+    let state = State {
+        graph: Graph::new(*handles::FIRST),
+        device,
+        device_name,
+        settings,
+        kernels: KernelCache::default(),
+        kernels_launched: 0,
+        objects: SlotMap::default(),
+        suspended_calls: 0,
+        poisoned: false,
+    };
+    let handle = handles::next()?;
+    let mut table = Table::default();
+    table.entries.insert(handle, Entry::Context);
+    registry::add(Arc::new(Context {
+        handle,
+        cancel: options.cancel.clone(),
+        state: Mutex::new(Some(Box::new(state))),
+        table: Mutex::new(table),
+        unsettled: AtomicBool::new(false),
+        closed: AtomicBool::new(false),
+    }));
+    scope::adopt(handle);
+    Ok(handle)
+}
+
+impl Context {
+    pub fn entry(&self, handle: Handle) -> Option<Entry> {
+        self.table.lock().entries.get(&handle).copied()
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.closed.load(Ordering::Acquire)
+    }
+
+    /// Makes a handle stale at once; [`Self::settle`] frees what it held.
+    pub(super) fn remove(&self, handle: Handle) -> Option<Entry> {
+        let mut table = self.table.lock();
+        let entry = table.entries.remove(&handle)?;
+        table.released.push(entry);
+        self.unsettled.store(true, Ordering::Release);
+        Some(entry)
+    }
+
+    pub(super) fn close(&self, orphans: &mut HashSet<Handle>) {
+        let mut table = self.table.lock();
+        self.closed.store(true, Ordering::Release);
+        self.unsettled.store(true, Ordering::Release);
+        orphans.extend(std::mem::take(&mut *table).entries.into_keys());
+    }
+
+    /// Frees what has been released, unless a call is running: that one will, as it ends.
+    pub(super) fn settle(&self) {
+        if self.unsettled.load(Ordering::Acquire)
+            && let Some(mut state) = self.state.try_lock()
+        {
+            self.free_released(&mut state);
+        }
+    }
+
+    pub(super) fn free_released(&self, guard: &mut MutexGuard<'_, Option<Box<State>>>) {
+        if !self.unsettled.load(Ordering::Acquire) {
+            return;
+        }
+        if self.is_closed() {
+            guard.take_if(|state| state.suspended_calls == 0);
+            return;
+        }
+        let Some(state) = guard.as_mut().filter(|state| !state.poisoned) else { return };
+        loop {
+            // Freeing a long history takes time, and releases must not wait for it.
+            let mut table = self.table.lock();
+            let entry = table.released.pop();
+            let is_last = table.released.is_empty() && !self.is_closed();
+            self.unsettled.store(!is_last, Ordering::Release);
+            drop(table);
+            entry.into_iter().for_each(|entry| state.free(entry));
+            if is_last || entry.is_none() {
+                return state.graph.end_call();
+            }
+        }
+    }
+}
+
+impl State {
+    pub(super) fn free(&mut self, entry: Entry) {
+        match entry {
+            Entry::Context => {}
+            Entry::Array { node, .. } => self.graph.let_go(node),
+            Entry::Object { key, .. } => {
+                if let Some(mut object) = self.objects.remove(key).flatten() {
+                    object.dispose(&mut self.graph);
+                }
+            }
+        }
+    }
+}

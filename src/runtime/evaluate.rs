@@ -1,0 +1,127 @@
+//! Computing arrays, and moving their elements to and from the host.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use super::execute::execute;
+use super::session::Session;
+use crate::buffer::{FaultReport, Stored};
+use crate::dtype::DType;
+use crate::error::{Result, bail, ensure};
+use crate::graph::listing::{Follow, Listing};
+use crate::graph::{NodeId, Op, Shape};
+
+impl Session<'_> {
+    /// Computes `roots`, and starts the device on it without waiting.
+    pub fn evaluate(&mut self, roots: &[NodeId]) -> Result<()> {
+        ensure!(
+            !self.in_body(),
+            State,
+            "a body is being recorded, and nothing can be evaluated or read inside one; use \
+             `select` or `cond` to branch on a value, or read it before or after"
+        );
+        if self.context.cancel.load(Ordering::Acquire) {
+            // The request was for work that has gone before.
+            self.state().device.sync()?;
+            self.context.cancel.store(false, Ordering::Release);
+        }
+        if roots.iter().all(|&root| self[root].is_known()) {
+            return Ok(());
+        }
+        let overdue = self.take_overdue();
+        // Nobody asked for these, so a failure waits until somebody does.
+        _ = self.compute(&overdue);
+        self.compute(roots)
+    }
+
+    fn compute(&mut self, roots: &[NodeId]) -> Result<()> {
+        let (mut listing, mut nodes) = self.list_pending(roots);
+        if listing.positions().any(|at| matches!(listing[at].op, Op::Host(_))) {
+            self.run_host_calls(&listing, &nodes)?;
+            (listing, nodes) = self.list_pending(roots);
+        }
+        if listing.len() > 0 {
+            let cancel = self.context.cancel.clone();
+            execute(self.state(), listing, &nodes, &cancel)?;
+            self.sweep_if_due(nodes.len());
+        }
+        Ok(())
+    }
+
+    fn list_pending(&mut self, roots: &[NodeId]) -> (Listing, Vec<NodeId>) {
+        let pending: Vec<NodeId> =
+            roots.iter().copied().filter(|&root| !self[root].is_known()).collect();
+        self.list(
+            &pending,
+            |node| if node.stored.is_some() { Follow::Nothing } else { Follow::Value },
+        )
+    }
+
+    /// Copies an array's elements into `out`, which has room for exactly those.
+    pub fn read(&mut self, node: NodeId, out: &mut [u8]) -> Result<()> {
+        self.evaluate(&[node])?;
+        if let Some(value) = self.literal_value(node) {
+            let size = value.dtype.size();
+            out.chunks_exact_mut(size)
+                .for_each(|element| element.copy_from_slice(&value.bits.to_le_bytes()[..size]));
+            return Ok(());
+        }
+        let stored = self[node].stored.clone().expect("an evaluated array has a value");
+        self.state().device.read(&stored.buffer, out)?;
+        self.check_faults(&stored).inspect_err(|_| out.fill(0))
+    }
+
+    pub fn read_to_vec(&mut self, node: NodeId) -> Result<Vec<u8>> {
+        let mut bytes = host_buffer(self[node].shape.len() * self[node].dtype.size())?;
+        self.read(node, &mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// Waits for the launches behind a value, and fails if one of them found a fault.
+    pub fn check_faults(&mut self, stored: &Stored) -> Result<()> {
+        if stored.doubts.iter().any(|doubt| doubt.faults().is_none()) {
+            self.state().device.sync()?;
+        }
+        let faults = stored.doubts.iter().fold(0, |all, doubt| all | doubt.faults().unwrap_or(0));
+        if faults & FaultReport::CANCELLED != 0 {
+            bail!(Cancelled, "the computation of this array was cancelled; record it again");
+        } else if faults & FaultReport::LOOP_CUT != 0 {
+            bail!(
+                Limit,
+                "the driver cut a loop short while computing this array; use fewer trips in one \
+                 kernel, a newer driver or the CPU"
+            );
+        }
+        ensure!(
+            faults == 0,
+            Index,
+            "a gather, scatter or switch that this array was computed from had an index out of \
+             range; clamp the index, or mask those lanes off"
+        );
+        Ok(())
+    }
+
+    pub fn upload(&mut self, dtype: DType, shape: Shape, bytes: &[u8]) -> Result<NodeId> {
+        let stored = self.store(dtype, bytes)?;
+        self.data(stored, shape)
+    }
+
+    pub fn store(&mut self, dtype: DType, bytes: &[u8]) -> Result<Arc<Stored>> {
+        let device = &mut self.state().device;
+        let buffer = device.allocate(dtype, bytes.len() / dtype.size())?;
+        device.write(&buffer, bytes)?;
+        Ok(Stored::new(buffer))
+    }
+}
+
+/// Zeroed host memory, or an error where a plain allocation would abort.
+pub fn host_buffer<T: Default + Clone>(len: usize) -> Result<Vec<T>> {
+    let mut buffer = Vec::new();
+    ensure!(
+        buffer.try_reserve_exact(len).is_ok(),
+        OutOfMemory,
+        "the host has no room for a copy of the array"
+    );
+    buffer.resize(len, T::default());
+    Ok(buffer)
+}

@@ -1,0 +1,221 @@
+//! Runs a plan on the device, and gives the graph the values that are worth keeping.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use hashbrown::{HashMap, HashSet};
+
+use super::context::State;
+use crate::backend::Launch;
+use crate::buffer::{Buffer, Doubt, FaultReport, Stored};
+use crate::dtype::Scalar;
+use crate::error::{Result, ensure, error};
+use crate::graph::listing::{Listing, Position};
+use crate::graph::{NodeId, Op};
+use crate::kernel::ir::{Access, Axis, Collective, Limits};
+use crate::kernel::{Binding, Plan, Task, Work, lower};
+
+struct Execution<'a> {
+    state: &'a mut State,
+    plan: &'a Plan,
+    nodes: &'a [NodeId],
+    outputs: HashSet<Position>,
+    /// The values that a later task reads.
+    values: HashMap<Position, Arc<Stored>>,
+}
+
+/// Computes the listing's outputs. If it fails, the values that it has set are right.
+pub fn execute(
+    state: &mut State,
+    listing: Listing,
+    nodes: &[NodeId],
+    cancel: &AtomicBool,
+) -> Result<()> {
+    let mut values = HashMap::new();
+    for at in listing.positions().filter(|&at| matches!(listing[at].op, Op::Input(_))) {
+        let stored = state.graph[nodes[at as usize]].stored.clone().ok_or_else(|| {
+            error!(
+                Derivative,
+                "a rule evaluates its seeds, so the missing direction cannot be derived from it; \
+                 give both a forward and a reverse rule"
+            )
+        })?;
+        values.insert(at, stored);
+    }
+    let limits = state.device.limits();
+    let limits = if state.settings.no_fusion { Limits { operations: 1, ..limits } } else { limits };
+    let plan = &Plan::new(listing, limits);
+    let outputs = plan.listing.outputs.iter().copied().collect();
+    let mut execution = Execution { state, plan, nodes, outputs, values };
+    for task in &plan.tasks {
+        ensure!(!cancel.load(Ordering::Acquire), Cancelled, "the evaluation was cancelled");
+        execution.run(task)?;
+    }
+    execution.finish_identities();
+    Ok(())
+}
+
+impl Execution<'_> {
+    fn run(&mut self, task: &Task) -> Result<()> {
+        match task.work {
+            Work::Fill => {
+                let buffer = self.initialised(task.writes[0])?;
+                self.keep(task.writes[0], Stored::new(buffer));
+            }
+            Work::Collective(work) => self.collective(work, task.writes[0])?,
+            Work::Kernel { lanes, axis } => self.kernel(task, lanes, axis)?,
+        }
+        for at in &task.frees {
+            self.values.remove(at);
+        }
+        Ok(())
+    }
+
+    /// A new buffer that holds a literal's value, or a copy of a computed one.
+    fn initialised(&mut self, at: Position) -> Result<Buffer> {
+        let (step, device) = (&self.plan.listing[at], &mut self.state.device);
+        let buffer = device.allocate(step.dtype, step.shape.len())?;
+        match step.op {
+            Op::Literal(bits) => device.fill(&buffer, Scalar { dtype: step.dtype, bits })?,
+            _ => device.copy(&self.values[&at].buffer, &buffer)?,
+        }
+        Ok(buffer)
+    }
+
+    fn collective(&mut self, work: Collective, at: Position) -> Result<()> {
+        let step = &self.plan.listing[at];
+        let inputs: Vec<&Stored> = self.plan.args(at).map(|arg| &*self.values[&arg]).collect();
+        let buffers: Vec<&Buffer> = inputs.iter().map(|input| &*input.buffer).collect();
+        let buffer = self.state.device.allocate(step.dtype, step.shape.len())?;
+        self.state.device.collective(work, &buffers, &buffer)?;
+        self.state.kernels_launched += 1;
+        let doubts = Doubt::merge(inputs.iter().flat_map(|input| &input.doubts));
+        self.keep(at, Arc::new(Stored { buffer: Arc::new(buffer), doubts }));
+        Ok(())
+    }
+
+    fn kernel(&mut self, task: &Task, lanes: usize, axis: Option<Axis>) -> Result<()> {
+        let lowered = lower(self.plan, task, lanes, axis);
+        let bindings = &lowered.bindings;
+        let program = self.state.kernels.program(&mut *self.state.device, &lowered.kernel)?;
+        let mut buffers: Vec<Arc<Buffer>> = Vec::with_capacity(bindings.len());
+        let mut overwritten = Vec::new();
+        for (binding, slot) in bindings.iter().zip(&lowered.kernel.slots) {
+            buffers.push(match (binding.before, binding.after) {
+                (Some(before), _) if slot.access == Access::Read => {
+                    self.values[&before].buffer.clone()
+                }
+                (Some(before), Some(after))
+                    if self.can_overwrite(before, after, task, bindings) =>
+                {
+                    overwritten.push(before);
+                    self.values[&before].buffer.clone()
+                }
+                (Some(before), _) => Arc::new(self.initialised(before)?),
+                (None, after) => {
+                    let len =
+                        self.plan.listing[after.expect("a slot is read or written")].shape.len();
+                    Arc::new(self.state.device.allocate(slot.dtype, len)?)
+                }
+            });
+        }
+
+        let report = lowered.may_fault.then(FaultReport::default);
+        let launch = Launch {
+            lanes,
+            axis: axis.filter(|_| lowered.kernel.folding.is_some()),
+            buffers: &buffers.iter().map(|buffer| &**buffer).collect::<Vec<_>>(),
+            params: &lowered.params,
+            report: report.as_ref(),
+        };
+        self.state.device.launch(&program, &launch)?;
+        self.state.kernels_launched += 1;
+
+        let inputs = bindings
+            .iter()
+            .enumerate()
+            .filter_map(|(slot, b)| Some((slot, self.values.get(&b.before?)?)));
+        let doubted: Vec<(usize, Arc<Stored>)> = inputs
+            .filter(|(_, input)| !input.doubts.is_empty())
+            .map(|(slot, input)| (slot, input.clone()))
+            .collect();
+        for at in overwritten {
+            self.state.graph.clear_value(self.nodes[at as usize]);
+        }
+        for (binding, buffer) in bindings.iter().zip(buffers) {
+            let Some(at) = binding.after else { continue };
+            let own =
+                report.clone().map(|report| Doubt { report, sites: binding.depends.fault_bits });
+            let inputs = doubted.iter().filter(|(slot, _)| binding.depends.on_slot(*slot));
+            let doubts = Doubt::merge(inputs.flat_map(|(_, input)| &input.doubts).chain(&own));
+            self.keep(at, Arc::new(Stored { buffer, doubts }));
+        }
+        Ok(())
+    }
+
+    /// Whether a scatter may work in its target's own buffer, because nothing else can see that.
+    fn can_overwrite(
+        &self,
+        target: Position,
+        result: Position,
+        task: &Task,
+        bindings: &[Binding],
+    ) -> bool {
+        let graph = &self.state.graph;
+        let (Some(value), Some(node)) =
+            (self.values.get(&target), graph.get(self.nodes[target as usize]))
+        else {
+            return false;
+        };
+        let is_unshared = Arc::strong_count(value) == 1 + usize::from(node.stored.is_some())
+            && Arc::strong_count(&value.buffer) == 1
+            && task.frees.contains(&target)
+            && bindings.iter().filter(|binding| binding.before == Some(target)).count() == 1;
+        if !is_unshared || node.stored.is_none() {
+            return is_unshared;
+        }
+        let Some(mut link) = graph.get(self.nodes[result as usize]) else { return false };
+        // A traced result keeps its history, in which the target must stay computable.
+        if link.traced && (node.args.is_empty() || node.op.is_identity()) {
+            return false;
+        }
+        while matches!(link.op, Op::Scatter(_) | Op::Copy)
+            && graph[link.args[0]].has_one_reference()
+        {
+            if link.args[0] == self.nodes[target as usize] {
+                return true;
+            }
+            link = &graph[link.args[0]];
+        }
+        false
+    }
+
+    fn keep(&mut self, at: Position, stored: Arc<Stored>) {
+        let id = self.nodes[at as usize];
+        let graph = &mut self.state.graph;
+        // A traced node lives as long as the history does, so it keeps a large value only if that
+        // was asked for, or if computing it again could give other bits.
+        let is_worth_keeping = graph.get(id).is_some_and(|node| {
+            let is_settled_once =
+                matches!(node.op, Op::Scatter(_) | Op::Reduce { .. } | Op::Output(_));
+            !node.is_known()
+                && (!node.traced || node.is_held() || is_settled_once || self.outputs.contains(&at))
+        });
+        if is_worth_keeping {
+            graph.set_value(id, stored.clone());
+        }
+        self.values.insert(at, stored);
+    }
+
+    fn finish_identities(&mut self) {
+        let graph = &mut self.state.graph;
+        for at in self.plan.listing.positions().filter(|&at| self.plan.source(at) != at) {
+            let id = self.nodes[at as usize];
+            if self.outputs.contains(&at) {
+                graph.set_value(id, self.values[&self.plan.source(at)].clone());
+            } else if graph.get(id).is_some() {
+                graph.share_value(id);
+            }
+        }
+    }
+}

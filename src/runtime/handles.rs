@@ -1,0 +1,92 @@
+//! Handle values, and each context's table of what they name.
+
+use std::cell::Cell;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use hashbrown::HashMap;
+
+use crate::error::{Error, Result, ensure, error};
+use crate::graph::NodeId;
+
+pub type Handle = u64;
+
+/// Where the counters start. By default no small integer is a handle, and a host that narrows one
+/// to 32 bits fails on its first call instead of its billionth.
+pub static FIRST: LazyLock<u64> = LazyLock::new(|| {
+    let chosen = std::env::var("TUFF_FIRST_HANDLE").ok().and_then(|text| text.parse().ok());
+    chosen.unwrap_or(1 << 40).clamp(1, END)
+});
+
+/// The top bit stays clear.
+const END: u64 = 1 << 63;
+/// Threads take values in blocks, so that they do not contend for the counter.
+const BLOCK: u64 = 256;
+
+static TAKEN: AtomicU64 = AtomicU64::new(0);
+
+thread_local! {
+    static OWN_BLOCK: Cell<(Handle, Handle)> = const { Cell::new((0, 0)) };
+}
+
+/// A value that the process has never issued.
+pub fn next() -> Result<Handle> {
+    let (mut handle, mut end) = OWN_BLOCK.get();
+    if handle == end {
+        let room = END - *FIRST;
+        let take = |taken: u64| (taken < room).then_some(taken + BLOCK);
+        let taken = TAKEN.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take);
+        handle = taken.map_or(END, |taken| *FIRST + taken);
+        end = END.min(handle + BLOCK);
+    }
+    ensure!(handle < end, Limit, "the process has used all of its 2^63 handles");
+    OWN_BLOCK.set((handle + 1, end));
+    Ok(handle)
+}
+
+/// The error for a value that no table holds.
+pub fn unknown(handle: Handle) -> Error {
+    if handle == 0 {
+        error!(ZeroHandle, "0 is not a handle; check the call that should have made this one")
+    } else if handle.wrapping_sub(*FIRST) < TAKEN.load(Ordering::Relaxed) {
+        error!(
+            InvalidHandle,
+            "handle {handle} was released, by itself, its scope or a graph reset; keep or pin what \
+             you still need"
+        )
+    } else {
+        error!(
+            InvalidHandle,
+            "{handle} was never issued as a handle; pass all 64 bits of one that was"
+        )
+    }
+}
+
+slotmap::new_key_type! {
+    pub struct ObjectKey;
+}
+
+#[derive(Clone, Copy)]
+pub enum Entry {
+    Context,
+    Array { node: NodeId, pinned: bool },
+    Object { key: ObjectKey, kind: &'static str },
+}
+
+impl Entry {
+    pub fn kind(self) -> &'static str {
+        match self {
+            Self::Context => "a context",
+            Self::Array { .. } => "an array",
+            Self::Object { kind, .. } => kind,
+        }
+    }
+}
+
+/// It has a lock of its own, held only briefly, so that a release never waits for an evaluation.
+#[derive(Default)]
+pub struct Table {
+    pub entries: HashMap<Handle, Entry>,
+    /// Released, but not yet freed in the graph.
+    pub released: Vec<Entry>,
+}

@@ -1,0 +1,53 @@
+//! Compiled kernels, by their structure. The least recently used go when it is full.
+
+use hashbrown::HashMap;
+
+use crate::backend::{Device, Program};
+use crate::error::Result;
+use crate::kernel::ir::Kernel;
+
+/// In values: about 500 large kernels, or 4,000 small ones.
+const CAPACITY: usize = 1 << 20;
+/// What a driver keeps for even the smallest kernel, in values.
+const FIXED_COST: usize = 256;
+
+#[derive(Default)]
+pub struct KernelCache {
+    programs: HashMap<Kernel, (Program, u64)>,
+    weight: usize,
+    clock: u64,
+    pub compiled: u64,
+}
+
+fn weight(kernel: &Kernel) -> usize {
+    FIXED_COST + kernel.values.len()
+}
+
+impl KernelCache {
+    pub fn len(&self) -> usize {
+        self.programs.len()
+    }
+
+    pub fn program(&mut self, device: &mut dyn Device, kernel: &Kernel) -> Result<Program> {
+        self.clock += 1;
+        if let Some((program, used)) = self.programs.get_mut(kernel) {
+            *used = self.clock;
+            return Ok(program.clone());
+        }
+        let program = device.compile(kernel)?;
+        self.compiled += 1;
+        while self.weight > CAPACITY {
+            self.evict_older_half();
+        }
+        self.weight += weight(kernel);
+        self.programs.insert(kernel.clone(), (program.clone(), self.clock));
+        Ok(program)
+    }
+
+    fn evict_older_half(&mut self) {
+        let mut times: Vec<u64> = self.programs.values().map(|entry| entry.1).collect();
+        let (_, &mut median, _) = times.select_nth_unstable(self.programs.len() / 2);
+        self.programs.retain(|_, entry| entry.1 > median);
+        self.weight = self.programs.keys().map(weight).sum();
+    }
+}

@@ -1,0 +1,17 @@
+//! Contexts: their handles, their evaluation and their upkeep.
+
+pub mod callbacks;
+pub mod context;
+pub mod devices;
+mod evaluate;
+mod execute;
+pub mod handles;
+mod kernel_cache;
+pub mod objects;
+pub mod registry;
+pub mod scope;
+mod session;
+mod upkeep;
+
+pub use handles::Handle;
+pub use session::{Session, with_context, with_session, wrong_kind};

@@ -1,0 +1,75 @@
+//! Scopes, which release in bulk. They belong to a thread, not to a context.
+
+use std::cell::RefCell;
+
+use super::handles::{self, Handle};
+use super::registry;
+use crate::error::{Result, bail, ensure};
+
+struct Scope {
+    handle: Handle,
+    made: Vec<Handle>,
+}
+
+thread_local! {
+    static OPEN: RefCell<Vec<Scope>> = const { RefCell::new(Vec::new()) };
+}
+
+/// A thread that is ending has no scopes.
+fn with_open<T: Default>(action: impl FnOnce(&mut Vec<Scope>) -> T) -> T {
+    OPEN.try_with(|open| action(&mut open.borrow_mut())).unwrap_or_default()
+}
+
+pub fn begin() -> Result<Handle> {
+    let handle = handles::next()?;
+    with_open(|open| open.push(Scope { handle, made: Vec::new() }));
+    Ok(handle)
+}
+
+/// Gives a new handle to the innermost scope, if there is one. No table may be locked.
+pub fn adopt(handle: Handle) {
+    with_open(|open| {
+        let Some(Scope { made, .. }) = open.last_mut() else { return };
+        // A scope around a long run must not remember all that was released inside it.
+        if made.len() >= 1024 && made.len() == made.capacity() {
+            made.retain(|&handle| registry::find(handle).is_ok());
+            made.reserve(made.len());
+        }
+        made.push(handle);
+    });
+}
+
+/// How many scopes lie outside this one, if the thread has it open.
+pub fn depth_of(scope: Handle) -> Option<usize> {
+    with_open(|open| open.iter().position(|open| open.handle == scope))
+}
+
+/// Closes the innermost scope. What it keeps passes to the scope around it.
+pub fn end(scope: Handle, keep: &[Handle]) -> Result<()> {
+    let Some(depth) = depth_of(scope) else {
+        ensure!(scope != 0, ZeroHandle, "0 is not a scope");
+        bail!(InvalidHandle, "{scope} is not a scope that this thread has open");
+    };
+    ensure!(
+        depth + 1 == with_open(|open| open.len()),
+        State,
+        "a scope inside this one is open; end it first"
+    );
+    keep.iter().try_for_each(|&handle| registry::find(handle).map(drop))?;
+    close_from(depth, keep);
+    Ok(())
+}
+
+/// Closes the scope at `depth`, and those inside it.
+pub fn close_from(depth: usize, keep: &[Handle]) {
+    let keep: hashbrown::HashSet<Handle> = keep.iter().copied().collect();
+    let closed = with_open(|open| open.split_off(depth));
+    for handle in closed.into_iter().flat_map(|scope| scope.made).rev() {
+        if keep.contains(&handle) {
+            adopt(handle);
+        } else {
+            // It may have been released by hand, or by a reset.
+            _ = registry::release(handle);
+        }
+    }
+}

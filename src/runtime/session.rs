@@ -1,0 +1,209 @@
+//! One call's hold on a context: it turns handles into nodes and objects, and back.
+
+use std::any::Any;
+use std::ops::{Deref, DerefMut};
+
+use parking_lot::MutexGuard;
+
+use super::context::{Context, Named, Object, State};
+use super::handles::{self, Entry, Handle};
+use super::{registry, scope};
+use crate::error::{Error, Result, bail, ensure, error};
+use crate::graph::{Graph, NodeId};
+
+pub struct Session<'a> {
+    pub context: &'a Context,
+    guard: MutexGuard<'a, Option<Box<State>>>,
+}
+
+/// Runs `action` with the context that `handle` belongs to, or is.
+pub fn with_session<T>(
+    handle: Handle,
+    action: impl FnOnce(&mut Session<'_>) -> Result<T>,
+) -> Result<T> {
+    registry::with_owner(handle, |context, _| {
+        let result = Session::open(context).and_then(|mut session| action(&mut session));
+        context.settle();
+        result
+    })
+}
+
+/// As [`with_session`], for a handle that must be a context.
+pub fn with_context<T>(
+    handle: Handle,
+    action: impl FnOnce(&mut Session<'_>) -> Result<T>,
+) -> Result<T> {
+    with_session(handle, |session| match session.entry(handle)? {
+        Entry::Context => action(session),
+        other => Err(wrong_kind(handle, other, "a context")),
+    })
+}
+
+pub fn wrong_kind(handle: Handle, found: Entry, wanted: &str) -> Error {
+    error!(InvalidHandle, "handle {handle} is {}, where {wanted} is needed", found.kind())
+}
+
+impl Deref for Session<'_> {
+    type Target = Graph;
+
+    fn deref(&self) -> &Graph {
+        &self.guard.as_ref().expect("a session has a state").graph
+    }
+}
+
+impl DerefMut for Session<'_> {
+    fn deref_mut(&mut self) -> &mut Graph {
+        &mut self.state().graph
+    }
+}
+
+impl Drop for Session<'_> {
+    fn drop(&mut self) {
+        let state = self.state();
+        state.poisoned |= std::thread::panicking();
+        if !state.poisoned {
+            state.graph.end_call();
+        }
+    }
+}
+
+impl<'a> Session<'a> {
+    fn open(context: &'a Context) -> Result<Self> {
+        let mut guard = context.state.lock();
+        context.free_released(&mut guard);
+        let Some(state) = guard.as_mut() else { bail!(InvalidHandle, "the context was released") };
+        ensure!(
+            !state.poisoned,
+            Internal,
+            "an internal error has damaged the context; make a new one"
+        );
+        state.graph.enter_thread();
+        Ok(Self { context, guard })
+    }
+
+    pub fn state(&mut self) -> &mut State {
+        self.guard.as_mut().expect("a session has a state")
+    }
+
+    /// Runs the host's code with no lock held.
+    pub fn suspended<T>(&mut self, action: impl FnOnce() -> T) -> T {
+        let call = self.suspend_call();
+        self.state().suspended_calls += 1;
+        let result = MutexGuard::unlocked(&mut self.guard, action);
+        self.state().suspended_calls -= 1;
+        self.resume_call(call);
+        self.enter_thread();
+        result
+    }
+
+    fn entry(&self, handle: Handle) -> Result<Entry> {
+        self.context.entry(handle).ok_or_else(|| match registry::find(handle) {
+            Ok(entry) => error!(
+                InvalidHandle,
+                "handle {handle} is {} of another context; export it and import it here",
+                entry.kind()
+            ),
+            Err(error) => error,
+        })
+    }
+
+    /// The array's node, whether or not this thread may compute with it now.
+    pub fn node(&mut self, handle: Handle) -> Result<NodeId> {
+        match self.entry(handle)? {
+            Entry::Array { node, .. } => {
+                self.touch(node);
+                Ok(node)
+            }
+            other => Err(wrong_kind(handle, other, "an array")),
+        }
+    }
+
+    pub fn array(&mut self, handle: Handle) -> Result<NodeId> {
+        let node = self.node(handle)?;
+        self.check_visible(node)?;
+        Ok(node)
+    }
+
+    pub fn arrays(&mut self, handles: &[Handle]) -> Result<Vec<NodeId>> {
+        handles.iter().map(|&handle| self.array(handle)).collect()
+    }
+
+    /// A handle to a result. Only [`Self::issue_as_is`] hands out a variable.
+    pub fn issue(&mut self, node: NodeId) -> Result<Handle> {
+        let node = self.anonymous(node)?;
+        self.issue_as_is(node)
+    }
+
+    pub fn issue_as_is(&mut self, node: NodeId) -> Result<Handle> {
+        let handle = self.add_entry(Entry::Array { node, pinned: false })?;
+        self.hold(node);
+        Ok(handle)
+    }
+
+    pub fn issue_all(&mut self, nodes: &[NodeId]) -> Result<Vec<Handle>> {
+        let nodes = nodes.iter().map(|&node| self.anonymous(node)).collect::<Result<Vec<_>>>()?;
+        nodes.into_iter().map(|node| self.issue_as_is(node)).collect()
+    }
+
+    pub fn issue_object<T: Named>(&mut self, object: T) -> Result<Handle> {
+        let key = self.state().objects.insert(Some(Box::new(object)));
+        let entry = Entry::Object { key, kind: T::KIND };
+        self.add_entry(entry).inspect_err(|_| self.state().free(entry))
+    }
+
+    fn add_entry(&mut self, entry: Entry) -> Result<Handle> {
+        let handle = handles::next()?;
+        let mut table = self.context.table.lock();
+        ensure!(
+            !self.context.is_closed(),
+            InvalidHandle,
+            "the context was released during the call"
+        );
+        table.entries.insert(handle, entry);
+        drop(table);
+        scope::adopt(handle);
+        Ok(handle)
+    }
+
+    /// Releases a handle of this context without leaving the call. A stale one is passed over.
+    pub fn release_handle(&mut self, handle: Handle) {
+        let mut table = self.context.table.lock();
+        if !matches!(table.entries.get(&handle), None | Some(Entry::Context)) {
+            let entry = table.entries.remove(&handle);
+            drop(table);
+            entry.into_iter().for_each(|entry| self.state().free(entry));
+        }
+    }
+
+    pub fn set_pinned(&mut self, handle: Handle, to: bool) -> Result<()> {
+        self.array(handle)?;
+        if let Some(Entry::Array { pinned, .. }) =
+            self.context.table.lock().entries.get_mut(&handle)
+        {
+            *pinned = to;
+        }
+        Ok(())
+    }
+
+    pub fn with_object<T: Named, R>(
+        &mut self,
+        handle: Handle,
+        action: impl FnOnce(&mut Self, &mut T) -> Result<R>,
+    ) -> Result<R> {
+        let key = match self.entry(handle)? {
+            Entry::Object { key, kind } if kind == T::KIND => key,
+            other => return Err(wrong_kind(handle, other, T::KIND)),
+        };
+        let Some(mut object): Option<Box<dyn Object>> = self.state().objects[key].take() else {
+            bail!(State, "{} is in use by a call that has not returned", T::KIND);
+        };
+        let typed = (&mut *object as &mut dyn Any).downcast_mut().expect("a kind names one type");
+        let result = action(self, typed);
+        // A callback may have released it meanwhile.
+        match self.state().objects.get_mut(key) {
+            Some(slot) => *slot = Some(object),
+            None => object.dispose(self),
+        }
+        result
+    }
+}

@@ -1,0 +1,164 @@
+//! Keeping a long run flat: resets, statistics, and the report of what is alive.
+
+use std::cmp::Reverse;
+use std::fmt::Write;
+use std::sync::Arc;
+
+use hashbrown::HashSet;
+
+use super::handles::{Entry, Handle};
+use super::session::Session;
+use crate::error::{Result, ensure};
+use crate::graph::{NodeId, print};
+
+pub struct Stats {
+    pub live_nodes: u64,
+    pub live_handles: u64,
+    pub device_bytes: u64,
+    pub pooled_bytes: u64,
+    pub kernels_compiled: u64,
+    pub kernels_launched: u64,
+    pub kernels_cached: u64,
+}
+
+impl Session<'_> {
+    fn check_quiet(&mut self) -> Result<()> {
+        ensure!(!self.any_body_open(), State, "a body is open; end or release it first");
+        ensure!(
+            self.state().suspended_calls == 0,
+            State,
+            "a callback is running; wait until its call has returned"
+        );
+        Ok(())
+    }
+
+    fn entries(&self) -> Vec<(Handle, Entry)> {
+        self.context.table.lock().entries.iter().map(|(&handle, &entry)| (handle, entry)).collect()
+    }
+
+    /// The nodes that a handle holds.
+    fn roots(&mut self, entry: Entry) -> Vec<NodeId> {
+        match entry {
+            Entry::Context => Vec::new(),
+            Entry::Array { node, .. } => vec![node],
+            Entry::Object { key, .. } => {
+                self.state().objects[key].iter().flat_map(|object| object.arrays()).collect()
+            }
+        }
+    }
+
+    pub fn reset(&mut self, keep: &[Handle]) -> Result<()> {
+        self.check_quiet()?;
+        self.arrays(keep)?;
+        let keep: HashSet<Handle> = keep.iter().copied().collect();
+        let is_kept = |&(handle, entry): &(Handle, Entry)| {
+            keep.contains(&handle) || !matches!(entry, Entry::Array { pinned: false, .. })
+        };
+        // A host function may pin or make arrays while the kept ones are evaluated.
+        loop {
+            let mut pending: Vec<NodeId> =
+                self.entries().into_iter().filter(is_kept).flat_map(|e| self.roots(e.1)).collect();
+            pending.retain(|&node| !self[node].is_known() && self.check_visible(node).is_ok());
+            if pending.is_empty() {
+                break;
+            }
+            // The table's order is arbitrary, and must not reach the kernels' keys.
+            pending.sort_unstable_by_key(|&node| self[node].serial);
+            pending.iter().for_each(|&node| self.touch(node));
+            self.evaluate(&pending)?;
+            self.check_quiet()?;
+        }
+        self.entries()
+            .into_iter()
+            .filter(|entry| !is_kept(entry))
+            .for_each(|entry| self.release_handle(entry.0));
+        self.detach_all();
+        self.disown_foreign_variables();
+        Ok(())
+    }
+
+    pub fn detach_graph(&mut self) -> Result<()> {
+        self.check_quiet()?;
+        self.detach_all();
+        Ok(())
+    }
+
+    pub fn trim(&mut self) -> Result<()> {
+        self.sweep();
+        self.shrink();
+        self.context.table.lock().entries.shrink_to_fit();
+        self.state().device.trim()
+    }
+
+    pub fn stats(&mut self) -> Stats {
+        self.sweep();
+        let live_handles = self.context.table.lock().entries.len().saturating_sub(1) as u64;
+        let state = self.state();
+        let memory = state.device.memory();
+        Stats {
+            live_nodes: state.graph.len() as u64,
+            live_handles,
+            device_bytes: memory.in_use,
+            pooled_bytes: memory.pooled,
+            kernels_compiled: state.kernels.compiled,
+            kernels_launched: state.kernels_launched,
+            kernels_cached: state.kernels.len() as u64,
+        }
+    }
+
+    /// Totals, and the `most` handles that hold the most. What several hold counts for the oldest.
+    pub fn live_report(&mut self, most: usize) -> String {
+        let stats = self.stats();
+        let mut entries = self.entries();
+        entries.sort_unstable_by_key(|entry| entry.0);
+        let (mut seen, mut buffers) = (HashSet::new(), HashSet::new());
+        let mut holders = Vec::new();
+        for (handle, entry) in
+            entries.into_iter().filter(|entry| !matches!(entry.1, Entry::Context))
+        {
+            let (mut nodes, mut bytes) = (0_usize, 0);
+            let mut pending = self.roots(entry);
+            while let Some(id) = pending.pop() {
+                if seen.insert(id) {
+                    let node = &self[id];
+                    let stored = node
+                        .stored
+                        .as_ref()
+                        .filter(|stored| buffers.insert(Arc::as_ptr(&stored.buffer)));
+                    bytes += stored.map_or(0, |stored| stored.bytes());
+                    nodes += 1;
+                    pending.extend_from_slice(&node.args);
+                }
+            }
+            holders.push((bytes, nodes, handle, entry));
+        }
+        holders.sort_by_key(|&(bytes, nodes, ..)| {
+            Reverse(bytes + nodes * size_of::<crate::graph::Node>())
+        });
+
+        let mut text = format!(
+            "{} handles hold {} nodes and {} bytes; {} more bytes are pooled\n{:>14} {:>10}  holder\n",
+            stats.live_handles,
+            stats.live_nodes,
+            stats.device_bytes,
+            stats.pooled_bytes,
+            "bytes",
+            "nodes"
+        );
+        for &(bytes, nodes, handle, entry) in holders.iter().take(most) {
+            let what = match entry {
+                Entry::Array { node: id, pinned } => {
+                    let node = &self[id];
+                    let label =
+                        self.label(id).map(|label| format!(" {label:?}")).unwrap_or_default();
+                    let pin = if pinned { ", pinned" } else { "" };
+                    format!("{} {}{}{label}{pin}", print::name(&node.op), node.dtype, node.shape)
+                }
+                other => other.kind().into(),
+            };
+            writeln!(text, "{bytes:>14} {nodes:>10}  {what} (handle {handle})")
+                .expect("a string takes any text");
+        }
+        text
+    }
+}
