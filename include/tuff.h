@@ -1,0 +1,729 @@
+// Tuff: array programs, differentiated to any order and fused for Vulkan or the CPU.
+// Generated from src/capi by `make header`; do not edit.
+//
+// Handles. Every object is a uint64_t whose top bit is clear. 0 is never valid, and no value is
+// issued twice in a process. Each handle that a call gives is the caller's, to release by
+// tuff_release or by a scope; a call takes none over unless it says so.
+//
+// Errors. A call that makes one object returns its handle, or 0. Any other returns a tuff_status
+// and, if it fails, zeroes its outputs. A failure sets the thread's last error and leaves existing
+// arrays as they were; success leaves the last error alone. A 0 operand fails with the error that
+// stands, so a whole expression needs one check.
+//
+// Arrays. Operations only record; tuff_read and tuff_eval compute. Shapes broadcast as in NumPy,
+// and nothing is converted silently: operands of two types are an error.
+//
+// Pointers. A pointer is valid for the count that comes with it, and may be NULL if that is 0.
+// Strings are UTF-8 and end in 0. Tuff keeps no pointer but a callback's payload.
+//
+// Structs. One that starts with `size` may grow at its end: zero it, set `size` to its sizeof, and
+// then set the options that you want. Zero is always the default, and so is NULL for the whole.
+//
+// Threads. Any thread may use any context; calls on one context take turns. Scopes, open bodies
+// and the last error belong to the calling thread. Callbacks and destructors may run on any thread
+// that calls Tuff, with no lock held, and must not unwind.
+
+#ifndef TUFF_H
+#define TUFF_H
+
+#include <stdint.h>
+
+// The version of this header. A library of the same major version and no older serves it.
+#define TUFF_VERSION_MAJOR 0
+
+#define TUFF_VERSION_MINOR 1
+
+#define TUFF_VERSION_PATCH 0
+
+// The most axes that an array can have.
+#define TUFF_MAX_RANK 32
+
+// An immutable, shaped value.
+typedef uint64_t tuff_array;
+
+// One device, one graph and its kernels.
+typedef uint64_t tuff_context;
+
+// The type of an array's elements.
+typedef uint32_t tuff_dtype;
+
+// `TUFF_OK`, or the cause of a failure.
+typedef int32_t tuff_status;
+
+typedef struct tuff_array_info {
+  uint64_t size;
+  // Elements in all. A value of a body has rank 0.
+  uint64_t count;
+  uint64_t rank;
+  uint64_t dims[32];
+  tuff_dtype dtype;
+  uint32_t is_variable;
+  // Reading it would launch no kernel.
+  uint32_t is_evaluated;
+  // It is a value of a body that is being recorded.
+  uint32_t is_in_body;
+} tuff_array_info;
+
+typedef struct tuff_device_info {
+  uint64_t size;
+  // What `tuff_context_create` takes: "cpu", "vulkan:0" and so on.
+  char name[32];
+  // The product's name.
+  char description[256];
+  // 0 for the CPU and for software Vulkan drivers.
+  uint64_t is_gpu;
+} tuff_device_info;
+
+typedef struct tuff_context_options {
+  uint64_t size;
+  // The most bytes that the context's arrays, pools and scratch may take; 0 for no limit.
+  uint64_t memory_limit;
+  // The most threads that the CPU back end uses; 0 for all cores.
+  uint64_t threads;
+  // Not 0: allows contraction and the device's own, less accurate, elementary functions.
+  uint64_t fast_math;
+  // Not 0: gives each operation a kernel of its own, to find faults with.
+  uint64_t no_fusion;
+} tuff_context_options;
+
+typedef struct tuff_stats {
+  uint64_t size;
+  uint64_t live_nodes;
+  // The context's own is not counted.
+  uint64_t live_handles;
+  // In the buffers of live arrays.
+  uint64_t device_bytes;
+  // Kept for reuse, until `tuff_trim`.
+  uint64_t pooled_bytes;
+  uint64_t kernels_compiled;
+  uint64_t kernels_launched;
+  uint64_t kernels_cached;
+} tuff_stats;
+
+// A loop or a switch that is being recorded.
+typedef uint64_t tuff_body;
+
+// One direction of a derivative rule. A forward rule gets a tangent in `seeds` for each input,
+// and writes one to `results` for each output. A reverse rule gets a cotangent for each output,
+// and writes one for each input. It may record, evaluate and differentiate, and is itself
+// differentiated. Tuff releases the handles that it lent, and the results, afterwards.
+typedef tuff_status (*tuff_rule_callback)(void *payload,
+                                          const tuff_array *inputs,
+                                          uint64_t input_count,
+                                          const tuff_array *outputs,
+                                          uint64_t output_count,
+                                          const tuff_array *seeds,
+                                          tuff_array *results);
+
+// Called once, when Tuff no longer needs a payload, even if the call that took it failed.
+typedef void (*tuff_destructor)(void *payload);
+
+typedef struct tuff_rule {
+  uint64_t size;
+  // Either may be NULL. It is then the transpose of the other, which must only record.
+  tuff_rule_callback forward;
+  tuff_rule_callback reverse;
+  void *payload;
+  tuff_destructor destroy;
+} tuff_rule;
+
+// An array's elements in host memory, row-major, for the length of one callback.
+typedef struct tuff_host_array {
+  void *data;
+  uint64_t count;
+  const uint64_t *dims;
+  uint32_t rank;
+  tuff_dtype dtype;
+} tuff_host_array;
+
+// Reads `inputs` and fills in the data of `outputs`.
+typedef tuff_status (*tuff_host_callback)(void *payload,
+                                          const struct tuff_host_array *inputs,
+                                          uint64_t input_count,
+                                          const struct tuff_host_array *outputs,
+                                          uint64_t output_count);
+
+typedef struct tuff_host_function {
+  uint64_t size;
+  tuff_host_callback call;
+  void *payload;
+  tuff_destructor destroy;
+} tuff_host_function;
+
+// Releases in bulk the handles that its thread makes while it is open.
+typedef uint64_t tuff_scope;
+
+// Bytes or UTF-8 text, for `tuff_blob_size` and `tuff_blob_read`.
+typedef uint64_t tuff_blob;
+
+// What `tuff_reduce` computes.
+typedef uint32_t tuff_reduction;
+
+#define TUFF_REDUCE_SUM 1
+
+#define TUFF_REDUCE_PROD 2
+
+#define TUFF_REDUCE_MIN 3
+
+#define TUFF_REDUCE_MAX 4
+
+#define TUFF_OK 0
+
+// A handle is 0, released, made up, of the wrong kind or of another context.
+#define TUFF_ERROR_INVALID_HANDLE 1
+
+#define TUFF_ERROR_INVALID_ARGUMENT 2
+
+#define TUFF_ERROR_TYPE 3
+
+#define TUFF_ERROR_SHAPE 4
+
+// An index was out of range.
+#define TUFF_ERROR_INDEX 5
+
+// The call is not allowed now, as when a body is open.
+#define TUFF_ERROR_STATE 6
+
+// The derivative that was asked for cannot be given.
+#define TUFF_ERROR_DERIVATIVE 7
+
+// The device, or Tuff, lacks a feature.
+#define TUFF_ERROR_UNSUPPORTED 8
+
+#define TUFF_ERROR_OUT_OF_MEMORY 9
+
+// The device failed or was lost.
+#define TUFF_ERROR_DEVICE 10
+
+// A stated limit was passed, or the driver cut a loop short.
+#define TUFF_ERROR_LIMIT 11
+
+// Stored data is damaged, or from a newer version.
+#define TUFF_ERROR_FORMAT 12
+
+// One of the host's callbacks failed.
+#define TUFF_ERROR_CALLBACK 13
+
+#define TUFF_ERROR_CANCELLED 14
+
+// A fault in Tuff itself. Please report it.
+#define TUFF_ERROR_INTERNAL 15
+
+// One byte; any that is not 0 is true.
+#define TUFF_BOOL 1
+
+#define TUFF_I32 2
+
+#define TUFF_U32 3
+
+#define TUFF_I64 4
+
+#define TUFF_U64 5
+
+// IEEE 754 binary16.
+#define TUFF_F16 6
+
+#define TUFF_F32 7
+
+#define TUFF_F64 8
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Copies `count` elements into a new array of rank 1.
+tuff_array tuff_from_host(tuff_context context, tuff_dtype dtype, const void *data, uint64_t count);
+
+// An array of rank 1 with `count` copies of `value`. An integer type must hold it exactly.
+tuff_array tuff_full(tuff_context context, tuff_dtype dtype, double value, uint64_t count);
+
+// `value` as an array of rank 0. An integer type must hold it exactly.
+tuff_array tuff_scalar(tuff_context context, tuff_dtype dtype, double value);
+
+// The one element at `data` as an array of rank 0: for integers that a double cannot hold.
+tuff_array tuff_scalar_from_host(tuff_context context, tuff_dtype dtype, const void *data);
+
+// `value` as an array of rank 0, with the context and type of `like`.
+tuff_array tuff_scalar_like(tuff_array like, double value);
+
+// Copies of `value`, with the context, type and shape of `like`.
+tuff_array tuff_full_like(tuff_array like, double value);
+
+// 0, 1, ..., `count` - 1. An integer type must hold them all.
+tuff_array tuff_arange(tuff_context context, tuff_dtype dtype, uint64_t count);
+
+// Describes an array, and computes nothing.
+tuff_status tuff_describe(tuff_array array, struct tuff_array_info *out);
+
+// Computes the arrays together, in as few kernels as it can. It does not wait for the device.
+tuff_status tuff_eval(const tuff_array *arrays, uint64_t count);
+
+// Computes an array if need be, waits for it, and copies its elements, row-major, to `out`, which
+// has room for `bytes`. It fails if a kernel that the array was computed from found a fault.
+tuff_status tuff_read(tuff_array array, void *out, uint64_t bytes);
+
+// The version of the library that is running: major * 1000000 + minor * 1000 + patch.
+uint32_t tuff_version(void);
+
+// Counts the devices: the CPU, which is number 0, and then those of Vulkan, from the best.
+tuff_status tuff_device_count(uint64_t *out);
+
+// Describes a device, by its number.
+tuff_status tuff_device_describe(uint64_t index, struct tuff_device_info *out);
+
+// Makes a context on "cpu", "vulkan" or "vulkan:N". NULL or "auto" takes the device that the
+// environment variable TUFF_DEVICE names, or else a hardware GPU, or else the CPU.
+tuff_context tuff_context_create(const char *device);
+
+// As `tuff_context_create`, with options.
+tuff_context tuff_context_create_with(const char *device,
+                                      const struct tuff_context_options *options);
+
+// Describes the context's device.
+tuff_status tuff_context_describe(tuff_context context, struct tuff_device_info *out);
+
+// Counts what the context holds and has done, once unreachable history has been freed.
+tuff_status tuff_context_stats(tuff_context context, struct tuff_stats *out);
+
+// Starts the work that is queued for the device, without waiting for it.
+tuff_status tuff_flush(tuff_context context);
+
+// Waits until the device has done all that has been evaluated.
+tuff_status tuff_sync(tuff_context context);
+
+// Stops the evaluation that is running, from any thread and without waiting. What it was
+// computing fails with `TUFF_ERROR_CANCELLED`; later evaluations are unaffected.
+tuff_status tuff_cancel(tuff_context context);
+
+// Gives pooled memory back to the system.
+tuff_status tuff_trim(tuff_context context);
+
+// Evaluates the arrays in `keep`, the pinned ones and those that objects hold, and cuts their
+// history; their handles stay valid, and variables stay variables. Every other array handle of
+// the context goes stale. Compiled kernels stay. If it fails, nothing has changed.
+tuff_status tuff_graph_reset(tuff_context context, const tuff_array *keep, uint64_t count);
+
+// Makes every existing array a constant to later derivatives. It computes nothing, every handle
+// stays valid, and variables stay variables.
+tuff_status tuff_graph_detach(tuff_context context);
+
+// `x`, declared as a shared target: an array of any length that bodies scatter into, and never
+// read. A loop takes it as state; each case of a switch yields it. What comes out of the
+// outermost is an ordinary array.
+tuff_array tuff_shared(tuff_array x);
+
+// Begins the body of a loop that each lane runs for itself, and writes to `inside` the state as
+// one trip sees it. Until the body ends, all that this thread records in the context is one
+// lane's program: each value is a scalar, and an outer array is this lane's element of it, unless
+// it is gathered from. Releasing the body abandons it.
+tuff_body tuff_loop_begin(const tuff_array *state, uint64_t count, tuff_array *inside);
+
+// Ends a loop: while `condition` is true, the state becomes `next`. Both are computed from the
+// state that `tuff_loop_begin` gave, and `next` only where the condition holds. Writes the last
+// state to `out`, in the broadcast shape of the state and of the outer arrays that the body used.
+// Success releases `body`; after a failure, release it.
+tuff_status tuff_loop_end(tuff_body body,
+                          tuff_array condition,
+                          const tuff_array *next,
+                          uint64_t count,
+                          tuff_array *out);
+
+// Begins the first case of a switch; it is a body, as for a loop. Each lane runs the case whose
+// number is its `selector`, and one out of range is a fault. A bool chooses between two cases,
+// of which the first is for false.
+tuff_body tuff_switch_begin(tuff_array selector);
+
+// Ends a case, which yields `results`, and begins the next. Every case yields the same types.
+tuff_status tuff_switch_next(tuff_body body, const tuff_array *results, uint64_t count);
+
+// Ends the last case, which yields `results`, and writes what each lane's case gave to `out`.
+// Success releases `body`; after a failure, release it.
+tuff_status tuff_switch_end(tuff_body body,
+                            const tuff_array *results,
+                            uint64_t count,
+                            tuff_array *out);
+
+// For a callback that is about to fail: makes `message` the last error, so that the caller of the
+// operation sees it, and returns `TUFF_ERROR_CALLBACK`.
+tuff_status tuff_callback_fail(const char *message);
+
+// Writes to `out` arrays with the values of `outputs`, whose derivatives follow from those of
+// `inputs` by `rule` alone, however `outputs` were computed.
+tuff_status tuff_attach_rule(const struct tuff_rule *rule,
+                             const tuff_array *inputs,
+                             uint64_t input_count,
+                             const tuff_array *outputs,
+                             uint64_t output_count,
+                             tuff_array *out);
+
+// Records a call of a function that Tuff cannot trace; it runs when a result is first evaluated.
+// Writes to `out` results with the types and shapes of `like`. They have no derivative until
+// `tuff_attach_rule` gives them one.
+tuff_status tuff_host_call(const struct tuff_host_function *function,
+                           const tuff_array *inputs,
+                           uint64_t input_count,
+                           const tuff_array *like,
+                           uint64_t output_count,
+                           tuff_array *out);
+
+// `x`, a float array, plus a perturbation of its own, to take derivatives with respect to. Those
+// for earlier variables still pass through it, unless `x` is detached.
+tuff_array tuff_variable(tuff_array x);
+
+// The value of `x`, as a constant.
+tuff_array tuff_detach(tuff_array x);
+
+// Writes to `out[i]` the gradient of `y`, which has one element, for the variable `wrt[i]`. It is
+// an ordinary array, which can be differentiated again; an unrelated variable gets zeros.
+tuff_status tuff_grad(tuff_array y, const tuff_array *wrt, uint64_t count, tuff_array *out);
+
+// Reverse mode. Takes a cotangent for each output, and writes one for each variable to `out`.
+tuff_status tuff_vjp(const tuff_array *outputs,
+                     uint64_t output_count,
+                     const tuff_array *variables,
+                     uint64_t variable_count,
+                     const tuff_array *cotangents,
+                     tuff_array *out);
+
+// Forward mode. Takes a tangent for each variable, and writes one for each output to `out`.
+tuff_status tuff_jvp(const tuff_array *outputs,
+                     uint64_t output_count,
+                     const tuff_array *variables,
+                     uint64_t variable_count,
+                     const tuff_array *tangents,
+                     tuff_array *out);
+
+// Reverse mode inside a body, for variables from outside every body: adds this lane's share of
+// each variable's cotangent to its shared target, and writes the new targets to `out`. A loop's
+// state counts as a constant, so this is the step of path replay backpropagation.
+tuff_status tuff_accumulate(const tuff_array *outputs,
+                            uint64_t output_count,
+                            const tuff_array *variables,
+                            uint64_t variable_count,
+                            const tuff_array *cotangents,
+                            const tuff_array *targets,
+                            tuff_array *out);
+
+// e^x.
+tuff_array tuff_exp(tuff_array x);
+
+// 2^x.
+tuff_array tuff_exp2(tuff_array x);
+
+// e^x - 1, accurate near 0.
+tuff_array tuff_expm1(tuff_array x);
+
+// The natural logarithm.
+tuff_array tuff_log(tuff_array x);
+
+// The logarithm to base 2.
+tuff_array tuff_log2(tuff_array x);
+
+// The logarithm to base 10.
+tuff_array tuff_log10(tuff_array x);
+
+// log(1 + x), accurate near 0.
+tuff_array tuff_log1p(tuff_array x);
+
+// The sine.
+tuff_array tuff_sin(tuff_array x);
+
+// The cosine.
+tuff_array tuff_cos(tuff_array x);
+
+// The tangent.
+tuff_array tuff_tan(tuff_array x);
+
+// The inverse sine.
+tuff_array tuff_asin(tuff_array x);
+
+// The inverse cosine.
+tuff_array tuff_acos(tuff_array x);
+
+// The inverse tangent.
+tuff_array tuff_atan(tuff_array x);
+
+// The hyperbolic sine.
+tuff_array tuff_sinh(tuff_array x);
+
+// The hyperbolic cosine.
+tuff_array tuff_cosh(tuff_array x);
+
+// The hyperbolic tangent.
+tuff_array tuff_tanh(tuff_array x);
+
+// The inverse hyperbolic sine.
+tuff_array tuff_asinh(tuff_array x);
+
+// The inverse hyperbolic cosine.
+tuff_array tuff_acosh(tuff_array x);
+
+// The inverse hyperbolic tangent.
+tuff_array tuff_atanh(tuff_array x);
+
+// The cube root.
+tuff_array tuff_cbrt(tuff_array x);
+
+// 1 / sqrt(x).
+tuff_array tuff_rsqrt(tuff_array x);
+
+// The error function.
+tuff_array tuff_erf(tuff_array x);
+
+// The inverse error function.
+tuff_array tuff_erfinv(tuff_array x);
+
+// log |gamma(x)|.
+tuff_array tuff_lgamma(tuff_array x);
+
+// 1 / (1 + e^-x).
+tuff_array tuff_sigmoid(tuff_array x);
+
+// log(1 + e^x).
+tuff_array tuff_softplus(tuff_array x);
+
+// x to the power y.
+tuff_array tuff_pow(tuff_array x, tuff_array y);
+
+// The angle of the point (x, y).
+tuff_array tuff_atan2(tuff_array y, tuff_array x);
+
+// sqrt(x^2 + y^2), without overflow or underflow on the way.
+tuff_array tuff_hypot(tuff_array x, tuff_array y);
+
+// a + b. Integers wrap.
+tuff_array tuff_add(tuff_array a, tuff_array b);
+
+// a - b. Integers wrap.
+tuff_array tuff_sub(tuff_array a, tuff_array b);
+
+// a * b. Integers wrap.
+tuff_array tuff_mul(tuff_array a, tuff_array b);
+
+// a / b. Integers truncate; x / 0 is 0, and MIN / -1 is MIN.
+tuff_array tuff_div(tuff_array a, tuff_array b);
+
+// The upper half of the full product of two integers.
+tuff_array tuff_mul_high(tuff_array a, tuff_array b);
+
+// The lesser of a and b. A NaN spreads, and a tie goes to a.
+tuff_array tuff_minimum(tuff_array a, tuff_array b);
+
+// The greater of a and b. A NaN spreads, and a tie goes to a.
+tuff_array tuff_maximum(tuff_array a, tuff_array b);
+
+// a & b, of integers or bools.
+tuff_array tuff_and(tuff_array a, tuff_array b);
+
+// a | b, of integers or bools.
+tuff_array tuff_or(tuff_array a, tuff_array b);
+
+// a ^ b, of integers or bools.
+tuff_array tuff_xor(tuff_array a, tuff_array b);
+
+// a << b. A count that is negative, or the width or more, gives 0.
+tuff_array tuff_shl(tuff_array a, tuff_array b);
+
+// a >> b. A count that is negative, or the width or more, gives 0, or a signed type's sign.
+tuff_array tuff_shr(tuff_array a, tuff_array b);
+
+// a == b, as bool.
+tuff_array tuff_eq(tuff_array a, tuff_array b);
+
+// a != b, as bool.
+tuff_array tuff_ne(tuff_array a, tuff_array b);
+
+// a < b, as bool.
+tuff_array tuff_lt(tuff_array a, tuff_array b);
+
+// a <= b, as bool.
+tuff_array tuff_le(tuff_array a, tuff_array b);
+
+// a > b, as bool.
+tuff_array tuff_gt(tuff_array a, tuff_array b);
+
+// a >= b, as bool.
+tuff_array tuff_ge(tuff_array a, tuff_array b);
+
+// C's a % b and fmod: the remainder, with the sign of a. For integers, x % 0 is x.
+tuff_array tuff_rem(tuff_array a, tuff_array b);
+
+// -x. Integers wrap.
+tuff_array tuff_neg(tuff_array x);
+
+// |x|. Its slope at 0 is 1.
+tuff_array tuff_abs(tuff_array x);
+
+// The complement of each bit, or of a bool.
+tuff_array tuff_not(tuff_array x);
+
+// The number of bits that are set.
+tuff_array tuff_popcount(tuff_array x);
+
+// The number of zero bits above the highest that is set; the width, for 0.
+tuff_array tuff_leading_zeros(tuff_array x);
+
+// The square root.
+tuff_array tuff_sqrt(tuff_array x);
+
+// Rounds down.
+tuff_array tuff_floor(tuff_array x);
+
+// Rounds up.
+tuff_array tuff_ceil(tuff_array x);
+
+// Rounds toward zero.
+tuff_array tuff_trunc(tuff_array x);
+
+// Rounds to the nearest integer, and a tie to the even one.
+tuff_array tuff_rint(tuff_array x);
+
+// a * b + c, rounded once where the device can.
+tuff_array tuff_fma(tuff_array a, tuff_array b, tuff_array c);
+
+// `if_true` where `mask` is true, else `if_false`. The other never reaches a derivative.
+tuff_array tuff_select(tuff_array mask, tuff_array if_true, tuff_array if_false);
+
+// Converts. Floats round, and integers wrap; float to integer truncates and saturates, and NaN
+// gives 0.
+tuff_array tuff_cast(tuff_array x, tuff_dtype dtype);
+
+// The same bits, as another type of the same size.
+tuff_array tuff_bitcast(tuff_array x, tuff_dtype dtype);
+
+// The status of this thread's last failure, or `TUFF_OK` if it has none.
+tuff_status tuff_last_status(void);
+
+// The message of this thread's last failure, or "". It lasts until the thread's next failure or
+// `tuff_clear_error`.
+const char *tuff_last_error(void);
+
+// Forgets this thread's last failure.
+void tuff_clear_error(void);
+
+// Releases a handle of any kind. An open body is abandoned. A scope is closed, with those inside
+// it. A context is destroyed, and its other handles can then only be released.
+//
+// It works from any thread (a scope's own, for a scope), in a finalizer and in a callback. It
+// never waits for the device, and never changes the last error.
+tuff_status tuff_release(uint64_t handle);
+
+// Another handle to the same array, with a life of its own. That of a variable names the variable.
+tuff_array tuff_retain(tuff_array array);
+
+// The context that a handle belongs to: the value that its creation gave, not a new handle.
+tuff_context tuff_context_of(uint64_t handle);
+
+// Opens a scope on this thread. Scopes nest.
+tuff_scope tuff_scope_begin(void);
+
+// Closes this thread's innermost scope, and releases each handle made in it but those in `keep`,
+// which pass to the scope around it. If it fails, the scope is still open.
+tuff_status tuff_scope_end(tuff_scope scope, const uint64_t *keep, uint64_t count);
+
+// Makes every `tuff_graph_reset` keep this handle. Releasing it still works.
+tuff_status tuff_pin(tuff_array array);
+
+// Undoes `tuff_pin`.
+tuff_status tuff_unpin(tuff_array array);
+
+// `source[index]`, in the shape of `index`. An index out of range makes the result fail, when it
+// is read, with `TUFF_ERROR_INDEX`.
+tuff_array tuff_gather(tuff_array source, tuff_array index);
+
+// As `tuff_gather`, and 0 where `mask` is false, whatever the index.
+tuff_array tuff_gather_masked(tuff_array source, tuff_array index, tuff_array mask);
+
+// A new array: `target`, with `value` written at `index`. Of several writes to one element one
+// wins, and that one alone has the derivative. It works in place if nothing else can see `target`.
+tuff_array tuff_scatter(tuff_array target, tuff_array index, tuff_array value);
+
+// As `tuff_scatter`, for the lanes where `mask` is true.
+tuff_array tuff_scatter_masked(tuff_array target,
+                               tuff_array index,
+                               tuff_array value,
+                               tuff_array mask);
+
+// As `tuff_scatter`, but adds each value, in no promised order.
+tuff_array tuff_scatter_add(tuff_array target, tuff_array index, tuff_array value);
+
+// As `tuff_scatter_add`, for the lanes where `mask` is true.
+tuff_array tuff_scatter_add_masked(tuff_array target,
+                                   tuff_array index,
+                                   tuff_array value,
+                                   tuff_array mask);
+
+// As `tuff_scatter`, but keeps the least. A tie goes to `target`, and then to the first lane.
+tuff_array tuff_scatter_min(tuff_array target, tuff_array index, tuff_array value);
+
+// As `tuff_scatter_min`, for the lanes where `mask` is true.
+tuff_array tuff_scatter_min_masked(tuff_array target,
+                                   tuff_array index,
+                                   tuff_array value,
+                                   tuff_array mask);
+
+// As `tuff_scatter`, but keeps the greatest. A tie goes to `target`, and then to the first lane.
+tuff_array tuff_scatter_max(tuff_array target, tuff_array index, tuff_array value);
+
+// As `tuff_scatter_max`, for the lanes where `mask` is true.
+tuff_array tuff_scatter_max_masked(tuff_array target,
+                                   tuff_array index,
+                                   tuff_array value,
+                                   tuff_array mask);
+
+// The number of bytes in a blob. Text has no final 0.
+tuff_status tuff_blob_size(tuff_blob blob, uint64_t *out);
+
+// Copies a blob to `out`, which has room for `bytes`.
+tuff_status tuff_blob_read(tuff_blob blob, void *out, uint64_t bytes);
+
+// Names an array in reports and in printed graphs. Arrays that were merged share one label.
+tuff_status tuff_set_label(tuff_array array, const char *label);
+
+// An array's label, as text; empty if it has none.
+tuff_blob tuff_label(tuff_array array);
+
+// Text with a line for each operation that the arrays are made from.
+tuff_blob tuff_graph_text(const tuff_array *arrays, uint64_t count);
+
+// The same operations in Graphviz's DOT language.
+tuff_blob tuff_graph_dot(const tuff_array *arrays, uint64_t count);
+
+// Text for finding a leak: the context's totals, and the `most` handles that hold the most, each
+// with its bytes, nodes and label.
+tuff_blob tuff_live_report(tuff_context context, uint64_t most);
+
+// The sum of all elements, with rank 0. It is pairwise or blocked, so a long one stays accurate.
+tuff_array tuff_sum(tuff_array x);
+
+// The least element, with rank 0. A NaN spreads, a tie goes to the first, and none is an error.
+tuff_array tuff_min(tuff_array x);
+
+// The greatest element, as `tuff_min` gives the least.
+tuff_array tuff_max(tuff_array x);
+
+// Reduces along `axes`, which count from the end if negative. If `keep_axes` is not 0, they stay
+// with a size of 1.
+tuff_array tuff_reduce(tuff_array x,
+                       tuff_reduction reduction,
+                       const int64_t *axes,
+                       uint64_t count,
+                       uint32_t keep_axes);
+
+// The same elements, row-major, in another shape.
+tuff_array tuff_reshape(tuff_array x, const uint64_t *dims, uint64_t rank);
+
+// `x`, repeated along the axes that it lacks or has a size of 1 in.
+tuff_array tuff_broadcast_to(tuff_array x, const uint64_t *dims, uint64_t rank);
+
+// Axis i of the result is axis `axes[i]` of `x`.
+tuff_array tuff_transpose(tuff_array x, const int64_t *axes, uint64_t rank);
+
+// `count` elements along `axis`, from `start` and `step` apart. The step may be negative.
+tuff_array tuff_slice(tuff_array x, int64_t axis, uint64_t start, uint64_t count, int64_t step);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* TUFF_H */
