@@ -7,12 +7,12 @@ use smallvec::SmallVec;
 
 use super::isa::IeeeMode;
 use super::layout::{Layout, TILE};
-use super::memory::{Allocation, Pool, Shared};
+use super::memory::{Allocation, Pool, Shared, Span};
 use super::plan::{Plan, Reduced, Register};
 use super::reduce::{Reducer, Tiling};
 use super::scatter::Scatterer;
 use super::threads::{Queue, Threads};
-use super::worker::{Common, Span, Worker};
+use super::worker::{Common, Worker};
 use crate::backend::Launch;
 use crate::buffer::Buffer;
 use crate::dtype::Scalar;
@@ -61,7 +61,7 @@ pub fn run(resources: &Resources, plan: &Plan, layout: &Layout, launch: &Launch)
         reducers.push(Reducer::new(pool, plan.isa, tiling, kind, output.data.0)?);
     }
     let tile_bytes = lanes.min(TILE).next_multiple_of(block) * size_of::<u64>();
-    let tiles = Worker::scratch_bytes(layout, block);
+    let tiles = Worker::scratch_bytes(plan, layout, block);
     let scratch_bytes = tiles + plan.reductions.len() * tile_bytes;
     let scratch = pool.allocate(threads.count(), scratch_bytes)?;
     let scatterers = scatterers(pool, plan, &buffers, threads, lanes);

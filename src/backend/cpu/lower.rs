@@ -17,6 +17,8 @@ const STREAM_COST: u64 = 300;
 const INDEXED_COST: u64 = 1000;
 const SCOPE_COST: u64 = 2000;
 const TRIPS: u64 = 32;
+/// The most that a switch may cost and still become selects.
+const FLATTENED_COST: u64 = 6000;
 
 pub fn lower(kernel: &Kernel, isa: Isa) -> Plan {
     let plan = Plan {
@@ -28,7 +30,9 @@ pub fn lower(kernel: &Kernel, isa: Isa) -> Plan {
         loads: Vec::new(),
         stores: Vec::new(),
         reductions: Vec::new(),
+        gathered: Vec::new(),
         steps: Vec::new(),
+        code: None,
         granule: CHUNK,
         cost: 0,
         scatters_per_lane: vec![0; kernel.slots.len()],
@@ -190,6 +194,7 @@ impl Lowering<'_> {
         for statement in block {
             match statement {
                 Stmt::Loop(it) => self.repeat(it),
+                Stmt::Switch(it) if self.is_cheap(it) => self.flatten(it),
                 Stmt::Switch(it) => self.switch(it),
                 _ => self.statement(statement),
             }
@@ -201,7 +206,7 @@ impl Lowering<'_> {
     fn statement(&mut self, statement: &Stmt) {
         match *statement {
             Stmt::Let(value, ref expr) => {
-                self.operands[value.index()] = self.expr(self.kernel.dtype(value), expr);
+                self.operands[value.index()] = self.expr(value, expr);
             }
             Stmt::Store { slot, value } => {
                 let register = self.bind(value);
@@ -257,8 +262,8 @@ impl Lowering<'_> {
         Cell { local: local.0, index: self.operand(index), position }
     }
 
-    fn expr(&mut self, dtype: DType, expr: &Expr) -> Operand {
-        let of = |value: Value| self.operands[value.index()];
+    fn expr(&mut self, value: Value, expr: &Expr) -> Operand {
+        let dtype = self.kernel.dtype(value);
         match *expr {
             Expr::Lane => Operand::Varying(
                 self.define_outermost(dtype, |target| Step::Number { target, in_launch: true }),
@@ -281,32 +286,28 @@ impl Lowering<'_> {
             }
             Expr::Gather(address) => {
                 let place = self.place(address);
+                self.plan.gathered.push(address.slot);
                 self.define(dtype, |target| Step::Gather { target, place })
             }
             Expr::LoadLocal { local, index } => {
                 let cell = self.cell(local, index);
                 self.define(dtype, |target| Step::LoadLocal { target, cell })
             }
-            Expr::Unary(op, a) => self.map(Operation::Unary(op, dtype), &[of(a)]),
-            Expr::Binary(op, a, b) => match (op, self.kernel.dtype(a), of(a), of(b)) {
-                (
-                    Binary::Div | Binary::Rem,
-                    DType::I32 | DType::U32,
-                    a @ Operand::Varying(_),
-                    b @ Operand::Uniform(_),
-                ) => self.divide_by_uniform(op, dtype, a, b),
-                (_, dtype, a, b) => self.binary(op, dtype, a, b),
-            },
-            Expr::Fma(a, b, c) => self.map(Operation::Fma(dtype), &[a, b, c].map(of)),
-            Expr::Select(mask, a, b) => self.map(Operation::Select(dtype), &[mask, a, b].map(of)),
-            Expr::Cast(a) => match self.kernel.dtype(a) {
-                from if from == dtype => of(a),
-                from if from.is_integer() && dtype.is_integer() && from.size() == dtype.size() => {
-                    of(a)
+            _ => {
+                let (operation, operands) =
+                    Operation::of(self.kernel, value, expr).expect("the rest are operations");
+                match (operation, operands.map(|operand| self.operand(operand))) {
+                    (Operation::Copy(_), [a, ..]) => a,
+                    (
+                        Operation::Binary(
+                            op @ (Binary::Div | Binary::Rem),
+                            DType::I32 | DType::U32,
+                        ),
+                        [a @ Operand::Varying(_), b @ Operand::Uniform(_), _],
+                    ) => self.divide_by_uniform(op, dtype, a, b),
+                    (_, operands) => self.map(operation, &operands),
                 }
-                from => self.map(Operation::Cast { from, to: dtype }, &[of(a)]),
-            },
-            Expr::Bitcast(a) => of(a),
+            }
         }
     }
 
@@ -423,6 +424,44 @@ impl Lowering<'_> {
         }
         for (target, dtype, source) in moves {
             self.map_into(target, Operation::Copy(dtype), [source; 3]);
+        }
+    }
+
+    /// Whether running every case for every lane costs less than packing lanes would.
+    #[inline(never)]
+    fn is_cheap(&self, it: &ir::Switch) -> bool {
+        let cost = |statement: &Stmt| match statement {
+            Stmt::Let(
+                _,
+                Expr::Constant(_) | Expr::Param(_) | Expr::Load(_) | Expr::LoadFirst(_),
+            ) => Some(0),
+            Stmt::Let(value, expr) => Some(Operation::of(self.kernel, *value, expr)?.0.cost()),
+            _ => None,
+        };
+        let selects =
+            (it.cases.len() * it.results.len()) as u64 * Operation::Select(DType::F32).cost();
+        let work: Option<u64> = it.cases.iter().flat_map(|case| &case.body).map(cost).sum();
+        work.is_some_and(|work| work + selects <= FLATTENED_COST)
+    }
+
+    #[inline(never)]
+    fn flatten(&mut self, it: &ir::Switch) {
+        let selector = self.operand(it.selector);
+        for (number, case) in it.cases.iter().enumerate() {
+            self.block(&case.body);
+            let taken = (number > 0).then(|| match self.kernel.dtype(it.selector) {
+                DType::Bool => selector,
+                dtype => {
+                    let number = self.constant(number as u64);
+                    self.binary(Binary::Eq, dtype, selector, number)
+                }
+            });
+            for (&result, &value) in it.results.iter().zip(&case.yields) {
+                let (value, earlier) = (self.operand(value), self.operand(result));
+                let select = Operation::Select(self.kernel.dtype(result));
+                self.operands[result.index()] =
+                    taken.map_or(value, |taken| self.map(select, &[taken, value, earlier]));
+            }
         }
     }
 

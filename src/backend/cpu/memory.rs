@@ -204,6 +204,7 @@ impl Drop for Allocation {
 
 /// An address that several threads use, each for bytes that no other writes at the time.
 #[derive(Clone, Copy)]
+#[repr(transparent)]
 pub struct Shared<T>(pub *mut T);
 
 // SAFETY: it is only an address; whoever reads or writes through it answers for races.
@@ -215,4 +216,12 @@ impl<T> Shared<T> {
     pub fn at(self, index: usize) -> *mut T {
         self.0.wrapping_add(index)
     }
+}
+
+/// A buffer's elements.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Span {
+    pub data: Shared<u8>,
+    pub len: usize,
 }

@@ -2,7 +2,11 @@
 
 mod collective;
 mod launch;
+mod program;
 mod worker;
+
+#[cfg(all(target_arch = "x86_64", unix))]
+mod native;
 
 mod layout;
 mod lower;
@@ -15,6 +19,7 @@ mod routines;
 mod scatter;
 mod view;
 
+mod code;
 mod isa;
 mod memory;
 mod threads;
@@ -22,9 +27,9 @@ mod threads;
 use std::sync::Arc;
 
 use self::launch::{Resources, data};
-use self::layout::Layout;
+
 use self::memory::{Pool, Shared};
-use self::plan::Plan;
+use self::program::Compiled;
 use self::threads::Threads;
 use super::{Description, Device, Launch, Memory, Options, Program};
 use crate::buffer::Buffer;
@@ -34,7 +39,8 @@ use crate::kernel::ir::{Collective, Kernel, Limits};
 
 pub(super) use self::isa::Isa;
 #[cfg(test)]
-pub(super) use self::isa::control as float_control;
+pub(super) use self::isa::{Level, control as float_control};
+pub(super) use self::program::Generation;
 
 /// How many bytes one thread copies or fills at a time, and about how many in a nanosecond.
 const COPY_STEP: usize = 256 << 10;
@@ -45,28 +51,24 @@ pub fn describe() -> Description {
 }
 
 pub fn open(options: &Options) -> Result<Box<dyn Device>> {
-    Ok(Box::new(Cpu::new(options, Isa::best())))
+    Ok(Box::new(Cpu::new(options, Isa::best(), Generation::WhenItPays)))
 }
 
 /// Does all its work before each call returns.
 pub(super) struct Cpu {
     isa: Isa,
+    generation: Generation,
     resources: Resources,
 }
 
-struct Compiled {
-    plan: Plan,
-    layout: Layout,
-}
-
 impl Cpu {
-    pub fn new(options: &Options, isa: Isa) -> Self {
+    pub fn new(options: &Options, isa: Isa, generation: Generation) -> Self {
         let resources = Resources {
             pool: Pool::new(options.memory_limit),
             threads: Threads::new(options.threads),
             cancel: Arc::clone(&options.cancel),
         };
-        Self { isa, resources }
+        Self { isa, generation, resources }
     }
 
     /// Calls `work` with the offset and length of each part of that many bytes.
@@ -152,14 +154,13 @@ impl Device for Cpu {
     }
 
     fn compile(&mut self, kernel: &Kernel) -> Result<Program> {
-        let mut plan = lower::lower(kernel, self.isa);
-        let layout = layout::lay_out(&mut plan);
-        Ok(Arc::new(Compiled { plan, layout }))
+        Ok(Arc::new(Compiled::new(lower::lower(kernel, self.isa), self.generation)))
     }
 
     fn launch(&mut self, program: &Program, launch: &Launch<'_>) -> Result<()> {
         let compiled: &Compiled = program.downcast_ref().expect("this device compiled it");
-        let faults = launch::run(&self.resources, &compiled.plan, &compiled.layout, launch)?;
+        let (plan, layout) = compiled.for_launch(launch);
+        let faults = launch::run(&self.resources, plan, layout, launch)?;
         launch.report.into_iter().for_each(|report| report.finish(faults));
         Ok(())
     }

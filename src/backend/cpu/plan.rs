@@ -4,8 +4,11 @@
 //! so a register can lie in a buffer, and can be moved while a loop or a switch has fewer lanes.
 //! A *uniform* is the same for every lane, and is computed once for a launch.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
+use super::code::Code;
 use super::isa::{Isa, Routine};
 use super::routines::{Call, Operation};
 use crate::dtype::DType;
@@ -35,6 +38,7 @@ impl Operand {
     }
 }
 
+#[derive(Clone)]
 pub struct Plan {
     pub isa: Isa,
     pub slots: Vec<SlotInfo>,
@@ -46,7 +50,9 @@ pub struct Plan {
     pub loads: Vec<(Register, Slot)>,
     pub stores: Vec<(Register, Slot)>,
     pub reductions: Vec<Reduction>,
+    pub gathered: Vec<Slot>,
     pub steps: Vec<Step>,
+    pub code: Option<Arc<Code>>,
     /// Steps may read and write up to the next multiple of this many lanes.
     pub granule: usize,
     /// A guess at the picoseconds that one lane takes.
@@ -55,7 +61,7 @@ pub struct Plan {
     pub scatters_per_lane: Vec<usize>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Uniforms {
     /// Room for the params, and then the constants among room for the rest.
     pub initial: Vec<u64>,
@@ -63,6 +69,7 @@ pub struct Uniforms {
     pub computed: Vec<Computed>,
 }
 
+#[derive(Clone)]
 pub struct Computed {
     pub operation: Operation,
     pub operands: [u32; 3],
@@ -83,6 +90,7 @@ pub enum Reduced {
     Computed(Register),
 }
 
+#[derive(Clone)]
 pub enum Step {
     Map(Map),
     /// Numbers the lanes, within the launch or else within the block.
@@ -118,6 +126,19 @@ pub enum Step {
     },
     Loop(Box<Loop>),
     Switch(Box<Switch>),
+    Generated(Box<Generated>),
+}
+
+/// A run of steps as a function in the plan's code.
+#[derive(Clone)]
+pub struct Generated {
+    pub exact: usize,
+    /// A quicker one, which stops at the first lanes that it cannot do.
+    pub hasty: Option<usize>,
+    /// They work on this many lanes at a time, a power of two.
+    pub stride: usize,
+    pub reads: Vec<Register>,
+    pub writes: Vec<Register>,
 }
 
 /// One operation on each lane. Operands that it does not have repeat the first.
@@ -146,6 +167,7 @@ pub struct Cell {
 }
 
 /// Steps before it give the state its first values, and steps that end its body the next.
+#[derive(Clone)]
 pub struct Loop {
     pub state: Vec<Register>,
     /// The part of the state that is used after the loop.
@@ -159,6 +181,7 @@ pub struct Loop {
     pub body: Vec<Step>,
 }
 
+#[derive(Clone)]
 pub struct Switch {
     pub selector: Operand,
     pub on_bool: bool,
@@ -167,6 +190,7 @@ pub struct Switch {
     pub results: Vec<Register>,
 }
 
+#[derive(Clone)]
 pub struct Case {
     pub captures: Vec<Register>,
     pub body: Vec<Step>,
@@ -188,6 +212,7 @@ impl Step {
             Self::LoadLocal { cell: at, .. } => cell(at).collect(),
             Self::StoreLocal { value, cell: at } => cell(at).chain([*value]).collect(),
             Self::Fault { condition, .. } => [*condition].into_iter().collect(),
+            Self::Generated(it) => it.reads[..].into(),
             Self::Loop(it) => it.captures.iter().chain(&it.state).copied().collect(),
             Self::Switch(it) => {
                 let captures = it.cases.iter().flat_map(|case| &case.captures).copied();
@@ -205,6 +230,7 @@ impl Step {
             | Self::Gather { target, .. }
             | Self::LoadLocal { target, .. } => std::slice::from_ref(target),
             Self::Scatter { .. } | Self::StoreLocal { .. } | Self::Fault { .. } => &[],
+            Self::Generated(it) => &it.writes,
             Self::Loop(_) => &[],
             Self::Switch(it) => &it.results,
         }

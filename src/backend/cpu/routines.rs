@@ -8,16 +8,17 @@ use half::f16;
 
 use super::isa::{Isa, Routine};
 use crate::dtype::{DType, Scalar};
+use crate::kernel::ir::{Expr, Kernel, Value};
 use crate::math::fold;
 use crate::math::scalar::{Bits, Cast, Element, Float, Integer, Number};
 use crate::math::slices::{self, Function, Function2, Pick, Pick2, Real};
-use crate::op::{Binary, Unary};
+use crate::op::{Binary, Elementary2, Unary};
 
 /// Routines work on whole chunks of this many lanes.
 pub const CHUNK: usize = 16;
 
 /// An operation with the type of its operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operation {
     Copy(DType),
     Unary(Unary, DType),
@@ -113,6 +114,33 @@ impl<T: Copy> Stream<T> {
 }
 
 impl Operation {
+    /// The operation that defines a value, if one does. Absent operands repeat the first.
+    pub fn of(kernel: &Kernel, value: Value, expr: &Expr) -> Option<(Self, [Value; 3])> {
+        let to = kernel.dtype(value);
+        Some(match *expr {
+            Expr::Unary(op, a) => (Self::Unary(op, to), [a; 3]),
+            Expr::Binary(op, a, b) => (Self::Binary(op, kernel.dtype(a)), [a, b, a]),
+            Expr::Fma(a, b, c) => (Self::Fma(to), [a, b, c]),
+            Expr::Select(mask, a, b) => (Self::Select(to), [mask, a, b]),
+            Expr::Cast(a) => {
+                let from = kernel.dtype(a);
+                let keeps_bits = from == to
+                    || (from.is_integer() && to.is_integer() && from.size() == to.size());
+                (if keeps_bits { Self::Copy(to) } else { Self::Cast { from, to } }, [a; 3])
+            }
+            Expr::Bitcast(a) => (Self::Copy(to), [a; 3]),
+            _ => return None,
+        })
+    }
+
+    pub fn operand_types(self) -> [DType; 3] {
+        match self {
+            Self::Select(dtype) => [DType::Bool, dtype, dtype],
+            Self::Binary(_, dtype) | Self::Cast { from: dtype, .. } => [dtype; 3],
+            _ => [self.result(); 3],
+        }
+    }
+
     pub fn result(self) -> DType {
         match self {
             Self::Copy(dtype) | Self::Unary(_, dtype) | Self::Fma(dtype) => dtype,
@@ -132,6 +160,7 @@ impl Operation {
     /// A guess at the picoseconds that one lane takes.
     pub fn cost(self) -> u64 {
         let plain = match self {
+            Self::Binary(Binary::Elementary(Elementary2::Fmod | Elementary2::Polygamma), _) => 2000,
             _ if self.is_elementary() => 400,
             Self::Binary(Binary::Div | Binary::Rem, dtype) if dtype.is_integer() => 2000,
             Self::Binary(Binary::Div, _) | Self::Unary(Unary::Sqrt, _) => 100,

@@ -15,7 +15,7 @@ mod reductions;
 mod job;
 mod reference;
 
-use super::cpu::{Cpu, Isa};
+use super::cpu::{Cpu, Generation, Isa, Level};
 use super::{Device, Options, vulkan};
 
 struct Subject {
@@ -26,9 +26,12 @@ struct Subject {
 }
 
 fn cpus(options: &Options) -> Vec<Subject> {
-    let subjects = Isa::available().map(|isa| Subject {
-        name: format!("cpu {:?}", isa.level()),
-        device: Box::new(Cpu::new(options, isa)),
+    let generated = Isa::available().filter(|isa| isa.level() != Level::Baseline);
+    let kinds = Isa::available().map(|isa| (isa, Generation::Never, "routines"));
+    let kinds = kinds.chain(generated.map(|isa| (isa, Generation::Always, "generated")));
+    let subjects = kinds.map(|(isa, generation, kind)| Subject {
+        name: format!("cpu {:?} {kind}", isa.level()),
+        device: Box::new(Cpu::new(options, isa, generation)),
         exact: true,
     });
     subjects.filter(|subject| is_wanted(&subject.name)).collect()

@@ -17,7 +17,7 @@ pub const BINARY: [Binary; 18] = {
     [Add, Sub, Mul, Div, Rem, MulHigh, Chain, Min, Max, And, Or, Xor, Shl, Shr, Eq, Ne, Lt, Le]
 };
 
-const ELEMENTARY: [Elementary; 26] = {
+pub const ELEMENTARY: [Elementary; 26] = {
     use Elementary::*;
     [
         Exp, Exp2, Expm1, Log, Log2, Log10, Log1p, Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh,
@@ -229,4 +229,60 @@ fn elementary_functions_have_the_folders_bits_on_the_cpu() {
         output(&mut job, dtype, Expr::Binary(Binary::Elementary(Polygamma), two, a));
         check(&job, &mut subjects);
     }
+}
+
+/// One lane in a few hundred has zero times infinity, which must be zero wherever it goes next.
+#[test]
+fn a_chained_zero_reaches_every_kind_of_use() {
+    type Use = fn(&mut Job, Value) -> Value;
+    let uses: [Use; 5] = [
+        |_, sum| sum,
+        |job, sum| job.with(Binary::Lt, sum, 9f32),
+        |job, sum| job.cast(sum, DType::I32),
+        |job, sum| {
+            let bits = job.define(DType::U32, Expr::Bitcast(sum));
+            job.with(Binary::Shr, bits, 23u32)
+        },
+        |job, sum| {
+            let (wide, limit) = (job.cast(sum, DType::F64), job.param(9f64));
+            job.binary(Binary::Min, limit, wide)
+        },
+    ];
+    let mut subjects = subjects();
+    for (number, next) in uses.into_iter().enumerate() {
+        let mut job = Job::new(3000);
+        let [a, b] = [0.0, f64::INFINITY].map(|special| {
+            let values = (0..3000).map(|lane| if lane % 701 == 300 { special } else { 1.5 });
+            job.load(DType::F32, bits_of(DType::F32, values))
+        });
+        let (trips, one) = (job.param(3u32), job.param(1f32));
+        let first = next(&mut job, one);
+        let state = job.count(trips, &[one, first], |job, _, state| {
+            let (doubled, product) =
+                (job.with(Binary::Mul, state[0], 2f32), job.binary(Binary::Chain, a, b));
+            let sum = job.binary(Binary::Add, doubled, product);
+            vec![doubled, next(job, sum)]
+        });
+        state.into_iter().for_each(|value| _ = job.store(value));
+        job.check(&mut subjects, &format!("use {number}"));
+    }
+}
+
+/// More floats and masks are alive at once than any processor has registers.
+#[test]
+fn many_values_live_at_once() {
+    let mut job = Job::new(200);
+    let x = job.load(DType::F32, Random(3).values(DType::F32, 200));
+    let terms: Vec<_> = (0..60u8)
+        .map(|term| {
+            let scaled = job.with(Binary::Mul, x, f32::from(term) - 30.0);
+            (scaled, job.with(Binary::Lt, scaled, f32::from(term)))
+        })
+        .collect();
+    let total = terms.into_iter().rev().fold(x, |total, (term, mask)| {
+        let difference = job.binary(Binary::Sub, term, total);
+        job.define(DType::F32, Expr::Select(mask, difference, total))
+    });
+    job.store(total);
+    job.check(&mut subjects(), "60 terms");
 }

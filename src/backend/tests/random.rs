@@ -1,12 +1,12 @@
 //! Seeded random kernels that use all of the kernel form.
 
 use super::job::{Job, Random};
-use super::operations::{BINARY, UNARY};
+use super::operations::{BINARY, ELEMENTARY, UNARY};
 use super::reference::may_differ;
 use super::subjects;
 use crate::dtype::{DType, Scalar};
 use crate::kernel::ir::{Access, Address, Axis, Block, Expr, Local, Slot, Stmt, Value};
-use crate::op::{Binary, Combine};
+use crate::op::{Binary, Combine, Unary};
 
 const SEEDS: u64 = 120;
 const DEEPEST: usize = 3;
@@ -134,6 +134,10 @@ impl Generator {
                 let (dtype, len) = (self.dtype(), self.random.pick(&[0, 1, 7, 7, 300, 300]));
                 let slot = self.job.slot(dtype, Access::Read, self.random.values(dtype, len));
                 (dtype, Expr::Gather(self.address(slot)))
+            }
+            6 if dtype.is_float() => {
+                let function = Unary::Elementary(self.random.pick(&ELEMENTARY));
+                (dtype, Expr::Unary(function, self.value(dtype)))
             }
             5 if !self.locals.is_empty() => {
                 let (local, index) = (self.random.pick(&self.locals), self.below(LOCAL_LEN));

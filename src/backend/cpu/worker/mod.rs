@@ -10,19 +10,13 @@ mod indexed;
 use std::slice;
 use std::sync::atomic::AtomicBool;
 
+use super::code::{Frame, RESERVED_BYTES};
 use super::layout::Layout;
-use super::memory::Shared;
-use super::plan::{Map, Operand, Plan, Register, Step};
+use super::memory::Span;
+use super::plan::{Generated, Map, Operand, Plan, Register, Step};
 use super::routines::{Call, with_word};
 use super::scatter::Scatterer;
 use super::{lanes, view};
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Span {
-    pub data: Shared<u8>,
-    pub len: usize,
-}
 
 /// What the threads of a launch share.
 #[derive(Clone, Copy)]
@@ -40,6 +34,8 @@ pub struct Common<'a> {
 
 /// The lists that one step may use, each of a u32 for every lane of a block.
 const LISTS: usize = 4;
+/// Where hasty code gives up once it tends to again, so this many runs go without it.
+const WARY_RUNS: u32 = 16;
 
 pub struct Worker<'a> {
     common: Common<'a>,
@@ -55,11 +51,14 @@ pub struct Worker<'a> {
     stack: *mut u8,
     moved: Vec<(Register, *mut u8)>,
     faults: u32,
+    /// How many more runs go straight to their exact code.
+    wary: u32,
 }
 
 impl<'a> Worker<'a> {
-    pub fn scratch_bytes(layout: &Layout, block: usize) -> usize {
-        ((layout.bytes_per_lane + LISTS * size_of::<u32>()) * block).next_multiple_of(64)
+    pub fn scratch_bytes(plan: &Plan, layout: &Layout, block: usize) -> usize {
+        let for_lanes = (layout.bytes_per_lane + LISTS * size_of::<u32>()) * block;
+        for_lanes.next_multiple_of(64) + plan.code.as_ref().map_or(0, |code| code.scratch_bytes)
     }
 
     /// # Safety
@@ -81,6 +80,7 @@ impl<'a> Worker<'a> {
             stack: at(common.layout.stack),
             moved: Vec::new(),
             faults: 0,
+            wary: 0,
         }
     }
 
@@ -176,6 +176,7 @@ impl<'a> Worker<'a> {
             unsafe {
                 match step {
                     Step::Map(map) => self.map(map),
+                    Step::Generated(it) => self.generated(it),
                     Step::Loop(it) => self.repeat(it),
                     Step::Switch(it) => self.switch(it),
                     _ => self.other(step),
@@ -200,6 +201,38 @@ impl<'a> Worker<'a> {
         };
         // SAFETY: a block is whole chunks, and a step's target never shares an operand's memory.
         unsafe { (map.routine)(&call) }
+    }
+
+    #[inline(never)]
+    unsafe fn generated(&mut self, it: &Generated) {
+        let code = self.common.plan.code.as_ref().expect("the step is part of it");
+        let mut frame = Frame {
+            start: 0,
+            end: (self.lanes + it.stride - 1) & !(it.stride - 1),
+            lanes: self.lanes,
+            registers: self.registers.as_ptr(),
+            uniforms: self.common.uniforms.as_ptr(),
+            constants: code.constants.as_ptr(),
+            buffers: self.common.buffers.as_ptr(),
+            spills: self.list(LISTS).cast::<u8>().wrapping_add(RESERVED_BYTES),
+            faults: 0,
+        };
+        // SAFETY: see the module. The stride divides the granule, and the code's scratch follows
+        // the lists.
+        unsafe {
+            match it.hasty {
+                Some(hasty) if self.wary == 0 => {
+                    frame.start = code.call(hasty, &mut frame);
+                    self.wary = if frame.start < frame.end { WARY_RUNS } else { 0 };
+                }
+                Some(_) => self.wary -= 1,
+                None => {}
+            }
+            if frame.start < frame.end {
+                code.call(it.exact, &mut frame);
+            }
+        }
+        self.faults |= frame.faults as u32;
     }
 
     /// Kept out of `run`, whose frame is on the stack once for each level of nesting.
@@ -228,7 +261,9 @@ impl<'a> Worker<'a> {
                     let found = self.agreed::<u8>(Operand::Varying(condition)) != Some(0);
                     self.faults |= u32::from(found) << site;
                 }
-                Step::Map(_) | Step::Loop(_) | Step::Switch(_) => unreachable!("`run` has these"),
+                Step::Map(_) | Step::Generated(_) | Step::Loop(_) | Step::Switch(_) => {
+                    unreachable!("`run` has these")
+                }
             }
         }
     }

@@ -1,0 +1,56 @@
+//! Generated code in executable memory, and how it is called.
+
+use memmap2::{Mmap, MmapMut};
+
+use super::memory::Span;
+
+/// Generated code may read and write up to the next multiple of this many lanes.
+pub const GRANULE: usize = 64;
+/// The size of a spilled register.
+pub const SLOT_BYTES: usize = 64;
+/// Scratch that the code uses below its spills.
+pub const RESERVED_BYTES: usize = 44 * SLOT_BYTES;
+
+#[repr(C)]
+pub struct Frame {
+    /// The code runs the lanes from `start` to `end`, of which those from `lanes` on are padding.
+    pub start: usize,
+    pub end: usize,
+    pub lanes: usize,
+    pub registers: *const *mut u8,
+    pub uniforms: *const u64,
+    pub constants: *const u64,
+    /// Each has fewer than 2^31 elements, if it is gathered from.
+    pub buffers: *const Span,
+    pub spills: *mut u8,
+    pub faults: u64,
+}
+
+/// The functions of one plan.
+pub struct Code {
+    memory: Mmap,
+    pub constants: Vec<u64>,
+    pub scratch_bytes: usize,
+}
+
+impl Code {
+    /// The memory is never writable and executable at once.
+    pub fn new(bytes: &[u8], constants: Vec<u64>, slots: usize) -> Option<Self> {
+        let mut memory = MmapMut::map_anon(bytes.len()).ok().filter(|_| !bytes.is_empty())?;
+        memory.copy_from_slice(bytes);
+        let scratch_bytes = RESERVED_BYTES + slots * SLOT_BYTES;
+        Some(Self { memory: memory.make_exec().ok()?, constants, scratch_bytes })
+    }
+
+    /// Gives the lane at which the function stopped.
+    ///
+    /// # Safety
+    /// A function begins at `entry`, and the frame is one of its plan's.
+    pub unsafe fn call(&self, entry: usize, frame: &mut Frame) -> usize {
+        type Function = unsafe extern "C" fn(&mut Frame) -> usize;
+        // SAFETY: the caller vouches for it. Code is generated only where "C" is System V's.
+        unsafe {
+            std::mem::transmute::<*const u8, Function>(self.memory.as_ptr().add(entry))(frame)
+        }
+    }
+}

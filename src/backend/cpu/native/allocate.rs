@@ -1,0 +1,259 @@
+//! Interleaves copies of a listing, and gives their values registers.
+//!
+//! The code is straight, so the best value to evict is known: the one whose next use is farthest.
+
+use super::listing::{
+    Class, Form, Instruction, Kind, Listing, Operands, SECOND, Shape, TIED, Value,
+};
+
+/// What the processor is to do, in order.
+pub enum Action<'a> {
+    Run {
+        instruction: &'a Instruction,
+        /// Which of the interleaved vectors of lanes it is for.
+        copy: usize,
+        result: u8,
+        /// 0 for those that are absent.
+        operands: [u8; 4],
+        /// The second operand's spill slot, if it is read from there.
+        folded: Option<usize>,
+    },
+    /// Sets a register to the value that `definition` defines.
+    Fetch {
+        definition: &'a Instruction,
+        register: u8,
+        from: Home,
+    },
+    Spill {
+        class: Class,
+        register: u8,
+        slot: usize,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub enum Home {
+    Register(u8),
+    Slot(usize),
+    /// A broadcast is fetched anew.
+    Source,
+}
+
+/// A gather consumes its mask, so one register is kept for a copy of it.
+pub const SPARE_MASK: u8 = 7;
+pub const SPARE_VECTOR: u8 = 15;
+
+const NEVER: u32 = u32::MAX;
+
+/// The instructions that matter, and whether each is the same for every vector of lanes.
+fn schedule(listing: &Listing) -> (Vec<Value>, Vec<bool>) {
+    let uses = listing.uses();
+    let mut shared = Vec::with_capacity(uses.len());
+    for instruction in &listing.instructions {
+        let pure =
+            matches!(instruction.kind, Kind::Broadcast(_) | Kind::Compute(_) | Kind::Logic(_));
+        shared.push(pure && instruction.operands.iter().flatten().all(|it| shared[it.index()]));
+    }
+    let runs = |&value: &Value| {
+        uses[value.index()] > 0 && !matches!(listing.get(value).kind, Kind::Broadcast(_))
+    };
+    ((0..uses.len() as u32).map(Value).filter(runs).collect(), shared)
+}
+
+/// How many instructions a listing has, and how many of them lie on its longest dependent path.
+pub fn length_and_depth(listing: &Listing) -> (usize, usize) {
+    let (order, _) = schedule(listing);
+    let mut depths = vec![0; listing.instructions.len()];
+    for &value in &order {
+        let operands = listing.get(value).operands.into_iter().flatten();
+        depths[value.index()] = 1 + operands.map(|it| depths[it.index()]).max().unwrap_or(0);
+    }
+    (order.len(), depths.into_iter().max().unwrap_or(0))
+}
+
+/// One copy's value.
+#[derive(Clone, Copy)]
+struct State {
+    register: Option<u8>,
+    slot: Option<u32>,
+    next_use: u32,
+}
+
+struct Allocator<'a, F> {
+    listing: &'a Listing,
+    copies: usize,
+    states: Vec<State>,
+    /// Who is in each vector register, and in each mask register.
+    holders: [[Option<usize>; 32]; 2],
+    /// A bit for each register that may be handed out, that is empty, and that the current
+    /// instruction needs.
+    usable: [u32; 2],
+    empty: [u32; 2],
+    pinned: [u32; 2],
+    free_slots: Vec<u32>,
+    slots: u32,
+    act: F,
+}
+
+/// Gives the number of spill slots that the actions use.
+pub fn allocate<'a>(
+    listing: &'a Listing,
+    shape: Shape,
+    copies: usize,
+    act: impl FnMut(Action<'a>),
+) -> usize {
+    let (order, shared) = schedule(listing);
+    let name =
+        |value: Value, copy| value.index() * copies + if shared[value.index()] { 0 } else { copy };
+    let each = |value: Value| {
+        (0..if shared[value.index()] { 1 } else { copies }).map(move |copy| (value, copy))
+    };
+    let order: Vec<_> = order.into_iter().flat_map(each).collect();
+    let operands =
+        |(value, copy)| listing.get(value).operands.map(|it| it.map(|it| name(it, copy)));
+
+    let unused = State { register: None, slot: None, next_use: NEVER };
+    let mut states = vec![unused; listing.instructions.len() * copies];
+    let mut later_uses = vec![[NEVER; 4]; order.len()];
+    for (time, &step) in order.iter().enumerate().rev() {
+        let operands = operands(step);
+        later_uses[time] = operands.map(|it| it.map_or(NEVER, |it| states[it].next_use));
+        operands.into_iter().flatten().for_each(|it| states[it].next_use = time as u32);
+    }
+
+    let usable =
+        if shape.avx512 { [u32::MAX, (1 << SPARE_MASK) - 2] } else { [(1 << SPARE_VECTOR) - 1, 0] };
+    let mut allocator = Allocator {
+        listing,
+        copies,
+        states,
+        holders: [[None; 32]; 2],
+        usable,
+        empty: usable,
+        pinned: [0; 2],
+        free_slots: Vec::new(),
+        slots: 0,
+        act,
+    };
+    for ((value, copy), later_uses) in order.into_iter().zip(later_uses) {
+        allocator.run(name(value, copy), operands((value, copy)), later_uses);
+    }
+    allocator.slots as usize
+}
+
+impl<'a, F: FnMut(Action<'a>)> Allocator<'a, F> {
+    fn definition(&self, name: usize) -> &'a Instruction {
+        &self.listing.instructions[name >> self.copies.ilog2()]
+    }
+
+    fn file(&self, name: usize) -> usize {
+        usize::from(self.definition(name).class == Class::Mask)
+    }
+
+    fn home(&self, name: usize) -> Home {
+        match self.states[name] {
+            State { register: Some(register), .. } => Home::Register(register),
+            State { slot: Some(slot), .. } => Home::Slot(slot as usize),
+            _ => Home::Source,
+        }
+    }
+
+    fn vacate(&mut self, name: usize) {
+        if let Some(register) = self.states[name].register.take() {
+            let file = self.file(name);
+            self.holders[file][usize::from(register)] = None;
+            self.empty[file] |= 1 << register;
+        }
+    }
+
+    fn evict(&mut self, file: usize) {
+        let candidates = self.usable[file] & !self.pinned[file];
+        let holders = self.holders[file].iter().enumerate();
+        let holders = holders.filter(|(register, _)| candidates >> register & 1 == 1);
+        let victims = holders.filter_map(|(register, name)| Some((register as u8, (*name)?)));
+        let (register, name) = victims
+            .max_by_key(|&(_, name)| self.states[name].next_use)
+            .expect("no instruction needs every register");
+        let Instruction { kind, class, .. } = *self.definition(name);
+        if self.states[name].slot.is_none() && !matches!(kind, Kind::Broadcast(_)) {
+            let slot = self.free_slots.pop().unwrap_or(self.slots);
+            self.slots = self.slots.max(slot + 1);
+            self.states[name].slot = Some(slot);
+            (self.act)(Action::Spill { class, register, slot: slot as usize });
+        }
+        self.vacate(name);
+    }
+
+    fn occupy(&mut self, name: usize, register: u8) -> u8 {
+        let file = self.file(name);
+        self.holders[file][usize::from(register)] = Some(name);
+        self.empty[file] &= !(1 << register);
+        self.pinned[file] |= 1 << register;
+        self.states[name].register = Some(register);
+        register
+    }
+
+    fn claim(&mut self, name: usize) -> u8 {
+        let file = self.file(name);
+        if self.empty[file] == 0 {
+            self.evict(file);
+        }
+        self.occupy(name, self.empty[file].trailing_zeros() as u8)
+    }
+
+    /// Gives `name` a register that holds the value of `source`.
+    fn claim_with(&mut self, name: usize, source: usize) -> u8 {
+        let (definition, from) = (self.definition(source), self.home(source));
+        let register = self.claim(name);
+        (self.act)(Action::Fetch { definition, register, from });
+        register
+    }
+
+    fn run(&mut self, name: usize, names: [Option<usize>; 4], later_uses: [u32; 4]) {
+        let instruction = self.definition(name);
+        self.pinned = [0; 2];
+        for name in names.into_iter().flatten() {
+            let bit = self.states[name].register.map_or(0, |register| 1 << register);
+            self.pinned[self.file(name)] |= bit;
+        }
+        let folds = matches!(instruction.kind, Kind::Compute(Form { layout: Operands::Whole, .. }));
+        let (mut operands, mut folded) = ([0; 4], None);
+        for (position, name) in names[..TIED].iter().enumerate() {
+            let Some(name) = *name else { continue };
+            match self.home(name) {
+                Home::Register(register) => operands[position] = register,
+                Home::Slot(slot) if folds && position == SECOND => folded = Some(slot),
+                _ => operands[position] = self.claim_with(name, name),
+            }
+        }
+
+        let early = match names[TIED].map(|tied| (tied, self.home(tied))) {
+            Some((tied, Home::Register(register))) if later_uses[TIED] == NEVER => {
+                self.vacate(tied);
+                Some(self.occupy(name, register))
+            }
+            Some((tied, _)) => Some(self.claim_with(name, tied)),
+            // It may not share a register with its operands.
+            None if matches!(instruction.kind, Kind::Gather(_)) => Some(self.claim(name)),
+            None => None,
+        };
+        let named =
+            || names.into_iter().zip(later_uses).filter_map(|(name, later)| Some((name?, later)));
+        for (name, later) in named() {
+            self.states[name].next_use = later;
+            if later == NEVER {
+                self.vacate(name);
+            }
+        }
+        let result = match instruction.class {
+            Class::Nothing => 0,
+            _ => early.unwrap_or_else(|| self.claim(name)),
+        };
+        let copy = name & (self.copies - 1);
+        (self.act)(Action::Run { instruction, copy, result, operands, folded });
+        // Only now, since making room for the result might have spilled over a folded operand.
+        for (name, _) in named().filter(|&(_, later)| later == NEVER) {
+            self.free_slots.extend(self.states[name].slot.take());
+        }
+    }
+}

@@ -1,0 +1,513 @@
+//! Chooses the AVX-512 or AVX2 instructions for each operation.
+
+use hashbrown::HashMap;
+
+use super::assemble::Map::{X0F, X0F3A, X0F38};
+use super::assemble::{Map, Opcode, Prefix};
+use super::listing::{
+    Access, Class, Constants, Form, Kind, Listing, Operands, Shape, Source, Value,
+};
+use crate::backend::cpu::plan::Register;
+use crate::backend::cpu::routines::Operation;
+use crate::dtype::DType::{self, Bool, F16, F32, F64, I32, I64, U32, U64};
+use crate::dtype::Scalar;
+use crate::op::{Binary, Unary};
+
+/// Whether [`Selector::operation`] takes it. Elementary functions are for the caller to expand.
+pub fn supports(avx512: bool, operation: Operation) -> bool {
+    match operation {
+        Operation::Copy(dtype) | Operation::Select(dtype) => dtype != F16,
+        Operation::Fma(_) => true,
+        Operation::Unary(Unary::Popcount | Unary::Elementary(_), _) => false,
+        Operation::Unary(op, _) => avx512 || op != Unary::LeadingZeros,
+        Operation::Binary(op, dtype) => match op {
+            Binary::Div => dtype.is_float(),
+            Binary::Rem | Binary::Elementary(_) => false,
+            Binary::MulHigh => dtype.size() == 4,
+            Binary::Shr => avx512 || dtype != I64,
+            _ => true,
+        },
+        Operation::Cast { from: F16, .. } | Operation::Cast { to: F16, .. } => false,
+        Operation::Cast { from: I64 | U64, to: F32 | F64 }
+        | Operation::Cast { from: F32 | F64, to: I64 | U64 } => avx512,
+        Operation::Cast { .. } => true,
+    }
+}
+
+/// The instruction for floats of this size.
+fn float(byte: u8, size: usize) -> Opcode {
+    Opcode::new(if size == 8 { Prefix::X66 } else { Prefix::None }, X0F, byte).wide(size == 8)
+}
+
+/// Most other instructions have this prefix, and take the size from their W bit.
+fn packed(map: Map, byte: u8, size: usize) -> Opcode {
+    Opcode::new(Prefix::X66, map, byte).wide(size == 8)
+}
+
+/// `a` if `a < b`, or if `a > b`, and else `b`.
+const LESSER: u8 = 0x5d;
+const GREATER: u8 = 0x5f;
+/// The predicate that either float is NaN.
+const UNORDERED: u8 = 3;
+
+pub struct Selector<'a> {
+    pub shape: Shape,
+    pub listing: Listing,
+    constants: &'a mut Constants,
+    /// The floats of each mask that says that one is less than another.
+    orderings: HashMap<Value, (Value, Value)>,
+}
+
+impl<'a> Selector<'a> {
+    pub fn new(shape: Shape, constants: &'a mut Constants) -> Self {
+        Self { shape, listing: Listing::default(), constants, orderings: HashMap::new() }
+    }
+
+    pub fn size(&self, value: Value) -> usize {
+        match self.listing.get(value).class {
+            Class::Vector(size) => size,
+            _ => unreachable!("only a vector's elements have a size"),
+        }
+    }
+
+    fn form(&self, opcode: Opcode, size: usize) -> Form {
+        Form { opcode, length: self.shape.lanes * size, immediate: None, layout: Operands::Whole }
+    }
+
+    fn compute(&mut self, form: Form, class: Class, a: Option<Value>, b: Value) -> Value {
+        self.listing.add(Kind::Compute(form), class, [a, Some(b), None, None])
+    }
+
+    /// An instruction whose operands and result are alike.
+    fn plain(&mut self, opcode: Opcode, a: impl Into<Option<Value>>, b: Value) -> Value {
+        let size = self.size(b);
+        self.compute(self.form(opcode, size), Class::Vector(size), a.into(), b)
+    }
+
+    fn with_immediate(&mut self, opcode: Opcode, a: Value, immediate: u8) -> Value {
+        let form = Form { immediate: Some(immediate), ..self.form(opcode, self.size(a)) };
+        self.compute(form, Class::Vector(self.size(a)), None, a)
+    }
+
+    /// An instruction whose result may differ in size from its operand.
+    fn convert(&mut self, opcode: Opcode, a: Value, size: usize) -> Value {
+        let form = Form { layout: Operands::Partial, ..self.form(opcode, size.max(self.size(a))) };
+        self.compute(form, Class::Vector(size), None, a)
+    }
+
+    pub fn broadcast(&mut self, source: Source, dtype: DType) -> Value {
+        let class = Class::Vector(dtype.size().max(4));
+        let value = self.listing.add(Kind::Broadcast(source), class, [None; 4]);
+        if dtype == Bool { self.cast(value, U32, Bool) } else { value }
+    }
+
+    pub fn constant(&mut self, Scalar { dtype, bits }: Scalar) -> Value {
+        // A 32-bit constant fills its word, so that it can serve 64-bit instructions too.
+        let word = if dtype.size() == 8 { bits } else { bits << 32 | bits };
+        let position = self.constants.position(word);
+        self.broadcast(Source::Constant(position), dtype)
+    }
+
+    fn number(&mut self, dtype: DType, value: f64) -> Value {
+        self.constant(Scalar::from_f64(dtype, value))
+    }
+
+    /// The low bits of `bits`, for a vector like this one.
+    fn bits(&mut self, like: Value, bits: u64) -> Value {
+        self.constant(if self.size(like) == 8 { bits.into() } else { (bits as u32).into() })
+    }
+
+    fn sign_bit(&mut self, like: Value) -> Value {
+        self.bits(like, 1 << (8 * self.size(like) - 1))
+    }
+
+    /// A 64-bit constant, for instructions that see a vector like this one as 64-bit words.
+    fn word(&mut self, like: Value, bits: u64) -> Value {
+        let word = self.constant(bits.into());
+        if self.size(like) == 8 {
+            return word;
+        }
+        let form = self.form(float(0x28, 4), 4);
+        self.compute(form, Class::Vector(4), None, word)
+    }
+
+    pub fn load(&mut self, register: Register, dtype: DType) -> Value {
+        let widened = dtype.size().max(4);
+        let opcode = if dtype == Bool { packed(X0F38, 0x31, 4) } else { float(0x10, 4) };
+        let access =
+            Access { opcode, length: self.shape.lanes * widened, register, size: dtype.size() };
+        let value = self.listing.add(Kind::Load(access), Class::Vector(widened), [None; 4]);
+        if dtype != Bool {
+            return value;
+        }
+        let zero = self.bits(value, 0);
+        self.compare_integers(Binary::Lt, I32, zero, value)
+    }
+
+    pub fn store(&mut self, register: Register, size: usize, value: Value) {
+        let value = if size == 1 { self.bytes(value) } else { value };
+        let (opcode, length) = match self.shape.lanes * size {
+            4 => (packed(X0F, 0x7e, 4), 16),
+            8 => (packed(X0F, 0xd6, 8), 16),
+            length => (float(0x11, 4), length),
+        };
+        let kind = Kind::Store(Access { opcode, length, register, size });
+        self.listing.add(kind, Class::Nothing, [Some(value), None, None, None]);
+    }
+
+    /// A mask as bytes of 0 and 1, at the start of a vector.
+    fn bytes(&mut self, mask: Value) -> Value {
+        let [zeros, ones] = [0u32, 0x0101_0101].map(|bits| self.constant(bits.into()));
+        if self.shape.avx512 {
+            let form = Form { length: 16, ..self.form(packed(X0F38, 0x66, 4), 4) };
+            let operands = [Some(zeros), Some(ones), Some(mask), None];
+            return self.listing.add(Kind::Compute(form), Class::Vector(4), operands);
+        }
+        let mask = self.resized(mask, 4);
+        let halves = self.pack_words(mask);
+        let bytes = self.plain(packed(X0F, 0x63, 4), halves, halves);
+        self.logic(Binary::And, bytes, ones)
+    }
+
+    /// Narrows each 32 bits of an AVX2 mask to 16.
+    fn pack_words(&mut self, mask: Value) -> Value {
+        let upper =
+            Form { length: 32, immediate: Some(0x0e), ..self.form(packed(X0F3A, 0x00, 8), 4) };
+        let upper = self.compute(upper, Class::Vector(4), None, mask);
+        let pack = Form { length: 16, ..self.form(packed(X0F, 0x6b, 4), 4) };
+        self.compute(pack, Class::Vector(4), Some(mask), upper)
+    }
+
+    /// The mask, fit for elements of this size.
+    pub fn resized(&mut self, mask: Value, size: usize) -> Value {
+        match size {
+            _ if self.shape.avx512 || self.size(mask) == size => mask,
+            4 => self.pack_words(mask),
+            _ => self.convert(packed(X0F38, 0x25, 4), mask, 8),
+        }
+    }
+
+    /// `And`, `Or` or `Xor`, of masks or of integers.
+    pub fn logic(&mut self, op: Binary, a: Value, b: Value) -> Value {
+        let (for_masks, for_vectors) = match op {
+            Binary::And => (0x41, 0xdb),
+            Binary::Or => (0x45, 0xeb),
+            _ => (0x47, 0xef),
+        };
+        if self.listing.get(a).class == Class::Mask {
+            let kind = Kind::Logic(Opcode::new(Prefix::None, X0F, for_masks));
+            return self.listing.add(kind, Class::Mask, [Some(a), Some(b), None, None]);
+        }
+        let b = self.resized(b, self.size(a));
+        self.plain(packed(X0F, for_vectors, 4), a, b)
+    }
+
+    pub fn not(&mut self, a: Value) -> Value {
+        if self.listing.get(a).class == Class::Mask {
+            let kind = Kind::Logic(Opcode::new(Prefix::None, X0F, 0x44));
+            return self.listing.add(kind, Class::Mask, [None, Some(a), None, None]);
+        }
+        let ones = self.bits(a, u64::MAX);
+        self.logic(Binary::Xor, a, ones)
+    }
+
+    fn select(&mut self, mask: Value, a: Value, b: Value) -> Value {
+        let size = self.size(a);
+        match self.orderings.get(&mask) {
+            Some(&pair) if pair == (a, b) => return self.plain(float(LESSER, size), a, b),
+            Some(&pair) if pair == (b, a) => return self.plain(float(GREATER, size), a, b),
+            _ => {}
+        }
+        let blend =
+            if self.shape.avx512 { packed(X0F38, 0x64, size) } else { packed(X0F3A, 0x4a, 4) };
+        let operands = [Some(b), Some(a), Some(self.resized(mask, size)), None];
+        self.listing.add(Kind::Compute(self.form(blend, size)), Class::Vector(size), operands)
+    }
+
+    fn comparison(&mut self, opcode: Opcode, predicate: u8, a: Value, b: Value) -> Value {
+        let class = if self.shape.avx512 { Class::Mask } else { Class::Vector(self.size(a)) };
+        let form = Form { immediate: Some(predicate), ..self.form(opcode, self.size(a)) };
+        self.compute(form, class, Some(a), b)
+    }
+
+    pub fn is_nan(&mut self, a: Value) -> Value {
+        self.comparison(float(0xc2, self.size(a)), UNORDERED, a, a)
+    }
+
+    fn compare_floats(&mut self, op: Binary, a: Value, b: Value) -> Value {
+        let mask = self.comparison(float(0xc2, self.size(a)), predicate(op), a, b);
+        if op == Binary::Lt {
+            self.orderings.insert(mask, (a, b));
+        }
+        mask
+    }
+
+    pub fn compare_integers(&mut self, op: Binary, dtype: DType, a: Value, b: Value) -> Value {
+        let (size, signed) = (dtype.size(), dtype.is_signed_integer());
+        if self.shape.avx512 {
+            return self.comparison(
+                packed(X0F3A, 0x1e + u8::from(signed), size),
+                predicate(op),
+                a,
+                b,
+            );
+        }
+        match op {
+            Binary::Eq if size == 4 => self.plain(packed(X0F, 0x76, 4), a, b),
+            Binary::Eq => self.plain(packed(X0F38, 0x29, 8), a, b),
+            Binary::Lt => {
+                let sign = self.sign_bit(a);
+                let [a, b] =
+                    [a, b].map(|it| if signed { it } else { self.logic(Binary::Xor, it, sign) });
+                self.plain(
+                    if size == 4 { packed(X0F, 0x66, 4) } else { packed(X0F38, 0x37, 8) },
+                    b,
+                    a,
+                )
+            }
+            _ => {
+                let opposite = if op == Binary::Ne { Binary::Eq } else { Binary::Lt };
+                let opposite = self.compare_integers(opposite, dtype, b, a);
+                self.not(opposite)
+            }
+        }
+    }
+
+    pub fn operation(&mut self, operation: Operation, [a, b, c]: [Value; 3]) -> Value {
+        match operation {
+            Operation::Copy(_) => a,
+            Operation::Unary(op, dtype) => self.unary(op, dtype, a),
+            Operation::Binary(op, dtype) => self.binary(op, dtype, a, b),
+            Operation::Fma(dtype) => {
+                let form = self.form(packed(X0F38, 0xb8, dtype.size()), dtype.size());
+                let operands = [Some(a), Some(b), None, Some(c)];
+                self.listing.add(Kind::Compute(form), Class::Vector(dtype.size()), operands)
+            }
+            Operation::Select(Bool) => {
+                let differ = self.logic(Binary::Xor, b, c);
+                let flips = self.logic(Binary::And, differ, a);
+                self.logic(Binary::Xor, c, flips)
+            }
+            Operation::Select(_) => self.select(a, b, c),
+            Operation::Cast { from, to } => self.cast(a, from, to),
+        }
+    }
+
+    fn unary(&mut self, op: Unary, dtype: DType, a: Value) -> Value {
+        let size = dtype.size();
+        let round = packed(X0F3A, 0x08 + u8::from(size == 8), size);
+        match op {
+            Unary::Not => self.not(a),
+            Unary::Neg if dtype.is_float() => {
+                let sign = self.sign_bit(a);
+                self.logic(Binary::Xor, a, sign)
+            }
+            Unary::Neg => {
+                let zero = self.bits(a, 0);
+                self.binary(Binary::Sub, dtype, zero, a)
+            }
+            Unary::Abs if dtype.is_float() => {
+                let magnitude = self.bits(a, u64::MAX >> (65 - 8 * size));
+                self.logic(Binary::And, a, magnitude)
+            }
+            Unary::Abs if dtype.is_signed_integer() => {
+                let negated = self.unary(Unary::Neg, dtype, a);
+                self.binary(Binary::Max, dtype, a, negated)
+            }
+            Unary::Abs => a,
+            Unary::LeadingZeros => self.plain(packed(X0F38, 0x44, size), None, a),
+            Unary::Sqrt => self.plain(float(0x51, size), None, a),
+            Unary::Rint => self.with_immediate(round, a, 8),
+            Unary::Floor => self.with_immediate(round, a, 9),
+            Unary::Ceil => self.with_immediate(round, a, 10),
+            Unary::Trunc => self.with_immediate(round, a, 11),
+            Unary::Popcount | Unary::Elementary(_) => unreachable!("{op:?} is not supported"),
+        }
+    }
+
+    fn binary(&mut self, op: Binary, dtype: DType, a: Value, b: Value) -> Value {
+        match (op, dtype) {
+            (Binary::And | Binary::Or | Binary::Xor, _) => self.logic(op, a, b),
+            (_, Bool) => {
+                let differ = self.logic(Binary::Xor, a, b);
+                if op == Binary::Eq { self.not(differ) } else { differ }
+            }
+            (_, F32 | F64) => self.float_binary(op, dtype, a, b),
+            _ => self.integer_binary(op, dtype, a, b),
+        }
+    }
+
+    fn float_binary(&mut self, op: Binary, dtype: DType, a: Value, b: Value) -> Value {
+        let size = dtype.size();
+        match op {
+            Binary::Add => self.plain(float(0x58, size), a, b),
+            Binary::Mul => self.plain(float(0x59, size), a, b),
+            Binary::Sub => self.plain(float(0x5c, size), a, b),
+            Binary::Div => self.plain(float(0x5e, size), a, b),
+            Binary::Min | Binary::Max => {
+                let chosen =
+                    self.plain(float(if op == Binary::Min { LESSER } else { GREATER }, size), b, a);
+                let spreads = self.is_nan(b);
+                self.select(spreads, b, chosen)
+            }
+            Binary::Chain => {
+                let (product, zero) =
+                    (self.float_binary(Binary::Mul, dtype, a, b), self.bits(a, 0));
+                let [a, b] = [a, b].map(|factor| self.compare_floats(Binary::Eq, factor, zero));
+                let (either, undefined) = (self.logic(Binary::Or, a, b), self.is_nan(product));
+                let vanishes = self.logic(Binary::And, either, undefined);
+                self.select(vanishes, zero, product)
+            }
+            _ => self.compare_floats(op, a, b),
+        }
+    }
+
+    fn integer_binary(&mut self, op: Binary, dtype: DType, a: Value, b: Value) -> Value {
+        let (size, signed) = (dtype.size(), dtype.is_signed_integer());
+        let has_instruction = size == 4 || self.shape.avx512;
+        let opcode = match op {
+            Binary::Add => packed(X0F, if size == 4 { 0xfe } else { 0xd4 }, size),
+            Binary::Sub => packed(X0F, if size == 4 { 0xfa } else { 0xfb }, size),
+            Binary::Mul if has_instruction => packed(X0F38, 0x40, size),
+            Binary::Mul => return self.long_product(a, b),
+            Binary::MulHigh => return self.high_product(signed, a, b),
+            Binary::Shl => packed(X0F38, 0x47, size),
+            Binary::Shr => packed(X0F38, 0x45 + u8::from(signed), size),
+            Binary::Min if has_instruction => packed(X0F38, if signed { 0x39 } else { 0x3b }, size),
+            Binary::Max if has_instruction => packed(X0F38, if signed { 0x3d } else { 0x3f }, size),
+            Binary::Min | Binary::Max => {
+                let less = self.compare_integers(Binary::Lt, dtype, a, b);
+                return if op == Binary::Min {
+                    self.select(less, a, b)
+                } else {
+                    self.select(less, b, a)
+                };
+            }
+            _ => return self.compare_integers(op, dtype, a, b),
+        };
+        self.plain(opcode, a, b)
+    }
+
+    /// Moves the upper half of each 64 bits to the lower.
+    fn upper_halves(&mut self, a: Value) -> Value {
+        let count = self.word(a, 32);
+        self.plain(packed(X0F38, 0x45, 8), a, count)
+    }
+
+    /// The 64-bit products of the lower halves of each 64 bits.
+    fn widening_product(&mut self, signed: bool, a: Value, b: Value) -> Value {
+        self.plain(if signed { packed(X0F38, 0x28, 8) } else { packed(X0F, 0xf4, 8) }, a, b)
+    }
+
+    fn high_product(&mut self, signed: bool, a: Value, b: Value) -> Value {
+        let even = self.widening_product(signed, a, b);
+        let [even, a, b] = [even, a, b].map(|it| self.upper_halves(it));
+        let (odd, upper) = (self.widening_product(signed, a, b), self.word(a, u64::MAX << 32));
+        let odd = self.logic(Binary::And, odd, upper);
+        self.logic(Binary::Or, even, odd)
+    }
+
+    fn long_product(&mut self, a: Value, b: Value) -> Value {
+        let [upper_a, upper_b] = [a, b].map(|it| self.upper_halves(it));
+        let [low, left, right] =
+            [(a, b), (upper_a, b), (a, upper_b)].map(|(a, b)| self.widening_product(false, a, b));
+        let (cross, count) = (self.binary(Binary::Add, U64, left, right), self.bits(a, 32));
+        let high = self.binary(Binary::Shl, U64, cross, count);
+        self.binary(Binary::Add, U64, low, high)
+    }
+
+    fn cast(&mut self, a: Value, from: DType, to: DType) -> Value {
+        match (from, to) {
+            (Bool, _) => {
+                let [one, zero] = [1.0, 0.0].map(|value| self.number(to, value));
+                self.select(a, one, zero)
+            }
+            (_, Bool) => {
+                let zero = self.bits(a, 0);
+                self.binary(Binary::Ne, from, a, zero)
+            }
+            (F32 | F64, F32 | F64) => self.convert(float(0x5a, from.size()), a, to.size()),
+            (F32 | F64, _) => self.float_to_integer(a, from, to),
+            (_, F32 | F64) => self.integer_to_float(a, from, to),
+            _ if from.size() == to.size() => a,
+            (I32, _) => self.convert(packed(X0F38, 0x25, 4), a, 8),
+            (U32, _) => self.convert(packed(X0F38, 0x35, 4), a, 8),
+            _ if self.shape.avx512 => {
+                let form = self.form(Opcode::new(Prefix::XF3, X0F38, 0x35), 8);
+                self.compute(Form { layout: Operands::Reversed, ..form }, Class::Vector(4), None, a)
+            }
+            _ => {
+                let pairs = self.with_immediate(packed(X0F, 0x70, 4), a, 0x08);
+                let form = Form { immediate: Some(0x08), ..self.form(packed(X0F3A, 0x00, 8), 8) };
+                self.compute(form, Class::Vector(4), None, pairs)
+            }
+        }
+    }
+
+    fn integer_to_float(&mut self, a: Value, from: DType, to: DType) -> Value {
+        let (prefix, byte) = match (from.is_signed_integer(), to) {
+            (true, F32) => (Prefix::None, 0x5b),
+            (true, _) => (Prefix::XF3, 0xe6),
+            (false, _) if !self.shape.avx512 => {
+                // Both halves convert exactly, so only their sum rounds.
+                let halves = [(Binary::Shr, 16), (Binary::And, 0xffff)].map(|(op, bits)| {
+                    let operand = self.bits(a, bits);
+                    let half = self.binary(op, U32, a, operand);
+                    self.integer_to_float(half, I32, to)
+                });
+                let weight = self.number(to, 65536.0);
+                let upper = self.binary(Binary::Mul, to, halves[0], weight);
+                return self.binary(Binary::Add, to, upper, halves[1]);
+            }
+            (false, F32) => (Prefix::XF2, 0x7a),
+            (false, _) => (Prefix::XF3, 0x7a),
+        };
+        self.convert(Opcode::new(prefix, X0F, byte).wide(from.size() == 8), a, to.size())
+    }
+
+    /// Out of range, this gives the least signed integer, or the greatest unsigned one.
+    fn truncate(&mut self, a: Value, from: DType, to: DType) -> Value {
+        let (prefix, byte) = match (from, to) {
+            (F32, I32) => (Prefix::XF3, 0x5b),
+            (_, I32) => (Prefix::X66, 0xe6),
+            (_, U32) => (Prefix::None, 0x78),
+            (_, I64) => (Prefix::X66, 0x7a),
+            _ => (Prefix::X66, 0x78),
+        };
+        self.convert(Opcode::new(prefix, X0F, byte).wide(from == F64), a, to.size())
+    }
+
+    fn float_to_integer(&mut self, a: Value, from: DType, to: DType) -> Value {
+        let bits = 8 * to.size() as i32 - i32::from(to.is_signed_integer());
+        let (zero, limit) = (self.bits(a, 0), self.number(from, 2f64.powi(bits)));
+        let within = if to.is_signed_integer() {
+            let (truncated, undefined) = (self.truncate(a, from, to), self.is_nan(a));
+            let zero = self.bits(truncated, 0);
+            self.select(undefined, zero, truncated)
+        } else {
+            let positive = self.plain(float(GREATER, from.size()), a, zero);
+            if self.shape.avx512 {
+                return self.truncate(positive, from, to);
+            }
+            // From 2^31 on, the first conversion gives just the top bit, and the second the rest.
+            let half = self.number(from, 2f64.powi(31));
+            let excess = self.binary(Binary::Sub, from, positive, half);
+            let excess = self.plain(float(GREATER, from.size()), excess, zero);
+            let [top, rest] = [positive, excess].map(|it| self.truncate(it, from, I32));
+            self.logic(Binary::Or, top, rest)
+        };
+        let (over, most) =
+            (self.compare_floats(Binary::Le, limit, a), self.number(to, f64::INFINITY));
+        self.select(over, most, within)
+    }
+}
+
+fn predicate(op: Binary) -> u8 {
+    match op {
+        Binary::Eq => 0,
+        Binary::Lt => 1,
+        Binary::Le => 2,
+        Binary::Ne => 4,
+        _ => unreachable!("{op:?} is not supported"),
+    }
+}
