@@ -1,0 +1,106 @@
+# make             builds the library
+# make test        installs what the tests need into build/, and runs them all
+# make lint        checks formatting, lints and types
+# make header      regenerates include/tuff.h
+# make install     installs under PREFIX
+# make demo        recovers textures from pictures; takes ARGS
+# make bench       runs the benchmarks
+# make soak        optimises until 2^32 handles have been issued
+# make gpu-check   packs the harness, the demo and the benchmarks for a machine without Rust
+#
+# LIBRARY=/path/to/libtuff.so takes a library that is already built.
+
+.DEFAULT_GOAL := library
+.DELETE_ON_ERROR:
+.PHONY: library header lint lint-rust lint-tools test test-rust test-header clean FORCE
+MAKEFLAGS += --no-print-directory
+
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+SONAME := libtuff.so.$(firstword $(subst ., ,$(VERSION)))
+
+CARGO ?= cargo
+CARGO_TARGET_DIR ?= target
+TARGET := $(abspath $(CARGO_TARGET_DIR))
+override BUILD := $(abspath $(or $(BUILD),build))
+PREBUILT := $(LIBRARY)
+override LIBRARY := $(abspath $(or $(LIBRARY),$(TARGET)/release/libtuff.so))
+WARNINGS := -Wall -Wextra -Werror -pedantic
+JOBS ?= 2
+
+export TUFF_LIBRARY := $(LIBRARY)
+
+library: $(LIBRARY)
+
+ifeq ($(PREBUILT),)
+$(LIBRARY): FORCE
+	$(CARGO) build --release --locked
+	@ln -sf libtuff.so $(@D)/$(SONAME)
+endif
+
+$(BUILD)/tuff.h: FORCE
+	@mkdir -p $(@D)
+	$(CARGO) run --quiet --locked --profile tool --package tuff-header > $@
+
+header: $(BUILD)/tuff.h
+	cp $< include/tuff.h
+
+clean:
+	rm -rf $(BUILD) $(TARGET)
+
+include tools/setup.mk
+include ffi-tests/harness.mk
+-include packaging/install.mk
+-include bench/bench.mk
+-include bindings/python/python.mk
+-include bindings/julia/julia.mk
+-include examples/examples.mk
+
+# --release shares the build scripts and macros that the library's build compiles.
+lint-rust:
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --release --locked --workspace --all-targets -- -D warnings
+
+lint-tools: $(PYTHON)
+	$(PYTHON) -m ruff check bench tools
+	$(PYTHON) -m ruff format --check bench tools
+
+lint: lint-rust lint-tools lint-cxx lint-python lint-julia
+
+test-rust:
+	$(CARGO) test --release --locked
+
+test-header: $(BUILD)/tuff.h
+	@diff -u include/tuff.h $< || { echo 'include/tuff.h is out of date; run `make header`'; exit 1; }
+	$(CC) -std=c99 $(WARNINGS) -fsyntax-only -x c include/tuff.h
+	$(CXX) -std=c++17 $(WARNINGS) -fsyntax-only -x c++ include/tuff.h
+
+lint-python test-python: $(PYTHON)
+lint-julia test-julia: $(JULIA)
+
+# `make test-NAME` runs one suite. The longest come first, so that no core idles at the end.
+SUITES := rust julia python cxx c-cpu c-debian c-conda c-validation c-fallbacks c-no-driver \
+	header install soak bench
+
+# A suite is skipped if what it needs could not be installed.
+needs-julia = $(JULIA)
+needs-python = $(PYTHON)
+needs-spirv = $(SPIRV_VAL)
+needs-install = $(CMAKE)
+needs-c-debian = $(DEBIAN_DRIVER)
+needs-c-conda = $(CONDA_DRIVER)
+needs-c-validation = $(CONDA_DRIVER) $(VALIDATION_LAYER)
+needs-c-fallbacks = $(needs-c-validation)
+
+RESULTS := $(BUILD)/results
+
+suite-%: FORCE
+	@$(WITH_ANY_DRIVER) TUFF_VULKAN_DUMP=$(MODULES) \
+		tools/suite run $(RESULTS) $* '$(needs-$*)' $(MAKE) -j1 test-$*
+
+# Downloads overlap the build, and a failed one shows later, as a skip.
+test:
+	@rm -rf $(RESULTS) $(MODULES)
+	@$(MAKE) -j2 library setup
+	@$(MAKE) -j$(JOBS) LIBRARY=$(LIBRARY) $(SUITES:%=suite-%)
+	@$(MAKE) suite-spirv
+	@tools/suite report $(RESULTS)

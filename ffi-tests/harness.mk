@@ -1,0 +1,39 @@
+# The C harness, in each configuration. CASES narrows a run to the cases whose names contain it.
+
+HARNESS := $(TARGET)/tool/harness
+# Suites put the SPIR-V that they emit here.
+MODULES := $(BUILD)/spirv
+.PHONY: harness test-c test-c-cpu test-c-debian test-c-conda test-c-validation test-c-fallbacks \
+	test-c-no-driver test-spirv
+
+harness: $(LIBRARY)
+	$(CARGO) build --quiet --locked --profile tool --package tuff-ffi-tests
+
+test-c: test-c-cpu test-c-debian test-c-conda test-c-validation test-c-fallbacks test-c-no-driver
+
+test-c-cpu: harness
+	$(HARNESS) --heavy cpu $(CASES)
+
+test-c-debian: harness $(DEBIAN_DRIVER)
+	$(WITH_DEBIAN_DRIVER) $(HARNESS) vulkan $(CASES)
+
+test-c-conda: harness $(TOOLS)/loader/libvulkan.so.1
+	$(WITH_CONDA_DRIVER) $(HARNESS) --heavy vulkan $(CASES)
+
+# The harness fails a case that prints, so any message from the layer does. This one runs the code
+# that a GPU gets.
+test-c-validation: harness $(TOOLS)/loader/libvulkan.so.1 $(VALIDATION_LAYER)
+	$(WITH_CONDA_DRIVER) $(WITH_VALIDATION) TUFF_VULKAN_AS_HARDWARE=1 $(HARNESS) vulkan $(CASES)
+
+# The paths that a discrete GPU without float atomics takes.
+test-c-fallbacks: harness $(TOOLS)/loader/libvulkan.so.1 $(VALIDATION_LAYER)
+	$(WITH_CONDA_DRIVER) $(WITH_VALIDATION) TUFF_VULKAN_STAGING=1 TUFF_VULKAN_NO_FLOAT_ATOMICS=1 \
+		$(HARNESS) vulkan $(CASES)
+
+test-c-no-driver: harness
+	$(call with-driver,$(BUILD)/no-such-driver.json,$(BUILD)) $(HARNESS) auto devices/
+
+test-spirv: $(SPIRV_VAL)
+	find $(MODULES) -name '*.spv' | grep -c .
+	find $(MODULES) -name '*.spv' | xargs -P $(JOBS) -I {} \
+		sh -c '$(SPIRV_VAL) --target-env vulkan1.2 {} || { echo "in {}"; exit 1; }'

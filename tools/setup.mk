@@ -1,0 +1,83 @@
+# What the tests need beyond cargo and a C++ compiler. Each is taken from its variable, or from
+# the system, or else installed under build/tools. Nothing here needs root.
+
+TOOLS := $(BUILD)/tools
+.PHONY: setup
+
+offered = $(or $(shell command -v $(1)),$(2)/bin/$(1))
+
+# A conda prefix with lavapipe, the loader, the validation layer and spirv-tools.
+VULKAN_TOOLS ?= $(TOOLS)/vulkan
+PYTHON ?= $(TOOLS)/venv/bin/python
+JULIA ?= $(call offered,julia,$(TOOLS)/julia)
+CMAKE ?= $(call offered,cmake,$(TOOLS)/cmake)
+MPICXX ?= $(call offered,mpicxx,$(TOOLS)/mpi)
+MPIRUN ?= $(dir $(MPICXX))mpirun
+SPIRV_VAL ?= $(VULKAN_TOOLS)/bin/spirv-val
+
+DEBIAN_DRIVER ?= $(firstword $(wildcard /usr/share/vulkan/icd.d/lvp_icd*.json) $(TOOLS)/debian/lvp.json)
+CONDA_DRIVER := $(VULKAN_TOOLS)/share/vulkan/icd.d/lvp_icd.$(shell uname -m).json
+VALIDATION_LAYER := $(TOOLS)/layers/validation.json
+
+# conda-forge's MPI would otherwise call conda-forge's compiler.
+export OMPI_CXX ?= $(CXX)
+
+# Prefixes for a command. Each driver comes with the loader that is packaged beside it.
+with-driver = VK_ICD_FILENAMES=$(1) VK_DRIVER_FILES=$(1) \
+	LD_LIBRARY_PATH=$(2)$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}
+WITH_DEBIAN_DRIVER = $(call with-driver,$(DEBIAN_DRIVER),$(TOOLS)/debian/libraries)
+WITH_CONDA_DRIVER = $(call with-driver,$(CONDA_DRIVER),$(TOOLS)/loader)
+WITH_VALIDATION = VK_LAYER_PATH=$(dir $(VALIDATION_LAYER)) \
+	VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation VK_KHRONOS_VALIDATION_VALIDATE_SYNC=true \
+	VK_KHRONOS_VALIDATION_REPORT_FLAGS=error,warn,perf
+# The caller's choice of driver stands, so that the suites can run on a GPU.
+WITH_ANY_DRIVER = $(if $(VK_ICD_FILENAMES)$(VK_DRIVER_FILES),,$(if $(wildcard $(DEBIAN_DRIVER)), \
+	$(WITH_DEBIAN_DRIVER),$(if $(wildcard $(CONDA_DRIVER)),$(WITH_CONDA_DRIVER),TUFF_TEST_DEVICES=cpu)))
+
+# Takes a folder's name and packages.
+conda = micromamba create --quiet --yes --no-rc --root-prefix $(TOOLS)/mamba --prefix $(TOOLS)/$(1) \
+	--channel conda-forge $(2)
+
+$(TOOLS)/vulkan/bin/spirv-val:
+	$(call conda,vulkan,mesa-lavapipe libvulkan-loader vulkan-validation-layers spirv-tools)
+
+$(TOOLS)/julia/bin/julia:
+	$(call conda,julia,julia)
+
+$(TOOLS)/cmake/bin/cmake:
+	$(call conda,cmake,cmake)
+
+$(TOOLS)/mpi/bin/mpicxx:
+	$(call conda,mpi,openmpi)
+
+$(TOOLS)/mpi/bin/mpirun: | $(TOOLS)/mpi/bin/mpicxx ;
+
+$(CONDA_DRIVER): | $(VULKAN_TOOLS)/bin/spirv-val ;
+
+# A folder of its own, since the prefix's other libraries must not hide the system's.
+$(TOOLS)/loader/libvulkan.so.1: | $(CONDA_DRIVER)
+	@mkdir -p $(@D)
+	ln -sf $(VULKAN_TOOLS)/lib/$(@F) $@
+
+$(VALIDATION_LAYER): | $(CONDA_DRIVER)
+	@mkdir -p $(@D)
+	sed 's|"libVkLayer|"$(VULKAN_TOOLS)/lib/libVkLayer|' \
+		$(VULKAN_TOOLS)/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json > $@
+
+$(TOOLS)/debian/lvp.json:
+	tools/unpack-debian $(@D) mesa-vulkan-drivers
+	sed 's|"[^"]*libvulkan_lvp|"$(@D)/libraries/libvulkan_lvp|' $(@D)/usr/share/vulkan/icd.d/lvp_icd*.json > $@
+
+# Takes a requirements file. The copies give `python` a date of its own, which a link lacks.
+define venv
+python3 -m venv --clear --copies $(abspath $(@D)/..)
+$@ -m pip install --quiet --disable-pip-version-check --requirement $(1)
+endef
+
+$(TOOLS)/venv/bin/python: requirements-dev.txt
+	$(call venv,$<)
+
+VULKAN_FILES := $(DEBIAN_DRIVER) $(TOOLS)/loader/libvulkan.so.1 $(VALIDATION_LAYER)
+
+setup:
+	-@$(MAKE) -j1 --keep-going --silent $(VULKAN_FILES) $(PYTHON) $(JULIA) $(CMAKE) $(MPICXX)
