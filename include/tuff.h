@@ -84,6 +84,10 @@ typedef struct tuff_context_options {
   uint64_t fast_math;
   // Not 0: gives each operation a kernel of its own, to find faults with.
   uint64_t no_fusion;
+  // Not 0: checks each operation, slowly, and fails an evaluation at the first to make a NaN.
+  uint64_t check_nan;
+  // Not 0: waits for each launch, and remembers it for `tuff_kernel_history`.
+  uint64_t keep_history;
 } tuff_context_options;
 
 typedef struct tuff_stats {
@@ -150,14 +154,26 @@ typedef struct tuff_host_function {
   tuff_destructor destroy;
 } tuff_host_function;
 
-// Releases in bulk the handles that its thread makes while it is open.
-typedef uint64_t tuff_scope;
-
 // Bytes or UTF-8 text, for `tuff_blob_size` and `tuff_blob_read`.
 typedef uint64_t tuff_blob;
 
+// Releases in bulk the handles that its thread makes while it is open.
+typedef uint64_t tuff_scope;
+
+// What a message in the log is about.
+typedef uint32_t tuff_log_topic;
+
+// Takes one line of the log, which lasts until it returns.
+typedef void (*tuff_log_callback)(void *payload, tuff_log_topic topic, const char *message);
+
 // What `tuff_reduce` computes.
 typedef uint32_t tuff_reduction;
+
+// One lane's value, from `tuff_print`.
+#define TUFF_LOG_PRINT 1
+
+// A kernel was compiled.
+#define TUFF_LOG_COMPILE 2
 
 #define TUFF_REDUCE_SUM 1
 
@@ -208,6 +224,9 @@ typedef uint32_t tuff_reduction;
 
 // A fault in Tuff itself. Please report it.
 #define TUFF_ERROR_INTERNAL 15
+
+// An operation made a NaN, in a context with the option `check_nan`.
+#define TUFF_ERROR_NAN 16
 
 // One byte; any that is not 0 is true.
 #define TUFF_BOOL 1
@@ -601,6 +620,19 @@ const char *tuff_last_error(void);
 // Forgets this thread's last failure.
 void tuff_clear_error(void);
 
+// Evaluates arrays and writes them to a versioned, checksummed blob that any later version of
+// Tuff can import, on any device. If `with_history` is not 0, it carries all that their
+// derivatives need, and each variable's identity; a callback in that history is an error.
+tuff_blob tuff_export(const tuff_array *arrays, uint64_t count, uint32_t with_history);
+
+// Reads the `count` arrays that `tuff_export` wrote into a context, and writes their handles to
+// `out`. A variable that the context already has is that variable.
+tuff_status tuff_import(tuff_context context,
+                        const void *data,
+                        uint64_t bytes,
+                        tuff_array *out,
+                        uint64_t count);
+
 // Releases a handle of any kind. An open body is abandoned. A scope is closed, with those inside
 // it. A context is destroyed, and its other handles can then only be released.
 //
@@ -692,6 +724,22 @@ tuff_blob tuff_graph_dot(const tuff_array *arrays, uint64_t count);
 // Text for finding a leak: the context's totals, and the `most` handles that hold the most, each
 // with its bytes, nodes and label.
 tuff_blob tuff_live_report(tuff_context context, uint64_t most);
+
+// Sends the context's log to `callback`, at the end of each evaluation; NULL sends it nowhere.
+tuff_status tuff_set_log(tuff_context context,
+                         tuff_log_callback callback,
+                         void *payload,
+                         tuff_destructor destroy);
+
+// `x` itself, which logs "label[lane] = value" where `mask` is true, whenever a kernel computes
+// it; so use the result. It works in bodies. A launch logs at most 32 values from each of 256 lanes.
+tuff_array tuff_print(tuff_array x,
+                      const char *label,
+                      tuff_array mask);
+
+// Text with the lanes, times and source of each launch since the last call, up to the last 1024.
+// The context must have the option `keep_history`.
+tuff_blob tuff_kernel_history(tuff_context context);
 
 // The sum of all elements, with rank 0. It is pairwise or blocked, so a long one stays accurate.
 tuff_array tuff_sum(tuff_array x);

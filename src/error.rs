@@ -29,6 +29,7 @@ pub enum Cause {
     Format,
     Callback,
     Cancelled,
+    NotANumber,
     Internal,
 }
 

@@ -14,6 +14,8 @@ mod backend;
 
 mod kernel;
 
+mod exchange;
+
 mod ad;
 
 mod graph;

@@ -223,38 +223,72 @@ fn pull_plain(
     (wanted, seeded): (Vec<bool>, Vec<bool>),
     targets: &[Seed],
 ) -> Result<Vec<Seed>> {
-    let original = call.control;
-    let (mut ports, mut args) = (original.ports.clone(), call.args.to_vec());
-    for (port, arg) in ports.iter_mut().zip(&mut args).filter(|(port, _)| port.role == Role::Target)
-    {
-        (port.role, *arg) = (Role::Lane, cx.scalar(Scalar::zero(port.dtype))?);
+    let ports = &call.control.ports;
+    let mut args = call.args.to_vec();
+    for (port, arg) in ports.iter().zip(&mut args).filter(|(port, _)| port.role == Role::Target) {
+        *arg = cx.scalar(Scalar::zero(port.dtype))?;
     }
-    for output in chosen(&seeded) {
-        let outlet = &original.outlets[output];
-        let role = if outlet.role == Role::Target { Role::Table } else { Role::Lane };
-        ports.push(Port { dtype: outlet.dtype, role });
-        args.extend(cotangents[output]);
-    }
-    for port in chosen(&wanted).filter(|&port| original.ports[port].role == Role::Table) {
-        ports.push(Port { role: Role::Target, ..original.ports[port] });
+    args.extend(chosen(&seeded).filter_map(|output| cotangents[output]));
+    for port in chosen(&wanted).filter(|&port| ports[port].role == Role::Table) {
         args.push(or_zeros(cx, targets[port], call.args[port])?);
     }
-    let kind = match original.kind {
-        Kind::Switch => Kind::Switch,
-        _ => Kind::Reverse { of: original.clone(), seeded: seeded.clone(), wanted: wanted.clone() },
-    };
-    let (control, captures) = derive(cx, kind, ports, &original.bodies, &|cx, body, inputs| {
-        let parts = Parts::of(cx, original, &seeded, &wanted, inputs)?;
-        let shares = match original.kind {
-            Kind::Switch => {
-                pull_body(cx, body, &parts.primals, &parts.cotangents, &wanted, &parts.targets)?
-            }
-            _ => checkpoint::reverse_loop(cx, original, &parts, &wanted)?,
-        };
-        chosen(&wanted).map(|port| or_zeros(cx, shares[port], inputs[port])).collect()
-    })?;
+    let (control, captures) = derive_reverse(cx, call.control, &seeded, &wanted)?;
     args.extend(captures);
     Ok(deal(&wanted, &cx.apply(&control, &args, call.lanes)?))
+}
+
+/// The reverse of a loop that holds no rules, for flags that come from outside.
+pub fn reverse_of_loop(
+    cx: &mut dyn Tracer,
+    of: &Shared<Control>,
+    seeded: Vec<bool>,
+    wanted: Vec<bool>,
+) -> Result<Shared<Control>> {
+    let fits = matches!(of.kind, Kind::Loop { .. })
+        && (seeded.len(), wanted.len()) == (of.outlets.len(), of.ports.len())
+        && chosen(&wanted).all(|port| of.ports[port].role != Role::Target)
+        && connected(of, &wanted, &seeded) == (wanted.clone(), seeded.clone());
+    ensure!(fits, InvalidArgument, "a reverse does not fit its loop");
+    Ok(derive_reverse(cx, of, &seeded, &wanted)?.0)
+}
+
+/// Its ports are as [`Kind::Reverse`] says, for a switch too.
+fn derive_reverse(
+    cx: &mut dyn Tracer,
+    original: &Shared<Control>,
+    seeded: &[bool],
+    wanted: &[bool],
+) -> Result<(Shared<Control>, Vec<NodeId>)> {
+    let recast = |dtype, role, target_becomes| Port {
+        dtype,
+        role: if role == Role::Target { target_becomes } else { role },
+    };
+    let primals = original.ports.iter().map(|port| recast(port.dtype, port.role, Role::Lane));
+    let cotangents = chosen(seeded)
+        .map(|output| &original.outlets[output])
+        .map(|outlet| recast(outlet.dtype, outlet.role, Role::Table));
+    let tables =
+        chosen(wanted).map(|port| original.ports[port]).filter(|port| port.role == Role::Table);
+    let ports = primals
+        .chain(cotangents)
+        .chain(tables.map(|table| Port { role: Role::Target, ..table }))
+        .collect();
+    let kind = match original.kind {
+        Kind::Switch => Kind::Switch,
+        _ => {
+            Kind::Reverse { of: original.clone(), seeded: seeded.to_vec(), wanted: wanted.to_vec() }
+        }
+    };
+    derive(cx, kind, ports, &original.bodies, &|cx, body, inputs| {
+        let parts = Parts::of(cx, original, seeded, wanted, inputs)?;
+        let shares = match original.kind {
+            Kind::Switch => {
+                pull_body(cx, body, &parts.primals, &parts.cotangents, wanted, &parts.targets)?
+            }
+            _ => checkpoint::reverse_loop(cx, original, &parts, wanted)?,
+        };
+        chosen(wanted).map(|port| or_zeros(cx, shares[port], inputs[port])).collect()
+    })
 }
 
 /// The operands of a control's reverse, by the port or output of the control that they belong to.

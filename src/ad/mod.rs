@@ -17,6 +17,7 @@ use crate::graph::host::Rule;
 use crate::graph::listing::{Follow, Listing, Position};
 use crate::graph::{Graph, NodeId, Op, Role, Shape};
 use crate::op::Combine;
+pub use control::reverse_of_loop;
 use passes::{Cotangents, Trace};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -18,7 +18,7 @@ pub fn linearize(
 ) -> Result<Linear> {
     let scale = |factor| Linear::Scale { factor, negate: false };
     Ok(match *op {
-        Op::Variable | Op::Copy => Linear::Identity,
+        Op::Variable | Op::Copy | Op::Print(_) => Linear::Identity,
         Op::Unary(op) => unary(g, op, args[0], y)?,
         Op::Binary(op) => binary(g, op, [args[0], args[1]], which, y)?,
         Op::Fma if which == 2 => Linear::Identity,
@@ -184,11 +184,11 @@ fn scatter(
         (None, 0) => Linear::Erase { index, mask },
         (None | Some(Combine::Add), _) => Linear::Place { index, mask },
         // A tie goes to the target, and then to the lowest lane.
-        (Some(_), 0) => Linear::Keep { mask: gave(g, target, y)?, wherever: true },
+        (Some(_), 0) => Linear::Keep { mask: g.gave(target, y)?, wherever: true },
         (Some(_), _) => {
             let (result, before) = (g.gather(y, index, mask)?, g.gather(target, index, mask)?);
-            let changed = gave(g, before, result).and_then(|kept| g.not(kept))?;
-            let mut tied = gave(g, value, result).and_then(|equal| g.and(equal, changed))?;
+            let changed = g.gave(before, result).and_then(|kept| g.not(kept))?;
+            let mut tied = g.gave(value, result).and_then(|equal| g.and(equal, changed))?;
             tied = mask.map_or(Ok(tied), |mask| g.and(tied, mask))?;
             let (cells, lanes) = (g[y].shape.clone(), g[tied].shape.clone());
             let mask = g.winners(Combine::Min, cells, lanes, index, Some(tied))?;
@@ -213,18 +213,12 @@ fn reduce(
             let lanes = Shape::new(&[outer, length, inner])?;
             let (x, extreme) =
                 (g.reshape(x, &lanes)?, g.reshape(y, &Shape::new(&[outer, 1, inner])?)?);
-            let (won, lane, nobody) = (gave(g, x, extreme)?, g.iota(lanes)?, g.scalar(u32::MAX)?);
+            let (won, lane, nobody) = (g.gave(x, extreme)?, g.iota(lanes)?, g.scalar(u32::MAX)?);
             let candidates = g.select(won, lane, nobody)?;
             let first = g.reduce_run(Combine::Min, candidates, length, inner)?;
             Ok(Linear::Gather { index: first, mask: None })
         }
     }
-}
-
-/// Whether `candidate` is what a minimum or maximum chose: equal to it, or a NaN, which spreads.
-fn gave(g: &mut Graph, candidate: NodeId, extreme: NodeId) -> Result<NodeId> {
-    let (equal, is_nan) = (g.eq(candidate, extreme)?, g.ne(candidate, candidate)?);
-    g.or(equal, is_nan)
 }
 
 fn reciprocal(g: &mut Graph, x: NodeId) -> Result<NodeId> {

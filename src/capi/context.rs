@@ -34,6 +34,10 @@ pub struct tuff_context_options {
     pub fast_math: u64,
     /// Not 0: gives each operation a kernel of its own, to find faults with.
     pub no_fusion: u64,
+    /// Not 0: checks each operation, slowly, and fails an evaluation at the first to make a NaN.
+    pub check_nan: u64,
+    /// Not 0: waits for each launch, and remembers it for `tuff_kernel_history`.
+    pub keep_history: u64,
 }
 
 #[repr(C)]
@@ -66,7 +70,14 @@ impl tuff_context_options {
             threads: (self.threads != 0).then_some(call::size(self.threads)),
             ..Options::default()
         };
-        (options, Settings { no_fusion: self.no_fusion != 0 })
+        (
+            options,
+            Settings {
+                no_fusion: self.no_fusion != 0,
+                check_nan: self.check_nan != 0,
+                keep_history: self.keep_history != 0,
+            },
+        )
     }
 }
 

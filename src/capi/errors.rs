@@ -26,6 +26,7 @@ pub fn status_of(cause: Cause) -> tuff_status {
         Cause::Format => TUFF_ERROR_FORMAT,
         Cause::Callback => TUFF_ERROR_CALLBACK,
         Cause::Cancelled => TUFF_ERROR_CANCELLED,
+        Cause::NotANumber => TUFF_ERROR_NAN,
         Cause::Internal => TUFF_ERROR_INTERNAL,
     }
 }

@@ -50,6 +50,8 @@ pub const TUFF_ERROR_CALLBACK: tuff_status = 13;
 pub const TUFF_ERROR_CANCELLED: tuff_status = 14;
 /// A fault in Tuff itself. Please report it.
 pub const TUFF_ERROR_INTERNAL: tuff_status = 15;
+/// An operation made a NaN, in a context with the option `check_nan`.
+pub const TUFF_ERROR_NAN: tuff_status = 16;
 
 /// The type of an array's elements.
 pub type tuff_dtype = u32;

@@ -11,6 +11,8 @@ use crate::op::Combine;
 
 /// Bounds every recursion over nested controls.
 const MAX_DEPTH: usize = 64;
+/// Bounds the sets of ports that each step of a body is analysed with.
+const MAX_PORTS: usize = 4096;
 
 /// An input of a control.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -84,6 +86,11 @@ impl Control {
             }
         }
         ensure!(depth <= MAX_DEPTH, Limit, "bodies and their derivatives nest too deeply");
+        ensure!(
+            ports.len() <= MAX_PORTS,
+            Limit,
+            "a body, with its derivatives, takes more than {MAX_PORTS} arrays; gather from fewer, larger ones"
+        );
         let mut cases = bodies.iter().map(|body| outlets_of(body, ports.len()));
         let mut outlets = cases.next().expect("a control has a body")?;
         match &kind {

@@ -100,6 +100,11 @@ impl Graph {
         if from == dtype { Ok(x) } else { self.elementwise(Op::Bitcast, dtype, &[x]) }
     }
 
+    pub fn print(&mut self, x: NodeId, label: &str, mask: NodeId) -> Result<NodeId> {
+        self.check_mask(mask)?;
+        self.elementwise(Op::Print(std::sync::Arc::new(label.into())), self[x].dtype, &[x, mask])
+    }
+
     pub fn check_mask(&self, mask: NodeId) -> Result<()> {
         let dtype = self[mask].dtype;
         ensure!(dtype == DType::Bool, Type, "a mask is bool, not {dtype}; compare or cast it");

@@ -1,9 +1,10 @@
 //! Recording loops and switches, from their beginning to their end.
 
 use super::control::{Control, Kind, Port};
-use super::{Draft, Graph, NodeId, Role, Shape};
+use super::{Draft, Graph, NodeId, Role, Shape, Shared};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
+use crate::op::Combine;
 
 impl Graph {
     /// A draft whose declared ports take `entering`.
@@ -39,7 +40,7 @@ impl Graph {
             "the loop began with {count} values of state, and its body yields {yielded}"
         );
         self.close_body(draft, &[next, &[condition]].concat())?;
-        self.finish(draft, Kind::Loop { carried: (0..count as u32).collect() })
+        self.end(draft, Kind::Loop { carried: (0..count as u32).collect() })
     }
 
     /// Ends a switch whose selector entered `draft`, once each of its cases is closed.
@@ -48,13 +49,30 @@ impl Graph {
         let is_cond = draft.ports[0].dtype == DType::Bool;
         ensure!(cases > 0, State, "a switch needs a case");
         ensure!(!is_cond || cases == 2, State, "a bool chooses between 2 cases, not {cases}");
-        self.finish(draft, Kind::Switch)
+        self.end(draft, Kind::Switch)
     }
 
-    fn finish(&mut self, draft: &mut Draft, kind: Kind) -> Result<Vec<NodeId>> {
+    fn end(&mut self, draft: &mut Draft, kind: Kind) -> Result<Vec<NodeId>> {
+        let (Applied { control, args, lanes }, mut outputs) =
+            self.finish(draft, kind, Shape::SCALAR)?;
+        for (index, (output, outlet)) in outputs.iter_mut().zip(&control.outlets).enumerate() {
+            let is_raced = outlet.chain.writes.is_some_and(|combine| combine != Some(Combine::Add));
+            if is_raced && self[*output].traced && !self.in_body() {
+                *output = self.with_winners(&control, &args, &lanes, index, *output)?;
+            }
+        }
+        Ok(outputs)
+    }
+
+    /// Makes the draft a control, and runs it in `lanes` or more.
+    pub(super) fn finish(
+        &mut self,
+        draft: &mut Draft,
+        kind: Kind,
+        mut lanes: Shape,
+    ) -> Result<(Applied, Vec<NodeId>)> {
         let args = [&draft.entering, draft.captures()].concat();
         args.iter().try_for_each(|&arg| self.check_visible(arg))?;
-        let mut lanes = Shape::SCALAR;
         for (index, (&arg, port)) in args.iter().zip(&draft.ports).enumerate() {
             let shape = self.shape_here(arg);
             if port.role == Role::Lane && (index < draft.entering.len() || shape.len() != 1) {
@@ -62,6 +80,13 @@ impl Graph {
             }
         }
         let control = Control::new(kind, draft.ports.clone(), std::mem::take(&mut draft.bodies))?;
-        self.apply(&control, &args, &lanes)
+        let outputs = self.apply(&control, &args, &lanes)?;
+        Ok((Applied { control, args, lanes }, outputs))
     }
+}
+
+pub(super) struct Applied {
+    control: Shared<Control>,
+    args: Vec<NodeId>,
+    lanes: Shape,
 }

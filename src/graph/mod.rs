@@ -19,6 +19,7 @@ pub mod print;
 mod replay;
 mod shape;
 pub mod view;
+mod winners;
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Index;

@@ -47,6 +47,8 @@ pub enum Op {
     Select,
     Cast,
     Bitcast,
+    /// `value, mask`: the value, which is logged under this label where the mask is true.
+    Print(Arc<String>),
     View(Arc<Layout>),
     /// `source, index, [mask]`
     Gather,

@@ -17,6 +17,7 @@ pub fn name(op: &Op) -> String {
         Op::Binary(op) => format!("{op:?}"),
         Op::Literal(_) => "literal".into(),
         Op::View(_) => "view".into(),
+        Op::Print(_) => "print".into(),
         Op::Scatter(None) => "scatter".into(),
         Op::Scatter(Some(combine)) => format!("scatter_{combine:?}"),
         Op::Reduce { combine, .. } => format!("reduce_{combine:?}"),

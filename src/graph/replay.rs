@@ -19,7 +19,7 @@ impl Graph {
     }
 
     /// Records a step as it stands. Its operands have the types, roles and shapes that they had.
-    fn record_step(&mut self, step: &Step, args: &[NodeId]) -> Result<NodeId> {
+    pub(super) fn record_step(&mut self, step: &Step, args: &[NodeId]) -> Result<NodeId> {
         let (dtype, shape) = (step.dtype, step.shape.clone());
         match &step.op {
             Op::Literal(_) if step.role == Role::Target => self.sink(dtype),

@@ -5,6 +5,7 @@
 use hashbrown::HashMap;
 
 use super::ir::{self, Address, Block, Case, Expr, Kernel, LocalInfo, Param, Slot, Stmt, Value};
+use super::trace::Prints;
 use crate::buffer::FaultReport;
 use crate::dtype::{DType, Scalar};
 use crate::graph::control::{Control, Kind, member};
@@ -33,6 +34,7 @@ pub struct Emitter {
     pub params: Vec<u64>,
     /// The fault bits that the statements since this was last taken may report.
     pub fault_bits: u32,
+    pub prints: Option<Prints>,
     sites: u8,
     shared_params: HashMap<Scalar, Param>,
 }
@@ -59,12 +61,12 @@ impl Emitter {
         self.kernel.define(block, scalar.dtype, Expr::Param(param))
     }
 
-    fn constant(&mut self, block: &mut Block, value: impl Into<Scalar>) -> Value {
+    pub(super) fn constant(&mut self, block: &mut Block, value: impl Into<Scalar>) -> Value {
         let value = value.into();
         self.kernel.define(block, value.dtype, Expr::Constant(value))
     }
 
-    fn site(&mut self) -> u8 {
+    pub(super) fn site(&mut self) -> u8 {
         self.sites = (self.sites + 1) % FaultReport::SITES;
         self.fault_bits |= 1 << self.sites;
         self.sites
@@ -83,6 +85,11 @@ impl Emitter {
             Op::Select => {
                 let [mask, a, b] = [0, 1, 2].map(|index| self.value(block, args[index]));
                 Expr::Select(mask, a, b)
+            }
+            Op::Print(ref label) => {
+                let [value, mask] = [0, 1].map(|index| self.value(block, args[index]));
+                self.print(block, label, value, mask);
+                return Operand::Value(value);
             }
             Op::Cast => Expr::Cast(self.value(block, args[0])),
             Op::Bitcast => Expr::Bitcast(self.value(block, args[0])),

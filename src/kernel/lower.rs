@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::emit::{Emitter, Operand};
 use super::ir::{Access, Axis, Block, Expr, Kernel, Slot, Stmt};
 use super::schedule::{Plan, Task};
+use super::trace::Prints;
 use crate::buffer::FaultReport;
 use crate::dtype::Scalar;
 use crate::graph::control::Control;
@@ -18,9 +19,10 @@ pub struct Lowered {
     pub params: Vec<u64>,
     pub bindings: Vec<Binding>,
     pub may_fault: bool,
+    pub prints: Option<Prints>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Binding {
     /// The step whose value the buffer holds before the launch.
     pub before: Option<Position>,
@@ -84,18 +86,21 @@ pub fn lower(plan: &Plan, task: &Task, lanes: usize, axis: Option<Axis>) -> Lowe
             lowering.write(at);
         }
     }
-    let Lowering {
-        emitter: Emitter { mut kernel, params, .. }, block, bindings, may_fault, ..
-    } = lowering;
+    let Lowering { mut emitter, mut block, mut bindings, may_fault, .. } = lowering;
+    block.splice(0..0, emitter.print_prologue());
+    let Emitter { mut kernel, params, prints, .. } = emitter;
     kernel.body = block;
+    bindings.resize(kernel.slots.len(), Binding::default());
     let reduces = kernel.slots.iter().any(|slot| matches!(slot.access, Access::Reduce(_)));
     kernel.folding = axis.filter(|_| reduces).map(Axis::folding);
-    Lowered { kernel, params, bindings, may_fault }
+    Lowered { kernel, params, bindings, may_fault, prints }
 }
 
 impl Lowering<'_> {
     fn bind(&mut self, at: Position, access: Access, before: Option<Position>) -> Slot {
-        self.bindings.push(Binding { before, after: None, depends: Depends::default() });
+        // The slot for prints is added behind this one's back.
+        self.bindings.resize(self.emitter.kernel.slots.len(), Binding::default());
+        self.bindings.push(Binding { before, ..Binding::default() });
         self.emitter.kernel.add_slot(self.plan.listing[at].dtype, access)
     }
 

@@ -5,7 +5,10 @@ pub mod expand;
 pub mod ir;
 mod lower;
 mod schedule;
+mod source;
 mod split;
+mod trace;
 
-pub use lower::{Binding, lower};
+pub use lower::{Binding, Lowered, lower};
 pub use schedule::{Plan, Task, Work};
+pub use trace::Prints;

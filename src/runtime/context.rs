@@ -9,6 +9,7 @@ use parking_lot::{Mutex, MutexGuard};
 use slotmap::SlotMap;
 
 use super::devices::{self, DeviceName};
+use super::diagnostics::Diagnostics;
 use super::handles::{self, Entry, Handle, ObjectKey, Table};
 use super::kernel_cache::KernelCache;
 use super::{registry, scope};
@@ -32,6 +33,7 @@ pub struct State {
     pub device: Box<dyn Device>,
     pub device_name: DeviceName,
     pub settings: Settings,
+    pub diagnostics: Diagnostics,
     pub(super) kernels: KernelCache,
     pub(super) kernels_launched: u64,
     /// An object is out of its slot while a call uses it.
@@ -47,6 +49,10 @@ pub struct State {
 pub struct Settings {
     /// Gives each operation a kernel of its own.
     pub no_fusion: bool,
+    /// Fails an evaluation at the first operation that makes a NaN.
+    pub check_nan: bool,
+    /// Times and remembers each launch.
+    pub keep_history: bool,
 }
 
 /// Anything behind a handle that is not an array or a context.
@@ -82,6 +88,7 @@ pub fn create_on(
         device,
         device_name,
         settings,
+        diagnostics: Diagnostics::default(),
         kernels: KernelCache::default(),
         kernels_launched: 0,
         objects: SlotMap::default(),

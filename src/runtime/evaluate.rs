@@ -8,6 +8,7 @@ use super::session::Session;
 use crate::buffer::{FaultReport, Stored};
 use crate::dtype::DType;
 use crate::error::{Result, bail, ensure};
+use crate::exchange::Storage;
 use crate::graph::listing::{Follow, Listing};
 use crate::graph::{NodeId, Op, Shape};
 
@@ -31,7 +32,9 @@ impl Session<'_> {
         let overdue = self.take_overdue();
         // Nobody asked for these, so a failure waits until somebody does.
         _ = self.compute(&overdue);
-        self.compute(roots)
+        let computed = self.compute(roots);
+        self.deliver_messages();
+        computed
     }
 
     fn compute(&mut self, roots: &[NodeId]) -> Result<()> {
@@ -111,6 +114,16 @@ impl Session<'_> {
         let buffer = device.allocate(dtype, bytes.len() / dtype.size())?;
         device.write(&buffer, bytes)?;
         Ok(Stored::new(buffer))
+    }
+}
+
+impl Storage for Session<'_> {
+    fn download(&mut self, node: NodeId) -> Result<Vec<u8>> {
+        self.read_to_vec(node)
+    }
+
+    fn store(&mut self, dtype: DType, bytes: &[u8]) -> Result<Arc<Stored>> {
+        Session::store(self, dtype, bytes)
     }
 }
 

@@ -1,19 +1,22 @@
 //! Runs a plan on the device, and gives the graph the values that are worth keeping.
 
+use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use hashbrown::{HashMap, HashSet};
 
 use super::context::State;
-use crate::backend::Launch;
+use super::diagnostics::{LaunchRecord, Topic};
+use crate::backend::{Device, Launch, Program};
 use crate::buffer::{Buffer, Doubt, FaultReport, Stored};
 use crate::dtype::Scalar;
 use crate::error::{Result, ensure, error};
-use crate::graph::listing::{Listing, Position};
-use crate::graph::{NodeId, Op};
+use crate::graph::listing::{Listing, Position, Step};
+use crate::graph::{NodeId, Op, print};
 use crate::kernel::ir::{Access, Axis, Collective, Limits};
-use crate::kernel::{Binding, Plan, Task, Work, lower};
+use crate::kernel::{Binding, Lowered, Plan, Prints, Task, Work, lower};
 
 struct Execution<'a> {
     state: &'a mut State,
@@ -43,7 +46,11 @@ pub fn execute(
         values.insert(at, stored);
     }
     let limits = state.device.limits();
-    let limits = if state.settings.no_fusion { Limits { operations: 1, ..limits } } else { limits };
+    let limits = if state.settings.no_fusion || state.settings.check_nan {
+        Limits { operations: 1, ..limits }
+    } else {
+        limits
+    };
     let plan = &Plan::new(listing, limits);
     let outputs = plan.listing.outputs.iter().copied().collect();
     let mut execution = Execution { state, plan, nodes, outputs, values };
@@ -55,6 +62,29 @@ pub fn execute(
     Ok(())
 }
 
+/// Launches, and keeps the count and the history.
+fn timed(
+    state: &mut State,
+    lanes: usize,
+    compiling: Option<Duration>,
+    source: &dyn Display,
+    launch: impl FnOnce(&mut dyn Device) -> Result<()>,
+) -> Result<()> {
+    let started = state
+        .settings
+        .keep_history
+        .then(|| state.device.sync().map(|()| Instant::now()))
+        .transpose()?;
+    launch(&mut *state.device)?;
+    state.kernels_launched += 1;
+    if let Some(started) = started {
+        state.device.sync()?;
+        let (running, source) = (started.elapsed(), source.to_string());
+        state.diagnostics.remember(LaunchRecord { lanes, compiling, running, source });
+    }
+    Ok(())
+}
+
 impl Execution<'_> {
     fn run(&mut self, task: &Task) -> Result<()> {
         match task.work {
@@ -62,7 +92,7 @@ impl Execution<'_> {
                 let buffer = self.initialised(task.writes[0])?;
                 self.keep(task.writes[0], Stored::new(buffer));
             }
-            Work::Collective(work) => self.collective(work, task.writes[0])?,
+            Work::Collective(work) => self.collective(task, work)?,
             Work::Kernel { lanes, axis } => self.kernel(task, lanes, axis)?,
         }
         for at in &task.frees {
@@ -82,14 +112,20 @@ impl Execution<'_> {
         Ok(buffer)
     }
 
-    fn collective(&mut self, work: Collective, at: Position) -> Result<()> {
+    fn collective(&mut self, task: &Task, work: Collective) -> Result<()> {
+        let at = task.writes[0];
         let step = &self.plan.listing[at];
         let inputs: Vec<&Stored> = self.plan.args(at).map(|arg| &*self.values[&arg]).collect();
         let buffers: Vec<&Buffer> = inputs.iter().map(|input| &*input.buffer).collect();
         let buffer = self.state.device.allocate(step.dtype, step.shape.len())?;
-        self.state.device.collective(work, &buffers, &buffer)?;
-        self.state.kernels_launched += 1;
+        let source = format_args!("    {work:?}\n");
+        timed(self.state, buffer.len, None, &source, |device| {
+            device.collective(work, &buffers, &buffer)
+        })?;
         let doubts = Doubt::merge(inputs.iter().flat_map(|input| &input.doubts));
+        if self.state.settings.check_nan {
+            self.check_nan(task, at, &buffer)?;
+        }
         self.keep(at, Arc::new(Stored { buffer: Arc::new(buffer), doubts }));
         Ok(())
     }
@@ -97,7 +133,7 @@ impl Execution<'_> {
     fn kernel(&mut self, task: &Task, lanes: usize, axis: Option<Axis>) -> Result<()> {
         let lowered = lower(self.plan, task, lanes, axis);
         let bindings = &lowered.bindings;
-        let program = self.state.kernels.program(&mut *self.state.device, &lowered.kernel)?;
+        let (program, compiling) = self.compile(&lowered)?;
         let mut buffers: Vec<Arc<Buffer>> = Vec::with_capacity(bindings.len());
         let mut overwritten = Vec::new();
         for (binding, slot) in bindings.iter().zip(&lowered.kernel.slots) {
@@ -112,9 +148,13 @@ impl Execution<'_> {
                     self.values[&before].buffer.clone()
                 }
                 (Some(before), _) => Arc::new(self.initialised(before)?),
-                (None, after) => {
-                    let len =
-                        self.plan.listing[after.expect("a slot is read or written")].shape.len();
+                (None, None) => {
+                    let buffer = self.state.device.allocate(slot.dtype, Prints::LEN)?;
+                    self.state.device.fill(&buffer, Scalar::zero(slot.dtype))?;
+                    Arc::new(buffer)
+                }
+                (None, Some(after)) => {
+                    let len = self.plan.listing[after].shape.len();
                     Arc::new(self.state.device.allocate(slot.dtype, len)?)
                 }
             });
@@ -128,8 +168,18 @@ impl Execution<'_> {
             params: &lowered.params,
             report: report.as_ref(),
         };
-        self.state.device.launch(&program, &launch)?;
-        self.state.kernels_launched += 1;
+        timed(self.state, lanes, compiling, &lowered.kernel, |device| {
+            device.launch(&program, &launch)
+        })?;
+        if self.state.settings.check_nan {
+            let writes = bindings
+                .iter()
+                .zip(&buffers)
+                .filter_map(|(binding, buffer)| Some((binding.after?, &**buffer)));
+            writes.into_iter().try_for_each(|(at, buffer)| self.check_nan(task, at, buffer))?;
+        }
+        let log =
+            lowered.prints.as_ref().map(|prints| (prints, buffers[prints.slot.index()].clone()));
 
         let inputs = bindings
             .iter()
@@ -150,7 +200,61 @@ impl Execution<'_> {
             let doubts = Doubt::merge(inputs.flat_map(|(_, input)| &input.doubts).chain(&own));
             self.keep(at, Arc::new(Stored { buffer, doubts }));
         }
+        if let Some((prints, buffer)) = log {
+            let lines = prints.decode(&self.state.elements(&buffer)?);
+            lines.into_iter().for_each(|line| self.state.diagnostics.say(Topic::Print, || line));
+        }
         Ok(())
+    }
+
+    /// The program, and the time that it took if it was not cached.
+    fn compile(&mut self, lowered: &Lowered) -> Result<(Program, Option<Duration>)> {
+        let State { kernels, device, diagnostics, .. } = &mut *self.state;
+        let (program, compiling) = kernels.program(&mut **device, &lowered.kernel)?;
+        if let Some(time) = compiling {
+            let size = lowered.kernel.values.len();
+            diagnostics.say(Topic::Compile, || {
+                format!("compiled a kernel of {size} values in {time:.1?}")
+            });
+        }
+        Ok((program, compiling))
+    }
+
+    /// Fails if the task has put a NaN into `buffer` that none of its operands brought.
+    fn check_nan(&mut self, task: &Task, at: Position, buffer: &Buffer) -> Result<()> {
+        let mut made = self.state.nans(buffer)?;
+        let plan = self.plan;
+        for arg in task.steps.iter().flat_map(|&step| plan.args(step)) {
+            let brought = match (&plan.listing[arg], self.values.get(&arg)) {
+                (&Step { op: Op::Literal(bits), dtype, .. }, _) => {
+                    Scalar { dtype, bits }.to_f64().is_nan()
+                }
+                (_, Some(value)) if made.contains(&true) => {
+                    self.state.nans(&value.buffer)?.contains(&true)
+                }
+                _ => false,
+            };
+            if brought {
+                made.clear();
+            }
+        }
+        let Some(element) = made.iter().position(|&is_nan| is_nan) else { return Ok(()) };
+        let graph = &self.state.graph;
+        let describe = |at: Position| {
+            let step = &plan.listing[at];
+            let label = graph.label(self.nodes[at as usize]).map(|label| format!(" {label:?}"));
+            format!("{}{}{}", step.dtype, step.shape, label.unwrap_or_default())
+        };
+        let origin =
+            if let Op::Output(_) = plan.listing[at].op { plan.listing.args(at)[0] } else { at };
+        let operands: Vec<String> =
+            plan.listing.args(origin).iter().map(|&arg| describe(arg)).collect();
+        let (name, operands) = (print::name(&plan.listing[origin].op), operands.join(", "));
+        Err(error!(
+            NotANumber,
+            "{name}({operands}) made the first NaN, in element {element} of {}",
+            describe(at)
+        ))
     }
 
     /// Whether a scatter may work in its target's own buffer, because nothing else can see that.
@@ -161,6 +265,10 @@ impl Execution<'_> {
         task: &Task,
         bindings: &[Binding],
     ) -> bool {
+        // Finding a NaN needs the operands afterwards.
+        if self.state.settings.check_nan {
+            return false;
+        }
         let graph = &self.state.graph;
         let (Some(value), Some(node)) =
             (self.values.get(&target), graph.get(self.nodes[target as usize]))

@@ -1,5 +1,7 @@
 //! Compiled kernels, by their structure. The least recently used go when it is full.
 
+use std::time::{Duration, Instant};
+
 use hashbrown::HashMap;
 
 use crate::backend::{Device, Program};
@@ -28,12 +30,18 @@ impl KernelCache {
         self.programs.len()
     }
 
-    pub fn program(&mut self, device: &mut dyn Device, kernel: &Kernel) -> Result<Program> {
+    /// The program, and the time that it took if it had to be compiled.
+    pub fn program(
+        &mut self,
+        device: &mut dyn Device,
+        kernel: &Kernel,
+    ) -> Result<(Program, Option<Duration>)> {
         self.clock += 1;
         if let Some((program, used)) = self.programs.get_mut(kernel) {
             *used = self.clock;
-            return Ok(program.clone());
+            return Ok((program.clone(), None));
         }
+        let started = Instant::now();
         let program = device.compile(kernel)?;
         self.compiled += 1;
         while self.weight > CAPACITY {
@@ -41,7 +49,7 @@ impl KernelCache {
         }
         self.weight += weight(kernel);
         self.programs.insert(kernel.clone(), (program.clone(), self.clock));
-        Ok(program)
+        Ok((program, Some(started.elapsed())))
     }
 
     fn evict_older_half(&mut self) {

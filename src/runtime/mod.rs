@@ -3,6 +3,7 @@
 pub mod callbacks;
 pub mod context;
 pub mod devices;
+pub mod diagnostics;
 mod evaluate;
 mod execute;
 pub mod handles;

@@ -1,0 +1,58 @@
+//! Export and import.
+
+use std::ffi::c_void;
+
+use super::call;
+use super::inspect::blob_of;
+use super::types::*;
+use crate::error::ensure;
+use crate::exchange;
+use crate::runtime::with_context;
+
+/// Evaluates arrays and writes them to a versioned, checksummed blob that any later version of
+/// Tuff can import, on any device. If `with_history` is not 0, it carries all that their
+/// derivatives need, and each variable's identity; a callback in that history is an error.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_export(
+    arrays: *const tuff_array,
+    count: u64,
+    with_history: u32,
+) -> tuff_blob {
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        blob_of("tuff_export", arrays, count, |session, arrays| {
+            session.evaluate(arrays)?;
+            if with_history != 0 {
+                session.sweep();
+            }
+            exchange::export(session, arrays, with_history != 0)
+        })
+    }
+}
+
+/// Reads the `count` arrays that `tuff_export` wrote into a context, and writes their handles to
+/// `out`. A variable that the context already has is that variable.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_import(
+    context: tuff_context,
+    data: *const c_void,
+    bytes: u64,
+    out: *mut tuff_array,
+    count: u64,
+) -> tuff_status {
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        call::handles_out("tuff_import", out, count, || {
+            with_context(context, |session| {
+                let arrays = exchange::import(session, call::bytes(data, call::size(bytes))?)?;
+                let found = arrays.len() as u64;
+                ensure!(
+                    found == count,
+                    InvalidArgument,
+                    "the data holds {found} arrays, and the count is {count}"
+                );
+                arrays.into_iter().map(|array| session.issue_as_is(array)).collect()
+            })
+        })
+    }
+}

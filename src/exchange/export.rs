@@ -1,0 +1,149 @@
+//! Writes arrays and their history.
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::{
+    ARRAYS, Bytes, Record, SavedBody, SavedControl, SavedNode, SavedOp, SavedStep, Storage,
+};
+use crate::error::{Result, bail, error};
+use crate::graph::control::{Control, Kind};
+use crate::graph::listing::{Follow, Listing, Position};
+use crate::graph::view::Layout;
+use crate::graph::{NodeId, Op, Role, Shared};
+
+#[derive(Default)]
+struct Writer {
+    payload: Vec<u8>,
+    controls: HashMap<Shared<Control>, u32>,
+}
+
+/// `roots` have been evaluated.
+pub fn export(cx: &mut dyn Storage, roots: &[NodeId], with_history: bool) -> Result<Vec<u8>> {
+    let (listing, nodes) = cx.list(roots, |node| match node.op {
+        Op::Literal(_) => Follow::All,
+        _ if !with_history => Follow::Nothing,
+        _ if node.traced => Follow::All,
+        _ => Follow::Value,
+    });
+    let mut writer = Writer::default();
+    for (at, &id) in listing.positions().zip(&nodes) {
+        let node = &cx[id];
+        // An identity takes its operand's buffer again on import.
+        let operand =
+            listing.args(at).first().and_then(|&arg| cx[nodes[arg as usize]].stored.as_ref());
+        let is_shared = |stored| operand.is_some_and(|operand| Arc::ptr_eq(stored, operand));
+        let has_value = node.stored.as_ref().is_some_and(|stored| !is_shared(stored));
+        let value = has_value.then(|| cx.download(id)).transpose()?;
+
+        let node = &cx[id];
+        let op = match (&listing[at].op, cx.variable_info(id)) {
+            (Op::Input(_), _) if value.is_some() => SavedOp::Data,
+            (Op::Input(_), _) => bail!(State, "a rule's seeds cannot be exported"),
+            (_, Some(variable)) => SavedOp::Variable(variable.identity),
+            (Op::Ruled(_), _) if !node.traced => SavedOp::Copy,
+            _ => writer.op(&listing, at)?,
+        };
+        writer.write(&Record::Node(SavedNode {
+            step: SavedStep { op, dtype: node.dtype, args: listing.args(at).to_vec() },
+            dims: node.shape.dims().to_vec(),
+            is_cut_off: node.sealed || !node.traced,
+            value: value.as_deref().map(Bytes),
+            dropped: cx.dropped_history(id).filter(|_| with_history).cloned(),
+            label: cx.label(id),
+        }))?;
+    }
+    writer.write(&Record::Outputs(listing.outputs))?;
+    Ok(ARRAYS.seal(&writer.payload))
+}
+
+impl Writer {
+    fn write(&mut self, record: &Record<'_>) -> Result<()> {
+        let written = postcard::to_io(record, &mut self.payload);
+        written
+            .map(drop)
+            .map_err(|cause| error!(Internal, "a record could not be written: {cause}"))
+    }
+
+    fn op(&mut self, listing: &Listing, at: Position) -> Result<SavedOp> {
+        let step = &listing[at];
+        Ok(match step.op {
+            Op::Literal(_) if step.role == Role::Target => SavedOp::Sink,
+            Op::Literal(bits) => SavedOp::Literal(bits),
+            Op::Data => SavedOp::Data,
+            Op::Iota => SavedOp::Iota,
+            Op::Input(port) => SavedOp::Input(port),
+            Op::Detach => SavedOp::Detach,
+            Op::Copy | Op::Print(_) => SavedOp::Copy,
+            Op::Unary(op) => SavedOp::Unary(op),
+            Op::Binary(op) => SavedOp::Binary(op),
+            Op::Fma => SavedOp::Fma,
+            Op::Select => SavedOp::Select,
+            Op::Cast => SavedOp::Cast,
+            Op::Bitcast => SavedOp::Bitcast,
+            Op::View(ref layout) => SavedOp::View(Layout::clone(layout)),
+            Op::Gather => SavedOp::Gather,
+            Op::Scatter(combine) => SavedOp::Scatter(combine),
+            Op::Reduce { combine, length, inner } => SavedOp::Reduce { combine, length, inner },
+            Op::PrefixSum { reverse, length, inner } => {
+                SavedOp::PrefixSum { reverse, length, inner }
+            }
+            Op::Argsort => SavedOp::Argsort,
+            Op::MatMul { transposed, chain } => SavedOp::MatMul { transposed, chain },
+            Op::Control(ref control) => SavedOp::Control(self.control(control)?),
+            Op::Output(index) => SavedOp::Output(index),
+            Op::Host(_) | Op::Rule(_) | Op::Ruled(_) => bail!(
+                Unsupported,
+                "the history holds a callback (a custom rule or a host function), which cannot \
+                 leave the process; export values only, or detach its results"
+            ),
+            Op::Variable | Op::Escaped | Op::Local(_) | Op::LoadLocal | Op::StoreLocal => {
+                bail!(Internal, "{:?} cannot be exported", step.op)
+            }
+        })
+    }
+
+    /// Writes a control after those that it uses, once, and gives its number.
+    fn control(&mut self, control: &Shared<Control>) -> Result<u32> {
+        if let Some(&number) = self.controls.get(control) {
+            return Ok(number);
+        }
+        let ports = control.ports.clone();
+        let saved = match &control.kind {
+            Kind::Loop { carried } => SavedControl::Loop {
+                ports,
+                carried: carried.clone(),
+                body: self.body(&control.bodies[0])?,
+            },
+            Kind::Switch => {
+                let cases =
+                    control.bodies.iter().map(|case| self.body(case)).collect::<Result<_>>()?;
+                SavedControl::Switch { ports, cases }
+            }
+            Kind::Reverse { of, seeded, wanted } => SavedControl::Reverse {
+                of: self.control(of)?,
+                seeded: seeded.clone(),
+                wanted: wanted.clone(),
+            },
+        };
+        self.write(&Record::Control(saved))?;
+        let number = self.controls.len() as u32;
+        self.controls.insert(control.clone(), number);
+        Ok(number)
+    }
+
+    fn body(&mut self, body: &Listing) -> Result<SavedBody> {
+        let step = |at| {
+            Ok(SavedStep {
+                op: self.op(body, at)?,
+                dtype: body[at].dtype,
+                args: body.args(at).to_vec(),
+            })
+        };
+        Ok(SavedBody {
+            steps: body.positions().map(step).collect::<Result<_>>()?,
+            outputs: body.outputs.clone(),
+        })
+    }
+}

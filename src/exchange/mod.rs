@@ -1,0 +1,138 @@
+//! Arrays to bytes and back, with their history.
+//!
+//! The payload is a run of [`Record`]s in postcard's encoding, each of which refers only to earlier
+//! ones. Every enum in it is stored by position: add variants at the end only.
+
+pub mod envelope;
+mod export;
+mod import;
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub use export::export;
+pub use import::import;
+
+use crate::ad::Tracer;
+use crate::buffer::Stored;
+use crate::dtype::DType;
+use crate::error::Result;
+use crate::graph::NodeId;
+use crate::graph::control::Port;
+use crate::graph::history::{Dropped, Identity};
+use crate::graph::view::Layout;
+use crate::op::{Binary, Combine, Unary};
+
+const ARRAYS: envelope::Format = envelope::Format { kind: 1, version: 1, contents: "arrays" };
+
+/// A graph, and the device that holds its values.
+pub trait Storage: Tracer {
+    fn download(&mut self, node: NodeId) -> Result<Vec<u8>>;
+    fn store(&mut self, dtype: DType, bytes: &[u8]) -> Result<Arc<Stored>>;
+}
+
+#[derive(Serialize, Deserialize)]
+enum Record<'a> {
+    Node(#[serde(borrow)] SavedNode<'a>),
+    Control(SavedControl),
+    /// The last record: the nodes that were exported.
+    Outputs(Vec<u32>),
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedNode<'a> {
+    step: SavedStep,
+    dims: Vec<usize>,
+    /// No derivative passes from it to its operands.
+    is_cut_off: bool,
+    #[serde(borrow)]
+    value: Option<Bytes<'a>>,
+    dropped: Option<Dropped>,
+    label: Option<&'a str>,
+}
+
+/// Written in one piece, where a plain slice would go byte by byte.
+#[derive(Deserialize)]
+struct Bytes<'a>(&'a [u8]);
+
+impl Serialize for Bytes<'_> {
+    fn serialize<S: serde::Serializer>(
+        &self,
+        serializer: S,
+    ) -> std::result::Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(self.0)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedStep {
+    op: SavedOp,
+    dtype: DType,
+    args: Vec<u32>,
+}
+
+/// As `graph::Op`, which is free to change while this is not.
+#[derive(Serialize, Deserialize)]
+enum SavedOp {
+    Literal(u64),
+    Data,
+    Iota,
+    Input(u32),
+    Sink,
+    Variable(Identity),
+    Detach,
+    Copy,
+    Unary(Unary),
+    Binary(Binary),
+    Fma,
+    Select,
+    Cast,
+    Bitcast,
+    View(Layout),
+    Gather,
+    Scatter(Option<Combine>),
+    Reduce {
+        combine: Combine,
+        length: u32,
+        inner: u32,
+    },
+    PrefixSum {
+        reverse: bool,
+        length: u32,
+        inner: u32,
+    },
+    Argsort,
+    MatMul {
+        transposed: [bool; 2],
+        chain: bool,
+    },
+    /// By its number among the control records.
+    Control(u32),
+    Output(u32),
+}
+
+#[derive(Serialize, Deserialize)]
+enum SavedControl {
+    Loop {
+        ports: Vec<Port>,
+        carried: Vec<u32>,
+        body: SavedBody,
+    },
+    Switch {
+        ports: Vec<Port>,
+        cases: Vec<SavedBody>,
+    },
+    /// Derived again on import, since its body indexes locals without checks.
+    Reverse {
+        of: u32,
+        seeded: Vec<bool>,
+        wanted: Vec<bool>,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedBody {
+    steps: Vec<SavedStep>,
+    outputs: Vec<u32>,
+}
