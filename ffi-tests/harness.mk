@@ -35,5 +35,4 @@ test-c-no-driver: harness
 
 test-spirv: $(SPIRV_VAL)
 	find $(MODULES) -name '*.spv' | grep -c .
-	find $(MODULES) -name '*.spv' | xargs -P $(JOBS) -I {} \
-		sh -c '$(SPIRV_VAL) --target-env vulkan1.2 {} || { echo "in {}"; exit 1; }'
+	$(SPIRV_VAL) --target-env vulkan1.2 $(MODULES)

@@ -121,6 +121,14 @@ tuff_array forward(tuff_array y, tuff_array variable) {
   return tangent;
 }
 
+tuff_array (*const MODES[2])(tuff_array, tuff_array) = {forward, reverse};
+
+bool is_alive(uint64_t handle) {
+  bool alive = tuff_context_of(handle) != 0;
+  tuff_clear_error();
+  return alive;
+}
+
 tuff_array plus(tuff_array x, double c) { return tuff_add(x, tuff_scalar_like(x, c)); }
 
 tuff_array times(tuff_array x, double c) { return tuff_mul(x, tuff_scalar_like(x, c)); }

@@ -80,6 +80,11 @@ char *text_of(tuff_blob blob);
 tuff_array reverse(tuff_array y, tuff_array variable);
 // The derivative of `y` along ones.
 tuff_array forward(tuff_array y, tuff_array variable);
+// The two, which agree where `y` is elementwise.
+extern tuff_array (*const MODES[2])(tuff_array y, tuff_array variable);
+
+// Whether a handle of a context is valid. It clears the last error.
+bool is_alive(uint64_t handle);
 
 // x + c and x * c.
 tuff_array plus(tuff_array x, double c);

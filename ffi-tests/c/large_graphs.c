@@ -1,0 +1,137 @@
+// Graphs of any depth and width, on a thread with a small stack.
+
+#include <pthread.h>
+
+#include "check.h"
+
+enum { STACK_BYTES = 256 << 10 };
+
+#define DECAY 0.99999
+
+typedef struct {
+  void (*run)(int size);
+  int size;
+} task;
+
+static void *run_task(void *argument) {
+  task *given = argument;
+  given->run(given->size);
+  OK(tuff_release(context));
+  return NULL;
+}
+
+static void on_a_small_stack(void (*run)(int size), int size) {
+  pthread_attr_t attributes;
+  pthread_t thread;
+  task given = {run, size};
+  CHECK(pthread_attr_init(&attributes) == 0);
+  CHECK(pthread_attr_setstacksize(&attributes, STACK_BYTES) == 0);
+  CHECK(pthread_create(&thread, &attributes, run_task, &given) == 0);
+  CHECK(pthread_join(thread, NULL) == 0);
+}
+
+// Releases what it replaces, so that only the graph holds the chain.
+static void add_to(tuff_array *total, tuff_array term) {
+  tuff_array sum = tuff_add(*total, term);
+  OK(tuff_release(*total));
+  OK(tuff_release(term));
+  *total = sum;
+}
+
+// From 0, z = z * DECAY + a.
+static tuff_array chain(tuff_array a, int steps) {
+  tuff_array decay = tuff_scalar_like(a, DECAY), z = tuff_full_like(a, 0);
+  for (int step = 0; step < steps; step++) {
+    tuff_array decayed = tuff_mul(z, decay);
+    OK(tuff_release(z));
+    z = tuff_add(decayed, a);
+    OK(tuff_release(decayed));
+  }
+  OK(tuff_release(decay));
+  return z;
+}
+
+// The chain's value is this times a.
+static double gain(int steps) { return -expm1(steps * log(DECAY)) / (1 - DECAY); }
+
+static void differentiate_twice(int steps) {
+  tuff_array x = tuff_variable(F64(3)), z = chain(tuff_mul(x, x), steps);
+  for (int first = 0; first < 2; first++) {
+    tuff_scope scope = tuff_scope_begin();
+    tuff_array slope = MODES[first](z, x);
+    for (int second = 0; second < 2; second++) {
+      tuff_array curvature = MODES[second](slope, x);
+      EXPECT_NEAR(curvature, 1e-9, 2 * gain(steps));
+      OK(tuff_release(curvature));
+    }
+    EXPECT_NEAR(slope, 1e-9, 6 * gain(steps));
+    OK(tuff_scope_end(scope, NULL, 0));
+  }
+  EXPECT_NEAR(z, 1e-9, 9 * gain(steps));
+  OK(tuff_graph_reset(context, &z, 1));
+  CHECK(stats().live_nodes == 1);
+}
+
+static void print_export_and_import(int steps) {
+  tuff_array a = tuff_variable(F64(3)), arrays[] = {chain(a, steps), a};
+  tuff_blob texts[] = {tuff_graph_text(arrays, 1), tuff_graph_dot(arrays, 1)};
+  uint64_t bytes;
+  for (int i = 0; i < 2; i++) {
+    OK(tuff_blob_size(texts[i], &bytes));
+    CHECK(bytes > 10 * (uint64_t)steps);
+    OK(tuff_release(texts[i]));
+  }
+#ifdef HAVE_EXPORT
+  tuff_blob blob = tuff_export(arrays, 2, 1);
+  OK(tuff_blob_size(blob, &bytes));
+  char *data = text_of(blob);
+  OK(tuff_release(arrays[0]));
+  CHECK(stats().live_nodes < 10);
+  OK(tuff_release(context));
+  context = tuff_context_create(device);
+  OK(tuff_import(context, data, bytes, arrays, 2));
+#endif
+  EXPECT_NEAR(reverse(arrays[0], arrays[1]), 1e-9, gain(steps));
+}
+
+static void build_and_release(int steps) {
+  tuff_array z = chain(tuff_variable(F32(3)), steps);
+  CHECK(stats().live_nodes > (uint64_t)steps);
+  OK(tuff_release(z));
+  CHECK(stats().live_nodes < 10);
+}
+
+static void give_one_node_many_users(int users) {
+  tuff_array x = tuff_variable(F64(3)), total = F64(0);
+  for (int i = 1; i <= users; i++) {
+    tuff_array weight = tuff_scalar_like(x, i);
+    add_to(&total, tuff_mul(x, weight));
+    OK(tuff_release(weight));
+  }
+  double weights = 0.5 * users * (users + 1.0);
+  EXPECT(reverse(total, x), weights);
+  EXPECT(total, 3 * weights);
+}
+
+static void sum_many_buffers(int count) {
+  tuff_array *variables = calloc(count, sizeof *variables), total = F64(0, 0);
+  for (int i = 0; i < count; i++) {
+    variables[i] = tuff_variable(F64(i, 1));
+    add_to(&total, tuff_mul(variables[i], variables[i]));
+  }
+  EXPECT(total, (count - 1.0) * count * (2 * count - 1.0) / 6, count);
+  OK(tuff_grad(tuff_sum(total), variables, count, variables));
+  OK(tuff_eval(variables, count));
+  for (int i = 0; i < count; i++) EXPECT(variables[i], 2 * i, 2);
+}
+
+// Each runs small in every configuration, and at its full size among the heavy cases.
+#define SIZED_CASES(name, small, full)                 \
+  CASE(name##_##small) { on_a_small_stack(name, small); } \
+  HEAVY_CASE(name##_##full) { on_a_small_stack(name, full); }
+
+SIZED_CASES(differentiate_twice, 3000, 1000000)
+SIZED_CASES(print_export_and_import, 3000, 1000000)
+SIZED_CASES(build_and_release, 3000, 10000000)
+SIZED_CASES(give_one_node_many_users, 3000, 1000000)
+SIZED_CASES(sum_many_buffers, 300, 10000)
