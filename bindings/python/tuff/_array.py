@@ -1,0 +1,568 @@
+"""The array class, and how operands become arrays of one type."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _abi as abi
+from . import _arithmetic, _numpy_dispatch, _subscript
+from ._dtypes import (
+    BY_CODE,
+    CODES,
+    HOST_SCALARS,
+    DType,
+    as_dtype,
+    bool_,
+    float64,
+    host_array,
+    int32,
+    int64,
+    promote_types,
+    type_beside,
+    uint64,
+)
+from ._errors import (
+    ArgumentError,
+    DTypeError,
+    Error,
+    InvalidHandleError,
+    ShapeError,
+    StateError,
+    check,
+    last_error,
+)
+from ._marshal import Ints, axes_list, dims_list, int_tuple, sized, take_blob, text
+
+if TYPE_CHECKING:
+    from ._context import Context
+
+Function: TypeAlias = Callable[..., int]
+Binary: TypeAlias = "Callable[[Array, Array], Array]"
+Operator: TypeAlias = "Callable[[Array, ArrayLike], Array]"
+
+_OPERANDS = (*HOST_SCALARS, np.ndarray, list, tuple, range, complex)
+_EXACT_IN_A_DOUBLE = 2**53
+
+
+class MixedContextsError(InvalidHandleError):
+    """Operands of two contexts. It names them, for a caller that had to guess its context."""
+
+    contexts: Sequence[Context] = ()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return InvalidHandleError, self.args
+
+
+def failure(arrays: Sequence[Array]) -> BaseException:
+    """The exception for a call on `arrays` that has just failed."""
+    error = last_error()
+    contexts = list({array._context: None for array in arrays})
+    if isinstance(error, InvalidHandleError) and len(contexts) > 1:
+        error = MixedContextsError(
+            f"the operands belong to different contexts, {contexts[0]} and {contexts[1]}; "
+            "make them in one, or copy a value with context.array(x)"
+        )
+        error.contexts = contexts
+    return error
+
+
+def wrap(context: Context, handle: int, dtype: DType | None = None) -> Array:
+    """Takes over the handle that a call has just returned."""
+    if not handle:
+        raise last_error()
+    array = _allocate(Array)
+    array._handle = handle
+    array._context = context
+    array._shape = None
+    array._dtype = BY_CODE[array._describe().dtype] if dtype is None else dtype
+    return array
+
+
+def apply(function: Function, *arguments: Any) -> Array:
+    """Calls a function of the ABI that takes at least one array, and returns one."""
+    arrays = [argument for argument in arguments if isinstance(argument, Array)]
+    handle = function(*[x._handle if isinstance(x, Array) else x for x in arguments])
+    if not handle:
+        raise failure(arrays)
+    return wrap(arrays[0]._context, handle)
+
+
+def scalar(context: Context, value: Any, dtype: DType) -> Array:
+    kind = type(value)
+    if (kind is int and abs(value) <= _EXACT_IN_A_DOUBLE) or (kind is float and dtype.kind == "f"):
+        return wrap(context, abi.tuff_scalar(context._handle, CODES[dtype], value), dtype)
+    return from_host(context, value, dtype)
+
+
+def from_host(context: Context, data: Any, dtype: DTypeLike | None = None) -> Array:
+    host = host_array(data, dtype)
+    code, address = CODES[host.dtype], host.ctypes.data
+    if host.ndim == 0:
+        return wrap(
+            context, abi.tuff_scalar_from_host(context._handle, code, address), BY_CODE[code]
+        )
+    flat = wrap(
+        context, abi.tuff_from_host(context._handle, code, address, host.size), BY_CODE[code]
+    )
+    return flat if host.ndim == 1 else flat.reshape(host.shape)
+
+
+def arrays_within(data: Any) -> Iterator[Array]:
+    """The arrays in nested lists. Those of plain numbers are skipped at the speed of C."""
+    if isinstance(data, Array):
+        yield data
+    elif isinstance(data, list | tuple) and not {Array, list, tuple}.isdisjoint(map(type, data)):
+        for item in data:
+            yield from arrays_within(item)
+
+
+def convert(context: Context, data: Any, dtype: DType | None = None) -> Array:
+    """`data` as an array, in `context` if it is the host's. Arrays in lists keep their history."""
+    if isinstance(data, Array):
+        return data if dtype is None else data.astype(dtype)
+    if dtype is not None and isinstance(data, HOST_SCALARS):
+        return scalar(context, data, dtype)
+    if not any(True for _ in arrays_within(data)):
+        return from_host(context, data, dtype)
+    rows = (
+        promote_in(context, data) if dtype is None else [convert(context, x, dtype) for x in data]
+    )
+    return stack(rows, 0)
+
+
+def stack(arrays: Sequence[Array], axis: int) -> Array:
+    raise DTypeError("a list of arrays is not an array")
+
+
+def promote_in(context: Context, operands: Sequence[Any], floating: bool = False) -> list[Array]:
+    """The operands in the type that NumPy would compute in; a float type if `floating`."""
+    items = [x if isinstance(x, HOST_SCALARS) else convert(context, x) for x in operands]
+    dtype = bool_
+    for item in items:
+        if isinstance(item, Array):
+            dtype = promote_types(dtype, item._dtype)
+    for item in items:
+        if not isinstance(item, Array):
+            dtype = type_beside(item, dtype)
+    if floating and dtype.kind != "f":
+        dtype = float64
+    return [convert(context, item, dtype) for item in items]
+
+
+def handles(arrays: Sequence[Array]) -> Any:
+    """A C list of the arrays' handles, which keeps the arrays alive."""
+    listed = (abi.tuff_array * len(arrays))(*[array._handle for array in arrays])
+    listed.owners = arrays  # type: ignore[attr-defined]
+    return listed
+
+
+def results(
+    context: Context, count: int, call: Callable[[Any], int], operands: Sequence[Array] = ()
+) -> list[Array]:
+    """The `count` arrays that `call` writes to the C list that it is given."""
+    out = (abi.tuff_array * count)()
+    if call(out):
+        raise failure(operands)
+    return [wrap(context, handle) for handle in out]
+
+
+def _primitive(function: Function, on_bools: Function | None = None) -> Binary:
+    return lambda a, b: apply(on_bools if on_bools and a._dtype is bool_ else function, a, b)
+
+
+def _promoting(operation: Binary, floating: bool = False) -> Operator:
+    def operator(a: Array, b: Any) -> Array:
+        if not isinstance(b, (Array, *_OPERANDS)):
+            return NotImplemented  # type: ignore[no-any-return]
+        return operation(*promote_in(a._context, (a, b), floating))
+
+    return operator
+
+
+def _operators(operation: Binary, floating: bool = False) -> tuple[Operator, Operator]:
+    """An operator, and its reflection."""
+    return _promoting(operation, floating), _promoting(lambda a, b: operation(b, a), floating)
+
+
+def _fast(
+    function: Function, general: Operator, result: DType | None = None, reflected: bool = False
+) -> Operator:
+    """Puts a short path for the usual operands, floats of one type, in front of `general`."""
+    make_scalar, release = abi.tuff_scalar_like, abi.tuff_release
+
+    def operator(a: Array, b: Any) -> Array:
+        kind, dtype = type(b), a._dtype
+        if dtype.kind != "f":
+            return general(a, b)
+        if kind is Array and b._dtype is dtype and not reflected:
+            if not (handle := function(a._handle, b._handle)):
+                raise failure((a, b))
+        elif kind is float or kind is int:
+            number = make_scalar(a._handle, float(b))
+            handle = function(number, a._handle) if reflected else function(a._handle, number)
+            release(number)
+        else:
+            return general(a, b)
+        return wrap(a._context, handle, dtype if result is None else result)
+
+    return operator
+
+
+def _arithmetic_operators(
+    function: Function, on_bools: Function | None = None, floating: bool = False
+) -> tuple[Operator, Operator]:
+    plain, reflected = _operators(_primitive(function, on_bools), floating)
+    return _fast(function, plain), _fast(function, reflected, reflected=True)
+
+
+def _comparison(function: Function) -> Callable[[Array, Any], Array]:
+    def compare(a: Array, b: Array) -> Array:
+        return apply(function, *(x.astype(int32) if x._dtype is bool_ else x for x in (a, b)))
+
+    promoting = _promoting(compare)
+
+    def general(a: Array, b: Any) -> Array:
+        if isinstance(b, np.ndarray):
+            b = from_host(a._context, b)
+        if isinstance(b, Array) and {a._dtype.kind, b._dtype.kind} == {"i", "u"}:
+            # The float64 that a signed type and uint64 promote to would round them.
+            signed = a if a._dtype.kind == "i" else b
+            exact = compare(a.astype(uint64), b.astype(uint64))
+            return (signed < 0)._select(promoting(a, b), exact)
+        return promoting(a, b)
+
+    return _fast(function, general, bool_)
+
+
+class Array:
+    """An immutable, shaped value in a context. Operations record; reading computes.
+
+    Make one with `Context.array` or `tuff.array`. Operators and indexing follow NumPy.
+    """
+
+    __slots__ = ("__weakref__", "_context", "_dtype", "_handle", "_shape")
+
+    _context: Context
+    _dtype: DType
+    _handle: int
+    _shape: tuple[int, ...] | None
+
+    def __new__(cls, *arguments: Any, **options: Any) -> NoReturn:
+        raise TypeError("make an array with tuff.array or Context.array")
+
+    # The default argument outlives the module's globals, which are cleared at exit.
+    def __del__(self, release: Function = abi.tuff_release) -> None:
+        release(self._handle)
+
+    def _describe(self) -> abi.tuff_array_info:
+        info = sized(abi.tuff_array_info)
+        check(abi.tuff_describe(self._handle, info))
+        self._shape = tuple(info.dims[: info.rank])
+        return info
+
+    @property
+    def handle(self) -> int:
+        """The `tuff_array` for C code, which is valid while this object lives."""
+        return self._handle
+
+    @property
+    def context(self) -> Context:
+        """The context that the array belongs to."""
+        return self._context
+
+    @property
+    def dtype(self) -> DType:
+        """The type of the elements, as a NumPy dtype."""
+        return self._dtype
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The length of each axis. A value of a body has none."""
+        if self._shape is None:
+            self._describe()
+        return self._shape or ()
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+        return math.prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes that the elements take, once they are computed."""
+        return self.size * self._dtype.itemsize
+
+    @property
+    def is_variable(self) -> bool:
+        """Whether derivatives can be taken with respect to it."""
+        return bool(self._describe().is_variable)
+
+    @property
+    def is_evaluated(self) -> bool:
+        """Whether reading it would launch no kernel."""
+        return bool(self._describe().is_evaluated)
+
+    @property
+    def label(self) -> str:
+        """Its name in reports and printed graphs, which can be set."""
+        return take_blob(abi.tuff_label(self._handle)).decode()
+
+    @label.setter
+    def label(self, label: str) -> None:
+        check(abi.tuff_set_label(self._handle, text(label)))
+
+    def numpy(self) -> NDArray[Any]:
+        """Computes the array, and copies it to a new NumPy array."""
+        host = np.empty(self.shape, self._dtype)
+        check(abi.tuff_read(self._handle, host.ctypes.data, host.nbytes))
+        return host
+
+    def tolist(self) -> Any:
+        """The elements as nested lists of Python numbers."""
+        return self.numpy().tolist()
+
+    def item(self) -> Any:
+        """The one element, as a Python number."""
+        if self.size != 1:
+            raise ShapeError(f"an array of shape {self.shape} is not one number; use numpy()")
+        return self.numpy().item()
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ArgumentError("reading a Tuff array always copies it; leave out copy=False")
+        return np.asarray(self.numpy(), dtype)
+
+    def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> Any:
+        return self.__array__(copy=copy).__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        """What is exported is a copy in host memory."""
+        return np.empty(0).__dlpack_device__()
+
+    __array_ufunc__ = _numpy_dispatch.call_ufunc
+    __array_function__ = _numpy_dispatch.call_function
+
+    def __bool__(self) -> bool:
+        if self._describe().is_in_body:
+            raise StateError(
+                "Python cannot branch on a value of a body, since each lane has its own; "
+                "use tuff.where or tuff.cond, and & | ~ for and, or, not"
+            )
+        if self.size != 1:
+            raise ShapeError(
+                f"an array of shape {self.shape} is neither true nor false; use tuff.where or "
+                "tuff.cond to choose for each lane, or any() or all()"
+            )
+        return bool(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __index__(self) -> int:
+        if self._dtype.kind not in "iu" or self.ndim:
+            raise DTypeError(f"a {self._dtype} array of shape {self.shape} is not an index")
+        return int(self.item())
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise DTypeError("an array of rank 0 has no length")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Array]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __contains__(self, value: ArrayLike) -> bool:
+        return bool((self == value).any())
+
+    def __repr__(self) -> str:
+        try:
+            info = self._describe()
+            if info.is_in_body:
+                return f"Array(<a value of a body>, dtype={self._dtype})"
+            values = np.array2string(self.numpy(), separator=", ", prefix="Array(")
+        except Error as error:
+            return f"Array(<{error}>, dtype={self._dtype})"
+        facts = [values, f"dtype={self._dtype}", f"device={self._context.device.name!r}"]
+        facts += [f"shape={self.shape}"] * ("..." in values or self.size == 0)
+        facts += [f"label={self.label!r}"] * bool(self.label) + ["variable"] * info.is_variable
+        return f"Array({', '.join(facts)})"
+
+    def __str__(self) -> str:
+        try:
+            return str(self.numpy())
+        except StateError:
+            return repr(self)
+
+    def __format__(self, specification: str) -> str:
+        return format(self.item(), specification) if specification else str(self)
+
+    def __copy__(self) -> Array:
+        return apply(abi.tuff_retain, self)
+
+    def __deepcopy__(self, memo: Any) -> Array:
+        return self.__copy__()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (self._context, take_blob(abi.tuff_export(handles([self]), 1, True)))
+
+    def __getitem__(self, key: Any) -> Array:
+        return _subscript.subscript(self, key)
+
+    def __setitem__(self, key: Any, value: Any) -> NoReturn:
+        raise DTypeError("Tuff arrays are immutable; tuff.scatter or tuff.where makes a new one")
+
+    def _apply(self, function: Function, *arguments: Any) -> Array:
+        return apply(function, self, *arguments)
+
+    def _convert(self, data: Any, dtype: DType | None = None) -> Array:
+        return convert(self._context, data, dtype)
+
+    def _select(self, if_true: ArrayLike, if_false: ArrayLike) -> Array:
+        return apply(abi.tuff_select, self, *promote_in(self._context, (if_true, if_false)))
+
+    def astype(self, dtype: DTypeLike) -> Array:
+        """Converts. Integers wrap; float to integer truncates and saturates, and NaN gives 0."""
+        if dtype is self._dtype or (wanted := as_dtype(dtype)) is self._dtype:
+            return self
+        return wrap(self._context, abi.tuff_cast(self._handle, CODES[wanted]), wanted)
+
+    def view(self, dtype: DTypeLike) -> Array:
+        """The same bits, as another type of the same size."""
+        return apply(abi.tuff_bitcast, self, CODES[as_dtype(dtype)])
+
+    def reshape(self, shape: Ints, *more: SupportsIndex) -> Array:
+        """The same elements, row-major, in another shape. One length may be -1."""
+        dims = [*int_tuple(shape), *int_tuple(more)]
+        if -1 in dims:
+            known = -math.prod(dims)
+            if dims.count(-1) > 1 or known <= 0 or self.size % known:
+                raise ShapeError(f"cannot reshape an array of shape {self.shape} to {tuple(dims)}")
+            dims[dims.index(-1)] = self.size // known
+        return apply(abi.tuff_reshape, self, *dims_list(dims))
+
+    def ravel(self) -> Array:
+        """The elements, row-major, along one axis."""
+        return self.reshape(self.size)
+
+    flatten = ravel
+
+    def transpose(self, axes: Ints | None = None, *more: SupportsIndex) -> Array:
+        """Axis i of the result is axis `axes[i]`; by default their order is reversed."""
+        order = range(self.ndim)[::-1] if axes is None else int_tuple(axes) + int_tuple(more)
+        return apply(abi.tuff_transpose, self, *axes_list(order, self.ndim))
+
+    @property
+    def T(self) -> Array:
+        """The array with its axes in reverse order."""
+        return self.transpose()
+
+    def _reduce(
+        self, reduction: int, axis: Ints | None, keepdims: bool, whole: Function | None = None
+    ) -> Array:
+        if whole and axis is None and not keepdims:
+            return apply(whole, self)
+        return apply(abi.tuff_reduce, self, reduction, *axes_list(axis, self.ndim), bool(keepdims))
+
+    def _accumulator(self, dtype: DTypeLike | None) -> Array:
+        """As in NumPy, integers and bools are added and multiplied in 64 bits."""
+        wide = {"f": self._dtype, "u": uint64}.get(self._dtype.kind, int64)
+        return self.astype(wide if dtype is None else dtype)
+
+    def sum(
+        self, axis: Ints | None = None, dtype: DTypeLike | None = None, *, keepdims: bool = False
+    ) -> Array:
+        """The sum over the axes, or over all. It is blocked, so a long one stays accurate."""
+        return self._accumulator(dtype)._reduce(abi.TUFF_REDUCE_SUM, axis, keepdims, abi.tuff_sum)
+
+    def prod(
+        self, axis: Ints | None = None, dtype: DTypeLike | None = None, *, keepdims: bool = False
+    ) -> Array:
+        """The product over the axes, or over all."""
+        return self._accumulator(dtype)._reduce(abi.TUFF_REDUCE_PROD, axis, keepdims)
+
+    def min(self, axis: Ints | None = None, *, keepdims: bool = False) -> Array:
+        """The least over the axes, or over all. A NaN spreads; a tie goes to the first."""
+        return self._reduce(abi.TUFF_REDUCE_MIN, axis, keepdims, abi.tuff_min)
+
+    def max(self, axis: Ints | None = None, *, keepdims: bool = False) -> Array:
+        """The greatest over the axes, or over all. A NaN spreads; a tie goes to the first."""
+        return self._reduce(abi.TUFF_REDUCE_MAX, axis, keepdims, abi.tuff_max)
+
+    def any(self, axis: Ints | None = None, *, keepdims: bool = False) -> Array:
+        """Whether any element along the axes is true."""
+        return self.astype(bool_).sum(axis, keepdims=keepdims) > 0
+
+    def all(self, axis: Ints | None = None, *, keepdims: bool = False) -> Array:
+        """Whether every element along the axes is true."""
+        return ~(~self.astype(bool_)).any(axis, keepdims=keepdims)
+
+    def __neg__(self) -> Array:
+        return wrap(self._context, abi.tuff_neg(self._handle), self._dtype)
+
+    def __pos__(self) -> Array:
+        return self
+
+    def __abs__(self) -> Array:
+        if self._dtype is bool_:
+            return self
+        return wrap(self._context, abi.tuff_abs(self._handle), self._dtype)
+
+    def __invert__(self) -> Array:
+        return wrap(self._context, abi.tuff_not(self._handle), self._dtype)
+
+    def __pow__(self, exponent: ArrayLike) -> Array:
+        if isinstance(exponent, HOST_SCALARS):
+            base = self.astype(type_beside(exponent, self._dtype))
+            return _arithmetic.power_of_number(base, exponent)
+        return self._power(exponent)
+
+    __add__, __radd__ = _arithmetic_operators(abi.tuff_add, on_bools=abi.tuff_or)
+    __sub__, __rsub__ = _arithmetic_operators(abi.tuff_sub)
+    __mul__, __rmul__ = _arithmetic_operators(abi.tuff_mul, on_bools=abi.tuff_and)
+    __truediv__, __rtruediv__ = _arithmetic_operators(abi.tuff_div, floating=True)
+    __floordiv__, __rfloordiv__ = _operators(_arithmetic.floor_divide)
+    __mod__, __rmod__ = _operators(_arithmetic.remainder)
+    _power, __rpow__ = _operators(_arithmetic.power)
+    __and__, __rand__ = _operators(_primitive(abi.tuff_and))
+    __or__, __ror__ = _operators(_primitive(abi.tuff_or))
+    __xor__, __rxor__ = _operators(_primitive(abi.tuff_xor))
+    __lshift__, __rlshift__ = _operators(_primitive(abi.tuff_shl))
+    __rshift__, __rrshift__ = _operators(_primitive(abi.tuff_shr))
+
+    def __divmod__(self, divisor: ArrayLike) -> tuple[Array, Array]:
+        return self // divisor, self % divisor
+
+    def __rdivmod__(self, dividend: ArrayLike) -> tuple[Array, Array]:
+        return self.__rfloordiv__(dividend), self.__rmod__(dividend)
+
+    __lt__ = _comparison(abi.tuff_lt)
+    __le__ = _comparison(abi.tuff_le)
+    __gt__ = _comparison(abi.tuff_gt)
+    __ge__ = _comparison(abi.tuff_ge)
+    __eq__ = _comparison(abi.tuff_eq)  # type: ignore[assignment]
+    __ne__ = _comparison(abi.tuff_ne)  # type: ignore[assignment]
+    __hash__ = None  # type: ignore[assignment]
+
+
+ArrayLike: TypeAlias = Array | float | np.generic | NDArray[Any] | Sequence[Any]
+
+_allocate = object.__new__
+
+
+def _unpickle(context: Context, blob: bytes) -> Array:
+    read = functools.partial(abi.tuff_import, context._handle, blob, len(blob))
+    return results(context, 1, lambda out: read(out, 1))[0]

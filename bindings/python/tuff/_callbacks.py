@@ -1,0 +1,48 @@
+"""Lends Python objects to the library, and carries their exceptions back through it."""
+
+import ctypes
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+from . import _abi as abi
+from ._errors import pending
+
+_lent: dict[int, Any] = {}
+_keys = itertools.count(1)
+
+
+def lend(payload: Any) -> int:
+    """A key that stands for the object until the library passes it to `destroy`."""
+    key = next(_keys)
+    _lent[key] = payload
+    return key
+
+
+def _immortal(callback: Any) -> Any:
+    # The library may call it while the interpreter clears its modules.
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(callback))
+    return callback
+
+
+destroy = _immortal(abi.tuff_destructor(_lent.pop))
+
+
+def entry_point(prototype: Any, function: Callable[..., None]) -> Any:
+    """A C callback that calls `function` with the lent object and its other arguments."""
+
+    def guarded(key: int, *arguments: Any) -> Any:
+        try:
+            function(_lent[key], *arguments)
+        except BaseException as exception:
+            pending.exception = exception
+            return abi.tuff_callback_fail(type(exception).__name__.encode())
+        return abi.TUFF_OK
+
+    return _immortal(prototype(guarded))
+
+
+# A log has no caller to fail: Python reports its exception as it does a finalizer's.
+log = _immortal(
+    abi.tuff_log_callback(lambda key, topic, line: _lent[key](topic, line.decode(errors="replace")))
+)

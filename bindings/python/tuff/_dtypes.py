@@ -1,0 +1,93 @@
+"""The eight element types, which are NumPy's own, and host data in them."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _abi as abi
+from ._errors import ArgumentError, DTypeError, ShapeError
+
+DType: TypeAlias = np.dtype[Any]
+
+bool_: DType = np.dtype(np.bool_)
+int32: DType = np.dtype(np.int32)
+uint32: DType = np.dtype(np.uint32)
+int64: DType = np.dtype(np.int64)
+uint64: DType = np.dtype(np.uint64)
+float16: DType = np.dtype(np.float16)
+float32: DType = np.dtype(np.float32)
+float64: DType = np.dtype(np.float64)
+
+CODES = {
+    bool_: abi.TUFF_BOOL,
+    int32: abi.TUFF_I32,
+    uint32: abi.TUFF_U32,
+    int64: abi.TUFF_I64,
+    uint64: abi.TUFF_U64,
+    float16: abi.TUFF_F16,
+    float32: abi.TUFF_F32,
+    float64: abi.TUFF_F64,
+}
+BY_CODE = {code: dtype for dtype, code in CODES.items()}
+
+HOST_SCALARS = (float, int, np.floating, np.integer, np.bool_)
+
+
+def as_dtype(dtype: DTypeLike) -> DType:
+    """One of the eight objects above, so that `is` can compare it."""
+    try:
+        return BY_CODE[CODES[np.dtype(dtype).newbyteorder("=")]]
+    except (KeyError, TypeError):
+        raise DTypeError(
+            f"Tuff has no type {getattr(dtype, '__name__', dtype)}; "
+            f"choose a dtype from {', '.join(map(str, CODES))}"
+        ) from None
+
+
+def promote_types(a: DType, b: DType) -> DType:
+    return a if a is b else as_dtype(np.promote_types(a, b))
+
+
+def type_beside(scalar: Any, dtype: DType) -> DType:
+    """The type for a host scalar and an array: the array's, unless that is of a lower kind."""
+    if dtype.kind == "f" or isinstance(scalar, bool | np.bool_):
+        return dtype
+    if isinstance(scalar, float | np.floating):
+        return float64
+    return int64 if dtype is bool_ else dtype
+
+
+def host_array(data: Any, dtype: DTypeLike | None = None) -> NDArray[Any]:
+    """The data in one of Tuff's types, contiguous, aligned and in this machine's byte order."""
+    if isinstance(data, np.ma.MaskedArray):
+        raise DTypeError("Tuff has no masked arrays; pass data.filled(value)")
+    if hasattr(data, "__dlpack__") and not hasattr(data, "__array__"):
+        data = np.from_dlpack(data)
+    try:
+        given = np.asarray(data)
+    except ValueError as error:
+        raise ShapeError(f"the data is not a rectangular array: {error}") from None
+    wanted = as_dtype(given.dtype if dtype is None else dtype)
+    if wanted.kind in "iu" and given.dtype.kind in "fO" and not isinstance(data, np.ndarray):
+        # NumPy has rounded, or could not hold, a list's integers from 2**63 up.
+        given = np.asarray(data, object)
+    if given.dtype.kind not in "biufO" or (given.dtype.kind == "O" and not _holds_numbers(given)):
+        raise DTypeError(f"the data has type {given.dtype}; Tuff takes real numbers")
+    if wanted.kind in "iu" and not np.can_cast(given.dtype, wanted):
+        _check_fits(given, wanted)
+    return np.require(given, wanted, ["C", "A"])
+
+
+def _holds_numbers(objects: NDArray[Any]) -> bool:
+    return all(isinstance(item, HOST_SCALARS) for item in objects.flat)
+
+
+def _check_fits(values: NDArray[Any], dtype: DType) -> None:
+    limits = np.iinfo(dtype)
+    with np.errstate(invalid="ignore", over="ignore"):
+        fits = np.asarray((values % 1 == 0) & (values >= limits.min) & (values < limits.max + 1))
+    if not fits.all():
+        raise ArgumentError(
+            f"{dtype} cannot hold {values[~fits].flat[0]}; choose another type, or use astype"
+        )

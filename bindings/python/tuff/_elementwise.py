@@ -1,0 +1,102 @@
+"""Selection, rounding, logic and bits."""
+
+from . import _abi as abi
+from ._array import Array, ArrayLike, Function, apply, promote_in
+from ._dtypes import bool_
+from ._operands import as_array, as_mask, context_for, promote
+
+
+def where(mask: ArrayLike, if_true: ArrayLike, if_false: ArrayLike) -> Array:
+    """`if_true` where `mask` is true, else `if_false`. The other never reaches a derivative."""
+    context = context_for(mask, if_true, if_false)
+    return apply(abi.tuff_select, as_mask(context, mask), *promote_in(context, (if_true, if_false)))
+
+
+def minimum(a: ArrayLike, b: ArrayLike) -> Array:
+    """The lesser of a and b. A NaN spreads, and a tie goes to a."""
+    a, b = promote(a, b)
+    return apply(abi.tuff_and if a.dtype is bool_ else abi.tuff_minimum, a, b)
+
+
+def maximum(a: ArrayLike, b: ArrayLike) -> Array:
+    """The greater of a and b. A NaN spreads, and a tie goes to a."""
+    a, b = promote(a, b)
+    return apply(abi.tuff_or if a.dtype is bool_ else abi.tuff_maximum, a, b)
+
+
+def fmod(a: ArrayLike, b: ArrayLike) -> Array:
+    """The remainder with the sign of a. For integers, a divisor of 0 gives 0."""
+    a, b = promote(a, b)
+    rest = apply(abi.tuff_rem, a, b)
+    return rest if a.dtype.kind == "f" else where(b == 0, 0, rest)
+
+
+def square(x: ArrayLike) -> Array:
+    """x * x."""
+    x = as_array(x)
+    return x * x
+
+
+def _round(function: Function, x: ArrayLike) -> Array:
+    x = as_array(x)
+    return apply(function, x) if x.dtype.kind == "f" else x
+
+
+def floor(x: ArrayLike) -> Array:
+    """Rounds down."""
+    return _round(abi.tuff_floor, x)
+
+
+def ceil(x: ArrayLike) -> Array:
+    """Rounds up."""
+    return _round(abi.tuff_ceil, x)
+
+
+def trunc(x: ArrayLike) -> Array:
+    """Rounds toward zero."""
+    return _round(abi.tuff_trunc, x)
+
+
+def round(x: ArrayLike) -> Array:
+    """Rounds to the nearest whole number, and a tie to the even one."""
+    return _round(abi.tuff_rint, x)
+
+
+def _logical(function: Function, *operands: ArrayLike) -> Array:
+    context = context_for(*operands)
+    return apply(function, *(as_mask(context, operand) for operand in operands))
+
+
+def logical_and(a: ArrayLike, b: ArrayLike) -> Array:
+    """Whether both are true."""
+    return _logical(abi.tuff_and, a, b)
+
+
+def logical_or(a: ArrayLike, b: ArrayLike) -> Array:
+    """Whether either is true."""
+    return _logical(abi.tuff_or, a, b)
+
+
+def logical_xor(a: ArrayLike, b: ArrayLike) -> Array:
+    """Whether just one is true."""
+    return _logical(abi.tuff_xor, a, b)
+
+
+def logical_not(x: ArrayLike) -> Array:
+    """Whether x is false."""
+    return _logical(abi.tuff_not, x)
+
+
+def popcount(x: ArrayLike) -> Array:
+    """The number of bits that are set, in two's complement."""
+    return apply(abi.tuff_popcount, as_array(x))
+
+
+def leading_zeros(x: ArrayLike) -> Array:
+    """The number of zero bits above the highest that is set; the width, for 0."""
+    return apply(abi.tuff_leading_zeros, as_array(x))
+
+
+def multiply_high(a: ArrayLike, b: ArrayLike) -> Array:
+    """The upper half of the full product of two integers."""
+    return apply(abi.tuff_mul_high, *promote(a, b))

@@ -1,0 +1,68 @@
+"""Evaluating, keeping, storing and inspecting what has been recorded."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from . import _abi as abi
+from ._array import Array, ArrayLike, apply, failure, handles
+from ._errors import check, valid
+from ._marshal import take_blob, text
+from ._operands import as_array, as_mask
+from ._tree import arrays_of
+
+
+def eval(*arrays: Any) -> None:
+    """Computes arrays, or structures of them, together and without waiting for the device."""
+    found = arrays_of(arrays)
+    if found and abi.tuff_eval(handles(found), len(found)):
+        raise failure(found)
+
+
+def pin(*arrays: Any) -> None:
+    """Makes every `Context.reset` keep the arrays."""
+    for array in arrays_of(arrays):
+        check(abi.tuff_pin(array._handle))
+
+
+def unpin(*arrays: Any) -> None:
+    """Undoes `pin`."""
+    for array in arrays_of(arrays):
+        check(abi.tuff_unpin(array._handle))
+
+
+@contextmanager
+def scope() -> Iterator[list[Any]]:
+    """Releases all that this thread makes in a `with` block, whatever still refers to it.
+
+    The block is given a list, and the arrays that it appends to that are kept.
+    """
+    keep: list[Any] = []
+    opened = valid(abi.tuff_scope_begin())
+    try:
+        yield keep
+        kept = arrays_of(keep)
+        check(abi.tuff_scope_end(opened, handles(kept), len(kept)))
+    finally:
+        abi.tuff_release(opened)
+
+
+def graph_text(*arrays: Any) -> str:
+    """A line for each operation that the arrays are made from."""
+    found = arrays_of(arrays)
+    return take_blob(abi.tuff_graph_text(handles(found), len(found))).decode()
+
+
+def graph_dot(*arrays: Any) -> str:
+    """The operations that the arrays are made from, in Graphviz's DOT language."""
+    found = arrays_of(arrays)
+    return take_blob(abi.tuff_graph_dot(handles(found), len(found))).decode()
+
+
+def debug_print(x: ArrayLike, label: str = "x", mask: ArrayLike = True) -> Array:
+    """`x` itself, which prints "label[lane] = value" where `mask` is true when it is computed.
+
+    So use the result. It works in bodies; see `Context.set_log`.
+    """
+    x = as_array(x)
+    return apply(abi.tuff_print, x, text(label), as_mask(x.context, mask))

@@ -1,0 +1,66 @@
+"""Chooses the context and the type for the operands of a function."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from ._array import Array, Function, MixedContextsError, arrays_within, convert, promote_in, wrap
+from ._context import Context, default_context
+from ._dtypes import DType, bool_, float64
+
+Result = TypeVar("Result")
+
+
+def context_among(operands: Any) -> Context | None:
+    return next((array._context for array in arrays_within(operands)), None)
+
+
+def context_for(*operands: Any) -> Context:
+    return context_among(operands) or default_context()
+
+
+def as_array(x: Any) -> Array:
+    return x if type(x) is Array else convert(context_for(x), x)
+
+
+def as_float(x: Any) -> Array:
+    x = as_array(x)
+    return x if x._dtype.kind == "f" else x.astype(float64)
+
+
+def as_mask(context: Context, mask: Any) -> Array:
+    return convert(context, mask).astype(bool_)
+
+
+def in_type(context: Context, value: Any, dtype: DType) -> Array:
+    """Host data takes the type, and an array keeps its own for the library to check."""
+    return value if isinstance(value, Array) else convert(context, value, dtype)
+
+
+def promote(*operands: Any, floating: bool = False) -> list[Array]:
+    return promote_in(context_for(*operands), operands, floating)
+
+
+def float_function(function: Function, x: Any) -> Array:
+    if type(x) is not Array or x._dtype.kind != "f":
+        x = as_float(x)
+    return wrap(x._context, function(x._handle), x._dtype)
+
+
+def in_found_context(
+    known: Context | None, record: Callable[[Context], Result], guess: Context | None = None
+) -> Result:
+    """Records a user's function that may have been given nothing but host data.
+
+    Only the arrays that it captures tell its context then, so it is tried in a guess, and recorded
+    again if it meets another.
+    """
+    if known is not None:
+        return record(known)
+    guess = guess or default_context()
+    try:
+        return record(guess)
+    except MixedContextsError as mixed:
+        if guess not in mixed.contexts:
+            raise
+        found = next(context for context in mixed.contexts if context is not guess)
+    return record(found)

@@ -1,0 +1,49 @@
+"""Reductions. `axis` is one axis, several, or None for all."""
+
+from numpy.typing import DTypeLike
+
+from ._array import Array, ArrayLike
+from ._marshal import Ints
+from ._operands import as_array
+
+
+def sum(
+    x: ArrayLike,
+    axis: Ints | None = None,
+    dtype: DTypeLike | None = None,
+    *,
+    keepdims: bool = False,
+) -> Array:
+    """The sum. It is blocked, so a long one stays accurate; integers are added in 64 bits."""
+    return as_array(x).sum(axis, dtype, keepdims=keepdims)
+
+
+def prod(
+    x: ArrayLike,
+    axis: Ints | None = None,
+    dtype: DTypeLike | None = None,
+    *,
+    keepdims: bool = False,
+) -> Array:
+    """The product. Integers are multiplied in 64 bits."""
+    return as_array(x).prod(axis, dtype, keepdims=keepdims)
+
+
+def min(x: ArrayLike, axis: Ints | None = None, *, keepdims: bool = False) -> Array:
+    """The least element. A NaN spreads, and a tie goes to the first."""
+    return as_array(x).min(axis, keepdims=keepdims)
+
+
+def max(x: ArrayLike, axis: Ints | None = None, *, keepdims: bool = False) -> Array:
+    """The greatest element. A NaN spreads, and a tie goes to the first."""
+    return as_array(x).max(axis, keepdims=keepdims)
+
+
+def any(x: ArrayLike, axis: Ints | None = None, *, keepdims: bool = False) -> Array:
+    """Whether any element is true."""
+    return as_array(x).any(axis, keepdims=keepdims)
+
+
+def all(x: ArrayLike, axis: Ints | None = None, *, keepdims: bool = False) -> Array:
+    """Whether every element is true."""
+    return as_array(x).all(axis, keepdims=keepdims)

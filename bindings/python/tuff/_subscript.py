@@ -1,0 +1,136 @@
+"""NumPy's indexing, as views and gathers."""
+
+from __future__ import annotations
+
+import math
+import operator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _abi as abi
+from ._dtypes import bool_, int64, uint32, uint64
+from ._errors import DTypeError, OutOfRangeError, ShapeError
+
+if TYPE_CHECKING:
+    from ._array import Array
+
+_BASIC = (int, slice, type(None))
+
+
+def subscript(x: Array, key: Any) -> Array:
+    items = _one_item_an_axis(x, key if isinstance(key, tuple) else (key,))
+    indices = [item for item in items if item is not Ellipsis]
+    # A body has no views, but it can gather one element.
+    is_element = x._context._recording.depth and all(isinstance(i, int) for i in indices)
+    if all(isinstance(item, _BASIC) for item in indices) and not is_element:
+        return _view(x, indices)
+    return x._apply(abi.tuff_gather, _flat_index(x, items))
+
+
+def _one_item_an_axis(x: Array, key: tuple[Any, ...]) -> list[Any]:
+    """Integers from 0, slices, integer arrays and None. An Ellipsis stays, as a separator."""
+    items = [_item(x, item) for item in key]
+    widths = [item.ndim if _is_mask(item) else item is not None for item in items]
+    ellipses = [at for at, item in enumerate(items) if item is Ellipsis]
+    spare = x.ndim - sum(widths) + len(ellipses)
+    if len(ellipses) > 1:
+        raise OutOfRangeError("an index has at most one ellipsis")
+    if spare < 0:
+        raise OutOfRangeError(f"there are too many indices for an array of shape {x.shape}")
+    expanded: list[Any] = []
+    axis = 0
+    for item, width in zip(items, widths, strict=True):
+        if item is Ellipsis:
+            expanded += [Ellipsis, *[slice(None)] * spare]
+            axis += spare
+            continue
+        if _is_mask(item):
+            expanded += _true_positions(item, x.shape[axis : axis + width])
+        elif isinstance(item, int):
+            if not -x.shape[axis] <= item < x.shape[axis]:
+                raise OutOfRangeError(f"index {item} is out of range for axis {axis} of {x.shape}")
+            expanded.append(item % x.shape[axis])
+        else:
+            expanded.append(item)
+        axis += width
+    return expanded + [slice(None)] * (x.ndim - axis)
+
+
+def _item(x: Array, item: Any) -> Any:
+    if item is None or item is Ellipsis or isinstance(item, slice):
+        return item
+    if isinstance(item, int | np.integer) and not isinstance(item, bool):
+        return operator.index(item)
+    index = x._convert(item, int64 if isinstance(item, list) and not item else None)
+    if index.dtype.kind == "f":
+        raise DTypeError(f"an index is an integer or a mask, not {index.dtype}; use astype")
+    return index
+
+
+def _is_mask(item: Any) -> bool:
+    return getattr(item, "dtype", None) is bool_
+
+
+def _true_positions(mask: Array, dims: tuple[int, ...]) -> list[Array]:
+    if mask.shape != dims or not dims:
+        raise ShapeError(f"a mask of shape {mask.shape} cannot select along axes of lengths {dims}")
+    return [mask._convert(positions) for positions in np.nonzero(mask.numpy())]
+
+
+def _view(x: Array, items: list[Any]) -> Array:
+    shape: list[int] = []
+    axes = enumerate(x.shape)
+    for item in items:
+        if item is None:
+            shape.append(1)
+            continue
+        axis, length = next(axes)
+        taken = range(length)[item] if isinstance(item, slice) else range(item, item + 1)
+        if taken != range(length):
+            start, step = taken.start if taken else 0, taken.step if len(taken) > 1 else 1
+            x = x._apply(abi.tuff_slice, axis, start, len(taken), step)
+        if isinstance(item, slice):
+            shape.append(len(taken))
+    return x if x.shape == tuple(shape) else x.reshape(shape)
+
+
+def _flat_index(x: Array, items: list[Any]) -> Array:
+    """The row-major position of each element that the items select."""
+    sliced = [item is None or isinstance(item, slice) for item in items]
+    picks = [at for at, item in enumerate(items) if not sliced[at] and item is not Ellipsis]
+    rank = max((getattr(items[at], "ndim", 0) for at in picks), default=0)
+    # The picked axes stay in their place if they stand together, and come first otherwise.
+    together = bool(picks) and picks[-1] - picks[0] < len(picks)
+    before = sum(sliced[: picks[0]]) if together else 0
+    after = sum(sliced) - before
+    trailing = iter([*range(after + rank, after + rank + before)[::-1], *range(after)[::-1]])
+
+    flat, inside = x._convert(0, uint32), x._convert(True)
+    axes = enumerate(x.shape)
+    for item in items:
+        if item is Ellipsis:
+            continue
+        axis, length = (x.ndim, 1) if item is None else next(axes)
+        stride = math.prod(x.shape[axis + 1 :])
+        if isinstance(item, int):
+            flat = flat + item * stride
+        elif item is None or isinstance(item, slice):
+            taken = np.arange(*(item or slice(None)).indices(length), dtype=int64)
+            flat = flat + x._convert(taken.reshape(-1, *[1] * next(trailing)) * stride, uint32)
+        else:
+            index = _from_zero(item.reshape(item.shape + (1,) * after) if after else item, length)
+            if len(items) == 1:
+                return index
+            inside = inside & (index.astype(uint64) < length)
+            flat = flat + index.astype(uint32) * stride
+    # An index past the end of one axis must not land in the next row.
+    return inside._select(flat, x.size)
+
+
+def _from_zero(index: Array, length: int) -> Array:
+    if index.dtype.kind == "u":
+        return index
+    if length > np.iinfo(index.dtype).max:
+        index = index.astype(int64)
+    return (index < 0)._select(index + length, index)

@@ -1,0 +1,76 @@
+"""Nested tuples, lists, dicts, named tuples and dataclasses, as flat lists of their leaves."""
+
+import copy
+import dataclasses
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from ._array import Array
+from ._errors import ArgumentError, DTypeError
+
+
+def _children(tree: Any) -> dict[Any, Any] | None:
+    """None for a leaf. None itself is a tree with no leaves."""
+    if isinstance(tree, Array):
+        return None
+    if isinstance(tree, tuple | list):
+        return dict(enumerate(tree))
+    if isinstance(tree, dict):
+        return tree
+    if dataclasses.is_dataclass(tree):
+        return {field.name: getattr(tree, field.name) for field in dataclasses.fields(tree)}
+    return {} if tree is None else None
+
+
+def leaves(tree: Any) -> list[Any]:
+    children = _children(tree)
+    if children is None:
+        return [tree]
+    return [leaf for child in children.values() for leaf in leaves(child)]
+
+
+def arrays_of(tree: Any) -> list[Array]:
+    found = leaves(tree)
+    for leaf in found:
+        if not isinstance(leaf, Array):
+            raise DTypeError(f"expected Tuff arrays, and found a {type(leaf).__name__} object")
+    return found
+
+
+def leaves_like(model: Any, tree: Any, name: str) -> list[Any]:
+    """What `tree` has in the place of each leaf of `model`."""
+    expected = _children(model)
+    if expected is None:
+        return [tree]
+    found = _children(tree)
+    if found is None or found.keys() != expected.keys():
+        what = "one value" if found is None else f"the entries {list(found)}"
+        raise ArgumentError(f"{name} has {what}, where the entries {list(expected)} are needed")
+    return [
+        leaf
+        for key, child in expected.items()
+        for leaf in leaves_like(child, found[key], f"{name}[{key!r}]")
+    ]
+
+
+def rebuild(model: Any, new_leaves: Iterable[Any]) -> Any:
+    """A tree like `model`, with other leaves."""
+    return _rebuild(model, iter(new_leaves))
+
+
+def _rebuild(model: Any, supply: Iterator[Any]) -> Any:
+    children = _children(model)
+    if children is None:
+        return next(supply)
+    rebuilt = {key: _rebuild(child, supply) for key, child in children.items()}
+    if isinstance(model, tuple | list):
+        return getattr(model, "_make", type(model))(rebuilt.values())
+    # A copy, since a dataclass's constructor may check or change what it is given.
+    result = copy.copy(model)
+    put: Callable[..., None] = type(model).__setitem__ if isinstance(model, dict) else _set_field
+    for key, child in rebuilt.items():
+        put(result, key, child)
+    return result
+
+
+_set_field = object.__setattr__
