@@ -12,17 +12,17 @@ mod operations;
 mod random;
 mod reductions;
 
-mod job;
+pub(super) mod job;
 mod reference;
 
 use super::cpu::{Cpu, Generation, Isa, Level};
 use super::{Device, Options, vulkan};
 
-struct Subject {
-    name: String,
-    device: Box<dyn Device>,
+pub(super) struct Subject {
+    pub name: String,
+    pub device: Box<dyn Device>,
     /// False if it may flush subnormals, and differ in the last bits of division, `sqrt` and `fma`.
-    exact: bool,
+    pub exact: bool,
 }
 
 fn cpus(options: &Options) -> Vec<Subject> {

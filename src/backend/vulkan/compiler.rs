@@ -8,7 +8,7 @@ use super::gpu::on_large_stack;
 use super::pipeline::{Layout, Pipeline};
 use super::shader::matmul::MatMul;
 use super::shader::scan::Scan;
-use super::shader::{self, Module, Profile, Shader, sort};
+use super::shader::{self, Module, Profile, Shader, scatter, sort};
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::kernel::expand::expand;
@@ -29,6 +29,7 @@ pub enum Routine {
     Fill(DType),
     /// Reduces binding 0 into binding 1.
     Reduce(Combine, DType, Folding),
+    MergeCopies(Combine, DType),
     Scan(Scan),
     Rank(DType),
     Merge(DType),
@@ -82,6 +83,7 @@ impl Compiler {
             Routine::Reduce(how, dtype, folding) => {
                 return Ok(self.emit_kernel(&reduce(how, dtype, folding))?.0);
             }
+            Routine::MergeCopies(how, dtype) => scatter::emit_merge(&module, how, dtype),
             Routine::Scan(scan) => scan.emit(&module),
             Routine::Rank(dtype) => sort::emit_ranking(&module, dtype),
             Routine::Merge(dtype) => sort::emit_merge(&module, dtype),

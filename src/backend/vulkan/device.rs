@@ -4,18 +4,16 @@ use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::compiler::Routine;
-use super::engine::{Engine, Work, binding};
+use super::engine::Engine;
 use super::gpu::{Gpu, on_large_stack};
 use super::pool::region;
-use super::shader::Tiling;
 use super::switches::Switches;
 use super::{collective, launch};
 use crate::backend::{Description, Device, Launch, Memory, Options, Program};
 use crate::buffer::Buffer;
 use crate::dtype::{DType, Scalar};
 use crate::error::Result;
-use crate::kernel::ir::{Axis, Collective, Kernel, Limits};
+use crate::kernel::ir::{Collective, Kernel, Limits};
 
 pub struct Vulkan {
     pub(super) engine: ManuallyDrop<Engine>,
@@ -73,22 +71,7 @@ impl Device for Vulkan {
             return self
                 .write(buffer, &value.bits.to_le_bytes()[..buffer.len * buffer.dtype.size()]);
         }
-        let engine = self.engine()?;
-        let low = value.bits as u32;
-        let word = match engine.gpu.features.stride(buffer.dtype) {
-            1 => low * 0x0101_0101,
-            2 => low * 0x0001_0001,
-            8 if value.bits >> 32 != low.into() => {
-                let routine = engine.compiler.routine(Routine::Fill(DType::U64))?;
-                let axis = Axis { outer: 1, length: buffer.len, inner: 1 };
-                let tiling = Tiling::new(axis, 4, engine.gpu.features.group_size);
-                let (invocations, sizes) = (tiling.invocations(), &tiling.sizes());
-                let work = Work { invocations, cost: 32, sizes, params: &[value.bits] };
-                return engine.run(&routine, &[binding(buffer, true)], &work);
-            }
-            _ => low,
-        };
-        engine.stream.fill(region(buffer), engine.bytes(buffer.dtype, buffer.len), word)
+        self.engine()?.fill(buffer, value)
     }
 
     fn copy(&mut self, from: &Buffer, to: &Buffer) -> Result<()> {

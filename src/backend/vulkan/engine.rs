@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
-use super::compiler::Compiler;
+use super::compiler::{Compiler, Routine};
 use super::gpu::Gpu;
 use super::pipeline::{Layout, Pipeline};
 use super::pool::{Pool, region};
-use super::shader::Binding;
+use super::shader::{Binding, Tiling};
 use super::stream::{Faults, Pass, Stream};
 use super::transfer::Staging;
 use crate::backend::Options;
 use crate::buffer::Buffer;
-use crate::dtype::DType;
+use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
+use crate::kernel::ir::Axis;
 
 /// Must be dropped only when the device is idle.
 pub struct Engine {
@@ -24,7 +25,10 @@ pub struct Engine {
 }
 
 pub fn binding(buffer: &Buffer, writes: bool) -> Binding<'_> {
-    Binding { region: region(buffer), len: buffer.len.try_into().unwrap_or(u32::MAX), writes }
+    Binding {
+        len: buffer.len.try_into().unwrap_or(u32::MAX),
+        ..Binding::bytes(region(buffer), writes)
+    }
 }
 
 /// How much work a routine does.
@@ -66,6 +70,25 @@ impl Engine {
             "an operation needs {len} intermediate results, which is too many; split it"
         );
         self.allocate(dtype, len)
+    }
+
+    /// The buffer is not empty.
+    pub fn fill(&mut self, buffer: &Buffer, value: Scalar) -> Result<()> {
+        let low = value.bits as u32;
+        let word = match self.gpu.features.stride(buffer.dtype) {
+            1 => low * 0x0101_0101,
+            2 => low * 0x0001_0001,
+            8 if value.bits >> 32 != low.into() => {
+                let routine = self.compiler.routine(Routine::Fill(DType::U64))?;
+                let axis = Axis { outer: 1, length: buffer.len, inner: 1 };
+                let tiling = Tiling::new(axis, 4, self.gpu.features.group_size);
+                let (invocations, sizes) = (tiling.invocations(), &tiling.sizes());
+                let work = Work { invocations, cost: 32, sizes, params: &[value.bits] };
+                return self.run(&routine, &[binding(buffer, true)], &work);
+            }
+            _ => low,
+        };
+        self.stream.fill(region(buffer), self.bytes(buffer.dtype, buffer.len), word)
     }
 
     pub fn run(

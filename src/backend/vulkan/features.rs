@@ -37,7 +37,7 @@ pub struct Features {
     /// The float widths that can be made to round to nearest.
     pub rounding_widths: Vec<u32>,
 
-    /// Invocations in every work group: a power of two.
+    /// Invocations in every work group: a power of two, and at least 64.
     pub group_size: u32,
     /// Bytes of arguments that a kernel sees as a uniform buffer.
     pub uniform_range: u32,
@@ -103,6 +103,7 @@ impl Features {
         };
         let invocations =
             limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]);
+        let software = basics.device_type == vk::PhysicalDeviceType::CPU && !switches.as_hardware;
         let float64 = v10.shader_float64 != 0 && !switches.no_float64;
         let subgroup_operations = vk::SubgroupFeatureFlags::BASIC
             | vk::SubgroupFeatureFlags::VOTE
@@ -120,7 +121,7 @@ impl Features {
             ]
             .concat(),
             queue_family: queue_family.unwrap_or_default() as u32,
-            software: basics.device_type == vk::PhysicalDeviceType::CPU && !switches.as_hardware,
+            software,
             float64,
             int64_atomics: v12.shader_buffer_int64_atomics != 0 && !switches.no_int64_atomics,
             float32_atomic_add: atomics.shader_buffer_float32_atomic_add != 0
@@ -137,7 +138,7 @@ impl Features {
             portability_subset: has_extension(PORTABILITY),
             preserving_widths,
             rounding_widths,
-            group_size: at_most(128, 256, invocations),
+            group_size: at_most(128, if software { 64 } else { 256 }, invocations),
             uniform_range: at_most(1 << 14, 1 << 16, limits.max_uniform_buffer_range),
             uniform_alignment: limits.min_uniform_buffer_offset_alignment.max(16),
             largest_allocation: limits11.max_memory_allocation_size,

@@ -6,6 +6,7 @@ use super::features::Features;
 use super::reduction::Reduction;
 use super::shader::kernel::LONGEST_RUN;
 use super::shader::{Profile, Tiling};
+use super::spread::Spread;
 use super::stream::{Faults, Pass};
 use crate::backend::Launch;
 use crate::buffer::Buffer;
@@ -23,7 +24,7 @@ fn run_length(features: &Features, profile: &Profile, launch: &Launch<'_>) -> us
     }
     let spare = launch.lanes / features.busy_invocations();
     let Some(axis) = launch.axis else {
-        return spare.clamp(1, if features.software { LONGEST_RUN } else { 4 });
+        return if features.software { spare.clamp(1, LONGEST_RUN) } else { 1 };
     };
     // A short axis is worth finishing in one pass.
     let team = if axis.folding() == Folding::Whole { features.group_size as usize } else { 1 };
@@ -42,8 +43,7 @@ fn scratch(engine: &mut Engine, profile: &Profile, groups: u32) -> Result<Option
     if group_bytes == 0 {
         return Ok(None);
     }
-    let room = engine.pool.limit - engine.pool.memory().in_use;
-    let at_once = (SCRATCH_BYTES.min(room / 2) / group_bytes).clamp(1, groups.into());
+    let at_once = (SCRATCH_BYTES.min(engine.pool.room() / 2) / group_bytes).clamp(1, groups.into());
     let buffer = engine.allocate(DType::U32, (at_once * group_bytes / 4) as usize)?;
     Ok(Some((buffer, at_once as u32)))
 }
@@ -52,26 +52,37 @@ pub fn launch(engine: &mut Engine, compiled: &Compiled, launch: &Launch<'_>) -> 
     let Compiled { pipeline, profile, slots } = compiled;
     let (group_size, run) =
         (engine.gpu.features.group_size, run_length(&engine.gpu.features, profile, launch));
+    let run = if profile.has_quads { run.next_multiple_of(4) } else { run };
     let axis = launch.axis.unwrap_or(Axis { outer: 1, length: launch.lanes, inner: 1 });
     let tiling = Tiling::new(axis, run, group_size);
     let groups = tiling.invocations().div_ceil(group_size as usize) as u32;
 
-    let mut reductions = Vec::new();
-    for (slot, buffer) in slots.iter().zip(launch.buffers) {
-        if let Access::Reduce(how) = slot.access {
-            reductions.push(Reduction::plan(engine, how, tiling.parts(), buffer)?);
+    let (mut reductions, mut spreads) = (Vec::new(), Vec::new());
+    for (index, (slot, buffer)) in slots.iter().zip(launch.buffers).enumerate() {
+        match slot.access {
+            Access::Reduce(how) => {
+                reductions.push(Reduction::plan(engine, how, tiling.parts(), buffer)?)
+            }
+            Access::Scatter(Some(how)) => {
+                spreads
+                    .extend(Spread::plan(engine, how, buffer, launch.lanes)?.map(|it| (index, it)));
+            }
+            Access::Read | Access::Store | Access::Scatter(None) => {}
         }
     }
     let scratch = scratch(engine, profile, groups)?;
 
     let mut parts = reductions.iter().map(Reduction::parts);
-    let bindings: Vec<_> = (slots.iter().zip(launch.buffers))
+    let mut bindings: Vec<_> = (slots.iter().zip(launch.buffers))
         .map(|(slot, &buffer)| match slot.access {
             Access::Reduce(_) => binding(parts.next().unwrap_or(buffer), true),
             access => binding(buffer, access != Access::Read),
         })
         .chain(scratch.iter().map(|(buffer, _)| binding(buffer, true)))
         .collect();
+    for (index, spread) in &spreads {
+        bindings[*index] = spread.binding();
+    }
     let unreported = if profile.can_be_cut() { Faults::Fatal } else { Faults::Impossible };
     engine.stream.run(&Pass {
         pipeline,
@@ -83,5 +94,6 @@ pub fn launch(engine: &mut Engine, compiled: &Compiled, launch: &Launch<'_>) -> 
         groups_at_once: scratch.as_ref().map(|&(_, at_once)| at_once),
         faults: launch.report.map_or(unreported, Faults::Reported),
     })?;
+    spreads.iter().try_for_each(|(_, spread)| spread.merge(engine))?;
     Reduction::run_all(&reductions, engine)
 }

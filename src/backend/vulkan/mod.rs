@@ -1,12 +1,16 @@
 //! The Vulkan back end, which docs/vulkan-backend.md describes. Each module imports only those
 //! declared after it.
 
+#[cfg(test)]
+mod tests;
+
 mod device;
 
 mod collective;
 mod launch;
 
 mod reduction;
+mod spread;
 
 mod engine;
 
@@ -27,6 +31,7 @@ mod memory;
 
 mod gpu;
 
+mod cache;
 mod features;
 mod process;
 

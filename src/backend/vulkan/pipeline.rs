@@ -2,9 +2,11 @@
 
 use std::fs;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use ash::vk;
 
+use super::cache::Entry;
 use super::gpu::Gpu;
 use super::shader::{Arguments, Shader};
 use crate::error::{Result, error};
@@ -49,6 +51,8 @@ pub struct Pipeline {
     layout: Arc<Layout>,
     pub raw: vk::Pipeline,
     pub arguments: Arguments,
+    /// A software driver finishes compiling only when it first meets the pipeline in its queue.
+    pub is_unfinished: AtomicBool,
 }
 
 impl Pipeline {
@@ -62,8 +66,40 @@ impl Pipeline {
                 error!(InvalidArgument, "TUFF_VULKAN_DUMP: cannot write {path:?}: {cause}")
             })?;
         }
-        let raw = create(layout, &shader.words, vk::PipelineCache::null())?;
-        Ok(Arc::new(Self { layout: layout.clone(), raw, arguments: shader.arguments }))
+        let raw = match &gpu.switches.cache {
+            Some(root) => create_cached(
+                layout,
+                &shader.words,
+                &Entry::new(root, &gpu.features.identity, code),
+            ),
+            None => create(layout, &shader.words, vk::PipelineCache::null()),
+        }?;
+        let is_unfinished = (gpu.features.kind == vk::PhysicalDeviceType::CPU).into();
+        Ok(Arc::new(Self {
+            layout: layout.clone(),
+            raw,
+            arguments: shader.arguments,
+            is_unfinished,
+        }))
+    }
+}
+
+fn create_cached(layout: &Layout, words: &[u32], entry: &Entry) -> Result<vk::Pipeline> {
+    let (device, stored) = (&layout.gpu.device, entry.load());
+    let info =
+        vk::PipelineCacheCreateInfo::default().initial_data(stored.as_deref().unwrap_or(&[]));
+    // SAFETY: the data, if any, is what this driver gave for this device, and is whole.
+    unsafe {
+        let cache = device.create_pipeline_cache(&info, None)?;
+        let made = create(layout, words, cache);
+        if made.is_ok()
+            && stored.is_none()
+            && let Ok(data) = device.get_pipeline_cache_data(cache)
+        {
+            drop(entry.store(&data));
+        }
+        device.destroy_pipeline_cache(cache, None);
+        made
     }
 }
 

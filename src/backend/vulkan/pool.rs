@@ -53,7 +53,7 @@ pub struct Pool {
     reserved: u64,
     /// The most bytes that were needed at once since the last release.
     peak: u64,
-    pub limit: u64,
+    limit: u64,
 }
 
 /// Rounds up by at most an eighth.
@@ -73,6 +73,11 @@ impl Pool {
     pub fn memory(&self) -> Memory {
         let in_use = self.home.in_use.load(Ordering::Relaxed);
         Memory { in_use, pooled: self.reserved - in_use }
+    }
+
+    /// The bytes that the limit leaves.
+    pub fn room(&self) -> u64 {
+        self.limit - self.memory().in_use
     }
 
     /// Calls `wait_idle` if it has to give pooled blocks back first.

@@ -1,7 +1,7 @@
 //! The two events after which the driver must not be called: `fork`, and `exit`.
 
 use std::ptr;
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread::{self, JoinHandle};
 
@@ -58,12 +58,18 @@ impl Process {
 
     /// Has `exit` settle the work, before the driver's own static objects are destroyed.
     pub fn watch(&self, work: Weak<dyn InFlight>) {
-        static HOOKED: AtomicBool = AtomicBool::new(false);
         let mut watched = self.watched();
         watched.work.retain(|work| work.strong_count() > 0);
         watched.work.push(work);
-        if !HOOKED.swap(true, Ordering::Relaxed) {
-            // SAFETY: the handler is a plain function that does not unwind.
+        self.renew_exit_hook();
+    }
+
+    /// Handlers run last first, and drivers and layers make static objects as they go. So this is
+    /// repeated once they have done some work, a bounded number of times.
+    pub fn renew_exit_hook(&self) {
+        static LEFT: AtomicU8 = AtomicU8::new(16);
+        if LEFT.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |n| n.checked_sub(1)).is_ok() {
+            // SAFETY: the handler is a plain function that does not unwind, and may run again.
             unsafe { libc::atexit(settle_all) };
         }
     }

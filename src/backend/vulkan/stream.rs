@@ -178,15 +178,22 @@ impl Stream {
     }
 
     pub fn run(&mut self, pass: &Pass<'_>) -> Result<()> {
+        // A driver that is compiling in the background crashes if the process exits.
+        if pass.pipeline.is_unfinished.swap(false, Ordering::Relaxed) {
+            let offset = self.begin_command(0, 0)?;
+            self.dispatch(pass.pipeline, offset, 0);
+            self.sync()?;
+        }
         // Fewer groups than this would leave part of a large GPU idle.
         let affordable = (self.submission_cost() / pass.group_cost.max(1)).max(512);
         let most = pass.groups_at_once.unwrap_or(u32::MAX).min(GROUPS_IN_DISPATCH);
         let step = affordable.min(most.into()) as u32;
         let arguments = &pass.pipeline.arguments;
+        let fault_offset = u64::from(arguments.bytes).next_multiple_of(16);
         for first_group in (0..pass.groups).step_by(step as usize) {
             let groups = step.min(pass.groups - first_group);
             let cost = pass.group_cost.saturating_mul(groups.into());
-            let offset = self.begin_command(u64::from(arguments.bytes) + 4, cost)?;
+            let offset = self.begin_command(fault_offset + 4, cost)?;
             if first_group == 0 || pass.groups_at_once.is_some() {
                 self.order(pass.bindings);
             } else {
@@ -194,7 +201,7 @@ impl Stream {
             }
 
             let batch = &mut self.batches[self.current];
-            let fault_word = offset + u64::from(arguments.bytes);
+            let fault_word = offset + fault_offset;
             batch.arena.word(fault_word).store(0, Ordering::Relaxed);
             let verdict = match pass.faults {
                 Faults::Impossible => None,
@@ -218,27 +225,32 @@ impl Stream {
                 std::slice::from_raw_parts_mut(start, arguments.bytes as usize)
             });
 
-            let (device, compute) = (&self.gpu.device, vk::PipelineBindPoint::COMPUTE);
-            let pipelines = &mut batch.contents.pipelines;
-            // SAFETY: the command buffer is recording, and the batch holds the pipeline. The pool
-            // frees no region before the device is idle.
-            unsafe {
-                if !pipelines.last().is_some_and(|bound| Arc::ptr_eq(bound, pass.pipeline)) {
-                    pipelines.push(pass.pipeline.clone());
-                    device.cmd_bind_pipeline(batch.commands, compute, pass.pipeline.raw);
-                }
-                device.cmd_bind_descriptor_sets(
-                    batch.commands,
-                    compute,
-                    self.layout.pipeline,
-                    0,
-                    &[batch.descriptors],
-                    &[offset as u32],
-                );
-                device.cmd_dispatch(batch.commands, groups, 1, 1);
-            }
+            self.dispatch(pass.pipeline, offset, groups);
         }
         Ok(())
+    }
+
+    fn dispatch(&mut self, pipeline: &Arc<Pipeline>, offset: u64, groups: u32) {
+        let batch = &mut self.batches[self.current];
+        let (device, compute) = (&self.gpu.device, vk::PipelineBindPoint::COMPUTE);
+        let pipelines = &mut batch.contents.pipelines;
+        // SAFETY: the command buffer is recording, and the batch holds the pipeline. The pool
+        // frees no region before the device is idle.
+        unsafe {
+            if !pipelines.last().is_some_and(|bound| Arc::ptr_eq(bound, pipeline)) {
+                pipelines.push(pipeline.clone());
+                device.cmd_bind_pipeline(batch.commands, compute, pipeline.raw);
+            }
+            device.cmd_bind_descriptor_sets(
+                batch.commands,
+                compute,
+                self.layout.pipeline,
+                0,
+                &[batch.descriptors],
+                &[offset as u32],
+            );
+            device.cmd_dispatch(batch.commands, groups, 1, 1);
+        }
     }
 
     /// Copies `size` bytes, not 0, between offsets in two regions.
@@ -352,7 +364,9 @@ impl Stream {
                 self.gpu.check_process()?;
                 self.timeline.stop_loops(self.cancel.load(Ordering::Relaxed));
             }
-            self.completed = done_at;
+            if std::mem::replace(&mut self.completed, done_at) == 0 {
+                self.gpu.process.renew_exit_hook();
+            }
             let batch = &mut self.batches[index];
             for (word, verdict) in std::mem::take(&mut batch.contents).faults {
                 self.faults |= batch.arena.word(word).load(Ordering::Acquire);

@@ -1,7 +1,9 @@
-//! The `TUFF_VULKAN_*` environment variables, which docs/vulkan-backend.md lists.
+//! The environment variables that docs/vulkan-backend.md lists.
 
 use std::env;
 use std::path::PathBuf;
+
+use etcetera::BaseStrategy;
 
 #[derive(Clone, Debug, Default)]
 pub struct Switches {
@@ -17,6 +19,8 @@ pub struct Switches {
     pub minimum_limits: bool,
     /// Gives a software driver the code and the work sizes meant for hardware.
     pub as_hardware: bool,
+    /// The folder for compiled kernels.
+    pub cache: Option<PathBuf>,
     /// The folder that gets every SPIR-V module.
     pub dump: Option<PathBuf>,
     /// Treats the device as lost after this many submissions.
@@ -31,6 +35,15 @@ fn is_on(name: &str) -> bool {
     value(name).is_some_and(|value| value != "0")
 }
 
+fn cache_folder() -> Option<PathBuf> {
+    let chosen = env::var_os("TUFF_CACHE_DIR").filter(|folder| !folder.is_empty());
+    // The crate's own tests leave the user's folder alone.
+    if chosen.is_some() || cfg!(test) {
+        return chosen.map(PathBuf::from);
+    }
+    Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("tuff"))
+}
+
 impl Switches {
     pub fn from_environment() -> Self {
         Self {
@@ -43,6 +56,7 @@ impl Switches {
             staging: is_on("STAGING"),
             minimum_limits: is_on("MINIMUM_LIMITS"),
             as_hardware: is_on("AS_HARDWARE"),
+            cache: cache_folder().filter(|_| !is_on("NO_CACHE")),
             dump: value("DUMP").map(PathBuf::from),
             lose_after: value("LOSE_AFTER").and_then(|count| count.to_str()?.parse().ok()),
         }

@@ -8,8 +8,6 @@ use crate::dtype::DType;
 use crate::error::{Result, ensure};
 
 pub const MAX_ARGUMENT_BYTES: u32 = 256 << 10;
-/// SPIR-V's limit on the members of a structure.
-const MAX_MEMBERS: usize = 16_383;
 
 /// A u32 that the host knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,6 +17,8 @@ pub enum Number {
     Size(u32),
     /// The elements in a binding.
     Length(u32),
+    /// Of a binding.
+    Pitch(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,13 +55,15 @@ impl Source {
 pub struct Binding<'a> {
     pub region: &'a Region,
     pub len: u32,
+    /// The elements between copies of a scatter's target; 0 if there is only the one.
+    pub pitch: u32,
     pub writes: bool,
 }
 
 impl<'a> Binding<'a> {
     /// For a command that does not count elements.
     pub fn bytes(region: &'a Region, writes: bool) -> Self {
-        Self { region, len: 0, writes }
+        Self { region, len: 0, pitch: 0, writes }
     }
 }
 
@@ -80,6 +82,7 @@ impl Inputs<'_> {
         match number {
             Number::Param(index) => self.params[index as usize] & u64::from(u32::MAX),
             Number::Size(index) => self.sizes[index as usize] as u64,
+            Number::Pitch(index) => self.bindings[index as usize].pitch.into(),
             Number::Length(index) => self.bindings[index as usize].len.into(),
         }
     }
@@ -107,43 +110,28 @@ impl Inputs<'_> {
 pub struct Arguments {
     /// Each source with its offset, in ascending order.
     members: Vec<(Source, u32)>,
-    positions: HashMap<Source, u32>,
+    offsets: HashMap<Source, u32>,
     pub bytes: u32,
 }
 
 impl Default for Arguments {
     fn default() -> Self {
-        let mut arguments = Self { members: Vec::new(), positions: HashMap::new(), bytes: 0 };
+        let mut arguments = Self { members: Vec::new(), offsets: HashMap::new(), bytes: 0 };
         arguments.place(Source::OwnAddress);
         arguments
     }
 }
 
 impl Arguments {
-    /// The source's position among the members, and its offset.
-    pub fn place(&mut self, source: Source) -> (u32, u32) {
-        let position = *self.positions.entry(source).or_insert_with(|| {
+    /// Gives the source's offset.
+    pub fn place(&mut self, source: Source) -> u32 {
+        *self.offsets.entry(source).or_insert_with(|| {
             let size = source.dtype().size() as u32;
             let offset = self.bytes.next_multiple_of(size);
             self.bytes = offset + size;
             self.members.push((source, offset));
-            self.members.len() as u32 - 1
-        });
-        (position, self.members[position as usize].1)
-    }
-
-    /// Whether a member lies in a uniform buffer of `range` bytes.
-    pub fn is_within(range: u32, position: u32, offset: u32) -> bool {
-        offset < range && (position as usize) < MAX_MEMBERS
-    }
-
-    /// The types and offsets of the members that do.
-    pub fn within(&self, range: u32) -> Vec<(DType, u32)> {
-        (0..)
-            .zip(&self.members)
-            .take_while(|&(position, &(_, offset))| Self::is_within(range, position, offset))
-            .map(|(_, &(source, offset))| (source.dtype(), offset))
-            .collect()
+            offset
+        })
     }
 
     pub fn check_size(&self) -> Result<()> {

@@ -9,6 +9,7 @@ use super::arithmetic::{binary, cast, combine, unary};
 use super::module::{Module, Shader};
 use super::place::{Array, Place};
 use super::profile::Profile;
+use super::quad::Quad;
 use super::scatter::scatter;
 use super::tiling::Share;
 use super::value::Val;
@@ -59,11 +60,13 @@ struct Emitter<'m> {
     /// The factors of each product, where fast math may fuse it with a sum.
     products: HashMap<Value, (Val<'m>, Val<'m>)>,
     lane: Val<'m>,
+    /// Present while the lane is one of four that are loaded and stored together.
+    quad: Option<Quad<'m>>,
     /// What the invocation has reduced so far.
     totals: Vec<(Slot, Combine, Place<'m>)>,
     private_arrays: Vec<Option<Array<'m>>>,
     faults: Place<'m>,
-    /// The trips that are left until the next poll.
+    /// The trips that are left until the next poll; 0 only on the way to one.
     fuel: Place<'m>,
     most_cases: usize,
 }
@@ -86,6 +89,7 @@ impl<'m> Emitter<'m> {
             values: vec![None; kernel.values.len()],
             products: HashMap::new(),
             lane: module.uint(0),
+            quad: None,
             totals: totals.collect(),
             private_arrays: arrays.collect(),
             faults: module.uint(0).variable(),
@@ -97,14 +101,19 @@ impl<'m> Emitter<'m> {
     fn main(&mut self) {
         let (module, kernel, profile) = (self.module, self.kernel, self.profile);
         let share = Share::new(module, kernel.folding.unwrap_or(Folding::Whole));
-        let mut lane = |step| {
-            self.lane = share.lane(step);
-            self.block(&kernel.body);
-        };
-        if profile.has_runs {
-            module.count(share.first, share.end, share.stride, lane);
+        if profile.has_quads {
+            let whole_quads = share.end & !3;
+            module.count(share.first * 4, whole_quads, share.stride * 4, |step| {
+                self.four_lanes(share.lane(step));
+            });
+            let step = whole_quads + share.first;
+            module.when(step.lt(share.end), || self.one_lane(share.lane(step)));
+        } else if profile.has_runs {
+            module.count(share.first, share.end, share.stride, |step| {
+                self.one_lane(share.lane(step))
+            });
         } else {
-            module.when(share.first.lt(share.end), || lane(share.first));
+            module.when(share.first.lt(share.end), || self.one_lane(share.lane(share.first)));
         }
 
         match kernel.folding {
@@ -135,6 +144,20 @@ impl<'m> Emitter<'m> {
         }
     }
 
+    fn one_lane(&mut self, lane: Val<'m>) {
+        self.lane = lane;
+        self.block(&self.kernel.body);
+    }
+
+    fn four_lanes(&mut self, first: Val<'m>) {
+        self.quad = Some(Quad::load(self.kernel, &self.profile.loaded, first));
+        for offset in 0..4 {
+            self.one_lane(first + offset);
+            self.quad.iter_mut().for_each(Quad::advance);
+        }
+        self.quad.take().into_iter().for_each(Quad::store);
+    }
+
     fn store_own_totals(&self, share: &Share<'m>) {
         self.module.when(share.in_team, || {
             for &(slot, _, total) in &self.totals {
@@ -151,16 +174,16 @@ impl<'m> Emitter<'m> {
         });
     }
 
-    /// Once a driver's budget of trips is spent it runs each loop once, so a last loop of two
-    /// trips shows whether any loop before it was cut.
+    /// Once a driver's budget of trips is spent it runs each loop once, so a last loop shows
+    /// whether any before it was cut. Two trips are too few: a compiler may count one ahead.
     fn detect_cut(&self) {
         let module = self.module;
-        let (trips, two) = (module.uint(0).variable(), module.argument(Source::Zero) + 2);
+        let (trips, three) = (module.uint(0).variable(), module.argument(Source::Zero) + 3);
         module.repeat(|exit| {
+            exit.unless(trips.load().lt(three));
             trips.update(|trips| trips + 1);
-            exit.unless(trips.load().lt(two));
         });
-        self.fault(trips.load().ne(two), FaultReport::LOOP_CUT);
+        self.fault(trips.load().ne(three), FaultReport::LOOP_CUT);
     }
 
     fn fault(&self, condition: Val<'m>, bits: u32) {
@@ -206,7 +229,10 @@ impl<'m> Emitter<'m> {
                 Stmt::Let(value, ref expr) => {
                     self.values[value.index()] = Some(self.expr(value, expr));
                 }
-                Stmt::Store { slot, value } => self.element(slot, self.lane).store(self.get(value)),
+                Stmt::Store { slot, value } => match (self.get(value), &mut self.quad) {
+                    (value, Some(quad)) => quad.set(slot, value),
+                    (value, None) => self.element(slot, self.lane).store(value),
+                },
                 Stmt::Scatter { address, value } => {
                     let ((index, active), value) = (self.check(address), self.get(value));
                     self.module.when(active, || {
@@ -243,7 +269,10 @@ impl<'m> Emitter<'m> {
                 module.argument(Source::WideParam(param.0)).bits_as(dtype)
             }
             Expr::Param(param) => module.number(Number::Param(param.0)).bits_as(dtype),
-            Expr::Load(slot) => self.element(slot, self.lane).load(),
+            Expr::Load(slot) => match &self.quad {
+                Some(quad) => quad.get(slot),
+                None => self.element(slot, self.lane).load(),
+            },
             Expr::LoadFirst(slot) => self.element(slot, module.uint(0)).load(),
             Expr::LoadView { slot, layout, rank } => {
                 let (mut index, mut rest) = (module.number(Number::Param(layout.0)), self.lane);
@@ -332,21 +361,25 @@ impl<'m> Emitter<'m> {
     /// keeps memory traffic out of the trips.
     fn repeat_until_stopped(&mut self, inner: &'m Loop, state: &[Place<'m>]) {
         let (module, fuel) = (self.module, self.fuel);
-        let unfinished = module.uninitialised(DType::Bool);
+        // A head that can run twice lets the loop have a single exit, which is faster.
+        let head_is_pure = inner.head.iter().all(|stmt| matches!(stmt, Stmt::Let(..)));
         module.repeat(|polling| {
             module.repeat(|trips| {
+                let has_fuel = || fuel.load().ne(0);
                 self.trip(inner, state, |condition| {
-                    unfinished.store(condition);
-                    trips.unless(condition);
+                    trips.unless(if head_is_pure { condition & has_fuel() } else { condition });
                 });
                 fuel.update(|fuel| fuel - 1);
-                trips.unless(!fuel.load().bitcast(DType::I32).le(0));
+                if !head_is_pure {
+                    trips.unless(has_fuel());
+                }
             });
-            polling.unless(unfinished.load());
+            polling.unless(fuel.load().eq(0));
             let word = module.at(module.argument(Source::StopAddress), DType::U32);
             self.fault(word.atomic(Op::AtomicLoad, &[]).ne(0), FaultReport::CANCELLED);
             let goes_on = (self.faults.load() & FaultReport::CANCELLED).eq(0);
-            fuel.store(goes_on.select(module.uint(TRIPS_BETWEEN_POLLS), 0));
+            // Once stopped, every other loop polls at the end of its trip.
+            fuel.store(goes_on.select(module.uint(TRIPS_BETWEEN_POLLS), 1));
             polling.unless(goes_on);
         });
     }

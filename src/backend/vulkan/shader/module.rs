@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op, StorageClass, Word};
 
 use super::super::features::Features;
-use super::arguments::Arguments;
+use super::arguments::{Arguments, Source};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 
@@ -28,7 +28,10 @@ struct Sections {
     decorations: Vec<Word>,
     globals: Vec<Word>,
     variables: Vec<Word>,
+    /// Runs before `code`.
+    prologue: Vec<Word>,
     code: Vec<Word>,
+    hoisted: HashMap<Source, Word>,
     /// Types and constants, by their opcode and operands.
     declared: HashMap<(Op, [Word; 3]), Word>,
     built_ins: HashMap<BuiltIn, Word>,
@@ -157,20 +160,33 @@ impl Module {
         id
     }
 
+    /// Loads an argument once, at the start of the function.
+    pub fn hoist(&self, source: Source, load: impl FnOnce() -> Word) -> Word {
+        if let Some(&id) = self.sections.borrow().hoisted.get(&source) {
+            return id;
+        }
+        let start = self.sections.borrow().code.len();
+        let id = load();
+        let Sections { prologue, code, hoisted, .. } = &mut *self.sections.borrow_mut();
+        prologue.extend(code.drain(start..));
+        hoisted.insert(source, id);
+        id
+    }
+
+    /// The uniform buffer is an array of pairs of u64.
     fn declare_arguments(&self) {
-        let visible = self.arguments.borrow().within(self.features.uniform_range);
-        let members: Vec<Word> = visible.iter().map(|&(dtype, _)| self.type_of(dtype)).collect();
-        let block = self.id();
-        encode(&mut self.sections.borrow_mut().globals, Op::TypeStruct, &[&[block], &members]);
+        let bytes = self.arguments.borrow().bytes.min(self.features.uniform_range);
+        let row = self.declare(Op::TypeVector, &[self.type_of(DType::U64), 2]);
+        let rows = self.declare(Op::TypeArray, &[row, self.word(bytes.div_ceil(16))]);
+        let block = self.declare(Op::TypeStruct, &[rows]);
         let pointer = self.pointer_to(StorageClass::Uniform, block);
+        self.decorate(rows, Decoration::ArrayStride, &[16]);
         self.decorate(block, Decoration::Block, &[]);
         self.decorate(ARGUMENTS, Decoration::DescriptorSet, &[0]);
         self.decorate(ARGUMENTS, Decoration::Binding, &[0]);
         let sections = &mut *self.sections.borrow_mut();
-        for (member, (_, offset)) in visible.into_iter().enumerate() {
-            let operands = [block, member as Word, Decoration::Offset as Word, offset];
-            encode(&mut sections.decorations, Op::MemberDecorate, &[&operands]);
-        }
+        let offset = [block, 0, Decoration::Offset as Word, 0];
+        encode(&mut sections.decorations, Op::MemberDecorate, &[&offset]);
         let operands = [pointer, ARGUMENTS, StorageClass::Uniform as Word];
         encode(&mut sections.globals, Op::Variable, &[&operands]);
         sections.interface.push(ARGUMENTS);
@@ -239,6 +255,7 @@ impl Module {
         encode(out, Op::Function, &[&[void, MAIN, 0, signature]]);
         encode(out, Op::Label, &[&[entry]]);
         out.extend(sections.variables);
+        out.extend(sections.prologue);
         out.extend(sections.code);
         encode(out, Op::Return, &[]);
         encode(out, Op::FunctionEnd, &[]);

@@ -66,6 +66,39 @@ impl Module {
         self.at(self.address(binding, dtype, index), dtype)
     }
 
+    /// A vector of four elements of 4 or 8 bytes, from an index that is a multiple of four. Gives
+    /// its type and its pointer.
+    fn four_elements<'m>(&'m self, binding: u32, dtype: DType, first: Val<'m>) -> (Word, Word) {
+        let vector = self.declare(Op::TypeVector, &[self.type_of(dtype), 4]);
+        let pointer_type = self.pointer_to(StorageClass::PhysicalStorageBuffer, vector);
+        let address = self.address(binding, dtype, first);
+        (vector, self.instruction(Op::ConvertUToPtr, pointer_type, &[address.id]))
+    }
+
+    /// `first` is a multiple of four.
+    pub fn load_four<'m>(&'m self, binding: u32, dtype: DType, first: Val<'m>) -> [Val<'m>; 4] {
+        if dtype.size() < 4 {
+            return [0, 1, 2, 3].map(|offset| self.element(binding, dtype, first + offset).load());
+        }
+        let (vector, pointer) = self.four_elements(binding, dtype, first);
+        let all = self.instruction(Op::Load, vector, &[pointer, MemoryAccess::ALIGNED.bits(), 16]);
+        [0, 1, 2, 3].map(|offset| self.value(Op::CompositeExtract, dtype, &[all, offset]))
+    }
+
+    /// `first` is a multiple of four.
+    pub fn store_four<'m>(&'m self, binding: u32, first: Val<'m>, values: [Val<'m>; 4]) {
+        let dtype = values[0].dtype;
+        if dtype.size() < 4 {
+            for (offset, value) in (0..).zip(values) {
+                self.element(binding, dtype, first + offset).store(value);
+            }
+            return;
+        }
+        let (vector, pointer) = self.four_elements(binding, dtype, first);
+        let all = self.instruction(Op::CompositeConstruct, vector, &values.map(|value| value.id));
+        self.effect(Op::Store, &[pointer, all, MemoryAccess::ALIGNED.bits(), 16]);
+    }
+
     /// Waits for the work group, and makes its writes to its arrays visible.
     pub fn barrier(&self) {
         let group = self.word(Scope::Workgroup as Word);

@@ -2,14 +2,14 @@
 
 use super::super::features::Features;
 use super::scatter::retries;
-use crate::kernel::ir::{Access, Block, Expr, Kernel, Stmt, Value};
+use crate::kernel::ir::{Access, Block, Expr, Folding, Kernel, Slot, Stmt, Value};
 
 /// Arrays stay in the invocation's own memory until they add up to this.
 const PRIVATE_BYTES: u64 = 512;
 /// What a loop is taken to multiply its body's cost by.
 const ASSUMED_TRIPS: u64 = 256;
-/// A kernel that costs more gains nothing from several lanes an invocation.
-const LIGHT_COST: u64 = 64;
+/// On hardware, a kernel that costs more gains nothing from several lanes an invocation.
+const LIGHT_COST: u64 = 128;
 
 #[derive(Debug, Default)]
 pub struct Profile {
@@ -24,6 +24,11 @@ pub struct Profile {
     /// Whether an invocation can take more than one lane. With loops it cannot, since a driver
     /// that limits trips would divide its budget among the lanes.
     pub has_runs: bool,
+    /// Whether it takes four neighbouring lanes at a time, with vector loads and stores. Runs are
+    /// then multiples of four.
+    pub has_quads: bool,
+    /// The slots from which lanes load their own elements.
+    pub loaded: Vec<Slot>,
     /// For each local array, its offset in a lane's scratch memory if that is where it is.
     pub scratch_offsets: Vec<Option<u64>>,
     pub scratch_bytes: u64,
@@ -33,7 +38,13 @@ impl Profile {
     pub fn of(kernel: &Kernel, first_expanded: usize, features: &Features) -> Self {
         let mut profile = Self { first_expanded, ..Self::default() };
         profile.cost = profile.visit(&kernel.body);
-        profile.has_runs = !profile.has_loops && (kernel.folding.is_some() || profile.is_light());
+        profile.has_runs = !profile.has_loops
+            && (kernel.folding.is_some() || features.software || profile.is_light());
+        profile.has_quads = profile.has_runs
+            && profile.is_light()
+            && !profile.has_fault_sites
+            && kernel.folding.is_none_or(|folding| folding == Folding::Whole)
+            && !features.software;
         profile.has_retries = kernel.slots.iter().any(|slot| {
             matches!(slot.access, Access::Scatter(Some(how)) if retries(features, how, slot.dtype))
         });
@@ -68,7 +79,11 @@ impl Profile {
                 self.has_fault_sites = true;
                 16
             }
-            Stmt::Let(_, Expr::Load(_) | Expr::LoadView { .. }) | Stmt::Store { .. } => 8,
+            Stmt::Let(_, Expr::Load(slot)) => {
+                self.loaded.push(*slot);
+                8
+            }
+            Stmt::Let(_, Expr::LoadView { .. }) | Stmt::Store { .. } => 8,
             Stmt::Let(..) | Stmt::Reduce { .. } | Stmt::StoreLocal { .. } => 1,
             Stmt::Loop(inner) => {
                 self.has_loops = true;

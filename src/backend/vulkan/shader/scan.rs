@@ -8,7 +8,8 @@ use spirv::StorageClass;
 use super::super::features::Features;
 use super::arithmetic::combine;
 use super::module::Module;
-use super::value::{Val, is_real};
+use super::scatter::neutral;
+use super::value::Val;
 use crate::dtype::DType;
 use crate::kernel::ir::Axis;
 use crate::op::Combine;
@@ -83,10 +84,7 @@ impl Scan {
         let invocation = module.invocation();
         module.when(invocation.lt(module.number(invocations)), || {
             let (run, first, steps) = locate(invocation);
-            let mut identity = module.constant(self.combine.identity(dtype));
-            if is_real(dtype) && self.combine == Combine::Add {
-                identity = identity.number(-0.0);
-            }
+            let identity = module.constant(neutral(self.combine, dtype));
             let (total, carry) = (identity.variable(), identity.variable());
             if !self.totals {
                 module.when(run.ne(0), || {

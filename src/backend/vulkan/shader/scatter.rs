@@ -3,10 +3,35 @@
 use spirv::Op;
 
 use super::super::features::Features;
+use super::arguments::Number;
 use super::arithmetic::{cast, combine};
+use super::module::Module;
 use super::value::{Val, bits_type};
-use crate::dtype::DType;
+use crate::dtype::{DType, Scalar};
 use crate::op::Combine;
+
+/// The copies of a target that has a pitch. Work groups take them in turn.
+pub const COPIES: u32 = 64;
+
+/// Unlike the identity of a sum, it leaves a negative zero as it is.
+pub fn neutral(how: Combine, dtype: DType) -> Scalar {
+    if how == Combine::Add { Scalar::from_f64(dtype, -0.0) } else { how.identity(dtype) }
+}
+
+/// Combines the copies in binding 0 into the target in binding 1. The one size is the pitch.
+pub fn emit_merge(module: &Module, how: Combine, dtype: DType) {
+    let ([pitch], cell) = (Module::sizes().map(|size| module.number(size)), module.invocation());
+    module.when(cell.lt(module.number(Number::Length(1))), || {
+        let untouched = module.constant(neutral(how, dtype));
+        let total = untouched.variable();
+        module.count(cell, pitch * COPIES, pitch, |index| {
+            total.update(|total| combine(how, total, module.element(0, dtype, index).load()));
+        });
+        module.when(total.load().bits().ne(untouched.bits()), || {
+            module.element(1, dtype, cell).update(|old| combine(how, old, total.load()));
+        });
+    });
+}
 
 fn atomic_for(features: &Features, how: Combine, dtype: DType) -> Option<Op> {
     let signed = dtype.is_signed_integer();
@@ -30,7 +55,8 @@ pub fn retries(features: &Features, how: Combine, dtype: DType) -> bool {
 /// Combines `value` into the element at `index`, in each invocation that gets here.
 pub fn scatter<'m>(binding: u32, how: Combine, index: Val<'m>, value: Val<'m>) {
     let Val { module, dtype, .. } = value;
-    let address = module.address(binding, dtype, index);
+    let copy = (module.group_in_dispatch() & (COPIES - 1)) * module.number(Number::Pitch(binding));
+    let address = module.address(binding, dtype, copy + index);
     if dtype == DType::Bool {
         // Every writer writes the same value, so they need no atomic.
         let changes = if how == Combine::Max { value } else { !value };

@@ -4,7 +4,7 @@ use std::ops;
 
 use spirv::{BuiltIn, Decoration, GlslStd450Op as Glsl, Op, StorageClass, Word};
 
-use super::arguments::{Arguments, Number, Source};
+use super::arguments::{Number, Source};
 use super::module::{ARGUMENTS, GLSL, Module};
 use crate::dtype::{DType, Scalar};
 
@@ -67,16 +67,27 @@ impl Module {
         Val { module: self, id, dtype }
     }
 
-    /// Loads at each use, which keeps hundreds of arguments out of registers.
+    /// Hardware reads arguments for nothing at each use, which keeps them out of registers. A
+    /// software driver pays for each load in time to compile and to run, so there they come first.
     pub fn argument(&self, source: Source) -> Val<'_> {
-        let (position, offset) = self.arguments.borrow_mut().place(source);
-        let dtype = source.dtype();
-        if !Arguments::is_within(self.features.uniform_range, position, offset) {
+        if !self.features.software {
+            return self.load_argument(source);
+        }
+        let id = self.hoist(source, || self.load_argument(source).id);
+        Val { module: self, id, dtype: source.dtype() }
+    }
+
+    fn load_argument(&self, source: Source) -> Val<'_> {
+        let (offset, dtype) = (self.arguments.borrow_mut().place(source), source.dtype());
+        if offset >= self.features.uniform_range {
             return self.at(self.argument(Source::OwnAddress) + offset, dtype).load();
         }
-        let pointer = self.pointer_to(StorageClass::Uniform, self.type_of(dtype));
-        let member = self.instruction(Op::AccessChain, pointer, &[ARGUMENTS, self.word(position)]);
-        self.value(Op::Load, dtype, &[member])
+        // Two u32 share a load, which halves a software driver's work.
+        let pointer = self.pointer_to(StorageClass::Uniform, self.type_of(DType::U64));
+        let path = [ARGUMENTS, self.word(0), self.word(offset / 16), self.word(offset / 8 % 2)];
+        let pair =
+            self.value(Op::Load, DType::U64, &[self.instruction(Op::AccessChain, pointer, &path)]);
+        if offset % 8 == 0 { pair } else { pair >> 32 }.resize(dtype)
     }
 
     pub fn number(&self, number: Number) -> Val<'_> {
