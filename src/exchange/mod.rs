@@ -6,6 +6,8 @@
 pub mod envelope;
 mod export;
 mod import;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
