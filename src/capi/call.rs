@@ -41,8 +41,10 @@ impl Drop for Payload {
 
 /// Runs the body of an entry point, so that nothing unwinds or prints into the host.
 pub fn guard<T>(action: impl FnOnce() -> Result<T>) -> Result<T> {
-    static SILENCE: Once = Once::new();
-    SILENCE.call_once(|| {
+    static SET_UP: Once = Once::new();
+    SET_UP.call_once(|| {
+        #[cfg(unix)]
+        super::fork::watch();
         if !cfg!(test) {
             std::panic::set_hook(Box::new(|_| {}));
         }

@@ -14,6 +14,8 @@ mod elementary;
 mod elementwise;
 mod errors;
 mod exchange;
+#[cfg(unix)]
+mod fork;
 mod handle;
 mod indexing;
 mod inspect;

@@ -32,7 +32,11 @@ fn program(g: &mut Session<'_>) -> Result<Vec<NodeId>> {
     g.next_case(switch, &[sine])?;
     let product = g.gather(x, i, None).and_then(|factor| g.mul(v, factor))?;
     let v = g.finish_switch(switch, &[product])?[0];
-    let next = [g.with_number(Binary::Add, i, 1.0)?, v, g.scatter(Some(Combine::Add), target, i, v, None)?];
+    let next = [
+        g.with_number(Binary::Add, i, 1.0)?,
+        v,
+        g.scatter(Some(Combine::Add), target, i, v, None)?,
+    ];
     let goes_on = g.le(i, lane)?;
     let target = g.finish_loop(body, goes_on, &next)?[2];
     let y = g.mul(target, target).and_then(|squares| g.reduce_all(Combine::Add, squares))?;
@@ -57,7 +61,8 @@ fn exported() -> (Vec<u8>, Vec<u8>) {
 #[test]
 fn bodies_and_their_reverses_survive_a_round_trip() {
     let (blob, expected) = exported();
-    let found = in_new_context(|g| import(g, &blob).and_then(|arrays| second_derivative(g, &arrays)));
+    let found =
+        in_new_context(|g| import(g, &blob).and_then(|arrays| second_derivative(g, &arrays)));
     assert_eq!(found.unwrap(), expected);
 }
 
@@ -80,7 +85,9 @@ fn any_change_to_a_payload_is_refused_or_gives_a_program() {
     let (blob, _) = exported();
     let payload = ARRAYS.open(&blob).unwrap();
     let mut refused = 0;
-    for (at, change) in (0..payload.len()).flat_map(|at| [1, 2, 0x7f, 0xff].map(|change| (at, change))) {
+    for (at, change) in
+        (0..payload.len()).flat_map(|at| [1, 2, 0x7f, 0xff].map(|change| (at, change)))
+    {
         let mut changed = payload.to_vec();
         changed[at] = changed[at].wrapping_add(change);
         let outcome = in_new_context(|g| import(g, &ARRAYS.seal(&changed)));

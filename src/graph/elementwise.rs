@@ -3,7 +3,7 @@
 //! Only literals fold. An identity such as `x * 1` would make a kernel's structure, and so its
 //! key, depend on a scalar's value.
 
-use super::{Args, Graph, NodeId, Op, Shape};
+use super::{Args, Graph, NodeId, Op, Role, Shape};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
 use crate::math::fold;
@@ -160,7 +160,10 @@ impl Graph {
             return self.literal(Scalar::zero(dtype), shape);
         }
         match self.fold(&op, dtype, &args) {
-            Some(value) => self.literal(value, shape),
+            // Merged with other literals, it would make the graph's structure depend on its value.
+            Some(value) => self.outside_bodies(|g| {
+                g.make_unique(Op::Literal(value.bits), dtype, shape, Role::Lane, &[])
+            }),
             None => self.make(op, dtype, shape, &args),
         }
     }

@@ -14,6 +14,7 @@ pub mod host;
 mod indexing;
 pub mod listing;
 mod node;
+mod numbering;
 mod overdue;
 pub mod print;
 mod replay;
@@ -21,12 +22,10 @@ mod shape;
 pub mod view;
 mod winners;
 
-use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Index;
 use std::sync::Arc;
 
-use foldhash::fast::FixedState;
-use hashbrown::{HashMap, HashTable};
+use hashbrown::HashMap;
 use slotmap::SlotMap;
 
 pub use body::Draft;
@@ -43,7 +42,7 @@ pub const MAX_NODES: usize = 1 << 30;
 #[derive(Default)]
 pub struct Graph {
     nodes: SlotMap<NodeId, Node>,
-    numbering: HashTable<Numbered>,
+    numbering: numbering::Numbering,
     /// One reference to each node that the running call has made or found.
     touched: Vec<NodeId>,
     next_serial: u64,
@@ -51,12 +50,6 @@ pub struct Graph {
     bodies: body::OpenBodies,
     history: history::History,
     overdue: overdue::Overdue,
-}
-
-/// Carries its hash so that growing the table reads no node.
-struct Numbered {
-    id: NodeId,
-    hash: u32,
 }
 
 /// The references of a call that has let go of the graph to run the host's code.
@@ -149,22 +142,12 @@ impl Graph {
         role: Role,
         args: &[NodeId],
     ) -> Result<NodeId> {
-        let body = self.body();
-        let hash = value_hash(&op, dtype, &shape, args);
-        let found = self.numbering.find(spread(hash), |entry| {
-            entry.hash == hash && {
-                let node = &self.nodes[entry.id];
-                (&node.op, node.dtype, &node.shape, node.role, node.body, node.args.as_slice())
-                    == (&op, dtype, &shape, role, body, args)
-            }
-        });
-        if let Some(&Numbered { id, .. }) = found {
+        if let Some(id) = self.find_numbered(&op, dtype, &shape, role, args) {
             self.touch(id);
             return Ok(id);
         }
         let id = self.make_unique(op, dtype, shape, role, args)?;
-        self.nodes[id].numbered = true;
-        self.numbering.insert_unique(spread(hash), Numbered { id, hash }, |e| spread(e.hash));
+        self.enter_numbered(id, args);
         Ok(id)
     }
 
@@ -204,6 +187,8 @@ impl Graph {
             holders: 0,
             position: 0,
             numbered: false,
+            filed_user: None,
+            has_users_in_table: false,
         };
         self.next_serial += 1;
         let id = self.nodes.insert(node);
@@ -273,15 +258,6 @@ impl Graph {
         self.release_all(args);
     }
 
-    fn unnumber(&mut self, id: NodeId) {
-        let node = &mut self.nodes[id];
-        if std::mem::take(&mut node.numbered) {
-            let hash = value_hash(&node.op, node.dtype, &node.shape, &node.args);
-            let entry = self.numbering.find_entry(spread(hash), |entry| entry.id == id);
-            entry.ok().expect("a numbered node is in the table").remove();
-        }
-    }
-
     /// Frees what the running call made and nothing has kept.
     pub fn end_call(&mut self) {
         while let Some(id) = self.touched.pop() {
@@ -301,23 +277,11 @@ impl Graph {
 
     /// Returns the memory of tables that a large graph once needed.
     pub fn shrink(&mut self) {
-        self.numbering.shrink_to_fit(|entry| spread(entry.hash));
+        self.numbering.shrink();
         self.labels.shrink_to_fit();
         if self.nodes.is_empty() {
             self.nodes = SlotMap::default();
             self.overdue = overdue::Overdue::default();
         }
     }
-}
-
-fn value_hash(op: &Op, dtype: DType, shape: &Shape, args: &[NodeId]) -> u32 {
-    let mut hasher = FixedState::default().build_hasher();
-    (op, dtype as u8, shape.len()).hash(&mut hasher);
-    args.iter().for_each(|arg| arg.hash(&mut hasher));
-    hasher.finish() as u32
-}
-
-/// The table takes its tag from a hash's top bits and its bucket from the bottom ones.
-fn spread(hash: u32) -> u64 {
-    u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }

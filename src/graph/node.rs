@@ -170,11 +170,15 @@ pub struct Node {
     pub(super) holders: u32,
     /// Its place in the listing being made; meaningful only if the listing agrees.
     pub(super) position: u32,
+    /// Value numbering finds it.
     pub(super) numbered: bool,
+    /// A user that value numbering finds here, and whether it may find others in its table.
+    pub(super) filed_user: Option<NodeId>,
+    pub(super) has_users_in_table: bool,
     pub(super) age: super::overdue::Age,
 }
 
-const _: () = assert!(size_of::<Node>() <= 96);
+const _: () = assert!(size_of::<Node>() <= 104);
 
 impl Node {
     pub fn is_held(&self) -> bool {

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use hashbrown::HashSet;
-use parking_lot::{Mutex, MutexGuard};
 use slotmap::SlotMap;
 
 use super::devices::{self, DeviceName};
 use super::diagnostics::Diagnostics;
 use super::handles::{self, Entry, Handle, ObjectKey, Table};
 use super::kernel_cache::KernelCache;
+use super::lock::Lock;
 use super::{registry, scope};
 use crate::backend::{Device, Options};
 use crate::error::Result;
@@ -21,8 +21,8 @@ pub struct Context {
     pub handle: Handle,
     pub cancel: Arc<AtomicBool>,
     /// Taken before `table`. Empty once the context has been released.
-    pub(super) state: Mutex<Option<Box<State>>>,
-    pub(super) table: Mutex<Table>,
+    pub(super) state: Lock<Option<Box<State>>>,
+    pub(super) table: Lock<Table>,
     /// Something was released that the state has yet to free.
     unsettled: AtomicBool,
     closed: AtomicBool,
@@ -101,8 +101,8 @@ pub fn create_on(
     registry::add(Arc::new(Context {
         handle,
         cancel: options.cancel.clone(),
-        state: Mutex::new(Some(Box::new(state))),
-        table: Mutex::new(table),
+        state: Lock::new(Some(Box::new(state))),
+        table: Lock::new(table),
         unsettled: AtomicBool::new(false),
         closed: AtomicBool::new(false),
     }));
@@ -144,7 +144,7 @@ impl Context {
         }
     }
 
-    pub(super) fn free_released(&self, guard: &mut MutexGuard<'_, Option<Box<State>>>) {
+    pub(super) fn free_released(&self, guard: &mut Option<Box<State>>) {
         if !self.unsettled.load(Ordering::Acquire) {
             return;
         }

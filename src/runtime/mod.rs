@@ -8,6 +8,7 @@ mod evaluate;
 mod execute;
 pub mod handles;
 mod kernel_cache;
+mod lock;
 pub mod objects;
 pub mod registry;
 pub mod scope;

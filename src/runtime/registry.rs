@@ -1,19 +1,23 @@
 //! Finds the context that a handle belongs to.
 
 use std::cell::Cell;
-use std::sync::{Arc, LazyLock};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock, MutexGuard};
 
 use hashbrown::HashSet;
-use parking_lot::{Mutex, RwLock};
 
 use super::context::Context;
 use super::handles::{self, Entry, Handle};
-use crate::error::{Result, bail};
+use super::lock::Lock;
+use crate::error::{Result, bail, ensure};
 
-static CONTEXTS: RwLock<Vec<Arc<Context>>> = RwLock::new(Vec::new());
+static CONTEXTS: Lock<Vec<Arc<Context>>> = Lock::new(Vec::new());
 
 /// Handles that outlived their context. Releasing one is all that can be done with it.
-static ORPHANS: LazyLock<Mutex<HashSet<Handle>>> = LazyLock::new(Mutex::default);
+static ORPHANS: LazyLock<Lock<HashSet<Handle>>> = LazyLock::new(Lock::default);
+
+/// A fork found a context in use by another thread, and so the child has lost it.
+static LOST_IN_FORK: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     /// Tried first, so that threads with a context each share no memory.
@@ -21,7 +25,7 @@ thread_local! {
 }
 
 pub fn add(context: Arc<Context>) {
-    CONTEXTS.write().push(context);
+    CONTEXTS.lock().push(context);
 }
 
 /// Calls `action` on the first context for which `probe` finds something.
@@ -32,7 +36,7 @@ fn search<F, T>(
     let last = LAST_USED.try_with(Cell::take).ok().flatten();
     let probed = |context: Arc<Context>| probe(&context).map(|found| (context, found));
     let (context, found) =
-        last.and_then(probed).or_else(|| CONTEXTS.read().iter().cloned().find_map(probed))?;
+        last.and_then(probed).or_else(|| CONTEXTS.lock().iter().cloned().find_map(probed))?;
     let result = action(&context, found);
     _ = LAST_USED.try_with(|last| last.set(Some(context)));
     Some(result)
@@ -47,6 +51,12 @@ pub fn with_owner<T>(
         if ORPHANS.lock().contains(&handle) {
             bail!(InvalidHandle, "the context of handle {handle} was released; release it last");
         }
+        ensure!(
+            handle == 0 || !LOST_IN_FORK.load(Ordering::Relaxed),
+            InvalidHandle,
+            "handle {handle} is stale, or its context was in use by another thread at a fork; make \
+             a new context in the child"
+        );
         Err(handles::unknown(handle))
     })
 }
@@ -65,10 +75,34 @@ pub fn release(handle: Handle) -> Result<()> {
         matches!(entry, Entry::Context)
     };
     match search(|context| context.remove(handle), finish) {
-        Some(true) => CONTEXTS.write().retain(|context| context.handle != handle),
+        Some(true) => CONTEXTS.lock().retain(|context| context.handle != handle),
         Some(false) => {}
         None if ORPHANS.lock().remove(&handle) => {}
         None => return Err(handles::unknown(handle)),
     }
     Ok(())
+}
+
+/// While this lives, no other thread is inside the registry.
+pub struct Paused {
+    _orphans: MutexGuard<'static, HashSet<Handle>>,
+    contexts: MutexGuard<'static, Vec<Arc<Context>>>,
+}
+
+pub fn pause() -> Paused {
+    Paused { _orphans: ORPHANS.lock(), contexts: CONTEXTS.lock() }
+}
+
+impl Paused {
+    /// Abandons each context that a thread which the child does not have was changing.
+    pub fn resume_in_child(mut self) {
+        let is_busy = |context: &mut Arc<Context>| {
+            context.state.try_lock().is_none() || context.table.try_lock().is_none()
+        };
+        for context in self.contexts.extract_if(.., is_busy) {
+            LOST_IN_FORK.store(true, Ordering::Relaxed);
+            std::mem::forget(context);
+        }
+        std::mem::forget(LAST_USED.try_with(Cell::take));
+    }
 }

@@ -2,8 +2,7 @@
 
 use std::any::Any;
 use std::ops::{Deref, DerefMut};
-
-use parking_lot::MutexGuard;
+use std::sync::MutexGuard;
 
 use super::context::{Context, Named, Object, State};
 use super::handles::{self, Entry, Handle};
@@ -13,7 +12,8 @@ use crate::graph::{Graph, NodeId};
 
 pub struct Session<'a> {
     pub context: &'a Context,
-    guard: MutexGuard<'a, Option<Box<State>>>,
+    /// Empty only while the session is suspended.
+    guard: Option<MutexGuard<'a, Option<Box<State>>>>,
 }
 
 /// Runs `action` with the context that `handle` belongs to, or is.
@@ -47,7 +47,7 @@ impl Deref for Session<'_> {
     type Target = Graph;
 
     fn deref(&self) -> &Graph {
-        &self.guard.as_ref().expect("a session has a state").graph
+        &self.guard.as_ref().and_then(|guard| guard.as_ref()).expect("a session has a state").graph
     }
 }
 
@@ -59,7 +59,8 @@ impl DerefMut for Session<'_> {
 
 impl Drop for Session<'_> {
     fn drop(&mut self) {
-        let state = self.state();
+        let state = self.guard.get_or_insert_with(|| self.context.state.lock());
+        let Some(state) = state.as_mut() else { return };
         state.poisoned |= std::thread::panicking();
         if !state.poisoned {
             state.graph.end_call();
@@ -78,18 +79,20 @@ impl<'a> Session<'a> {
             "an internal error has damaged the context; make a new one"
         );
         state.graph.enter_thread();
-        Ok(Self { context, guard })
+        Ok(Self { context, guard: Some(guard) })
     }
 
     pub fn state(&mut self) -> &mut State {
-        self.guard.as_mut().expect("a session has a state")
+        self.guard.as_mut().and_then(|guard| guard.as_mut()).expect("a session has a state")
     }
 
     /// Runs the host's code with no lock held.
     pub fn suspended<T>(&mut self, action: impl FnOnce() -> T) -> T {
         let call = self.suspend_call();
         self.state().suspended_calls += 1;
-        let result = MutexGuard::unlocked(&mut self.guard, action);
+        self.guard = None;
+        let result = action();
+        self.guard = Some(self.context.state.lock());
         self.state().suspended_calls -= 1;
         self.resume_call(call);
         self.enter_thread();

@@ -1,0 +1,97 @@
+//! Finds the node that already computes a value.
+//!
+//! A node is filed with one of its operands if any has room, and otherwise in a hash table. Most
+//! nodes find room, so recording a long program does not wait on that table's cache misses.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use foldhash::fast::FixedState;
+use hashbrown::HashTable;
+
+use super::{Graph, NodeId, Op, Role, Shape};
+use crate::dtype::DType;
+
+#[derive(Default)]
+pub struct Numbering(HashTable<Entry>);
+
+/// Carries its hash, so that growing the table reads no node.
+struct Entry {
+    id: NodeId,
+    hash: u32,
+}
+
+impl Numbering {
+    pub fn shrink(&mut self) {
+        self.0.shrink_to_fit(|entry| spread(entry.hash));
+    }
+}
+
+impl Graph {
+    pub(super) fn find_numbered(
+        &self,
+        op: &Op,
+        dtype: DType,
+        shape: &Shape,
+        role: Role,
+        args: &[NodeId],
+    ) -> Option<NodeId> {
+        let is_same = |&id: &NodeId| {
+            let node = &self.nodes[id];
+            (node.args.as_slice(), &node.op, node.dtype, &node.shape, node.role, node.body)
+                == (args, op, dtype, shape, role, self.body())
+        };
+        let mut may_be_in_table = true;
+        for operand in args.iter().map(|&arg| &self.nodes[arg]) {
+            if let Some(user) = operand.filed_user.filter(is_same) {
+                return Some(user);
+            }
+            may_be_in_table &= operand.has_users_in_table;
+        }
+        let hash = may_be_in_table.then(|| value_hash(op, dtype, shape, args))?;
+        self.numbering
+            .0
+            .find(spread(hash), |entry| entry.hash == hash && is_same(&entry.id))
+            .map(|entry| entry.id)
+    }
+
+    pub(super) fn enter_numbered(&mut self, id: NodeId, args: &[NodeId]) {
+        self.nodes[id].numbered = true;
+        if let Some(&arg) = args.iter().find(|&&arg| self.nodes[arg].filed_user.is_none()) {
+            self.nodes[arg].filed_user = Some(id);
+            return;
+        }
+        args.iter().for_each(|&arg| self.nodes[arg].has_users_in_table = true);
+        let node = &self.nodes[id];
+        let hash = value_hash(&node.op, node.dtype, &node.shape, args);
+        self.numbering
+            .0
+            .insert_unique(spread(hash), Entry { id, hash }, |entry| spread(entry.hash));
+    }
+
+    /// Makes a node one that no later recording finds. It still has its operands.
+    pub(super) fn unnumber(&mut self, id: NodeId) {
+        if !std::mem::take(&mut self.nodes[id].numbered) {
+            return;
+        }
+        let node = &self.nodes[id];
+        if let Some(&arg) = node.args.iter().find(|&&arg| self.nodes[arg].filed_user == Some(id)) {
+            self.nodes[arg].filed_user = None;
+            return;
+        }
+        let hash = value_hash(&node.op, node.dtype, &node.shape, &node.args);
+        let entry = self.numbering.0.find_entry(spread(hash), |entry| entry.id == id);
+        entry.ok().expect("a numbered node is filed").remove();
+    }
+}
+
+fn value_hash(op: &Op, dtype: DType, shape: &Shape, args: &[NodeId]) -> u32 {
+    let mut hasher = FixedState::default().build_hasher();
+    (op, dtype as u8, shape.len()).hash(&mut hasher);
+    args.iter().for_each(|arg| arg.hash(&mut hasher));
+    hasher.finish() as u32
+}
+
+/// The table takes its tag from a hash's top bits and its bucket from the bottom ones.
+fn spread(hash: u32) -> u64 {
+    u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
