@@ -15,7 +15,7 @@ use std::ops::DerefMut;
 use crate::error::{Result, bail, ensure};
 use crate::graph::host::Rule;
 use crate::graph::listing::{Follow, Listing, Position};
-use crate::graph::{Graph, NodeId, Op, Role, Shape};
+use crate::graph::{Graph, Node, NodeId, Op, Role, Shape};
 use crate::op::Combine;
 pub use control::reverse_of_loop;
 use passes::{Cotangents, Trace};
@@ -98,24 +98,27 @@ pub fn accumulate(
         ensure!(cx[target].role == Role::Target, State, "the target is not declared as shared");
         cx.common_type(crate::op::Domain::Floats, &[variable, target])?;
     }
-    let span = Span::between(cx, variables, outputs)?;
+    // The pass stops at the body's edge, at each name under which the body reads a variable.
+    let whole = Span::between(cx, variables, outputs)?;
+    let names = whole.sources.iter().map(|&source| whole.names_in_body(cx, source));
+    let names = names.collect::<Result<Vec<_>>>()?;
+    let span = Span::following(cx, &names.concat(), outputs, |node| node.body.is_some());
     let ends: Vec<_> = span.ends.iter().copied().zip(cotangents).collect();
-    let accumulate_one = |cx: &mut dyn Tracer, source: Position, mut target: NodeId| {
-        // Each name under which the body reads the variable takes its turn with the target.
-        for name in span.names_in_body(cx, source, &ends)? {
-            let mut cotangents = Cotangents::new(span.listing.len());
-            cotangents.targets.insert(name, target);
-            passes::reverse(cx, span.trace(), &[name], &ends, &mut cotangents)?;
-            target = cotangents.targets[&name];
-            if let Some(per_lane) = cotangents.dense[name as usize] {
-                let shape = span.listing[name].shape.clone();
-                let element = cx.iota(shape)?;
-                target = cx.scatter(Some(Combine::Add), target, element, per_lane, None)?;
+    let (mut sources, mut sums) = (span.sources.iter().copied(), targets.to_vec());
+    for (names, sum) in names.iter().zip(&mut sums) {
+        // Each name takes its turn with the target.
+        for name in sources.by_ref().take(names.len()) {
+            let mut found = Cotangents::new(span.listing.len());
+            found.targets.insert(name, *sum);
+            passes::reverse(cx, span.trace(), &[name], &ends, &mut found)?;
+            *sum = found.targets[&name];
+            if let Some(per_lane) = found.dense[name as usize] {
+                let element = cx.iota(span.listing[name].shape.clone())?;
+                *sum = cx.scatter(Some(Combine::Add), *sum, element, per_lane, None)?;
             }
         }
-        Ok(target)
-    };
-    span.sources.iter().zip(targets).map(|(&at, &target)| accumulate_one(cx, at, target)).collect()
+    }
+    Ok(sums)
 }
 
 /// The reverse pass itself; `sources` need not be variables.
@@ -150,12 +153,7 @@ impl Span {
         // Nothing follows from a node that is younger than itself.
         let oldest = sources.iter().map(|&source| graph[source].serial).min().unwrap_or(u64::MAX);
         let oldest = if interrupted.is_empty() { oldest } else { 0 };
-        let (listing, nodes) = graph.list(&[sources, ends].concat(), |node| {
-            let may_follow = node.traced && !node.sealed && node.serial >= oldest;
-            if may_follow { Follow::All } else { Follow::Nothing }
-        });
-        let (sources, ends) = listing.outputs.split_at(sources.len());
-        let span = Self { sources: sources.to_vec(), ends: ends.to_vec(), listing, nodes };
+        let span = Self::following(graph, sources, ends, |node| node.serial >= oldest);
         if !interrupted.is_empty() {
             let needed = passes::needed(&span.listing, &span.ends);
             let nodes = span.nodes.iter().zip(needed).filter(|(_, needed)| *needed);
@@ -168,11 +166,25 @@ impl Span {
                  keep the variable's handle until its derivatives are taken"
             );
         }
+        Ok(span)
+    }
+
+    fn following(
+        graph: &mut Graph,
+        sources: &[NodeId],
+        ends: &[NodeId],
+        within: impl Fn(&Node) -> bool,
+    ) -> Self {
+        let (listing, nodes) = graph.list(&[sources, ends].concat(), |node| {
+            if node.traced && !node.sealed && within(node) { Follow::All } else { Follow::Nothing }
+        });
+        let (sources, ends) = listing.outputs.split_at(sources.len());
+        let span = Self { sources: sources.to_vec(), ends: ends.to_vec(), listing, nodes };
         // The host's rules may evaluate, and so free what only cut history held.
         if span.listing.positions().any(|at| span.listing[at].op.is_tuple()) {
             span.nodes.iter().for_each(|&node| graph.touch(node));
         }
-        Ok(span)
+        span
     }
 
     fn trace(&self) -> Trace<'_> {
@@ -180,14 +192,8 @@ impl Span {
     }
 
     /// The outer arrays through which a body reads the variable at `source`: itself and reshapes.
-    fn names_in_body(
-        &self,
-        graph: &Graph,
-        source: Position,
-        ends: &[(Position, NodeId)],
-    ) -> Result<Vec<Position>> {
-        let ends: Vec<Position> = ends.iter().map(|end| end.0).collect();
-        let relevant = passes::relevant(&self.listing, &[source], &ends);
+    fn names_in_body(&self, graph: &Graph, source: Position) -> Result<Vec<NodeId>> {
+        let relevant = passes::relevant(&self.listing, &[source], &self.ends);
         let is_outer = |at: Position| graph[self.nodes[at as usize]].body.is_none();
         let mut names = Vec::new();
         for at in self.listing.positions().filter(|&at| relevant[at as usize] && is_outer(at)) {
@@ -201,7 +207,7 @@ impl Span {
                      compute that inside the body, or make that array the variable"
                 );
             }
-            names.push(at);
+            names.push(self.nodes[at as usize]);
         }
         Ok(names)
     }

@@ -50,7 +50,11 @@ impl Graph {
         let node = &mut self.nodes[variable];
         if node.age.span > 0 && node.stored.is_none() && node.body.is_none() {
             node.age.span = 0;
-            self.overdue.nodes.push(variable);
+            let Self { overdue, nodes, .. } = self;
+            if overdue.nodes.len() > 2 * nodes.len() {
+                overdue.nodes.retain(|&id| nodes.contains_key(id));
+            }
+            overdue.nodes.push(variable);
         }
     }
 

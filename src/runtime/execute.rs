@@ -22,6 +22,7 @@ struct Execution<'a> {
     state: &'a mut State,
     plan: &'a Plan,
     nodes: &'a [NodeId],
+    cancel: &'a AtomicBool,
     outputs: HashSet<Position>,
     /// The values that a later task reads.
     values: HashMap<Position, Arc<Stored>>,
@@ -53,9 +54,9 @@ pub fn execute(
     };
     let plan = &Plan::new(listing, limits);
     let outputs = plan.listing.outputs.iter().copied().collect();
-    let mut execution = Execution { state, plan, nodes, outputs, values };
+    let mut execution = Execution { state, plan, nodes, cancel, outputs, values };
     for task in &plan.tasks {
-        ensure!(!cancel.load(Ordering::Acquire), Cancelled, "the evaluation was cancelled");
+        execution.check_cancelled()?;
         execution.run(task)?;
     }
     execution.finish_identities();
@@ -86,6 +87,11 @@ fn timed(
 }
 
 impl Execution<'_> {
+    fn check_cancelled(&self) -> Result<()> {
+        ensure!(!self.cancel.load(Ordering::Acquire), Cancelled, "the evaluation was cancelled");
+        Ok(())
+    }
+
     fn run(&mut self, task: &Task) -> Result<()> {
         match task.work {
             Work::Fill => {
@@ -171,6 +177,10 @@ impl Execution<'_> {
         timed(self.state, lanes, compiling, &lowered.kernel, |device| {
             device.launch(&program, &launch)
         })?;
+        // The results are dropped, so that they can be asked for again, unless their input is gone.
+        if overwritten.is_empty() {
+            self.check_cancelled()?;
+        }
         if self.state.settings.check_nan {
             let writes = bindings
                 .iter()
