@@ -166,14 +166,81 @@ typedef uint32_t tuff_log_topic;
 // Takes one line of the log, which lasts until it returns.
 typedef void (*tuff_log_callback)(void *payload, tuff_log_topic topic, const char *message);
 
+// Parameters, and the state with which it moves them against their gradients.
+typedef uint64_t tuff_optimizer;
+
+// How an optimiser moves a parameter x that has the gradient g.
+typedef uint32_t tuff_method;
+
+// A number that each parameter has. It may change at any step, and never compiles a new kernel.
+typedef uint32_t tuff_setting;
+
+typedef struct tuff_optimizer_info {
+  uint64_t size;
+  // Its parameters.
+  uint64_t count;
+  // The steps that it has taken.
+  uint64_t steps;
+  // A `tuff_method`.
+  uint64_t method;
+} tuff_optimizer_info;
+
 // What `tuff_reduce` computes.
 typedef uint32_t tuff_reduction;
+
+// A grid of texels, and the way to look it up.
+typedef uint64_t tuff_texture;
+
+// How a lookup weighs the texels around its point.
+typedef uint32_t tuff_filter;
+
+// What lies beyond a texture's edge.
+typedef uint32_t tuff_wrap;
+
+typedef struct tuff_texture_options {
+  uint64_t size;
+  // 0 for `TUFF_FILTER_LINEAR`.
+  tuff_filter filter;
+  // For x, y and z; 0 for `TUFF_WRAP_CLAMP`.
+  tuff_wrap wrap[3];
+} tuff_texture_options;
 
 // One lane's value, from `tuff_print`.
 #define TUFF_LOG_PRINT 1
 
 // A kernel was compiled.
 #define TUFF_LOG_COMPILE 2
+
+// v = momentum * v + g, and then x -= rate * v.
+#define TUFF_METHOD_SGD 1
+
+// Kingma and Ba's Adam, with its correction of bias.
+#define TUFF_METHOD_ADAM 2
+
+// Adam, with a weight decay that scales x by 1 - rate * decay and does not enter g.
+#define TUFF_METHOD_ADAMW 3
+
+#define TUFF_SETTING_RATE 1
+
+// Each step ends by clipping the parameter to its bounds, which start infinite.
+#define TUFF_SETTING_LOWER 2
+
+#define TUFF_SETTING_UPPER 3
+
+// For SGD and Adam it adds decay * x to g, and starts at 0. For AdamW it starts at 0.01.
+#define TUFF_SETTING_WEIGHT_DECAY 4
+
+// Of SGD; it starts at 0.
+#define TUFF_SETTING_MOMENTUM 5
+
+// Of Adam and AdamW; it starts at 0.9.
+#define TUFF_SETTING_BETA1 6
+
+// Of Adam and AdamW; it starts at 0.999.
+#define TUFF_SETTING_BETA2 7
+
+// Of Adam and AdamW; it starts at 1e-8.
+#define TUFF_SETTING_EPSILON 8
 
 #define TUFF_REDUCE_SUM 1
 
@@ -182,6 +249,20 @@ typedef uint32_t tuff_reduction;
 #define TUFF_REDUCE_MIN 3
 
 #define TUFF_REDUCE_MAX 4
+
+#define TUFF_FILTER_NEAREST 1
+
+#define TUFF_FILTER_LINEAR 2
+
+// The cubic B-spline: it has two continuous derivatives, and smooths the texels.
+#define TUFF_FILTER_CUBIC 3
+
+#define TUFF_WRAP_CLAMP 1
+
+#define TUFF_WRAP_REPEAT 2
+
+// The texels in reverse, from the one at the edge.
+#define TUFF_WRAP_MIRROR 3
 
 #define TUFF_OK 0
 
@@ -741,6 +822,54 @@ tuff_array tuff_print(tuff_array x,
 // The context must have the option `keep_history`.
 tuff_blob tuff_kernel_history(tuff_context context);
 
+// An optimiser with no parameters yet. A graph reset keeps its parameters and its state.
+tuff_optimizer tuff_optimizer_create(tuff_context context, tuff_method method);
+
+// Adds a parameter that starts with the value of `initial`, a float array. Parameters are numbered
+// from 0 as they are added. One of f16 is updated in f32, so that small steps add up.
+tuff_status tuff_optimizer_add(tuff_optimizer optimizer, tuff_array initial, double rate);
+
+// A parameter's present value, as a variable with no history. Each step and each write makes a new
+// variable, so ask again after one.
+tuff_array tuff_optimizer_parameter(tuff_optimizer optimizer, uint64_t index);
+
+// Gives a parameter another value, of its type and shape. It keeps its momentum.
+tuff_status tuff_optimizer_set_parameter(tuff_optimizer optimizer,
+                                         uint64_t index,
+                                         tuff_array value);
+
+// Changes a setting of one parameter. To follow a schedule, set the rate before each step.
+tuff_status tuff_optimizer_set(tuff_optimizer optimizer,
+                               uint64_t index,
+                               tuff_setting setting,
+                               double value);
+
+// Reads a setting of one parameter.
+tuff_status tuff_optimizer_get(tuff_optimizer optimizer,
+                               uint64_t index,
+                               tuff_setting setting,
+                               double *out);
+
+// Updates every parameter, given a gradient of its type and shape for each. It computes the
+// updates together with the arrays in `also`, such as the loss, so that shared work is done once.
+// If it fails, even by a kernel's fault, the optimiser is as it was; so it waits for the device if
+// a kernel could find one.
+tuff_status tuff_optimizer_step(tuff_optimizer optimizer,
+                                const tuff_array *gradients,
+                                uint64_t count,
+                                const tuff_array *also,
+                                uint64_t also_count);
+
+// Describes an optimiser.
+tuff_status tuff_optimizer_describe(tuff_optimizer optimizer, struct tuff_optimizer_info *out);
+
+// The optimiser's parameters, settings and state, as bytes with a version and a checksum.
+tuff_blob tuff_optimizer_export(tuff_optimizer optimizer);
+
+// A new optimiser that goes on, bit for bit, from where an exported one was. The context may have
+// another device. Damaged data fails with `TUFF_ERROR_FORMAT`.
+tuff_optimizer tuff_optimizer_import(tuff_context context, const void *data, uint64_t bytes);
+
 // The sum of all elements, with rank 0. It is pairwise or blocked, so a long one stays accurate.
 tuff_array tuff_sum(tuff_array x);
 
@@ -769,6 +898,38 @@ tuff_array tuff_transpose(tuff_array x, const int64_t *axes, uint64_t rank);
 
 // `count` elements along `axis`, from `start` and `step` apart. The step may be negative.
 tuff_array tuff_slice(tuff_array x, int64_t axis, uint64_t start, uint64_t count, int64_t step);
+
+// A texture of float `texels`, whose shape is [width, channels], [height, width, channels] or
+// [depth, height, width, channels]. It holds them, and a graph reset keeps them.
+tuff_texture tuff_texture_create(tuff_array texels, const struct tuff_texture_options *options);
+
+// The texels that the texture holds. If they are a variable, this names it.
+tuff_array tuff_texture_texels(tuff_texture texture);
+
+// Gives later lookups other texels, of the same rank and as many channels. Without mipmaps, no
+// size of them compiles a new kernel.
+tuff_status tuff_texture_set_texels(tuff_texture texture, tuff_array texels);
+
+// Looks up the `count` coordinates x, y and z, one for each of the texture's axes, and writes an
+// array for each of its `channels` to `out`. x runs along the width, from 0 to 1, and texel i of n
+// has its centre at (i + 0.5) / n. The coordinates broadcast and have the texels' type, or f32 for
+// f16 texels; the results have theirs. No coordinate, however large or NaN, is a fault. It works
+// inside a body, and has derivatives for the texels and the coordinates.
+tuff_status tuff_texture_sample(tuff_texture texture,
+                                const tuff_array *coordinates,
+                                uint64_t count,
+                                tuff_array *out,
+                                uint64_t channels);
+
+// As `tuff_texture_sample`, in the mipmap that `level` names. Level 0 is the texels, and each next
+// is their box-filtered half, rounded down, until one texel is left. `level` has the type of the
+// coordinates, is clamped to those that exist, and blends the two around it.
+tuff_status tuff_texture_sample_level(tuff_texture texture,
+                                      const tuff_array *coordinates,
+                                      uint64_t count,
+                                      tuff_array level,
+                                      tuff_array *out,
+                                      uint64_t channels);
 
 #ifdef __cplusplus
 }  // extern "C"

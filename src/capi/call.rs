@@ -12,6 +12,7 @@ use super::errors;
 use super::types::{TUFF_OK, tuff_array, tuff_status};
 use crate::error::{Result, ensure, error};
 use crate::graph::{Dims, MAX_NODES, MAX_RANK, NodeId, Shape};
+use crate::runtime::context::Named;
 use crate::runtime::{Handle, Session, with_session};
 
 /// A host's pointer and its destructor, which runs once no lock is held.
@@ -95,6 +96,14 @@ pub fn record<const N: usize>(
             session.issue(result)
         })
     })
+}
+
+/// Runs `action` with the object behind `handle`, in its context.
+pub fn with_object<T: Named, R>(
+    handle: Handle,
+    action: impl FnOnce(&mut Session<'_>, &mut T) -> Result<R>,
+) -> Result<R> {
+    with_session(handle, |session| session.with_object(handle, action))
 }
 
 /// An entry point that writes `count` handles to `out`, or zeros if it fails. It writes last, so

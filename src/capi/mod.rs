@@ -20,6 +20,8 @@ mod handle;
 mod indexing;
 mod inspect;
 mod log;
+mod optimizer;
 mod reduction;
 mod shape;
+mod texture;
 mod types;

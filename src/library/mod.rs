@@ -1,1 +1,36 @@
-//! What is built from ordinary operations, and so needs no back-end code and no derivative rule.
+//! The numerical library. All of it is recorded as ordinary operations, so it needs no back-end
+//! code and no derivative rule.
+
+pub mod arithmetic;
+pub mod optimizer;
+pub mod shapes;
+pub mod texture;
+
+use crate::dtype::DType;
+use crate::error::{Result, ensure};
+use crate::graph::{Graph, NodeId};
+
+/// The type that a chain of operations is computed in, so that f16 rounds only once.
+fn working_type(dtype: DType) -> DType {
+    if dtype == DType::F16 { DType::F32 } else { dtype }
+}
+
+fn widen(g: &mut Graph, x: NodeId) -> Result<NodeId> {
+    g.cast(x, working_type(g[x].dtype))
+}
+
+/// Fails for a value of a body, which has no axes to work on.
+fn check_whole(g: &Graph, x: NodeId) -> Result<()> {
+    ensure!(
+        g[x].body.is_none(),
+        State,
+        "a value of a body is one lane's scalar, and this takes a whole array; compute the array \
+         before the body"
+    );
+    Ok(())
+}
+
+fn check_outside_bodies(g: &Graph, what: &str) -> Result<()> {
+    ensure!(!g.in_body(), State, "a body is one lane's program and cannot {what}; end it first");
+    Ok(())
+}

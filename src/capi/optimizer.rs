@@ -1,0 +1,234 @@
+//! First-order optimisers.
+
+use std::ffi::c_void;
+
+use super::call::{self, Growable, handle, status, with_object};
+use super::types::*;
+use crate::error::{Result, bail};
+use crate::library::optimizer::{Method, Optimizer, Setting};
+use crate::runtime::objects::Blob;
+use crate::runtime::with_context;
+
+/// Parameters, and the state with which it moves them against their gradients.
+pub type tuff_optimizer = u64;
+
+/// How an optimiser moves a parameter x that has the gradient g.
+pub type tuff_method = u32;
+/// v = momentum * v + g, and then x -= rate * v.
+pub const TUFF_METHOD_SGD: tuff_method = 1;
+/// Kingma and Ba's Adam, with its correction of bias.
+pub const TUFF_METHOD_ADAM: tuff_method = 2;
+/// Adam, with a weight decay that scales x by 1 - rate * decay and does not enter g.
+pub const TUFF_METHOD_ADAMW: tuff_method = 3;
+
+/// A number that each parameter has. It may change at any step, and never compiles a new kernel.
+pub type tuff_setting = u32;
+pub const TUFF_SETTING_RATE: tuff_setting = 1;
+/// Each step ends by clipping the parameter to its bounds, which start infinite.
+pub const TUFF_SETTING_LOWER: tuff_setting = 2;
+pub const TUFF_SETTING_UPPER: tuff_setting = 3;
+/// For SGD and Adam it adds decay * x to g, and starts at 0. For AdamW it starts at 0.01.
+pub const TUFF_SETTING_WEIGHT_DECAY: tuff_setting = 4;
+/// Of SGD; it starts at 0.
+pub const TUFF_SETTING_MOMENTUM: tuff_setting = 5;
+/// Of Adam and AdamW; it starts at 0.9.
+pub const TUFF_SETTING_BETA1: tuff_setting = 6;
+/// Of Adam and AdamW; it starts at 0.999.
+pub const TUFF_SETTING_BETA2: tuff_setting = 7;
+/// Of Adam and AdamW; it starts at 1e-8.
+pub const TUFF_SETTING_EPSILON: tuff_setting = 8;
+
+#[repr(C)]
+pub struct tuff_optimizer_info {
+    pub size: u64,
+    /// Its parameters.
+    pub count: u64,
+    /// The steps that it has taken.
+    pub steps: u64,
+    /// A `tuff_method`.
+    pub method: u64,
+}
+
+// SAFETY: it starts with its size and holds only integers.
+unsafe impl Growable for tuff_optimizer_info {}
+
+fn method_from(code: tuff_method) -> Result<Method> {
+    Ok(match code {
+        TUFF_METHOD_SGD => Method::Sgd,
+        TUFF_METHOD_ADAM => Method::Adam,
+        TUFF_METHOD_ADAMW => Method::AdamW,
+        _ => bail!(InvalidArgument, "{code} is not a method; use TUFF_METHOD_ADAM or its like"),
+    })
+}
+
+fn method_code(method: Method) -> tuff_method {
+    match method {
+        Method::Sgd => TUFF_METHOD_SGD,
+        Method::Adam => TUFF_METHOD_ADAM,
+        Method::AdamW => TUFF_METHOD_ADAMW,
+    }
+}
+
+fn setting_from(code: tuff_setting) -> Result<Setting> {
+    Ok(match code {
+        TUFF_SETTING_RATE => Setting::Rate,
+        TUFF_SETTING_LOWER => Setting::Lower,
+        TUFF_SETTING_UPPER => Setting::Upper,
+        TUFF_SETTING_WEIGHT_DECAY => Setting::WeightDecay,
+        TUFF_SETTING_MOMENTUM => Setting::Momentum,
+        TUFF_SETTING_BETA1 => Setting::Beta1,
+        TUFF_SETTING_BETA2 => Setting::Beta2,
+        TUFF_SETTING_EPSILON => Setting::Epsilon,
+        _ => bail!(InvalidArgument, "{code} is not a setting; use TUFF_SETTING_RATE or its like"),
+    })
+}
+
+/// An optimiser with no parameters yet. A graph reset keeps its parameters and its state.
+#[unsafe(no_mangle)]
+pub extern "C" fn tuff_optimizer_create(
+    context: tuff_context,
+    method: tuff_method,
+) -> tuff_optimizer {
+    handle("tuff_optimizer_create", || {
+        with_context(context, |session| session.issue_object(Optimizer::new(method_from(method)?)))
+    })
+}
+
+/// Adds a parameter that starts with the value of `initial`, a float array. Parameters are numbered
+/// from 0 as they are added. One of f16 is updated in f32, so that small steps add up.
+#[unsafe(no_mangle)]
+pub extern "C" fn tuff_optimizer_add(
+    optimizer: tuff_optimizer,
+    initial: tuff_array,
+    rate: f64,
+) -> tuff_status {
+    status("tuff_optimizer_add", || {
+        with_object(optimizer, |session, own: &mut Optimizer| {
+            session.array(initial).and_then(|initial| own.add(session, initial, rate))
+        })
+    })
+}
+
+/// A parameter's present value, as a variable with no history. Each step and each write makes a new
+/// variable, so ask again after one.
+#[unsafe(no_mangle)]
+pub extern "C" fn tuff_optimizer_parameter(optimizer: tuff_optimizer, index: u64) -> tuff_array {
+    handle("tuff_optimizer_parameter", || {
+        with_object(optimizer, |session, own: &mut Optimizer| {
+            session.issue_as_is(own.variable(call::size(index))?)
+        })
+    })
+}
+
+/// Gives a parameter another value, of its type and shape. It keeps its momentum.
+#[unsafe(no_mangle)]
+pub extern "C" fn tuff_optimizer_set_parameter(
+    optimizer: tuff_optimizer,
+    index: u64,
+    value: tuff_array,
+) -> tuff_status {
+    status("tuff_optimizer_set_parameter", || {
+        with_object(optimizer, |session, own: &mut Optimizer| {
+            session.array(value).and_then(|value| own.write(session, call::size(index), value))
+        })
+    })
+}
+
+/// Changes a setting of one parameter. To follow a schedule, set the rate before each step.
+#[unsafe(no_mangle)]
+pub extern "C" fn tuff_optimizer_set(
+    optimizer: tuff_optimizer,
+    index: u64,
+    setting: tuff_setting,
+    value: f64,
+) -> tuff_status {
+    status("tuff_optimizer_set", || {
+        with_object(optimizer, |_, own: &mut Optimizer| {
+            own.set(call::size(index), setting_from(setting)?, value)
+        })
+    })
+}
+
+/// Reads a setting of one parameter.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_optimizer_get(
+    optimizer: tuff_optimizer,
+    index: u64,
+    setting: tuff_setting,
+    out: *mut f64,
+) -> tuff_status {
+    let get = || {
+        with_object(optimizer, |_, own: &mut Optimizer| {
+            own.get(call::size(index), setting_from(setting)?)
+        })
+    };
+    // SAFETY: the header's contract for pointers.
+    unsafe { call::value_out("tuff_optimizer_get", out, get) }
+}
+
+/// Updates every parameter, given a gradient of its type and shape for each. It computes the
+/// updates together with the arrays in `also`, such as the loss, so that shared work is done once.
+/// If it fails, even by a kernel's fault, the optimiser is as it was; so it waits for the device if
+/// a kernel could find one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_optimizer_step(
+    optimizer: tuff_optimizer,
+    gradients: *const tuff_array,
+    count: u64,
+    also: *const tuff_array,
+    also_count: u64,
+) -> tuff_status {
+    status("tuff_optimizer_step", || {
+        // SAFETY: the header's contract for pointers.
+        let (gradients, also) = unsafe {
+            (call::list(gradients, count, "gradients")?, call::list(also, also_count, "also")?)
+        };
+        with_object(optimizer, |session, own: &mut Optimizer| {
+            let (gradients, also) = (session.arrays(&gradients)?, session.arrays(&also)?);
+            own.step(session, &gradients, &also)
+        })
+    })
+}
+
+/// Describes an optimiser.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_optimizer_describe(
+    optimizer: tuff_optimizer,
+    out: *mut tuff_optimizer_info,
+) -> tuff_status {
+    let describe = || {
+        with_object(optimizer, |_, own: &mut Optimizer| {
+            let (count, method) = (own.count() as u64, method_code(own.method).into());
+            Ok(tuff_optimizer_info { size: 0, count, steps: own.steps, method })
+        })
+    };
+    // SAFETY: the header's contract for pointers.
+    unsafe { call::struct_out("tuff_optimizer_describe", out, describe) }
+}
+
+/// The optimiser's parameters, settings and state, as bytes with a version and a checksum.
+#[unsafe(no_mangle)]
+pub extern "C" fn tuff_optimizer_export(optimizer: tuff_optimizer) -> tuff_blob {
+    handle("tuff_optimizer_export", || {
+        with_object(optimizer, |session, own: &mut Optimizer| {
+            own.export(session).and_then(|bytes| session.issue_object(Blob(bytes)))
+        })
+    })
+}
+
+/// A new optimiser that goes on, bit for bit, from where an exported one was. The context may have
+/// another device. Damaged data fails with `TUFF_ERROR_FORMAT`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_optimizer_import(
+    context: tuff_context,
+    data: *const c_void,
+    bytes: u64,
+) -> tuff_optimizer {
+    handle("tuff_optimizer_import", || {
+        with_context(context, |session| {
+            // SAFETY: the header's contract for pointers.
+            let data = unsafe { call::bytes(data, call::size(bytes))? };
+            Optimizer::import(session, data).and_then(|own| session.issue_object(own))
+        })
+    })
+}

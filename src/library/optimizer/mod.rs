@@ -1,0 +1,200 @@
+//! First-order optimisers, which hold their parameters and the state that goes with each.
+
+mod settings;
+mod snapshot;
+mod update;
+
+use serde::{Deserialize, Serialize};
+
+use super::{check_outside_bodies, widen};
+use crate::dtype::DType;
+use crate::error::{Result, ensure, error};
+use crate::graph::{Graph, NodeId};
+use crate::op::Domain;
+use crate::runtime::Session;
+use crate::runtime::context::{Named, Object};
+pub use settings::{Setting, Settings};
+
+/// Snapshots hold these by position: add at the end only.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Method {
+    Sgd,
+    Adam,
+    AdamW,
+}
+
+impl Method {
+    fn moments(self) -> usize {
+        if self == Self::Sgd { 1 } else { 2 }
+    }
+}
+
+pub struct Optimizer {
+    pub method: Method,
+    pub steps: u64,
+    parameters: Vec<Parameter>,
+}
+
+#[derive(Clone)]
+struct Parameter {
+    /// What the host computes with.
+    variable: NodeId,
+    state: State,
+    settings: Settings,
+}
+
+/// Constants, in f32 for an f16 parameter, so that small updates add up.
+#[derive(Clone)]
+struct State {
+    value: NodeId,
+    /// The velocity; or the running means of the gradient and of its square.
+    moments: Vec<NodeId>,
+    /// For each running mean, the weight that its initial zero still has.
+    biases: [f64; 2],
+}
+
+impl Parameter {
+    fn new(g: &mut Graph, dtype: DType, state: State, settings: Settings) -> Result<Self> {
+        let variable = g.cast(state.value, dtype).and_then(|value| g.variable(value))?;
+        Ok(Self { variable, state, settings })
+    }
+
+    fn arrays(&self) -> impl Iterator<Item = NodeId> {
+        [self.variable, self.state.value].into_iter().chain(self.state.moments.iter().copied())
+    }
+
+    fn replace(&mut self, g: &mut Graph, new: Self) {
+        new.arrays().for_each(|node| g.hold(node));
+        std::mem::replace(self, new).arrays().for_each(|node| g.let_go(node));
+    }
+
+    /// `x`, which must be like the parameter, as a constant of the state's type.
+    fn admit(&self, g: &mut Graph, x: NodeId, noun: &str, index: usize) -> Result<NodeId> {
+        let (own, given) = (&g[self.variable], &g[x]);
+        ensure!(
+            own.dtype == given.dtype,
+            Type,
+            "parameter {index} is {} and its {noun} is {}; cast it",
+            own.dtype,
+            given.dtype
+        );
+        ensure!(
+            own.shape == given.shape,
+            Shape,
+            "parameter {index} has shape {} and its {noun} has {}; reshape it",
+            own.shape,
+            given.shape
+        );
+        g.detach(x).and_then(|x| widen(g, x))
+    }
+}
+
+impl Object for Optimizer {
+    fn arrays(&self) -> Vec<NodeId> {
+        self.parameters.iter().flat_map(Parameter::arrays).collect()
+    }
+}
+
+impl Named for Optimizer {
+    const KIND: &'static str = "an optimiser";
+}
+
+impl Optimizer {
+    pub fn new(method: Method) -> Self {
+        Self { method, steps: 0, parameters: Vec::new() }
+    }
+
+    pub fn count(&self) -> usize {
+        self.parameters.len()
+    }
+
+    fn at(&mut self, index: usize) -> Result<&mut Parameter> {
+        let count = self.count();
+        self.parameters.get_mut(index).ok_or_else(|| {
+            error!(
+                Index,
+                "there is no parameter {index}; the optimiser has {count}, counted from 0"
+            )
+        })
+    }
+
+    pub fn add(&mut self, g: &mut Graph, initial: NodeId, rate: f64) -> Result<()> {
+        check_outside_bodies(g, "change an optimiser")?;
+        let dtype = g.common_type(Domain::Floats, &[initial])?;
+        let settings = Settings::new(self.method).with(self.method, Setting::Rate, rate)?;
+        let value = g.detach(initial).and_then(|value| widen(g, value))?;
+        let moments = vec![g.full_like(value, 0.0)?; self.method.moments()];
+        let parameter =
+            Parameter::new(g, dtype, State { value, moments, biases: [1.0; 2] }, settings)?;
+        parameter.arrays().for_each(|node| g.hold(node));
+        self.parameters.push(parameter);
+        Ok(())
+    }
+
+    pub fn variable(&mut self, index: usize) -> Result<NodeId> {
+        Ok(self.at(index)?.variable)
+    }
+
+    pub fn write(&mut self, g: &mut Graph, index: usize, written: NodeId) -> Result<()> {
+        check_outside_bodies(g, "change an optimiser")?;
+        let parameter = self.at(index)?;
+        let dtype = g[parameter.variable].dtype;
+        let mut value = parameter.admit(g, written, "new value", index)?;
+        if dtype == DType::F16 {
+            // Or a projection between steps would round every small update away.
+            let is_unchanged = g.eq(written, parameter.variable)?;
+            value = g.select(is_unchanged, parameter.state.value, value)?;
+        }
+        let state = State { value, ..parameter.state.clone() };
+        let new = Parameter::new(g, dtype, state, parameter.settings)?;
+        parameter.replace(g, new);
+        Ok(())
+    }
+
+    pub fn get(&mut self, index: usize, setting: Setting) -> Result<f64> {
+        setting.check_applies(self.method)?;
+        Ok(self.at(index)?.settings[setting])
+    }
+
+    pub fn set(&mut self, index: usize, setting: Setting, value: f64) -> Result<()> {
+        let (method, parameter) = (self.method, self.at(index)?);
+        parameter.settings = parameter.settings.with(method, setting, value)?;
+        Ok(())
+    }
+
+    /// Computes the updates, and `also`, together. Nothing changes until all have succeeded.
+    pub fn step(
+        &mut self,
+        session: &mut Session<'_>,
+        gradients: &[NodeId],
+        also: &[NodeId],
+    ) -> Result<()> {
+        check_outside_bodies(session, "step an optimiser")?;
+        ensure!(
+            gradients.len() == self.count(),
+            InvalidArgument,
+            "the optimiser has {} parameters, and there are {} gradients; give one for each",
+            self.count(),
+            gradients.len()
+        );
+        let mut updated = Vec::with_capacity(gradients.len());
+        for (index, (old, &gradient)) in self.parameters.iter().zip(gradients).enumerate() {
+            let gradient = old.admit(session, gradient, "gradient", index)?;
+            let state = update::advance(session, self.method, &old.settings, &old.state, gradient)?;
+            let dtype = session[old.variable].dtype;
+            updated.push(Parameter::new(session, dtype, state, old.settings)?);
+        }
+        let mut results = also.to_vec();
+        results.extend(updated.iter().flat_map(Parameter::arrays));
+        session.evaluate(&results)?;
+        // A faulty result would mark every later value of its parameter.
+        for result in results {
+            if let Some(stored) = session[result].stored.clone() {
+                session.check_faults(&stored)?;
+            }
+        }
+        self.parameters.iter_mut().zip(updated).for_each(|(old, new)| old.replace(session, new));
+        self.steps = self.steps.saturating_add(1);
+        Ok(())
+    }
+}
