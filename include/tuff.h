@@ -166,6 +166,43 @@ typedef uint32_t tuff_log_topic;
 // Takes one line of the log, which lasts until it returns.
 typedef void (*tuff_log_callback)(void *payload, tuff_log_topic topic, const char *message);
 
+// Records the loss, one element, from `parameters`, which are variables, and writes it to `loss`.
+// It must give one loss for one set of parameters. Tuff releases the handles that it lent, and the
+// loss, afterwards; a scope releases the rest.
+typedef tuff_status (*tuff_loss_callback)(void *payload,
+                                          const tuff_array *parameters,
+                                          uint64_t count,
+                                          tuff_array *loss);
+
+// How `tuff_minimize` chooses its steps.
+typedef uint32_t tuff_solver;
+
+typedef struct tuff_minimize_options {
+  uint64_t size;
+  // 0 for `TUFF_SOLVER_LBFGS`.
+  tuff_solver solver;
+  // The steps that L-BFGS remembers, at two copies of the parameters each; 0 for 10.
+  uint32_t history;
+  // 0 for 1,000.
+  uint64_t max_iterations;
+  // Stops once the gradient's Euclidean norm is no more than this.
+  double gradient_tolerance;
+  // Stops once an iteration changes the loss by less than this share of it.
+  double loss_tolerance;
+} tuff_minimize_options;
+
+typedef struct tuff_minimize_report {
+  uint64_t size;
+  uint64_t iterations;
+  // Calls of the callback.
+  uint64_t evaluations;
+  // At the result.
+  double loss;
+  double gradient_norm;
+  // A `tuff_stop`.
+  uint64_t stop;
+} tuff_minimize_report;
+
 // Parameters, and the state with which it moves them against their gradients.
 typedef uint64_t tuff_optimizer;
 
@@ -205,11 +242,32 @@ typedef struct tuff_texture_options {
   tuff_wrap wrap[3];
 } tuff_texture_options;
 
+// Why `tuff_minimize` stopped.
+typedef uint32_t tuff_stop;
+
 // One lane's value, from `tuff_print`.
 #define TUFF_LOG_PRINT 1
 
 // A kernel was compiled.
 #define TUFF_LOG_COMPILE 2
+
+// From the last few gradients.
+#define TUFF_SOLVER_LBFGS 1
+
+// Newton's method, by conjugate gradients on exact Hessian-vector products.
+#define TUFF_SOLVER_NEWTON_CG 2
+
+// The gradient's norm is within its tolerance.
+#define TUFF_STOP_GRADIENT 1
+
+// The change in the loss is within its tolerance.
+#define TUFF_STOP_LOSS 2
+
+// No step gains any more: the type's precision is spent, or the loss is not smooth here. With no
+// tolerance, this is the usual end.
+#define TUFF_STOP_STALLED 3
+
+#define TUFF_STOP_ITERATIONS 4
 
 // v = momentum * v + g, and then x -= rate * v.
 #define TUFF_METHOD_SGD 1
@@ -249,6 +307,25 @@ typedef struct tuff_texture_options {
 #define TUFF_REDUCE_MIN 3
 
 #define TUFF_REDUCE_MAX 4
+
+// Of floats. That of nothing is NaN.
+#define TUFF_REDUCE_MEAN 5
+
+// Where the first least element, or the first NaN, is: a u32, row-major among the reduced axes.
+#define TUFF_REDUCE_ARGMIN 6
+
+#define TUFF_REDUCE_ARGMAX 7
+
+// Of bools.
+#define TUFF_REDUCE_ANY 8
+
+#define TUFF_REDUCE_ALL 9
+
+// The Euclidean norm, in which no square overflows or underflows. Its gradient at 0 is 0.
+#define TUFF_REDUCE_NORM 10
+
+// log(sum(exp(x))), in which no exponential overflows.
+#define TUFF_REDUCE_LOGSUMEXP 11
 
 #define TUFF_FILTER_NEAREST 1
 
@@ -330,6 +407,41 @@ typedef struct tuff_texture_options {
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// x to a whole power, by multiplications, each of which rounds. Integers wrap, and take no
+// negative exponent.
+tuff_array tuff_powi(tuff_array x, int64_t exponent);
+
+// a / b, rounded down: Python's // and Julia's fld. For integers, x / 0 is 0.
+tuff_array tuff_floor_div(tuff_array a, tuff_array b);
+
+// What `tuff_floor_div` leaves, with the sign of b: Python's % and Julia's mod. For integers,
+// x % 0 is x.
+tuff_array tuff_floor_rem(tuff_array a, tuff_array b);
+
+// 1 or -1; a zero or a NaN is its own sign.
+tuff_array tuff_sign(tuff_array x);
+
+// Rounds to the nearest integer, and a tie away from zero, as C's round does.
+tuff_array tuff_round(tuff_array x);
+
+// (1 - t) * a + t * b, of floats. It is exactly a at 0 and b at 1.
+tuff_array tuff_lerp(tuff_array a, tuff_array b, tuff_array t);
+
+// minimum(maximum(x, lower), upper). A NaN spreads, and a tie goes to x.
+tuff_array tuff_clip(tuff_array x, tuff_array lower, tuff_array upper);
+
+// The size of a with the sign bit of b, of floats.
+tuff_array tuff_copysign(tuff_array a, tuff_array b);
+
+// Whether x, of any type, is NaN.
+tuff_array tuff_isnan(tuff_array x);
+
+// Whether x, of any type, is infinite.
+tuff_array tuff_isinf(tuff_array x);
+
+// Whether x, of any type, is neither infinite nor NaN.
+tuff_array tuff_isfinite(tuff_array x);
 
 // Copies `count` elements into a new array of rank 1.
 tuff_array tuff_from_host(tuff_context context, tuff_dtype dtype, const void *data, uint64_t count);
@@ -822,6 +934,18 @@ tuff_array tuff_print(tuff_array x,
 // The context must have the option `keep_history`.
 tuff_blob tuff_kernel_history(tuff_context context);
 
+// Seeks a local minimum of a smooth loss, from the `count` parameters in `initial`, which are all
+// f32 or all f64, and writes where it stopped to `out`, as constants. It calls `loss` on this
+// thread, and keeps nothing once it returns; a callback that fails ends it. Stopping short of a
+// tolerance is no error: `report`, which may be NULL, says why it stopped.
+tuff_status tuff_minimize(tuff_loss_callback loss,
+                          void *payload,
+                          const tuff_array *initial,
+                          uint64_t count,
+                          const struct tuff_minimize_options *options,
+                          tuff_array *out,
+                          struct tuff_minimize_report *report);
+
 // An optimiser with no parameters yet. A graph reset keeps its parameters and its state.
 tuff_optimizer tuff_optimizer_create(tuff_context context, tuff_method method);
 
@@ -870,6 +994,71 @@ tuff_blob tuff_optimizer_export(tuff_optimizer optimizer);
 // another device. Damaged data fails with `TUFF_ERROR_FORMAT`.
 tuff_optimizer tuff_optimizer_import(tuff_context context, const void *data, uint64_t bytes);
 
+// `x` in order along `axis`: rising, or falling if `descending` is not 0. NaN is above every number,
+// and equal elements keep their order.
+tuff_array tuff_sort(tuff_array x,
+                     int64_t axis,
+                     uint32_t descending);
+
+// For each element of `tuff_sort`'s result, the u32 index along `axis` that it came from.
+tuff_array tuff_argsort(tuff_array x, int64_t axis, uint32_t descending);
+
+// For each of `values`, how many elements of `sorted` are below it, as u32; if `right` is not 0,
+// equal ones count too. `sorted` has rank 1 and rises, with any NaN last. It works inside a body.
+tuff_array tuff_searchsorted(tuff_array sorted, tuff_array values, uint32_t right);
+
+// The flat, row-major u32 indices at which `mask` is true, in order. To learn their number it
+// evaluates `mask` and waits for the device.
+tuff_array tuff_compress(tuff_array mask);
+
+// Writes `count` independent arrays of random integers to `out`: up to 4 of a 32-bit type, or 2 of a
+// 64-bit one, for the price of one. Each element is a function of `seed`, `stream` and `counter`
+// alone, so it can be drawn again, on any device and inside a body. Those three broadcast, and each
+// may have any integer type: a stream for each lane, say, and a counter for each draw.
+//
+// The words are those of Philox4x32-10, whose key is `seed` and whose counter is `counter` and then
+// `stream`, each as 64 bits with the low word first.
+tuff_status tuff_random_bits(tuff_array seed,
+                             tuff_array stream,
+                             tuff_array counter,
+                             tuff_dtype dtype,
+                             tuff_array *out,
+                             uint64_t count);
+
+// As `tuff_random_bits`, for floats that are uniform in [0, 1): up to 4 of f16 or f32, or 2 of f64.
+// Every device gives the same bits.
+tuff_status tuff_random_uniform(tuff_array seed,
+                                tuff_array stream,
+                                tuff_array counter,
+                                tuff_dtype dtype,
+                                tuff_array *out,
+                                uint64_t count);
+
+// As `tuff_random_uniform`, for standard normal floats. A device whose division or square root is
+// not exact may differ in the last bits.
+tuff_status tuff_random_normal(tuff_array seed,
+                               tuff_array stream,
+                               tuff_array counter,
+                               tuff_dtype dtype,
+                               tuff_array *out,
+                               uint64_t count);
+
+// `start` + i * `step`, for i from 0 to `count` - 1. An integer type must hold them all.
+tuff_array tuff_range(tuff_context context,
+                      tuff_dtype dtype,
+                      double start,
+                      double step,
+                      uint64_t count);
+
+// `count` evenly spaced floats from `start` to `stop`, which are exact. If `exclusive` is not 0,
+// they end one step short of `stop`.
+tuff_array tuff_linspace(tuff_context context,
+                         tuff_dtype dtype,
+                         double start,
+                         double stop,
+                         uint64_t count,
+                         uint32_t exclusive);
+
 // The sum of all elements, with rank 0. It is pairwise or blocked, so a long one stays accurate.
 tuff_array tuff_sum(tuff_array x);
 
@@ -887,6 +1076,33 @@ tuff_array tuff_reduce(tuff_array x,
                        uint64_t count,
                        uint32_t keep_axes);
 
+// Running sums along `axis`. If `exclusive` is not 0, each leaves out its own element; if `reverse`
+// is not 0, they run from the far end.
+tuff_array tuff_prefix_sum(tuff_array x, int64_t axis, uint32_t exclusive, uint32_t reverse);
+
+// The sum of a * b along the last axis, which has one size in both. The others broadcast.
+tuff_array tuff_dot(tuff_array a, tuff_array b);
+
+// The matrix product over the last two axes; the others broadcast. If `a` has rank 1 it is a row,
+// if `b` has rank 1 it is a column, and the result lacks that axis.
+tuff_array tuff_matmul(tuff_array a, tuff_array b);
+
+// The slices of `source` at `index` along `axis`: its rows, for axis 0. In the result, the axes of
+// `index` stand in place of `axis`. An index that is negative or too large is a fault, as in
+// `tuff_gather`.
+tuff_array tuff_take(tuff_array source, tuff_array index, int64_t axis);
+
+// As `tuff_take`, with an index of its own for each place on the other axes, such as `tuff_argsort`
+// gives. `index` has the rank of `source`, and their other axes broadcast.
+tuff_array tuff_take_along(tuff_array source, tuff_array index, int64_t axis);
+
+// A new array: `target`, with `value` in the slices that `tuff_take` would read. `value` broadcasts
+// to their shape. Of several writes to one slice the last wins, whole.
+tuff_array tuff_put(tuff_array target, tuff_array index, tuff_array value, int64_t axis);
+
+// As `tuff_put`, but adds each value, in no promised order.
+tuff_array tuff_put_add(tuff_array target, tuff_array index, tuff_array value, int64_t axis);
+
 // The same elements, row-major, in another shape.
 tuff_array tuff_reshape(tuff_array x, const uint64_t *dims, uint64_t rank);
 
@@ -898,6 +1114,12 @@ tuff_array tuff_transpose(tuff_array x, const int64_t *axes, uint64_t rank);
 
 // `count` elements along `axis`, from `start` and `step` apart. The step may be negative.
 tuff_array tuff_slice(tuff_array x, int64_t axis, uint64_t start, uint64_t count, int64_t step);
+
+// The arrays, one after another along `axis`. They agree in every other axis.
+tuff_array tuff_concatenate(const tuff_array *arrays, uint64_t count, int64_t axis);
+
+// The arrays, which have one shape, along a new axis that is number `axis` of the result.
+tuff_array tuff_stack(const tuff_array *arrays, uint64_t count, int64_t axis);
 
 // A texture of float `texels`, whose shape is [width, channels], [height, width, channels] or
 // [depth, height, width, channels]. It holds them, and a graph reset keeps them.

@@ -276,15 +276,22 @@ pub unsafe fn struct_out<T: Growable>(
     out: *mut T,
     action: impl FnOnce() -> Result<T>,
 ) -> tuff_status {
-    status(name, || {
-        ensure!(!out.is_null(), InvalidArgument, "the output is a null pointer");
-        // SAFETY: the caller gave as many bytes as it declared, and no more are copied than exist.
-        unsafe {
-            let (room, fields) = (declared_size(out)? - 8, out.cast::<u8>().add(8));
-            fields.write_bytes(0, room);
-            let value = action()?;
-            fields.copy_from((&raw const value).cast::<u8>().add(8), room.min(size_of::<T>() - 8));
-        }
-        Ok(())
-    })
+    // SAFETY: passed on from the caller.
+    status(name, || unsafe { fill_struct(out, action) })
+}
+
+/// Zeroes the caller's struct, and then fills it in unless `action` fails.
+pub unsafe fn fill_struct<T: Growable>(
+    out: *mut T,
+    action: impl FnOnce() -> Result<T>,
+) -> Result<()> {
+    ensure!(!out.is_null(), InvalidArgument, "the output is a null pointer");
+    // SAFETY: the caller gave as many bytes as it declared, and no more are copied than exist.
+    unsafe {
+        let (room, fields) = (declared_size(out)? - 8, out.cast::<u8>().add(8));
+        fields.write_bytes(0, room);
+        let value = action()?;
+        fields.copy_from((&raw const value).cast::<u8>().add(8), room.min(size_of::<T>() - 8));
+    }
+    Ok(())
 }

@@ -4,6 +4,7 @@
 //! conventions that all functions share are in cbindgen.toml, which holds the header's preamble.
 #![allow(non_camel_case_types)]
 
+mod arithmetic;
 mod array;
 mod call;
 mod context;
@@ -20,8 +21,13 @@ mod handle;
 mod indexing;
 mod inspect;
 mod log;
+mod minimize;
 mod optimizer;
+mod ordering;
+mod random;
+mod ranges;
 mod reduction;
+mod rows;
 mod shape;
 mod texture;
 mod types;

@@ -1,8 +1,10 @@
-//! Reductions.
+//! Reductions, prefix sums and products.
 
 use super::call::{self, record};
 use super::types::*;
-use crate::error::{bail, ensure};
+use crate::error::{Result, bail, ensure};
+use crate::library::products;
+use crate::library::reductions::{self, Reduction};
 use crate::op::Combine;
 
 /// What `tuff_reduce` computes.
@@ -11,6 +13,35 @@ pub const TUFF_REDUCE_SUM: tuff_reduction = 1;
 pub const TUFF_REDUCE_PROD: tuff_reduction = 2;
 pub const TUFF_REDUCE_MIN: tuff_reduction = 3;
 pub const TUFF_REDUCE_MAX: tuff_reduction = 4;
+/// Of floats. That of nothing is NaN.
+pub const TUFF_REDUCE_MEAN: tuff_reduction = 5;
+/// Where the first least element, or the first NaN, is: a u32, row-major among the reduced axes.
+pub const TUFF_REDUCE_ARGMIN: tuff_reduction = 6;
+pub const TUFF_REDUCE_ARGMAX: tuff_reduction = 7;
+/// Of bools.
+pub const TUFF_REDUCE_ANY: tuff_reduction = 8;
+pub const TUFF_REDUCE_ALL: tuff_reduction = 9;
+/// The Euclidean norm, in which no square overflows or underflows. Its gradient at 0 is 0.
+pub const TUFF_REDUCE_NORM: tuff_reduction = 10;
+/// log(sum(exp(x))), in which no exponential overflows.
+pub const TUFF_REDUCE_LOGSUMEXP: tuff_reduction = 11;
+
+fn reduction_from(code: tuff_reduction) -> Result<Reduction> {
+    Ok(match code {
+        TUFF_REDUCE_SUM => Reduction::Plain(Combine::Add),
+        TUFF_REDUCE_PROD => Reduction::Plain(Combine::Mul),
+        TUFF_REDUCE_MIN => Reduction::Plain(Combine::Min),
+        TUFF_REDUCE_MAX => Reduction::Plain(Combine::Max),
+        TUFF_REDUCE_MEAN => Reduction::Mean,
+        TUFF_REDUCE_ARGMIN => Reduction::Place(Combine::Min),
+        TUFF_REDUCE_ARGMAX => Reduction::Place(Combine::Max),
+        TUFF_REDUCE_ANY => Reduction::Logical(Combine::Max),
+        TUFF_REDUCE_ALL => Reduction::Logical(Combine::Min),
+        TUFF_REDUCE_NORM => Reduction::Norm,
+        TUFF_REDUCE_LOGSUMEXP => Reduction::LogSumExp,
+        _ => bail!(InvalidArgument, "{code} is not a reduction; use TUFF_REDUCE_SUM or its like"),
+    })
+}
 
 /// The sum of all elements, with rank 0. It is pairwise or blocked, so a long one stays accurate.
 #[unsafe(no_mangle)]
@@ -47,16 +78,33 @@ pub unsafe extern "C" fn tuff_reduce(
             let is_repeated = std::mem::replace(&mut reduced[g[x].shape.axis(axis)?], true);
             ensure!(!is_repeated, Shape, "axis {axis} is named twice");
         }
-        let combine = match reduction {
-            TUFF_REDUCE_SUM => Combine::Add,
-            TUFF_REDUCE_PROD => Combine::Mul,
-            TUFF_REDUCE_MIN => Combine::Min,
-            TUFF_REDUCE_MAX => Combine::Max,
-            _ => bail!(
-                InvalidArgument,
-                "{reduction} is not a reduction; use TUFF_REDUCE_SUM or one of its like"
-            ),
-        };
-        g.reduce(combine, x, &reduced, keep_axes != 0)
+        reductions::reduce(g, reduction_from(reduction)?, x, &reduced, keep_axes != 0)
     })
+}
+
+/// Running sums along `axis`. If `exclusive` is not 0, each leaves out its own element; if `reverse`
+/// is not 0, they run from the far end.
+#[unsafe(no_mangle)]
+pub extern "C" fn tuff_prefix_sum(
+    x: tuff_array,
+    axis: i64,
+    exclusive: u32,
+    reverse: u32,
+) -> tuff_array {
+    record("tuff_prefix_sum", [x], |g, [x]| {
+        reductions::prefix_sum(g, x, axis, exclusive != 0, reverse != 0)
+    })
+}
+
+/// The sum of a * b along the last axis, which has one size in both. The others broadcast.
+#[unsafe(no_mangle)]
+pub extern "C" fn tuff_dot(a: tuff_array, b: tuff_array) -> tuff_array {
+    record("tuff_dot", [a, b], |g, [a, b]| products::dot(g, a, b))
+}
+
+/// The matrix product over the last two axes; the others broadcast. If `a` has rank 1 it is a row,
+/// if `b` has rank 1 it is a column, and the result lacks that axis.
+#[unsafe(no_mangle)]
+pub extern "C" fn tuff_matmul(a: tuff_array, b: tuff_array) -> tuff_array {
+    record("tuff_matmul", [a, b], |g, [a, b]| products::matmul(g, a, b))
 }

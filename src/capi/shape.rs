@@ -1,8 +1,10 @@
 //! Changes of shape. They move no data until a kernel reads them.
 
-use super::call::{self, record};
+use super::call::{self, handle, record};
 use super::types::*;
-use crate::error::Result;
+use crate::error::{Result, ensure};
+use crate::graph::{Graph, NodeId};
+use crate::library::shapes;
 
 /// The same elements, row-major, in another shape.
 #[unsafe(no_mangle)]
@@ -49,4 +51,42 @@ pub extern "C" fn tuff_slice(
         let axis = g[x].shape.axis(axis)?;
         g.slice(x, axis, call::size(start), call::size(count), step as isize)
     })
+}
+
+unsafe fn join(
+    name: &str,
+    (arrays, count): (*const tuff_array, u64),
+    build: impl FnOnce(&mut Graph, &[NodeId]) -> Result<NodeId>,
+) -> tuff_array {
+    handle(name, || {
+        ensure!(count > 0, InvalidArgument, "there are no arrays; give at least one");
+        // SAFETY: passed on from the caller.
+        unsafe {
+            call::with_lists([(arrays, count, "arrays")], |session, [arrays]| {
+                build(session, &arrays).and_then(|joined| session.issue(joined))
+            })
+        }
+    })
+}
+
+/// The arrays, one after another along `axis`. They agree in every other axis.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_concatenate(
+    arrays: *const tuff_array,
+    count: u64,
+    axis: i64,
+) -> tuff_array {
+    // SAFETY: the header's contract for pointers.
+    unsafe { join("tuff_concatenate", (arrays, count), |g, all| shapes::concatenate(g, all, axis)) }
+}
+
+/// The arrays, which have one shape, along a new axis that is number `axis` of the result.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_stack(
+    arrays: *const tuff_array,
+    count: u64,
+    axis: i64,
+) -> tuff_array {
+    // SAFETY: the header's contract for pointers.
+    unsafe { join("tuff_stack", (arrays, count), |g, all| shapes::stack(g, all, axis)) }
 }

@@ -2,7 +2,14 @@
 //! code and no derivative rule.
 
 pub mod arithmetic;
+pub mod minimize;
 pub mod optimizer;
+pub mod ordering;
+pub mod products;
+pub mod random;
+pub mod ranges;
+pub mod reductions;
+pub mod rows;
 pub mod shapes;
 pub mod texture;
 

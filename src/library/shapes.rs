@@ -1,4 +1,4 @@
-//! Joining arrays.
+//! Joining arrays, and turning them round.
 
 use super::check_whole;
 use crate::error::{Result, ensure};
@@ -8,7 +8,7 @@ use crate::op::{Binary, Domain};
 /// Each lane of a join looks at every part, so more parts than this are joined in rounds.
 const MAX_PARTS: usize = 8;
 
-fn with_size(shape: &Shape, axis: usize, size: usize) -> Result<Shape> {
+pub(super) fn with_size(shape: &Shape, axis: usize, size: usize) -> Result<Shape> {
     let mut dims = Dims::from(shape.dims());
     dims[axis] = size;
     Shape::new(&dims)
@@ -36,6 +36,38 @@ pub fn concatenate(g: &mut Graph, parts: &[NodeId], axis: i64) -> Result<NodeId>
             groups.map(|some| g.outside_bodies(|g| join(g, some, axis))).collect::<Result<_>>()?;
     }
     Ok(parts[0])
+}
+
+/// Joins `parts`, which is not empty, along a new axis.
+pub fn stack(g: &mut Graph, parts: &[NodeId], axis: i64) -> Result<NodeId> {
+    let first = g[parts[0]].shape.clone();
+    let (mut dims, rank) = (Dims::from(first.dims()), first.rank() as i64 + 1);
+    ensure!(
+        (-rank..rank).contains(&axis),
+        Shape,
+        "a stack of arrays of shape {first} has no axis {axis}"
+    );
+    dims.insert(axis.rem_euclid(rank) as usize, 1);
+    let layer = Shape::new(&dims)?;
+    let as_layer = |&part: &NodeId| {
+        check_whole(g, part)?;
+        let shape = &g[part].shape;
+        ensure!(*shape == first, Shape, "shapes {first} and {shape} differ; broadcast one of them");
+        g.reshape(part, &layer)
+    };
+    let layers = parts.iter().map(as_layer).collect::<Result<Vec<_>>>()?;
+    concatenate(g, &layers, axis)
+}
+
+pub(super) fn flip(g: &mut Graph, x: NodeId, axis: usize) -> Result<NodeId> {
+    let size = g[x].shape.dims()[axis];
+    g.slice(x, axis, size.saturating_sub(1), size, -1)
+}
+
+pub(super) fn swap_axes(g: &mut Graph, x: NodeId, a: usize, b: usize) -> Result<NodeId> {
+    let mut axes: Dims = (0..g[x].shape.rank()).collect();
+    axes.swap(a, b);
+    g.transpose(x, &axes)
 }
 
 /// Gathers, so that the join fuses with its users and its derivative is one scatter a part.

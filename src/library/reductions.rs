@@ -1,0 +1,123 @@
+//! Reductions and running sums that are made of the graph's plain ones.
+
+use super::arithmetic::{is_finite, is_nan};
+use super::shapes::{concatenate, with_size};
+use super::widen;
+use crate::dtype::{DType, Scalar};
+use crate::error::{Result, ensure};
+use crate::graph::{Dims, Graph, NodeId, Shape};
+use crate::op::Binary::{Div, Lt};
+use crate::op::{Combine, Domain, Elementary, Unary};
+
+#[derive(Clone, Copy)]
+pub enum Reduction {
+    Plain(Combine),
+    /// Of bools only.
+    Logical(Combine),
+    /// Where the minimum or the maximum is.
+    Place(Combine),
+    Mean,
+    Norm,
+    LogSumExp,
+}
+
+/// Reduces along each axis for which `axes` is true.
+pub fn reduce(
+    g: &mut Graph,
+    reduction: Reduction,
+    x: NodeId,
+    axes: &[bool],
+    keep_axes: bool,
+) -> Result<NodeId> {
+    let mut of_floats = |reduce: fn(&mut Graph, NodeId, &[bool]) -> Result<NodeId>| {
+        let dtype = g.common_type(Domain::Floats, &[x])?;
+        widen(g, x).and_then(|x| reduce(g, x, axes)).and_then(|result| g.cast(result, dtype))
+    };
+    let with_axes = match reduction {
+        Reduction::Plain(combine) => return g.reduce(combine, x, axes, keep_axes),
+        Reduction::Logical(combine) => {
+            return g.check_mask(x).and_then(|()| g.reduce(combine, x, axes, keep_axes));
+        }
+        Reduction::Place(combine) => place(g, combine, x, axes)?,
+        Reduction::Mean => of_floats(mean)?,
+        Reduction::Norm => of_floats(norm)?,
+        Reduction::LogSumExp => of_floats(log_sum_exp)?,
+    };
+    // A sum over axes of size 1 only drops them.
+    g.reduce(Combine::Add, with_axes, axes, keep_axes)
+}
+
+/// The shape of `x`, with a size of 1 for each axis that is not reduced.
+fn reduced_part(g: &Graph, x: NodeId, axes: &[bool]) -> Result<Shape> {
+    let sizes = g[x].shape.dims().iter().zip(axes);
+    Shape::new(&sizes.map(|(&size, &reduced)| if reduced { size } else { 1 }).collect::<Dims>())
+}
+
+fn place(g: &mut Graph, combine: Combine, x: NodeId, axes: &[bool]) -> Result<NodeId> {
+    let (x, places) = (g.detach(x)?, reduced_part(g, x, axes)?);
+    ensure!(
+        places.len() > 0,
+        Shape,
+        "there is no minimum or maximum of nothing, and the shape is {}",
+        g[x].shape
+    );
+    let extreme = g.reduce(combine, x, axes, true)?;
+    let (is_equal, spreads) = (g.eq(x, extreme)?, is_nan(g, x)?);
+    let (gave_it, place, nowhere) =
+        (g.or(is_equal, spreads)?, g.iota(places)?, g.scalar(u32::MAX)?);
+    let candidates = g.select(gave_it, place, nowhere)?;
+    g.reduce(Combine::Min, candidates, axes, true)
+}
+
+fn mean(g: &mut Graph, x: NodeId, axes: &[bool]) -> Result<NodeId> {
+    let count = reduced_part(g, x, axes)?.len();
+    g.reduce(Combine::Add, x, axes, true).and_then(|sum| g.with_number(Div, sum, count as f64))
+}
+
+/// The greatest element, as a constant to scale or shift by. Any value serves for an empty array.
+fn peak(g: &mut Graph, x: NodeId, axes: &[bool]) -> Result<NodeId> {
+    let combine = if g[x].shape.len() == 0 { Combine::Add } else { Combine::Max };
+    g.detach(x).and_then(|x| g.reduce(combine, x, axes, true))
+}
+
+/// Scales by a power of two, which is exact, and only where the squares would leave the type.
+fn norm(g: &mut Graph, x: NodeId, axes: &[bool]) -> Result<NodeId> {
+    let exponents = if g[x].dtype == DType::F64 { [400, -600, 600] } else { [40, -70, 86] };
+    let [limit, shrink, grow] = exponents.map(|exponent| 2_f64.powi(exponent));
+    let peak = g.unary(Unary::Abs, x).and_then(|size| peak(g, size, axes))?;
+    let (is_huge, is_tiny) =
+        (g.number_with(Lt, limit, peak)?, g.with_number(Lt, peak, 1.0 / limit)?);
+    let (shrink, grow, one) = (g.number(x, shrink)?, g.number(x, grow)?, g.number(x, 1.0)?);
+    let scale = g.select(is_tiny, grow, one).and_then(|rest| g.select(is_huge, shrink, rest))?;
+
+    let squares = g.mul(x, scale).and_then(|scaled| g.mul(scaled, scaled))?;
+    let sum = g.reduce(Combine::Add, squares, axes, true)?;
+    g.unary(Unary::Sqrt, sum).and_then(|root| g.div(root, scale))
+}
+
+fn log_sum_exp(g: &mut Graph, x: NodeId, axes: &[bool]) -> Result<NodeId> {
+    let (peak, zero) = (peak(g, x, axes)?, g.number(x, 0.0)?);
+    let shift = is_finite(g, peak).and_then(|is_usable| g.select(is_usable, peak, zero))?;
+    let terms = g.sub(x, shift).and_then(|shifted| g.elementary(Elementary::Exp, shifted))?;
+    let sum = g.reduce(Combine::Add, terms, axes, true)?;
+    g.elementary(Elementary::Log, sum).and_then(|log| g.add(log, shift))
+}
+
+pub fn prefix_sum(
+    g: &mut Graph,
+    x: NodeId,
+    axis: i64,
+    exclusive: bool,
+    reverse: bool,
+) -> Result<NodeId> {
+    let (shape, dtype) = (g[x].shape.clone(), g[x].dtype);
+    let along = shape.axis(axis)?;
+    let sums = g.prefix_sum(x, along, reverse)?;
+    if !exclusive || shape.len() == 0 {
+        return Ok(sums);
+    }
+    // Subtracting each element from its inclusive sum would cancel digits.
+    let kept = g.slice(sums, along, reverse.into(), shape.dims()[along] - 1, 1)?;
+    let zeros = g.literal(Scalar::zero(dtype), with_size(&shape, along, 1)?)?;
+    concatenate(g, &if reverse { [kept, zeros] } else { [zeros, kept] }, axis)
+}
