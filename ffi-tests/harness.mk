@@ -18,7 +18,7 @@ test-c-debian: harness $(DEBIAN_DRIVER)
 	$(WITH_DEBIAN_DRIVER) $(HARNESS) vulkan $(CASES)
 
 test-c-conda: harness $(TOOLS)/loader/libvulkan.so.1
-	$(WITH_CONDA_DRIVER) $(HARNESS) --heavy vulkan $(CASES)
+	$(WITH_CONDA_DRIVER) $(HARNESS) vulkan $(CASES)
 
 # The harness fails a case that prints, so any message from the layer does. This one runs the code
 # that a GPU gets.

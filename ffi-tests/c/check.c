@@ -129,6 +129,15 @@ bool is_alive(uint64_t handle) {
   return alive;
 }
 
+FILE *open_data(const char *name) {
+  char path[256];
+  snprintf(path, sizeof path, "../shared/data/%s", name);
+  FILE *file = fopen(path, "r");
+  if (file) return file;
+  printf("%s is absent\n", path);
+  _exit(EXIT_SKIPPED);
+}
+
 tuff_array plus(tuff_array x, double c) { return tuff_add(x, tuff_scalar_like(x, c)); }
 
 tuff_array times(tuff_array x, double c) { return tuff_mul(x, tuff_scalar_like(x, c)); }

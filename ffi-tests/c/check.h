@@ -86,6 +86,9 @@ extern tuff_array (*const MODES[2])(tuff_array y, tuff_array variable);
 // Whether a handle of a context is valid. It clears the last error.
 bool is_alive(uint64_t handle);
 
+// Opens a file in ../shared/data, or skips the case.
+FILE *open_data(const char *name);
+
 // x + c and x * c.
 tuff_array plus(tuff_array x, double c);
 tuff_array times(tuff_array x, double c);
@@ -93,6 +96,8 @@ tuff_array times(tuff_array x, double c);
 // The rest serves the macros.
 
 #define HERE __FILE__, __LINE__
+
+enum { EXIT_SKIPPED = 77 };
 
 typedef enum { CASE_PLAIN, CASE_HEAVY, CASE_BARE, CASE_OPERANDS } case_kind;
 

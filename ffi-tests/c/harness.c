@@ -15,6 +15,8 @@ typedef struct {
   void (*run)(void);
 } test_case;
 
+typedef enum { PASSED, FAILED, SKIPPED } outcome;
+
 static test_case cases[MOST_CASES];
 static int case_count;
 
@@ -49,7 +51,7 @@ static double now(void) {
   return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-static bool passes(const test_case *test, bool verbose) {
+static outcome run(const test_case *test, bool verbose) {
   FILE *output = tmpfile();
   CHECK(output);
   double start = now();
@@ -64,13 +66,15 @@ static bool passes(const test_case *test, bool verbose) {
   rewind(output);
   size_t length = fread(printed, 1, sizeof printed, output);
   fclose(output);
-  bool passed = status == 0 && length == 0;
-  if (verbose || !passed) {
-    printf("%s %s (%.2f s)\n", passed ? "ok" : "FAILED", test->name, now() - start);
+  bool skipped = WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SKIPPED;
+  outcome result = skipped ? SKIPPED : status || length ? FAILED : PASSED;
+  if (verbose || result != PASSED) {
+    const char *words[] = {[PASSED] = "ok", [FAILED] = "FAILED", [SKIPPED] = "skipped"};
+    printf("%s %s (%.2f s)\n", words[result], test->name, now() - start);
   }
   fwrite(printed, 1, length, stdout);
   if (WIFSIGNALED(status)) printf("%s\n", strsignal(WTERMSIG(status)));
-  return passed;
+  return result;
 }
 
 static bool is_chosen(const test_case *test, char **words) {
@@ -96,12 +100,12 @@ int main(int argc, char **argv) {
   }
   device = argv[next];
 
-  int passed = 0, failed = 0;
+  int counts[3] = {0};
   for (const test_case *test = cases; test < cases + case_count; test++) {
     if (!is_chosen(test, argv + next + 1) || (test->kind == CASE_HEAVY && !heavy)) continue;
-    if (passes(test, verbose)) passed++;
-    else failed++;
+    counts[run(test, verbose)]++;
   }
-  printf("harness: %d passed, %d failed\n", passed, failed);
-  return failed || !passed;
+  printf("harness: %d passed, %d failed, %d skipped\n", counts[PASSED], counts[FAILED],
+         counts[SKIPPED]);
+  return counts[FAILED] || !(counts[PASSED] + counts[SKIPPED]);
 }

@@ -1,4 +1,5 @@
-// Graphs of any depth and width, on a thread with a small stack.
+// Graphs of any depth and width, on a thread with a small stack. Each array has two lanes, so
+// that the device does the work.
 
 #include <pthread.h>
 
@@ -55,25 +56,25 @@ static tuff_array chain(tuff_array a, int steps) {
 static double gain(int steps) { return -expm1(steps * log(DECAY)) / (1 - DECAY); }
 
 static void differentiate_twice(int steps) {
-  tuff_array x = tuff_variable(F64(3)), z = chain(tuff_mul(x, x), steps);
+  tuff_array x = tuff_variable(F64(3, 1)), z = chain(tuff_mul(x, x), steps);
   for (int first = 0; first < 2; first++) {
     tuff_scope scope = tuff_scope_begin();
     tuff_array slope = MODES[first](z, x);
     for (int second = 0; second < 2; second++) {
       tuff_array curvature = MODES[second](slope, x);
-      EXPECT_NEAR(curvature, 1e-9, 2 * gain(steps));
+      EXPECT_NEAR(curvature, 1e-9, 2 * gain(steps), 2 * gain(steps));
       OK(tuff_release(curvature));
     }
-    EXPECT_NEAR(slope, 1e-9, 6 * gain(steps));
+    EXPECT_NEAR(slope, 1e-9, 6 * gain(steps), 2 * gain(steps));
     OK(tuff_scope_end(scope, NULL, 0));
   }
-  EXPECT_NEAR(z, 1e-9, 9 * gain(steps));
+  EXPECT_NEAR(z, 1e-9, 9 * gain(steps), gain(steps));
   OK(tuff_graph_reset(context, &z, 1));
   CHECK(stats().live_nodes == 1);
 }
 
 static void print_export_and_import(int steps) {
-  tuff_array a = tuff_variable(F64(3)), arrays[] = {chain(a, steps), a};
+  tuff_array a = tuff_variable(F64(3, 1)), arrays[] = {chain(a, steps), a};
   tuff_blob texts[] = {tuff_graph_text(arrays, 1), tuff_graph_dot(arrays, 1)};
   uint64_t bytes;
   for (int i = 0; i < 2; i++) {
@@ -81,7 +82,6 @@ static void print_export_and_import(int steps) {
     CHECK(bytes > 10 * (uint64_t)steps);
     OK(tuff_release(texts[i]));
   }
-#ifdef HAVE_EXPORT
   tuff_blob blob = tuff_export(arrays, 2, 1);
   OK(tuff_blob_size(blob, &bytes));
   char *data = text_of(blob);
@@ -90,27 +90,26 @@ static void print_export_and_import(int steps) {
   OK(tuff_release(context));
   context = tuff_context_create(device);
   OK(tuff_import(context, data, bytes, arrays, 2));
-#endif
-  EXPECT_NEAR(reverse(arrays[0], arrays[1]), 1e-9, gain(steps));
+  EXPECT_NEAR(reverse(arrays[0], arrays[1]), 1e-9, gain(steps), gain(steps));
 }
 
 static void build_and_release(int steps) {
-  tuff_array z = chain(tuff_variable(F32(3)), steps);
+  tuff_array z = chain(tuff_variable(F32(3, 1)), steps);
   CHECK(stats().live_nodes > (uint64_t)steps);
   OK(tuff_release(z));
   CHECK(stats().live_nodes < 10);
 }
 
 static void give_one_node_many_users(int users) {
-  tuff_array x = tuff_variable(F64(3)), total = F64(0);
+  tuff_array x = tuff_variable(F64(3, 1)), total = F64(0);
   for (int i = 1; i <= users; i++) {
     tuff_array weight = tuff_scalar_like(x, i);
     add_to(&total, tuff_mul(x, weight));
     OK(tuff_release(weight));
   }
   double weights = 0.5 * users * (users + 1.0);
-  EXPECT(reverse(total, x), weights);
-  EXPECT(total, 3 * weights);
+  EXPECT(reverse(total, x), weights, weights);
+  EXPECT(total, 3 * weights, weights);
 }
 
 static void sum_many_buffers(int count) {

@@ -19,7 +19,8 @@ static void in_a_child(void (*work)(void)) {
   if (child == 0) {
     alarm(20);
     work();
-    exit(0);
+    // As is usual in a child: Mesa's own exit handler would wait for the parent's threads.
+    _exit(0);
   }
   int status;
   CHECK(waitpid(child, &status, 0) == child);

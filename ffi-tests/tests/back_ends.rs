@@ -4,7 +4,7 @@
 use std::process::Command;
 
 fn run_on(device: &str) {
-    let status = Command::new(env!("CARGO_BIN_EXE_harness")).arg(device).status();
+    let status = Command::new(env!("CARGO_BIN_EXE_harness")).arg(device).current_dir("..").status();
     assert!(status.expect("the harness starts").success(), "the harness failed on {device}");
 }
 
