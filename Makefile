@@ -49,11 +49,11 @@ clean:
 
 include tools/setup.mk
 include ffi-tests/harness.mk
--include packaging/install.mk
--include bench/bench.mk
 -include bindings/python/python.mk
 -include bindings/julia/julia.mk
 -include examples/examples.mk
+include packaging/install.mk
+include bench/bench.mk
 
 # --release shares the build scripts and macros that the library's build compiles.
 lint-rust:
@@ -94,8 +94,8 @@ needs-c-fallbacks = $(needs-c-validation)
 RESULTS := $(BUILD)/results
 
 suite-%: FORCE
-	@$(WITH_ANY_DRIVER) TUFF_VULKAN_DUMP=$(MODULES) \
-		tools/suite run $(RESULTS) $* '$(needs-$*)' $(MAKE) -j1 test-$*
+	@$(WITH_ANY_DRIVER) TUFF_VULKAN_DUMP=$(MODULES) TUFF_CACHE_DIR=$(BUILD)/cache \
+		tools/suite run $(RESULTS) $* '$(needs-$*)' $(MAKE) test-$*
 
 # Downloads overlap the build, and a failed one shows later, as a skip.
 test:

@@ -80,4 +80,4 @@ $(TOOLS)/venv/bin/python: requirements-dev.txt
 VULKAN_FILES := $(DEBIAN_DRIVER) $(TOOLS)/loader/libvulkan.so.1 $(VALIDATION_LAYER)
 
 setup:
-	-@$(MAKE) -j1 --keep-going --silent $(VULKAN_FILES) $(PYTHON) $(JULIA) $(CMAKE) $(MPICXX)
+	-@$(MAKE) --keep-going --silent $(VULKAN_FILES) $(PYTHON) $(JULIA) $(CMAKE) $(MPICXX)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdarg.h>
+#include <time.h>
 #include <unistd.h>
 
 const char *device;
@@ -127,6 +128,12 @@ bool is_alive(uint64_t handle) {
   bool alive = tuff_context_of(handle) != 0;
   tuff_clear_error();
   return alive;
+}
+
+double now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
 FILE *open_data(const char *name) {

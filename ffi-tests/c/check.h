@@ -86,6 +86,9 @@ extern tuff_array (*const MODES[2])(tuff_array y, tuff_array variable);
 // Whether a handle of a context is valid. It clears the last error.
 bool is_alive(uint64_t handle);
 
+// Seconds.
+double now(void);
+
 // Opens a file in ../shared/data, or skips the case.
 FILE *open_data(const char *name);
 

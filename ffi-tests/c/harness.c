@@ -1,7 +1,6 @@
 // Runs each case in a process of its own. This one never calls Tuff, so each starts clean.
 
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "check.h"
@@ -43,12 +42,6 @@ static void run_in_child(const test_case *test, int output) {
   // Destroys the device, for the validation layer to look for leaks.
   tuff_release(context);
   exit(0);
-}
-
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
 static outcome run(const test_case *test, bool verbose) {

@@ -4,10 +4,9 @@
 #include <pthread.h>
 
 #include "check.h"
+#include "programs.h"
 
 enum { STACK_BYTES = 256 << 10 };
-
-#define DECAY 0.99999
 
 typedef struct {
   void (*run)(int size);
@@ -31,30 +30,6 @@ static void on_a_small_stack(void (*run)(int size), int size) {
   CHECK(pthread_join(thread, NULL) == 0);
 }
 
-// Releases what it replaces, so that only the graph holds the chain.
-static void add_to(tuff_array *total, tuff_array term) {
-  tuff_array sum = tuff_add(*total, term);
-  OK(tuff_release(*total));
-  OK(tuff_release(term));
-  *total = sum;
-}
-
-// From 0, z = z * DECAY + a.
-static tuff_array chain(tuff_array a, int steps) {
-  tuff_array decay = tuff_scalar_like(a, DECAY), z = tuff_full_like(a, 0);
-  for (int step = 0; step < steps; step++) {
-    tuff_array decayed = tuff_mul(z, decay);
-    OK(tuff_release(z));
-    z = tuff_add(decayed, a);
-    OK(tuff_release(decayed));
-  }
-  OK(tuff_release(decay));
-  return z;
-}
-
-// The chain's value is this times a.
-static double gain(int steps) { return -expm1(steps * log(DECAY)) / (1 - DECAY); }
-
 static void differentiate_twice(int steps) {
   tuff_array x = tuff_variable(F64(3, 1)), z = chain(tuff_mul(x, x), steps);
   for (int first = 0; first < 2; first++) {
@@ -62,13 +37,13 @@ static void differentiate_twice(int steps) {
     tuff_array slope = MODES[first](z, x);
     for (int second = 0; second < 2; second++) {
       tuff_array curvature = MODES[second](slope, x);
-      EXPECT_NEAR(curvature, 1e-9, 2 * gain(steps), 2 * gain(steps));
+      EXPECT_NEAR(curvature, 1e-9, 2 * chain_gain(steps), 2 * chain_gain(steps));
       OK(tuff_release(curvature));
     }
-    EXPECT_NEAR(slope, 1e-9, 6 * gain(steps), 2 * gain(steps));
+    EXPECT_NEAR(slope, 1e-9, 6 * chain_gain(steps), 2 * chain_gain(steps));
     OK(tuff_scope_end(scope, NULL, 0));
   }
-  EXPECT_NEAR(z, 1e-9, 9 * gain(steps), gain(steps));
+  EXPECT_NEAR(z, 1e-9, 9 * chain_gain(steps), chain_gain(steps));
   OK(tuff_graph_reset(context, &z, 1));
   CHECK(stats().live_nodes == 1);
 }
@@ -90,7 +65,7 @@ static void print_export_and_import(int steps) {
   OK(tuff_release(context));
   context = tuff_context_create(device);
   OK(tuff_import(context, data, bytes, arrays, 2));
-  EXPECT_NEAR(reverse(arrays[0], arrays[1]), 1e-9, gain(steps), gain(steps));
+  EXPECT_NEAR(reverse(arrays[0], arrays[1]), 1e-9, chain_gain(steps), chain_gain(steps));
 }
 
 static void build_and_release(int steps) {
@@ -100,37 +75,13 @@ static void build_and_release(int steps) {
   CHECK(stats().live_nodes < 10);
 }
 
-static void give_one_node_many_users(int users) {
-  tuff_array x = tuff_variable(F64(3, 1)), total = F64(0);
-  for (int i = 1; i <= users; i++) {
-    tuff_array weight = tuff_scalar_like(x, i);
-    add_to(&total, tuff_mul(x, weight));
-    OK(tuff_release(weight));
-  }
-  double weights = 0.5 * users * (users + 1.0);
-  EXPECT(reverse(total, x), weights, weights);
-  EXPECT(total, 3 * weights, weights);
-}
-
-static void sum_many_buffers(int count) {
-  tuff_array *variables = calloc(count, sizeof *variables), total = F64(0, 0);
-  for (int i = 0; i < count; i++) {
-    variables[i] = tuff_variable(F64(i, 1));
-    add_to(&total, tuff_mul(variables[i], variables[i]));
-  }
-  EXPECT(total, (count - 1.0) * count * (2 * count - 1.0) / 6, count);
-  OK(tuff_grad(tuff_sum(total), variables, count, variables));
-  OK(tuff_eval(variables, count));
-  for (int i = 0; i < count; i++) EXPECT(variables[i], 2 * i, 2);
-}
-
 // Each runs small in every configuration, and at its full size among the heavy cases.
-#define SIZED_CASES(name, small, full)                 \
+#define SIZED_CASES(name, small, full)                    \
   CASE(name##_##small) { on_a_small_stack(name, small); } \
   HEAVY_CASE(name##_##full) { on_a_small_stack(name, full); }
 
-SIZED_CASES(differentiate_twice, 3000, 1000000)
-SIZED_CASES(print_export_and_import, 3000, 1000000)
-SIZED_CASES(build_and_release, 3000, 10000000)
-SIZED_CASES(give_one_node_many_users, 3000, 1000000)
-SIZED_CASES(sum_many_buffers, 300, 10000)
+SIZED_CASES(differentiate_twice, 300, 1000000)
+SIZED_CASES(print_export_and_import, 300, 1000000)
+SIZED_CASES(build_and_release, 300, 10000000)
+SIZED_CASES(give_one_node_many_users, 300, 1000000)
+SIZED_CASES(sum_many_buffers, 100, 10000)

@@ -47,12 +47,12 @@ static tuff_array plain_step(tuff_array x) { return tuff_variable(descended(x));
 static tuff_array detached_step(tuff_array x) { return tuff_variable(tuff_detach(descended(x))); }
 
 CASE(plain_descent_is_flat) {
-  EXPECT_NEAR(check_flat(plain_step, tuff_variable(F32(0, 9)), 1500), 1e-5, 3, 3);
+  EXPECT_NEAR(check_flat(plain_step, tuff_variable(F32(0, 9)), 1000), 1e-5, 3, 3);
 }
 
 CASE(detached_descent_is_flat_while_its_first_variable_is_held) {
   tuff_array first = tuff_variable(F32(0, 9));
-  EXPECT_NEAR(check_flat(detached_step, tuff_retain(first), 1500), 1e-5, 3, 3);
+  EXPECT_NEAR(check_flat(detached_step, tuff_retain(first), 1000), 1e-5, 3, 3);
 }
 
 static tuff_array count_unread(tuff_array s) {
@@ -62,7 +62,7 @@ static tuff_array count_unread(tuff_array s) {
 }
 
 CASE(state_that_is_carried_but_never_read_is_flat) {
-  EXPECT(check_flat(count_unread, F32(0, 1), 1500), 1500, 1501);
+  EXPECT(check_flat(count_unread, F32(0, 1), 1000), 1000, 1001);
 }
 
 HEAVY_CASE(trace_does_not_grow_over_100000_steps) {

@@ -1,5 +1,7 @@
-// fork and exit.
+// fork, exit, and the kernel cache that processes share.
 
+#include <fcntl.h>
+#include <ftw.h>
 #include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,19 +15,25 @@ static tuff_array wide_sum(double c) {
   return tuff_sum(tuff_minimum(plus(tuff_arange(context, TUFF_F32, LANES), c), F32(c)));
 }
 
-static void in_a_child(void (*work)(void)) {
+static pid_t start_child(void (*work)(void)) {
   pid_t child = fork();
   CHECK(child >= 0);
   if (child == 0) {
-    alarm(20);
+    alarm(60);
     work();
     // As is usual in a child: Mesa's own exit handler would wait for the parent's threads.
     _exit(0);
   }
+  return child;
+}
+
+static void finish_child(pid_t child) {
   int status;
   CHECK(waitpid(child, &status, 0) == child);
   if (status) FAIL("the child ended with status %#x", status);
 }
+
+static void in_a_child(void (*work)(void)) { finish_child(start_child(work)); }
 
 static void sum_in_a_new_context(void) {
   context = tuff_context_create(device);
@@ -120,4 +128,44 @@ BARE_CASE(release_in_an_exit_handler) {
   released_late = wide_sum(1);
   OK(tuff_eval(&released_late, 1));
   exit(0);
+}
+
+typedef enum { CUT, FLIPPED, READ_ONLY, REMOVED } damage;
+
+static damage damage_to_do;
+static int files_damaged;
+
+static int damage_entry(const char *path, const struct stat *about, int kind, struct FTW *place) {
+  (void)place;
+  if (damage_to_do == REMOVED) return remove(path);
+  if (kind != FTW_F) return 0;
+  files_damaged++;
+  off_t middle = about->st_size / 2;
+  if (damage_to_do == CUT) return truncate(path, middle);
+  if (damage_to_do == READ_ONLY) return truncate(path, 0) || chmod(path, 0444);
+  int file = open(path, O_RDWR);
+  unsigned char byte;
+  CHECK(pread(file, &byte, 1, middle) == 1);
+  byte ^= 0x10;
+  CHECK(pwrite(file, &byte, 1, middle) == 1);
+  return close(file);
+}
+
+static void use_the_cache(void) {
+  context = tuff_context_create(device);
+  EXPECT(plus(times(F32(1, 2), 3), 1), 4, 7);
+  OK(tuff_release(context));
+}
+
+BARE_CASE(eight_processes_share_a_damaged_kernel_cache) {
+  char folder[] = "/tmp/tuff-cache-XXXXXX";
+  CHECK(mkdtemp(folder));
+  setenv("TUFF_CACHE_DIR", folder, 1);
+  for (damage_to_do = CUT; damage_to_do <= REMOVED; damage_to_do++) {
+    pid_t children[8];
+    for (int i = 0; i < 8; i++) children[i] = start_child(use_the_cache);
+    for (int i = 0; i < 8; i++) finish_child(children[i]);
+    CHECK(nftw(folder, damage_entry, 8, FTW_DEPTH | FTW_PHYS) == 0);
+  }
+  CHECK(files_damaged >= 3 || !strcmp(device, "cpu"));
 }
