@@ -1,0 +1,49 @@
+"""
+Array programs, differentiated to any order and fused into kernels for Vulkan or the CPU.
+
+Start with [`Tuff.derivative`](@ref), [`Tuff.gradient`](@ref) and [`TuffArray`](@ref).
+"""
+module Tuff
+
+# The library does the heavy work, so latency matters here more than throughput.
+Base.Experimental.@compiler_options optimize=1 max_methods=1
+
+using Base.ScopedValues: ScopedValue, with
+import Libdl, LinearAlgebra, Random, Serialization, Statistics
+
+export TuffArray, TuffVector, TuffMatrix, TuffError
+
+include("library.jl")
+include("C.jl")
+include("errors.jl")
+include("contexts.jl")
+include("handles.jl")
+include("values.jl")
+include("structures.jl")
+include("lifetimes.jl")
+include("arithmetic.jl")
+include("rounding.jl")
+include("elementary.jl")
+include("arrays.jl")
+include("broadcast.jl")
+include("shapes.jl")
+include("indexing.jl")
+include("reductions.jl")
+include("small_matrices.jl")
+include("variables.jl")
+include("derivatives.jl")
+include("control.jl")
+include("callbacks.jl")
+include("serialization.jl")
+include("textures.jl")
+include("optimizers.jl")
+include("inspection.jl")
+
+function __init__()
+    PROCESS[] = Random.rand(Random.RandomDevice(), UInt64)
+    Base.Experimental.register_error_hint(TypeError) do io, error
+        is_branch_on_lanes(error) && print(io, "\n", BRANCH_ON_LANES)
+    end
+end
+
+end

@@ -1,0 +1,80 @@
+# A broadcast calls its function once, on scalars that stand for every lane.
+
+using Base.Broadcast: Broadcasted
+
+struct TuffStyle <: Broadcast.AbstractArrayStyle{Any} end
+
+Base.BroadcastStyle(::Type{<:TuffArray}) = TuffStyle()
+Base.BroadcastStyle(::Type{<:LinearAlgebra.AdjOrTrans{<:Any,<:TuffArray}}) = TuffStyle()
+
+join_origin(origin::Origin, x::LinearAlgebra.AdjOrTrans{<:Any,<:TuffArray}) = join_origin(origin, parent(x))
+join_origin(origin::Origin, x::Broadcasted) = foldl(join_origin, x.args; init=origin)
+
+"One broadcast. With no `source`, it has one element, and its conditions are read."
+struct Lanes
+    context::Context
+    dims::Dims
+    source::Union{Source,Nothing}
+end
+
+function Base.copy(tree::Broadcasted{TuffStyle})
+    context = origin_of(tree).context::Context
+    return with_context(() -> broadcast_tree(tree, context, size(tree)), context)
+end
+
+function broadcast_tree(@nospecialize(tree), context::Context, dims::Dims)
+    lanes = Lanes(context, dims, Source(:lanes))
+    result = try
+        on_lanes(lane_of, lanes, tree)
+    catch error
+        error isa TuffError && error.cause == :state && prod(dims) == 1 && !in_body(context) || rethrow()
+        lanes = Lanes(context, dims, nothing)
+        lane_of(lanes, tree)
+    end
+    return result isa Real ? array_of(lanes, result) : map_leaves(leaf -> array_of(lanes, leaf), result)
+end
+
+Base.copyto!(::TuffArray, ::Broadcasted{TuffStyle}) = throw_immutable()
+Base.copyto!(out::AbstractArray, tree::Broadcasted{TuffStyle}) = copyto!(out, copy(tree))
+
+# Like any other implicit conversion, this must not lose a derivative.
+Base.copyto!(out::Array{<:Element}, x::TuffArray) =
+    copyto!(out, isempty(sources(x)) ? read_value(x) : collect(x))
+
+"An argument of the broadcast, as its function sees it."
+function lane_of(lanes::Lanes, @nospecialize(x))
+    if x isa Broadcasted
+        is_for_host(x) || return x.f(Any[lane_of(lanes, argument) for argument in x.args]...)
+        # A call such as `rand.()` is made for each element.
+        has_empty_call(x) && return lane_of(lanes, Broadcast.materialize(Broadcast.broadcasted(
+            (result, _) -> result, x, CartesianIndices(lanes.dims))))
+        return isempty(axes(x)) ? Broadcast.materialize(x) : lane_of(lanes, Broadcast.materialize(x))
+    end
+    x isa Tuple && return lane_of(lanes, collect(x))
+    x isa AbstractArray || return x isa Ref ? x[] : x
+    ndims(x) == 0 && !(x isa TuffArray) && return x[]
+    array = x isa TuffArray ? x : TuffArray(x; lanes.context)
+    handle = lanes.source === nothing ? reshaped(array.handle, ()) : with_source(array.handle, lanes.source)
+    return Traced{element(array)}(handle)
+end
+
+is_for_host(x::Broadcasted) = all(is_for_host, x.args)
+is_for_host(x) = !(unwrapped(x) isa Value) && !(x isa AbstractArray && holds_traced(x))
+has_empty_call(x) = x isa Broadcasted && (isempty(x.args) || any(has_empty_call, x.args))
+
+"A result of the broadcast's function, as an array."
+function array_of(lanes::Lanes, @nospecialize(x))
+    x isa Real || throw(TuffError(:type, "a function that is broadcast over a TuffArray returned a $(typeof(x))"))
+    handle = handle_in(lanes.context, x)
+    lanes.source === nothing || (handle = without_source(handle, lanes.source))
+    # A body sees an outer array as this lane's element of it.
+    in_body(lanes.context) && return Traced{element(x)}(handle)
+    isempty(lanes.dims) && return Traced{element(x)}(handle)
+    return as_array(element(x), dims_of(handle) == lanes.dims ? handle : spread(handle, lanes.dims), lanes.dims)
+end
+
+function Base.map(f, x::TuffArray, more::AbstractArray...)
+    all(other -> size(other) == size(x), more) ||
+        throw(DimensionMismatch("the arrays have the sizes $(map(size, (x, more...)))"))
+    return f.(x, more...)
+end

@@ -1,0 +1,119 @@
+# Derivatives of functions. Each call makes variables of its own, so calls nest in any order.
+
+public derivative, gradient, value_and_gradient, jacobian, hessian, hvp
+
+"""
+Calls `f` on variables in the structure of `x`, and returns `differentiate(y, variables, layout)`.
+That is read if `x` is plain and nothing else is being differentiated through it.
+"""
+function differentiated(@nospecialize(differentiate), @nospecialize(f), @nospecialize(x))
+    leaves, layout = flatten(x)
+    function run(context::Context)
+        source = Source(:derivative)
+        from = [source]
+        variables = Any[new_variable(context, leaf, from) for leaf in leaves]
+        y = with_context(() -> f(rebuild(layout, variables)), context)
+        results, of_results = flatten(differentiate(y, variables, layout))
+        results = Any[is_on_device(r) ? rewrap(r, without_source(r.handle, source)) : r for r in results]
+        stays_traced = any(leaf -> leaf isa Value, leaves) || any(r -> has_lanes(r) || !isempty(sources(r)), results)
+        stays_traced && return rebuild(of_results, results)
+        evaluate(filter(r -> r isa Traced, results))
+        return rebuild(of_results, Any[r isa Traced ? read_value(r) : r for r in results])
+    end
+    return any(is_on_device, leaves) ? run(context_of(leaves)) : in_any_context(run)
+end
+
+"A function's results as floats. A plain one takes the type of the argument."
+outputs_like(leaves::Vector, x) = Any[y isa Value ? as_float(y) : Traced{element(x)}(y) for y in leaves]
+
+"""
+    derivative(f, x)
+
+The derivative of `f` at the number `x`. `f` may return a number, an array or any structure of them.
+
+A plain `x` gives plain numbers, unless `f` captures a value that an enclosing derivative is being
+taken for. Integers count as `Float64`. The same holds for every function form.
+"""
+function derivative(@nospecialize(f), x::Real)
+    return differentiated(f, x) do y, variables, _
+        outputs, layout = flatten(y)
+        layout.kind == :fixed && throw(TuffError(:type, "the function returned $(repr(y)), which holds no number"))
+        rebuild(layout, push_forward(outputs_like(outputs, variables[1]), variables, Any[1]))
+    end
+end
+
+derivative(_, x::AbstractArray) = throw(TuffError(:shape, "`Tuff.derivative` takes one number; for an \
+    array use `Tuff.gradient`, `Tuff.jacobian` or `Tuff.derivative.(f, x)`"))
+
+function gradient_parts(@nospecialize(y), variables::Vector)
+    if y isa Real && sums_over_lanes(Any[y], variables) && all(x -> x isa Traced, variables)
+        return Any[Traced{element(x)}(only(push_forward(Any[float(y)], Any[x], Any[1]))) for x in variables]
+    end
+    return gradients(y, variables)
+end
+
+"""
+    gradient(f, x)
+
+The gradient of the number `f(x)`, in the structure of `x`: a number, an array, a `TuffArray`, or a
+tuple, named tuple or struct of them. For an `Array`, `f` gets an `Array` of traced numbers.
+"""
+gradient(@nospecialize(f), @nospecialize(x)) =
+    differentiated((y, variables, layout) -> rebuild(layout, gradient_parts(y, variables)), f, x)
+
+"`(f(x), gradient(f, x))`, from one call of `f`."
+value_and_gradient(@nospecialize(f), @nospecialize(x)) =
+    differentiated((y, variables, layout) -> (y, rebuild(layout, gradient_parts(y, variables))), f, x)
+
+"""
+    jacobian(f, x)
+
+The matrix whose entry `[i, j]` is the derivative of element `i` of `f(x)` for element `j` of `x`.
+It is a `TuffMatrix` if `x` is a `TuffArray`.
+"""
+function jacobian(@nospecialize(f), @nospecialize(x))
+    all(leaf -> leaf isa Real, leaves_of(x)) ||
+        throw(TuffError(:unsupported, "a Jacobian is for one TuffArray, or for numbers; join the arrays into one"))
+    result = differentiated(f, x) do y, variables, _
+        isempty(variables) && return Base.zeros(sum(length, leaves_of(y); init=0), 0)
+        outputs = outputs_like(leaves_of(y), variables[1])
+        if any(y -> y isa TuffArray, outputs)
+            return stack([flat_column(push_forward(outputs, Any[x], Any[1])) for x in variables])
+        end
+        by_rows = length(outputs) < length(variables) && !sums_over_lanes(outputs, variables)
+        lines = by_rows ? [pull_back(Any[y], variables, Any[1]) for y in outputs] :
+                [push_forward(outputs, Any[x], Any[1]) for x in variables]
+        Any[by_rows ? lines[i][j] : lines[j][i] for i in eachindex(outputs), j in eachindex(variables)]
+    end
+    result isa TuffArray || return result
+    return isempty(sources(result)) && !any(leaf -> leaf isa Value, leaves_of(x)) ? read_value(result) : collect(result)
+end
+
+flat_column(parts::Vector) = reduce(vcat, [part isa TuffArray ? vec(part) : fill(part, 1) for part in parts])
+
+function jacobian(@nospecialize(f), x::TuffArray)
+    return differentiated(f, x) do y, variables, _
+        outputs = outputs_like(leaves_of(y), variables[1])
+        position = reshape(TuffArray(1:length(x); context=context(x)), size(x))
+        stack([flat_column(push_forward(outputs, variables, Any[position .== j])) for j in 1:length(x)])
+    end
+end
+
+"""
+    hessian(f, x)
+
+The matrix of second derivatives of the number `f(x)`, or the second derivative if `x` is a number.
+"""
+hessian(@nospecialize(f), @nospecialize(x)) = jacobian(x -> gradient(f, x), x)
+hessian(@nospecialize(f), x::Real) = derivative(x -> gradient(f, x), x)
+
+"""
+    hvp(f, x, v)
+
+The Hessian of `f` at `x` times `v`, which has the structure of `x`. It costs a few gradients.
+"""
+function hvp(@nospecialize(f), @nospecialize(x), @nospecialize(v))
+    return differentiated(x -> gradient(f, x), x) do y, variables, layout
+        rebuild(layout, push_forward(leaves_of(y), variables, seeds_like(layout, v, "the direction")))
+    end
+end

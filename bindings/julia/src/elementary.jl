@@ -1,0 +1,81 @@
+public rsqrt, erf, erfinv, lgamma, sigmoid, softplus
+
+for (name, entry) in (
+    (:sqrt, :(C.tuff_sqrt)), (:cbrt, :(C.tuff_cbrt)),
+    (:exp, :(C.tuff_exp)), (:exp2, :(C.tuff_exp2)), (:expm1, :(C.tuff_expm1)),
+    (:log, :(C.tuff_log)), (:log2, :(C.tuff_log2)), (:log10, :(C.tuff_log10)), (:log1p, :(C.tuff_log1p)),
+    (:sin, :(C.tuff_sin)), (:cos, :(C.tuff_cos)), (:tan, :(C.tuff_tan)),
+    (:asin, :(C.tuff_asin)), (:acos, :(C.tuff_acos)), (:atan, :(C.tuff_atan)),
+    (:sinh, :(C.tuff_sinh)), (:cosh, :(C.tuff_cosh)), (:tanh, :(C.tuff_tanh)),
+    (:asinh, :(C.tuff_asinh)), (:acosh, :(C.tuff_acosh)), (:atanh, :(C.tuff_atanh)),
+)
+    @eval Base.$name(x::Traced{T}) where {T} = lifted(float(T), $name, $entry, float(x))
+end
+
+Base.atan(y::Traced{T}, x::Traced{T}) where {T} = lifted(float(T), atan, C.tuff_atan2, float(y), float(x))
+Base.hypot(x::Traced{T}, y::Traced{T}) where {T} = lifted(float(T), hypot, C.tuff_hypot, float(x), float(y))
+@promoting Base.hypot
+Base.hypot(x::Traced, y::Real, z::Real, more::Real...) = euclidean_norm(promote(x, y, z, more...))
+
+"Calls the library for a function that Julia lacks. Plain numbers give a plain number."
+function library_function(entry, operands::Real...)
+    floats = map(x -> float(Traced(x)), promote(operands...))
+    result = elementwise(element(floats[1]), entry, floats...)
+    any(is_on_device, operands) && return result
+    has_lanes(result) && return result
+    return any(x -> x isa Traced, operands) ? Traced(read_value(result)) : read_value(result)
+end
+
+for (name, entry, meaning) in (
+    (:rsqrt, :(C.tuff_rsqrt), "`1 / sqrt(x)`."),
+    (:erf, :(C.tuff_erf), "The error function."),
+    (:erfinv, :(C.tuff_erfinv), "The inverse error function."),
+    (:lgamma, :(C.tuff_lgamma), "`log(abs(gamma(x)))`."),
+    (:sigmoid, :(C.tuff_sigmoid), "`1 / (1 + exp(-x))`."),
+    (:softplus, :(C.tuff_softplus), "`log(1 + exp(x))`."),
+)
+    @eval @doc $meaning $name(x::Real) = library_function($entry, x)
+end
+
+Base.sincos(x::Traced) = (sin(x), cos(x))
+Base.exp10(x::Traced) = 10^float(x)
+Base.fourthroot(x::Traced) = sqrt(sqrt(x))
+Base.deg2rad(x::Traced) = x * (π / 180)
+Base.rad2deg(x::Traced) = x * (180 / π)
+
+"The sine and cosine of `x`, of which `quarter` makes a right angle. They are exact at its multiples."
+function sincos_by_quarters(x::Traced, quarter)
+    turned = rem(float(x), 4quarter)
+    quarters = round(turned / quarter)
+    s, c = sincos((turned - quarters * quarter) * (π / 2quarter))
+    quadrant = mod(quarters, 4)
+    odd = mask(==, rem(quadrant, 2), 1)
+    s, c = ifelse(odd, c, s), ifelse(odd, -s, c)
+    return ifelse(mask(>=, quadrant, 2), -s, s), ifelse(mask(>=, quadrant, 2), -c, c)
+end
+
+for (both, sine, cosine, tangent, quarter) in ((:sincospi, :sinpi, :cospi, :tanpi, 0.5), (:sincosd, :sind, :cosd, :tand, 90))
+    @eval Base.$both(x::Traced) = sincos_by_quarters(x, $quarter)
+    @eval Base.$sine(x::Traced) = $both(x)[1]
+    @eval Base.$cosine(x::Traced) = $both(x)[2]
+    @eval Base.$tangent(x::Traced) = /($both(x)...)
+end
+
+# The quotient's derivatives cancel near zero, and the series has none of that.
+function Base.sinc(x::Traced)
+    series = foldr((k, rest) -> 1 - rest * (π * x)^2 / (2k * (2k + 1)), 1:10; init=1)
+    return ifelse(mask(<, abs(x), 0.25), series, sinpi(x) / (π * x))
+end
+
+# Base's forms of these take short cuts where a part is zero, which would lose its derivative.
+const TracedComplex = Complex{<:Traced}
+
+Base.exp(z::TracedComplex) = exp(real(z)) * cis(imag(z))
+Base.expm1(z::TracedComplex) = expm1(real(z)) * cis(imag(z)) + complex(-2sin(imag(z) / 2)^2, sin(imag(z)))
+Base.log(z::TracedComplex) = complex(log(abs(z)), angle(z))
+Base.sqrt(z::TracedComplex) = sqrt(abs(z)) * cis(angle(z) / 2)
+Base.sin(z::TracedComplex) = complex(sin(real(z)) * cosh(imag(z)), cos(real(z)) * sinh(imag(z)))
+Base.cos(z::TracedComplex) = complex(cos(real(z)) * cosh(imag(z)), -sin(real(z)) * sinh(imag(z)))
+Base.:^(z::Complex{Traced{T}}, p::Complex{Traced{T}}) where {T} = exp(p * log(z))
+Base.:^(z::Complex{Traced{T}}, p::Traced{T}) where {T} = exp(p * log(z))
+Base.:^(z::Traced{T}, p::Complex{Traced{T}}) where {T} = exp(p * log(complex(z)))

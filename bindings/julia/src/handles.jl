@@ -1,0 +1,189 @@
+# Owning the library's handles, and passing them to it.
+
+"""
+Something that a value was computed from, and that a plain number could not carry: the argument of a
+`:derivative` that is being taken, a user's own `:variable`, or the `:lanes` of a broadcast. Sources
+have no order and play no part in differentiation. They only say when a result may be read.
+"""
+struct Source
+    kind::Symbol
+    identity::Identity
+end
+
+const SOURCES_MADE = Threads.Atomic{UInt64}(1)
+
+Source(kind::Symbol) = Source(kind, Identity(PROCESS[], Threads.atomic_add!(SOURCES_MADE, UInt64(1))))
+
+"Never changed once it is made, so handles share one."
+const Sources = Vector{Source}
+const NO_SOURCES = Source[]
+const FROM_VARIABLE = [Source(:variable, Identity(0, 0))]
+
+function merged(a::Sources, b::Sources)
+    (a === b || all(in(a), b)) && return a
+    return all(in(b), a) ? b : unique!([a; b])
+end
+
+has_kind(sources::Sources, kind::Symbol) = any(source -> source.kind === kind, sources)
+
+"Owns one handle, and keeps its context alive."
+mutable struct Handle
+    const value::UInt64
+    const context::Context
+    const sources::Sources
+
+    function Handle(value::UInt64, context::Context, sources::Sources=NO_SOURCES)
+        handle = finalizer(release, new(value, context, sources))
+        scope = SCOPE[]
+        scope === nothing || adopt!(scope, handle)
+        return handle
+    end
+end
+
+# No value is issued twice, so a second release is harmless.
+release(handle::Handle) = (C.tuff_release(handle.value); nothing)
+
+"The handles made in a scope. The library's scopes follow a thread, and these follow a task."
+mutable struct Scope
+    const lock::ReentrantLock
+    const made::Vector{WeakRef}
+    prune_at::Int
+    is_open::Bool
+end
+
+const SCOPE = ScopedValue{Union{Scope,Nothing}}(nothing)
+
+function adopt!(scope::Scope, handle::Handle)
+    @lock scope.lock if scope.is_open
+        if length(push!(scope.made, WeakRef(handle))) >= scope.prune_at
+            scope.prune_at = 1024 + 2length(filter!(made -> made.value !== nothing, scope.made))
+        end
+    end
+    return nothing
+end
+
+# These conversions keep a handle from its finalizer until the call returns.
+Base.cconvert(::Type{UInt64}, handle::Handle) = handle
+Base.unsafe_convert(::Type{UInt64}, handle::Handle) = handle.value
+
+struct HandleList
+    owners::Vector{Handle}
+    values::Vector{UInt64}
+end
+
+Base.cconvert(::Type{Ptr{UInt64}}, handles::Vector{Handle}) = HandleList(handles, [h.value for h in handles])
+Base.unsafe_convert(::Type{Ptr{UInt64}}, list::HandleList) = pointer(list.values)
+Base.deepcopy_internal(handle::Handle, ::IdDict) = handle
+
+"The context and the sources of a call's arguments."
+struct Origin
+    context::Union{Context,Nothing}
+    sources::Sources
+end
+
+const NO_ORIGIN = Origin(nothing, NO_SOURCES)
+
+join_origin(origin::Origin, _) = origin
+join_origin(origin::Origin, context::Context) = join_origin(origin, Origin(context, NO_SOURCES))
+join_origin(origin::Origin, handle::Handle) = join_origin(origin, Origin(handle.context, handle.sources))
+join_origin(origin::Origin, handles::Vector{Handle}) = foldl(join_origin, handles; init=origin)
+
+function join_origin(a::Origin, b::Origin)
+    a.context === nothing && return b
+    a.context === b.context || throw_two_contexts(a.context, b.context)
+    return Origin(a.context, merged(a.sources, b.sources))
+end
+
+@noinline function throw_two_contexts(a::Context, b::Context)
+    error = TuffError(:invalid_handle, "the operands belong to two contexts, $a and $b; make them \
+        in one with `Tuff.with_context`, or copy one with `Tuff.transfer`")
+    task_local_storage(:tuff_contexts, (error, WeakRef(a), WeakRef(b)))
+    throw(error)
+end
+
+origin_of(arguments...) = foldl(join_origin, arguments; init=NO_ORIGIN)
+
+"""
+Calls `f(context)` for work that starts from plain numbers. Those suit any context, so if the work
+meets a value of another one than the current, as a closure may hold, it starts again in that.
+"""
+function in_any_context(@nospecialize(f))
+    guess = context()
+    other = try
+        return f(guess)
+    catch error
+        failure, a, b = pop!(task_local_storage(), :tuff_contexts, (nothing, nothing, nothing))
+        failure === error && guess in (a.value, b.value) || rethrow()
+        a.value === guess ? b.value : a.value
+    end
+    return with_context(() -> f(other), other)
+end
+
+"Calls an entry point that makes one object."
+function record(entry::F, arguments::Vararg{Any,N}) where {F,N}
+    origin = origin_of(arguments...)
+    context = origin.context::Context
+    wait_turn(context)
+    return Handle(check(entry(arguments...)), context, origin.sources)
+end
+
+"Calls an entry point whose last parameter receives `count` arrays."
+function record_list(@nospecialize(entry), count::Integer, @nospecialize(arguments...); origin=NO_ORIGIN)
+    (; context, sources) = foldl(join_origin, arguments; init=origin)
+    out = Base.zeros(UInt64, count)
+    wait_turn(context)
+    check(entry(arguments..., out))
+    return Handle[Handle(value, context, sources) for value in out]
+end
+
+"Calls an entry point that returns only a status."
+function perform(entry, arguments...)
+    context = origin_of(arguments...).context
+    context === nothing || wait_turn(context)
+    return check(entry(arguments...))
+end
+
+"Calls an entry point that makes a blob, and returns its bytes."
+function blob_bytes(entry, arguments...)
+    context = origin_of(arguments...).context
+    context === nothing || wait_turn(context)
+    # Nothing yields here, so the thread's scope takes this blob alone.
+    scope = check(C.tuff_scope_begin())
+    try
+        blob = check(entry(arguments...))
+        bytes = Vector{UInt8}(undef, receive(UInt64(0), C.tuff_blob_size, blob))
+        check(C.tuff_blob_read(blob, bytes, length(bytes)))
+        return bytes
+    finally
+        C.tuff_scope_end(scope, C_NULL, 0)
+    end
+end
+
+"Another handle to the same array."
+retained(handle::Handle, sources::Sources=handle.sources) =
+    Handle(check(C.tuff_retain(handle)), handle.context, sources)
+
+with_source(handle::Handle, source::Source) = retained(handle, merged(handle.sources, [source]))
+without_source(handle::Handle, source::Source) =
+    source in handle.sources ? retained(handle, filter(!=(source), handle.sources)) : handle
+
+const BYTES_SINCE_COLLECTION = Threads.Atomic{Int}(0)
+const COLLECT_AFTER_BYTES = 1 << 28
+
+"""
+Calls `f()`, which takes about `bytes` of device memory. Julia's collector cannot see that memory,
+so it is told to run when much has been taken, and when the device has no more.
+"""
+function allocating(f, bytes::Integer)
+    if Threads.atomic_add!(BYTES_SINCE_COLLECTION, Int(bytes)) > COLLECT_AFTER_BYTES
+        BYTES_SINCE_COLLECTION[] = 0
+        GC.gc(false)
+    end
+    try
+        return f()
+    catch error
+        error isa TuffError && error.cause == :out_of_memory || rethrow()
+    end
+    GC.gc()
+    return f()
+end

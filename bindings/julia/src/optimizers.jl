@@ -1,0 +1,127 @@
+public Optimizer, SGD, Adam, AdamW, parameters, set_parameters!, setting, adjust!, step!, steps
+
+const SETTINGS = (
+    rate=C.TUFF_SETTING_RATE, lower=C.TUFF_SETTING_LOWER, upper=C.TUFF_SETTING_UPPER,
+    weight_decay=C.TUFF_SETTING_WEIGHT_DECAY, momentum=C.TUFF_SETTING_MOMENTUM,
+    beta1=C.TUFF_SETTING_BETA1, beta2=C.TUFF_SETTING_BETA2, epsilon=C.TUFF_SETTING_EPSILON,
+)
+
+const METHODS = (SGD=C.TUFF_METHOD_SGD, Adam=C.TUFF_METHOD_ADAM, AdamW=C.TUFF_METHOD_ADAMW)
+
+"""
+Parameters, and the state with which [`step!`](@ref) moves them against their gradients. Make one with
+[`SGD`](@ref), [`Adam`](@ref) or [`AdamW`](@ref). It survives a reset, and a serialised one goes on
+bit for bit.
+"""
+struct Optimizer <: Object
+    handle::Handle
+    layout::Layout
+end
+
+function Optimizer(method::Integer, @nospecialize(initial); rate, settings...)
+    leaves, layout = flatten(initial)
+    context = context_of(leaves)
+    optimizer = Optimizer(record(C.tuff_optimizer_create, context, method), layout)
+    for (x, its_rate) in zip(leaves, by_parameter(optimizer, rate))
+        perform(C.tuff_optimizer_add, optimizer.handle, handle_in(context, as_float(x)), its_rate)
+    end
+    return adjust!(optimizer; settings...)
+end
+
+for (name, own) in (:SGD => "`momentum`", :Adam => "`beta1`, `beta2`, `epsilon`", :AdamW => "`beta1`, `beta2`, `epsilon`")
+    meaning = """
+            $name(initial; rate, settings...)
+
+        An [`Optimizer`](@ref) whose parameters start as `initial`: a `TuffArray`, a number or any
+        structure of them. The settings are $own, `weight_decay`, and the bounds `lower` and `upper`.
+        Each, like `rate`, is one number or a structure with one for each parameter.
+        """
+    @eval @doc $meaning $name(initial; settings...) = Optimizer(METHODS.$name, initial; settings...)
+end
+
+by_parameter(::Optimizer, number::Real) = Iterators.repeated(number)
+by_parameter(optimizer::Optimizer, numbers) = leaves_like(optimizer.layout, numbers, "a setting")
+
+describe(optimizer::Optimizer) = receive(C.tuff_optimizer_info(), C.tuff_optimizer_describe, optimizer.handle)
+
+"The library's numbers for the parameters."
+numbers(optimizer::Optimizer) = 0:(Int(describe(optimizer).count) - 1)
+
+"How many steps an optimiser has taken."
+steps(optimizer::Optimizer) = Int(describe(optimizer).steps)
+
+"Changes settings, as in `adjust!(optimizer; rate = 0.01)`. That never compiles a new kernel."
+function adjust!(optimizer::Optimizer; settings...)
+    for (name, given) in settings, (index, number) in zip(numbers(optimizer), by_parameter(optimizer, given))
+        perform(C.tuff_optimizer_set, optimizer.handle, index, chosen(SETTINGS, name, "a setting"), number)
+    end
+    return optimizer
+end
+
+"A setting, such as `:rate`, of each parameter."
+function setting(optimizer::Optimizer, name::Symbol)
+    code = chosen(SETTINGS, name, "a setting")
+    return rebuild(optimizer.layout, [receive(0.0, C.tuff_optimizer_get, optimizer.handle, i, code) for i in numbers(optimizer)])
+end
+
+parameter_leaves(optimizer::Optimizer) =
+    Any[wrap(retained(record(C.tuff_optimizer_parameter, optimizer.handle, i), FROM_VARIABLE)) for i in numbers(optimizer)]
+
+"The present parameters, as variables in the structure that they were given in. Each step makes new ones."
+parameters(optimizer::Optimizer) = rebuild(optimizer.layout, parameter_leaves(optimizer))
+
+"A handle for each parameter, of its type."
+function like_parameters(optimizer::Optimizer, @nospecialize(given), what::AbstractString)
+    pairs = zip(parameter_leaves(optimizer), seeds_like(optimizer.layout, given, what))
+    return Handle[operand(context(optimizer), element(like), x) for (like, x) in pairs]
+end
+
+"Gives the parameters other values. They keep their momentum."
+function set_parameters!(optimizer::Optimizer, @nospecialize(values))
+    for (index, handle) in zip(numbers(optimizer), like_parameters(optimizer, values, "the parameters"))
+        perform(C.tuff_optimizer_set_parameter, optimizer.handle, index, handle)
+    end
+    return optimizer
+end
+
+"""
+    step!(loss, optimizer)
+    step!(optimizer, gradients; also = ())
+
+Takes one step. The first form differentiates `loss(parameters(optimizer))` and returns its value
+from before the step, without waiting for it. The second computes the values in `also` with the step.
+"""
+function step!(optimizer::Optimizer, @nospecialize(gradients); also=())
+    handles, others = like_parameters(optimizer, gradients, "the gradients"), array_handles(also)
+    bytes = 12 * sum(handle -> Int(describe(handle).count), handles; init=0)
+    allocating(bytes) do
+        perform(C.tuff_optimizer_step, optimizer.handle, handles, length(handles), others, length(others))
+    end
+    return optimizer
+end
+
+function step!(@nospecialize(loss), optimizer::Optimizer)
+    return scope() do
+        present = parameters(optimizer)
+        y = with_context(() -> loss(present), context(optimizer))
+        before = detach(y)
+        step!(optimizer, grad(y, present); also=before)
+        before
+    end
+end
+
+function Base.show(io::IO, optimizer::Optimizer)
+    (; method, count, steps) = describe(optimizer)
+    print(io, "Tuff.", findfirst(==(method), METHODS), "(", count, " parameters, ", steps, " steps)")
+end
+
+function Serialization.serialize(stream::AbstractSerializer, optimizer::Optimizer)
+    bytes = blob_bytes(C.tuff_optimizer_export, optimizer.handle)
+    serialize_type(stream, Optimizer)
+    serialize(stream, (context(optimizer), bytes, optimizer.layout))
+end
+
+function Serialization.deserialize(stream::AbstractSerializer, ::Type{Optimizer})
+    context, bytes, layout = deserialize(stream)
+    return Optimizer(record(C.tuff_optimizer_import, context, bytes, length(bytes)), layout)
+end

@@ -1,0 +1,49 @@
+# Rearranging device arrays. None of these copies: each fuses into the kernel that reads it.
+
+"The library's number for an axis of `x`."
+c_axis(x::TuffArray, axis::Integer) = Int64(ndims(x) - axis)
+
+function Base.reshape(x::TuffArray{T}, dims::Dims) where {T}
+    dims == size(x) && return x
+    prod(dims) == length(x) && all(>=(0), dims) ||
+        throw(DimensionMismatch("an array of size $(size(x)) cannot take the size $dims"))
+    return as_array(T, reshaped(x.handle, dims), dims)
+end
+
+function Base.permutedims(x::TuffArray{T,N}, order) where {T,N}
+    length(order) == N && isperm(order) || throw(ArgumentError("$order is not an order of $N axes"))
+    axes = Int64[c_axis(x, order[axis]) for axis in N:-1:1]
+    return as_array(T, record(C.tuff_transpose, x.handle, axes, N), ntuple(axis -> size(x, order[axis]), N))
+end
+
+Base.adjoint(x::TuffMatrix) = permutedims(x)
+Base.transpose(x::TuffMatrix) = permutedims(x)
+
+"The elements of `x` at `range` along `axis`."
+function sliced(x::TuffArray{T}, axis::Int, range::AbstractRange) where {T}
+    range == axes(x, axis) && return x
+    start = isempty(range) ? 0 : first(range) - 1
+    handle = record(C.tuff_slice, x.handle, c_axis(x, axis), start, length(range), step(range))
+    return as_array(T, handle, Base.setindex(size(x), length(range), axis))
+end
+
+chosen_axes(x::TuffArray, ::Colon) = collect(1:ndims(x))
+function chosen_axes(x::TuffArray, dims)
+    all(>=(1), dims) || throw(ArgumentError("axes count from 1, and these are $dims"))
+    return unique!(Int[axis for axis in dims if axis <= ndims(x)])
+end
+
+Base.reverse(x::TuffArray; dims=:) = reversed(x, dims)
+Base.reverse(x::TuffVector; dims=:) = reversed(x, dims)
+reversed(x, dims) = foldl((x, axis) -> sliced(x, axis, size(x, axis):-1:1), chosen_axes(x, dims); init=x)
+
+Base.repeat(x::TuffArray, counts::Integer...) = repeat(x; outer=counts)
+
+function Base.repeat(x::TuffArray{T}; inner=(), outer=()) where {T}
+    inner, outer = Tuple(inner), Tuple(outer)
+    rank = max(ndims(x), length(inner), length(outer))
+    triples = [(get(inner, axis, 1), size(x, axis), get(outer, axis, 1)) for axis in 1:rank]
+    apart = reshaped(x.handle, [size for triple in triples for size in (1, triple[2], 1)])
+    dims = Dims(prod.(triples))
+    return as_array(T, reshaped(spread(apart, collect(Iterators.flatten(triples))), dims), dims)
+end

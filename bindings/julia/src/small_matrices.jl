@@ -1,0 +1,110 @@
+# LinearAlgebra on host arrays of traced numbers.
+#
+# Its generic code serves, but for two things. It skips work for an entry that is zero, which would
+# lose that entry's derivative; and it branches, which values with many lanes cannot.
+
+using LinearAlgebra: det, dot, norm
+
+const TracedArray{N} = AbstractArray{<:Traced,N}
+const DenseTraced = StridedArray{<:Traced}
+
+"Whether `x` is zero nearby too, and not only at this point."
+is_always_zero(x::Traced) = !has_lanes(x) && isempty(sources(x)) && iszero(x)
+
+# Every test for a triangular, diagonal or banded matrix ends in one of these.
+Base.iszero(x::Union{DenseTraced,SubArray{<:Traced}}) = all(is_always_zero, x)
+LinearAlgebra._iszero(x::TracedArray) = all(is_always_zero, x)
+LinearAlgebra._iszero(x::LinearAlgebra.FastContiguousSubArrayStrided{<:Traced}) = all(is_always_zero, x)
+
+"`sum(term, indices)`, with no zero added to the terms."
+sum_of(term, indices, T) = isempty(indices) ? zero(T) : mapfoldl(term, +, indices)
+
+function multiply_into!(out, A, B, α, β)
+    size(A, 2) == size(B, 1) && (size(out, 1), size(out, 2)) == (size(A, 1), size(B, 2)) ||
+        throw(DimensionMismatch("sizes $(size(A)) and $(size(B)) do not multiply to $(size(out))"))
+    for j in axes(B, 2), i in axes(A, 1)
+        product = sum_of(k -> A[i, k] * B[k, j], axes(A, 2), eltype(out)) * α
+        out[i, j] = !(β isa Traced) && iszero(β) ? product : product + out[i, j] * β
+    end
+    return out
+end
+
+LinearAlgebra.mul!(out::StridedMatrix{<:Traced}, A::AbstractVecOrMat, B::AbstractVecOrMat, α::Number, β::Number) =
+    multiply_into!(out, A, B, α, β)
+LinearAlgebra.mul!(out::StridedVector{<:Traced}, A::AbstractVecOrMat, B::AbstractVector, α::Number, β::Number) =
+    multiply_into!(out, A, B, α, β)
+
+for M in (
+    AbstractMatrix, LinearAlgebra.UpperTriangular, LinearAlgebra.LowerTriangular,
+    LinearAlgebra.UnitUpperTriangular, LinearAlgebra.UnitLowerTriangular, LinearAlgebra.Diagonal,
+    LinearAlgebra.Bidiagonal, LinearAlgebra.Tridiagonal, LinearAlgebra.SymTridiagonal,
+    LinearAlgebra.UpperHessenberg, LinearAlgebra.RealHermSymComplexHerm, LinearAlgebra.Adjoint,
+    LinearAlgebra.Transpose{<:Real},
+)
+    @eval LinearAlgebra.dot(x::AbstractVector, A::$M, y::StridedVector{<:Traced}) = dot(x, A * y)
+end
+
+LinearAlgebra.axpy!(α::Traced, x::AbstractArray, y::DenseTraced) = y .+= α .* reshape(x, size(y))
+LinearAlgebra.axpby!(α::Traced, x::AbstractArray, β::Number, y::DenseTraced) = y .= α .* reshape(x, size(y)) .+ β .* y
+
+function euclidean_norm(x)
+    length(x) <= 1 && return isempty(x) ? float(zero(eltype(x))) : abs(float(first(x)))
+    # Scaling keeps the squares in range. The norm does not depend on it, so it is a constant.
+    largest = detach(mapfoldl(abs ∘ float, max, x))
+    scale = ifelse(mask(>, largest, 0) & mask(<, largest, Inf), largest, 1)
+    return scale * sqrt(mapfoldl(entry -> abs2(entry / scale), +, x))
+end
+
+const TracedVector = Union{DenseTraced,Tuple{Traced,Vararg{Traced}}}
+
+function LinearAlgebra.norm(x::TracedVector, p::Real=2)
+    (p == 2 || isempty(x)) && return euclidean_norm(x)
+    p == 0 && return float(mapfoldl(entry -> mask(!=, entry, 0), +, x))
+    isinf(p) && return mapfoldl(abs ∘ float, p > 0 ? max : min, x)
+    return p == 1 ? mapfoldl(abs ∘ float, +, x) : mapfoldl(entry -> abs(float(entry))^p, +, x)^inv(p)
+end
+
+LinearAlgebra.normalize(x::TracedVector, p::Real=2) = x ./ norm(x, p)
+
+"Bird's algorithm, which neither divides nor branches, and so is right at a singular matrix too."
+function determinant_by_products(A::AbstractMatrix{T}) where {T}
+    n = LinearAlgebra.checksquare(A)
+    n == 0 && return one(T)
+    X = Matrix{T}(A)
+    for _ in 2:n
+        later(i) = sum_of(k -> X[k, k], (i + 1):n, T)
+        X = T[sum_of(k -> X[i, k] * A[k, j], (i + 1):n, T) - later(i) * A[i, j] for i in 1:n, j in 1:n]
+    end
+    return isodd(n) ? X[1, 1] : -X[1, 1]
+end
+
+function LinearAlgebra.det(A::StridedMatrix{<:Traced})
+    (size(A, 1) <= 2 || any(has_lanes, A)) && return determinant_by_products(A)
+    factors = LinearAlgebra.lu(A; check=false)
+    return LinearAlgebra.issuccess(factors) ? det(factors) : determinant_by_products(A)
+end
+
+"Gaussian elimination in which each lane chooses its own pivots."
+function solve_by_lane(A::AbstractMatrix, B::AbstractVecOrMat)
+    n = LinearAlgebra.checksquare(A)
+    size(B, 1) == n || throw(DimensionMismatch("sizes $(size(A)) and $(size(B)) do not make a system"))
+    T = float(promote_type(eltype(A), eltype(B)))
+    rows = [T[A[i, :]; B[i, :]] for i in 1:n]
+    for k in 1:n
+        for i in (k + 1):n
+            larger = mask(>, abs(rows[i][k]), abs(rows[k][k]))
+            rows[k], rows[i] = ifelse.(larger, rows[i], rows[k]), ifelse.(larger, rows[k], rows[i])
+        end
+        rows[k] /= rows[k][k]
+        foreach(i -> i == k || (rows[i] -= rows[i][k] * rows[k]), 1:n)
+    end
+    return reshape(T[rows[i][n + j] for i in 1:n, j in axes(B, 2)], size(B))
+end
+
+Base.inv(A::StridedMatrix{T}) where {T<:Traced} =
+    any(has_lanes, A) ? solve_by_lane(A, Matrix{T}(LinearAlgebra.I, size(A))) : inv(LinearAlgebra.lu(A))
+
+function Base.:\(A::StridedMatrix{<:Traced}, B::StridedVecOrMat)
+    any(has_lanes, A) && return solve_by_lane(A, B)
+    return invoke(\, Tuple{AbstractMatrix,AbstractVecOrMat}, A, B)
+end

@@ -1,0 +1,86 @@
+# Taking tuples, named tuples, Arrays, Dicts and structs apart into their numbers, and back.
+
+"All of a structure but its leaves. It holds no handle."
+struct Layout
+    kind::Symbol
+    detail::Any
+    parts::Vector{Layout}
+end
+
+Layout(kind::Symbol, detail=nothing) = Layout(kind, detail, Layout[])
+
+Base.:(==)(a::Layout, b::Layout) = a.kind == b.kind && isequal(a.detail, b.detail) && a.parts == b.parts
+
+is_leaf(@nospecialize(x)) = x isa Union{Real,TuffArray,Shared}
+
+"The leaves of `x`, and its layout."
+function flatten(@nospecialize(x))
+    leaves = Any[]
+    return leaves, flatten!(leaves, x)
+end
+
+leaves_of(@nospecialize(x)) = flatten(x)[1]
+
+function flatten!(leaves::Vector{Any}, @nospecialize(x))
+    is_leaf(x) && (push!(leaves, x); return Layout(:leaf))
+    kind, detail, parts = if x isa Tuple
+        :tuple, nothing, Any[x...]
+    elseif x isa NamedTuple
+        :named, keys(x), Any[x...]
+    elseif x isa AbstractArray
+        :array, size(x), vec(collect(Any, x))
+    elseif x isa AbstractDict
+        :dict, collect(keys(x)), collect(Any, values(x))
+    elseif isstructtype(typeof(x)) && !(x isa Union{Function,AbstractString,Symbol,Type,Module,Handle,Context,Object})
+        :struct, Base.typename(typeof(x)).wrapper, Any[getfield(x, field) for field in 1:nfields(x)]
+    else
+        return Layout(:fixed, x)
+    end
+    before = length(leaves)
+    layouts = Layout[flatten!(leaves, part) for part in parts]
+    return kind == :struct && length(leaves) == before ? Layout(:fixed, x) : Layout(kind, detail, layouts)
+end
+
+"The structure with `layout` and `leaves`. A struct is made by calling its type on its fields."
+rebuild(layout::Layout, leaves::AbstractVector) = rebuild!(layout, reverse!(collect(Any, leaves)))
+
+function rebuild!(layout::Layout, reversed::Vector{Any})
+    (; kind, detail) = layout
+    kind == :leaf && return pop!(reversed)
+    kind == :fixed && return detail
+    parts = Any[rebuild!(part, reversed) for part in layout.parts]
+    kind == :tuple && return (parts...,)
+    kind == :named && return NamedTuple{detail}((parts...,))
+    kind == :array && return reshape(narrowed(parts), detail)
+    kind == :dict && return Dict(zip(detail, narrowed(parts)))
+    return detail(parts...)
+end
+
+function narrowed(parts::Vector{Any})
+    isempty(parts) && return Float64[]
+    types = unique!(DataType[typeof(part) for part in parts])
+    return convert(Vector{all(T -> T <: Real, types) ? reduce(promote_type, types) : reduce(typejoin, types)}, parts)
+end
+
+function map_leaves(@nospecialize(f), @nospecialize(x))
+    leaves, layout = flatten(x)
+    return rebuild(layout, Any[f(leaf) for leaf in leaves])
+end
+
+"The leaves of `x`, which must have `layout`."
+function leaves_like(layout::Layout, @nospecialize(x), what::AbstractString)
+    leaves, found = flatten(x)
+    found == layout && return leaves
+    throw(TuffError(:invalid_argument, "$what must have the form $(outline(layout)), and not $(outline(found))"))
+end
+
+function outline(layout::Layout)
+    (; kind, detail) = layout
+    kind == :leaf && return "_"
+    kind == :fixed && return repr(detail)
+    kind == :array && return "Array of size $detail"
+    parts = outline.(layout.parts)
+    kind in (:named, :dict) && (parts = string.(detail, " = ", parts))
+    ending = kind == :tuple && length(parts) == 1 ? ",)" : ")"
+    return string(kind == :struct ? detail : "", "(", join(parts, ", "), ending)
+end

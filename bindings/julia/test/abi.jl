@@ -1,0 +1,21 @@
+include("../gen/generate.jl")
+
+with_file(Generate.HEADER) do header
+    @testset "src/C.jl is current; if not, run `make julia-abi`" begin
+        @test (read(Generate.OUTPUT, String) == Generate.translate()) === true
+        declared = replace(read(header, String), r"//.*" => "")
+        @test all(found -> isdefined(Tuff.C, Symbol(found[1])), eachmatch(r"(tuff_\w+)\((?!\*)", declared))
+    end
+end
+
+@testset "the package uses every function" begin
+    sources = filter(!=(Generate.OUTPUT), readdir(dirname(Generate.OUTPUT); join=true))
+    used = Set(found[1] for file in sources for found in eachmatch(r"\bC\.(tuff_\w+)", read(file, String)))
+    bound = [found[1] for found in eachmatch(r"library\(\)\.(\w+)", read(Generate.OUTPUT, String))]
+    @test "tuff_add" in bound
+    @test setdiff(bound, used) == []
+end
+
+@testset "every public name is documented" begin
+    @test Docs.undocumented_names(Tuff) == []
+end

@@ -1,0 +1,23 @@
+central_gradient(f, x) = [(step = 1e-6 * (LinearIndices(x) .== i); (f(x + step) - f(x - step)) / 2e-6) for i in LinearIndices(x)]
+
+on_devices("small matrices") do
+    # LinearAlgebra takes short cuts at zeros, so these points have many.
+    triangle, axis = [2.0 1.0; 0.0 3.0], [1.0, 0.0]
+    for f in (det, logdet, A -> sum(inv(A)), A -> sum(A \ [1, 2]), A -> tr(A * A), A -> sum([1 2; 3 4] * A), A -> norm(A' * A + I),
+              A -> logdet(cholesky(Symmetric(A))))
+        @test gradient(f, triangle) ≈ central_gradient(f, triangle) rtol = 1e-7
+    end
+    for f in (x -> dot(x, triangle, x), x -> x' * triangle * x, x -> sum(triangle \ x), x -> normalize(x)[2], x -> sum(x * x'),
+              x -> cross([x; 1], [1, 2, 3])[1], x -> norm(x .+ 1, 3))
+        @test gradient(f, axis) ≈ central_gradient(f, axis) rtol = 1e-7
+    end
+    @test hessian(norm, [0, 0, 2]) ≈ Diagonal([0.5, 0.5, 0])
+    @test gradient(det, Diagonal([2, 3, 0]) + zeros(3, 3)) == Diagonal([0, 0, 6])
+    @test gradient(det, [2 0 0; 0 3 0; 0 1 4]) ≈ [12 0 0; 0 8 -2; 0 0 6]
+end
+
+on_devices("small matrices in each lane") do
+    turn(t) = [cos(t) -sin(t) 0; sin(t) cos(t) 0; 0 0 2]
+    f(t) = det(turn(t)) + (turn(t) \ [1, 2, 3])[1] + inv(turn(t))[1, 2] + normalize(cross(turn(t) * [1, 0, 1], [0, t, 1]))[2]
+    @test is_close(t -> f.(t), [0, 1, π / 2])
+end

@@ -1,0 +1,70 @@
+on_devices("whole division rounds as Julia's does") do
+    for (a, b) in (([-7, -6, 0, 6, 7], [-3 3]), ([-7.5, -6.0, 0.0, 6.0, 7.5], [-3.0 3.0]), (UInt32[0, 7], UInt32[2 7]))
+        parts(a, b) = (div(a, b), rem(a, b), fld(a, b), mod(a, b), cld(a, b), mod1(a, b), a / 4)
+        found = value(parts.(TuffArray(a), TuffArray(b)))
+        @test all(k -> same(found[k], getindex.(parts.(a, b), k)), 1:7)
+    end
+    @test_throws DivideError TuffArray([1]) .÷ 0
+    @test derivative(x -> mod(x, 2), 4) == derivative(x -> mod(x, -2), 4) == 1
+end
+
+on_devices("rounding") do
+    data = [-2.5, -1.5, -0.5, -0.3, 0.0, 0.49999999999999994, 0.5, 1.5, 2.5, 2.7, Inf]
+    for mode in (RoundNearest, RoundUp, RoundDown, RoundToZero, RoundFromZero, RoundNearestTiesAway, RoundNearestTiesUp)
+        @test agrees(x -> round.(x, mode), data)
+    end
+    @test agrees(x -> floor.(Int32, x), [-1.5, 2.5])
+    @test agrees(x -> sign.(x), [-2.0, -0.0, 3.0, NaN])
+    @test agrees((x, y) -> copysign.(x, y), Float32[-2, 3], Float32[-0.0 1])
+end
+
+on_devices("bits and comparisons") do
+    data, counts = Int32[-8, 5, typemax(Int32)], [-33 -1 0 2 32 2^40]
+    for shift in (<<, >>, >>>)
+        @test agrees((x, n) -> shift.(x, n), data, counts)
+    end
+    @test agrees(x -> count_ones.(x) .+ 100 .* leading_zeros.(x) .+ 10000 .* trailing_zeros.(x), data)
+    @test agrees(x -> (x .⊻ Int32(3)) .& .~x .| Int32(1), data)
+    @test agrees(x -> Tuff.mul_high.(x, x), data)
+    @test agrees(x -> reinterpret.(Float32, (x .% UInt32) .>> 2), data)
+    @test agrees((a, b) -> a .< b, [-1, 1], UInt64[0 typemax(UInt64)])
+    @test agrees(x -> x .> -1, UInt32[0, 5])
+    @test agrees(x -> x .+ (2^53 + 1), [0, 1])
+    @test agrees(x -> isnan.(x) .+ 2 .* isinf.(x) .+ 4 .* isfinite.(x) .+ 8 .* signbit.(x), [1.0, -Inf, NaN, -0.0])
+    @test agrees(x -> (x .> 0) .* x, [NaN, -1.0, 2.0])
+end
+
+on_devices("a host number takes the array's type") do
+    singles, whole = TuffArray(Float32[1, 2]), TuffArray(Int32[1, 2])
+    @test same(singles .* 0.5 .+ 1 // 2 .- 1, Float32[0, 0.5])
+    @test same(singles .* π, Float32[π, 2π])
+    @test same(whole .+ 1, Int32[2, 3])
+    @test same(whole .* 0.5, [0.5, 1.0])
+    @test same(whole ./ 2, [0.5, 1.0])
+    @test same(singles .+ TuffArray([1.0, 2.0]), [2.0, 4.0])
+    @test same(Float16.(singles), Float16[1, 2])
+    @test same(whole .^ 5, Int32[1, 32])
+    @test_throws InexactError whole .+ 2^40
+end
+
+on_devices("elementary functions") do
+    functions = (
+        sqrt, cbrt, exp, exp2, exp10, expm1, log, log2, log10, log1p, sin, cos, tan, asin, acos, atan,
+        sinh, cosh, tanh, asinh, atanh, sec, coth, sinpi, cospi, sind, cosd, sinc, inv, abs2, deg2rad,
+        x -> acosh(1 + x), x -> atan(x, -2), x -> hypot(x, 2), x -> hypot(x, 2, 3), x -> log(3, x),
+        x -> x^-3, x -> x^2.5, x -> 2^x, x -> x^(1 // 3), x -> ℯ^x, x -> fma(x, x, 2), x -> clamp(x, 0.2, 0.5),
+    )
+    data = [0.1, 0.3, 0.9]
+    x = Tuff.variable(TuffArray(data))
+    values = map(f -> f.(x), functions)
+    values, slopes = value((values, Tuff.jvp(values, x, 1)))
+    @testset "$k" for (k, f) in enumerate(functions)
+        @test values[k] ≈ f.(data) rtol = 1e-14
+        @test slopes[k] ≈ Float64.((f.(data .+ big(1e-20)) - f.(data .- big(1e-20))) / 2e-20) rtol = 1e-13
+    end
+    @test Tuff.erf(0.5) ≈ 0.5204998778130465
+    @test Tuff.erfinv(0.5204998778130465) ≈ 0.5
+    @test Tuff.lgamma(5) ≈ log(24)
+    @test value(Tuff.rsqrt.(x) + Tuff.sigmoid.(x) + Tuff.softplus.(x)) ≈ @. 1 / √data + 1 / (1 + exp(-data)) + log1p(exp(data))
+    @test value(sinpi.(TuffArray([1.0, -0.5, 1e15 + 0.5]))) == [0, -1, 1]
+end

@@ -1,0 +1,21 @@
+serialized(x) = (io = IOBuffer(); serialize(io, x); take!(io))
+round_trip(x) = deserialize(IOBuffer(serialized(x)))
+
+on_devices("a value lands in the context that it came from") do
+    x = Tuff.variable(TuffArray([1.0 2.0; 3.0 4.0]))
+    copy, total = round_trip((x, sum(abs2, x)))
+    @test Tuff.context(copy) === Tuff.context(x) && copy == [1 2; 3 4]
+    @test Tuff.grad(total, x) == Tuff.grad(total, copy) == [2 4; 6 8]
+    @test derivative(x -> round_trip(y -> derivative(z -> x^2 * z^2, y))(1), 3) === 12.0
+    @test fails(() -> serialized(Tuff.attach_rule(2x, x; forward=(_, _, (dx,)) -> dx)), :unsupported, "callback")
+
+    bytes = serialized(TuffArray(fill(0x5a5a5a5a, 8)))
+    bytes[first(findfirst(fill(0x5a, 8), bytes))] ⊻= 1
+    @test fails(() -> deserialize(IOBuffer(bytes)), :format)
+end
+
+@testset "transfer" begin
+    x = Tuff.variable(TuffArray([1.0, 2.0]; context=CONTEXTS[end]))
+    there = Tuff.transfer(x, Tuff.Context("cpu"))
+    @test Tuff.grad(Tuff.transfer(sum(abs2, there), CONTEXTS[end]), x) == [2, 4]
+end
