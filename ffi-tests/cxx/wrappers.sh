@@ -1,0 +1,18 @@
+#!/bin/bash
+# Usage: wrappers.sh OBJECT...
+# Fails unless the C++ headers use every function and named constant of tuff.h, and the tests'
+# objects refer to every function.
+set -euo pipefail
+
+uncommented() { sed 's|//.*||' "$@"; }
+functions=$(uncommented include/tuff.h | grep -oP '\btuff_\w+(?=\()' | sort -u)
+constants=$(grep -oP '^#define \KTUFF_(?!H$|VERSION|MAX_RANK)\w+' include/tuff.h | sort -u)
+wrapped=$(uncommented include/tuff/*.hpp | grep -oP '\b(tuff|TUFF)_\w+' | sort -u)
+tested=$(nm --undefined-only "$@" | grep -oP ' \Ktuff_\w+' | sort -u)
+
+missing=$(
+  comm -23 <(sort <<< "$functions"$'\n'"$constants") - <<< "$wrapped" | sed 's/$/ has no C++ wrapper/'
+  comm -23 <(echo "$functions") - <<< "$tested" | sed 's/$/ has no C++ test/'
+)
+[[ -z $missing ]] || { echo "$missing"; exit 1; }
+echo "all $(wc -l <<< "$functions") functions of tuff.h are wrapped and tested"

@@ -1,0 +1,28 @@
+// Tuff for C++17: a header-only layer over the C ABI of tuff.h. Include this file, not its parts.
+// docs/cpp.md is the manual, and tuff.h says what each operation computes.
+
+#ifndef TUFF_HPP
+#define TUFF_HPP
+
+#include "tuff.h"
+
+#include "tuff/array.hpp"
+#include "tuff/context.hpp"
+#include "tuff/control.hpp"
+#include "tuff/custom.hpp"
+#include "tuff/derivative.hpp"
+#include "tuff/error.hpp"
+#include "tuff/exchange.hpp"
+#include "tuff/geometry.hpp"
+#include "tuff/handle.hpp"
+#include "tuff/indexing.hpp"
+#include "tuff/inspect.hpp"
+#include "tuff/math.hpp"
+#include "tuff/optimizer.hpp"
+#include "tuff/reduction.hpp"
+#include "tuff/shape.hpp"
+#include "tuff/texture.hpp"
+#include "tuff/tree.hpp"
+#include "tuff/vec.hpp"
+
+#endif

@@ -1,0 +1,35 @@
+// Trees as bytes, for files and for other processes.
+
+#ifndef TUFF_EXCHANGE_HPP
+#define TUFF_EXCHANGE_HPP
+
+#include "context.hpp"
+
+namespace tuff {
+
+using Bytes = std::vector<std::uint8_t>;
+
+/// Whether exported arrays carry all that their derivatives need, or their values alone.
+enum class History : bool { drop, keep };
+
+/// Evaluates the arrays of `tree`, and writes them in a versioned, checksummed form.
+template <class Tree>
+Bytes export_arrays(const Tree& tree, History history = History::keep) {
+  const detail::Leaves found = detail::leaves(tree);
+  const detail::Handles arrays(found, detail::context_for(found));
+  return detail::take_blob<Bytes>(
+      tuff_export(arrays.data(), arrays.size(), history == History::keep));
+}
+
+/// Reads what `export_arrays` wrote. `form` gives the lengths of any vectors in the tree.
+template <class Tree>
+Tree import_arrays(const Context& context, const Bytes& bytes, const Tree& form = Tree()) {
+  const std::uint64_t count = detail::leaves(form).size();
+  return detail::rebuild(form, detail::receive(count, [&](tuff_array* out) {
+    return tuff_import(context.handle(), bytes.data(), bytes.size(), out, count);
+  }));
+}
+
+}  // namespace tuff
+
+#endif

@@ -1,0 +1,51 @@
+// Gathers and scatters, which index row-major and flat. A lane whose mask is false gathers 0 and
+// scatters nothing. Any other index out of range throws `IndexError` when the result is read.
+
+#ifndef TUFF_INDEXING_HPP
+#define TUFF_INDEXING_HPP
+
+#include "array.hpp"
+
+namespace tuff {
+namespace detail {
+
+/// An array of indices, or a host integer as one.
+template <class I>
+using Indices = std::enable_if_t<is_array<I> || std::is_integral_v<I>,
+                                 std::conditional_t<is_array<I>, I, Int64>>;
+
+}  // namespace detail
+
+/// `source[index]`, in the shape of `index`.
+template <class T, class I, class Index = detail::Indices<I>>
+Array<T> gather(const Array<T>& source, const I& index) {
+  return detail::record<Array<T>>(tuff_gather, source, Index(index));
+}
+template <class T, class I, class Index = detail::Indices<I>>
+Array<T> gather(const Array<T>& source, const I& index, const Bool& mask) {
+  return detail::record<Array<T>>(tuff_gather_masked, source, Index(index), mask);
+}
+
+#define TUFF_SCATTER(name, plain, masked)                                                        \
+  template <class T, class I, class Index = detail::Indices<I>>                                  \
+  [[nodiscard]] Array<T> name(const Array<T>& target, const I& index,                            \
+                              const detail::Exactly<Array<T>>& value) {                          \
+    return detail::record<Array<T>>(plain, target, Index(index), value);                         \
+  }                                                                                              \
+  template <class T, class I, class Index = detail::Indices<I>>                                  \
+  [[nodiscard]] Array<T> name(const Array<T>& target, const I& index,                            \
+                              const detail::Exactly<Array<T>>& value, const Bool& mask) {        \
+    return detail::record<Array<T>>(masked, target, Index(index), value, mask);                  \
+  }
+
+// Each gives a new array: `target`, with `value` written, added or compared at `index`.
+TUFF_SCATTER(scatter, tuff_scatter, tuff_scatter_masked)
+TUFF_SCATTER(scatter_add, tuff_scatter_add, tuff_scatter_add_masked)
+TUFF_SCATTER(scatter_min, tuff_scatter_min, tuff_scatter_min_masked)
+TUFF_SCATTER(scatter_max, tuff_scatter_max, tuff_scatter_max_masked)
+
+#undef TUFF_SCATTER
+
+}  // namespace tuff
+
+#endif

@@ -1,0 +1,259 @@
+// Operators and elementwise functions. Each takes arrays, host scalars and vectors of either, in
+// any mix, so one template serves `float` and Tuff. Arrays of two types never mix.
+
+#ifndef TUFF_MATH_HPP
+#define TUFF_MATH_HPP
+
+#include <cmath>
+
+#include "vec.hpp"
+
+namespace tuff {
+namespace detail {
+
+template <class... A>
+using HostCommon = std::enable_if_t<(std::is_arithmetic_v<A> && ...), std::common_type_t<A...>>;
+
+/// The floating type in which <cmath> would compute with these host scalars.
+template <class... A>
+using HostFloat = std::conditional_t<std::is_same_v<HostCommon<A...>, float>, float, double>;
+
+template <class... A>
+using MaskOf = Like<Common<A...>, bool>;
+
+}  // namespace detail
+
+#define TUFF_ON_VECS(name)                                                                    \
+  template <class... A, detail::If<detail::are_vec_operands<A...>> = 0>                       \
+  auto name(const A&... operands) {                                                           \
+    return detail::componentwise([](const auto&... x) { return name(x...); }, operands...); \
+  }
+
+#define TUFF_ON_ARRAYS(name, function, arity, Result)                                           \
+  template <class... A, detail::If<sizeof...(A) == arity> = 0>                                  \
+  detail::Result<A...> name(const A&... operands) {                                             \
+    return detail::elementwise<detail::Result<A...>, detail::Common<A...>>(function, operands...); \
+  }
+
+// One that <cmath> has. The using-declaration lets `tuff::name` take host scalars.
+#define TUFF_STANDARD(name, function, arity, Result) \
+  using std::name;                                   \
+  TUFF_ON_ARRAYS(name, function, arity, Result)      \
+  TUFF_ON_VECS(name)
+
+// One that <cmath> lacks. The library computes it for a host scalar too, which is slow.
+#define TUFF_SPECIAL(name, function)              \
+  TUFF_ON_ARRAYS(name, function, 1, Common)       \
+  template <class S>                              \
+  detail::HostFloat<S> name(S x) {                \
+    return name(Array<detail::HostFloat<S>>(x)).item(); \
+  }                                               \
+  TUFF_ON_VECS(name)
+
+#define TUFF_UNARY_OPERATOR(op, function)                                          \
+  template <class T>                                                               \
+  Array<T> operator op(const Array<T>& x) {                                        \
+    return detail::elementwise<Array<T>, Array<T>>(function, x);                   \
+  }                                                                                \
+  template <class T, int N>                                                        \
+  auto operator op(const Vec<T, N>& v) {                                           \
+    return detail::componentwise([](const T& x) { return op x; }, v);              \
+  }
+
+#define TUFF_BINARY_OPERATOR(op, function, Result)                                          \
+  template <class A, class B>                                                               \
+  detail::Result<A, B> operator op(const A& a, const B& b) {                                \
+    return detail::elementwise<detail::Result<A, B>, detail::Common<A, B>>(function, a, b); \
+  }                                                                                         \
+  template <class A, class B, detail::If<detail::are_vec_operands<A, B>> = 0>               \
+  auto operator op(const A& a, const B& b) {                                                \
+    return detail::componentwise([](const auto& x, const auto& y) { return x op y; }, a, b); \
+  }
+
+#define TUFF_ARITHMETIC(op, assign, function)                                \
+  TUFF_BINARY_OPERATOR(op, function, Common)                                 \
+  template <class A, class B, detail::If<is_array<A> || vec_size<A> != 0> = 0> \
+  auto operator assign(A& a, const B& b)->decltype(a = a op b) {             \
+    return a = a op b;                                                       \
+  }
+
+TUFF_UNARY_OPERATOR(-, tuff_neg)
+TUFF_UNARY_OPERATOR(~, tuff_not)
+TUFF_ARITHMETIC(+, +=, tuff_add)
+TUFF_ARITHMETIC(-, -=, tuff_sub)
+TUFF_ARITHMETIC(*, *=, tuff_mul)
+TUFF_ARITHMETIC(/, /=, tuff_div)
+TUFF_ARITHMETIC(%, %=, tuff_rem)
+TUFF_ARITHMETIC(&, &=, tuff_and)
+TUFF_ARITHMETIC(|, |=, tuff_or)
+TUFF_ARITHMETIC(^, ^=, tuff_xor)
+TUFF_ARITHMETIC(<<, <<=, tuff_shl)
+TUFF_ARITHMETIC(>>, >>=, tuff_shr)
+TUFF_BINARY_OPERATOR(==, tuff_eq, MaskOf)
+TUFF_BINARY_OPERATOR(!=, tuff_ne, MaskOf)
+TUFF_BINARY_OPERATOR(<, tuff_lt, MaskOf)
+TUFF_BINARY_OPERATOR(<=, tuff_le, MaskOf)
+TUFF_BINARY_OPERATOR(>, tuff_gt, MaskOf)
+TUFF_BINARY_OPERATOR(>=, tuff_ge, MaskOf)
+
+// Both sides are always recorded.
+inline Bool operator&&(const Bool& a, const Bool& b) { return a & b; }
+inline Bool operator||(const Bool& a, const Bool& b) { return a | b; }
+inline Bool operator!(const Bool& x) { return ~x; }
+
+template <class A, detail::If<is_array<A> || vec_size<A> != 0> = 0>
+A operator+(const A& x) {
+  return x;
+}
+template <class T>
+Array<T>& operator++(Array<T>& x) {
+  return x += 1;
+}
+template <class T>
+Array<T>& operator--(Array<T>& x) {
+  return x -= 1;
+}
+template <class T>
+Array<T> operator++(Array<T>& x, int) {
+  return std::exchange(x, x + 1);
+}
+template <class T>
+Array<T> operator--(Array<T>& x, int) {
+  return std::exchange(x, x - 1);
+}
+
+TUFF_STANDARD(abs, tuff_abs, 1, Common)
+TUFF_STANDARD(fabs, tuff_abs, 1, Common)
+TUFF_STANDARD(sqrt, tuff_sqrt, 1, Common)
+TUFF_STANDARD(cbrt, tuff_cbrt, 1, Common)
+TUFF_STANDARD(floor, tuff_floor, 1, Common)
+TUFF_STANDARD(ceil, tuff_ceil, 1, Common)
+TUFF_STANDARD(trunc, tuff_trunc, 1, Common)
+TUFF_STANDARD(rint, tuff_rint, 1, Common)
+TUFF_STANDARD(exp, tuff_exp, 1, Common)
+TUFF_STANDARD(exp2, tuff_exp2, 1, Common)
+TUFF_STANDARD(expm1, tuff_expm1, 1, Common)
+TUFF_STANDARD(log, tuff_log, 1, Common)
+TUFF_STANDARD(log2, tuff_log2, 1, Common)
+TUFF_STANDARD(log10, tuff_log10, 1, Common)
+TUFF_STANDARD(log1p, tuff_log1p, 1, Common)
+TUFF_STANDARD(sin, tuff_sin, 1, Common)
+TUFF_STANDARD(cos, tuff_cos, 1, Common)
+TUFF_STANDARD(tan, tuff_tan, 1, Common)
+TUFF_STANDARD(asin, tuff_asin, 1, Common)
+TUFF_STANDARD(acos, tuff_acos, 1, Common)
+TUFF_STANDARD(atan, tuff_atan, 1, Common)
+TUFF_STANDARD(sinh, tuff_sinh, 1, Common)
+TUFF_STANDARD(cosh, tuff_cosh, 1, Common)
+TUFF_STANDARD(tanh, tuff_tanh, 1, Common)
+TUFF_STANDARD(asinh, tuff_asinh, 1, Common)
+TUFF_STANDARD(acosh, tuff_acosh, 1, Common)
+TUFF_STANDARD(atanh, tuff_atanh, 1, Common)
+TUFF_STANDARD(erf, tuff_erf, 1, Common)
+TUFF_STANDARD(lgamma, tuff_lgamma, 1, Common)
+TUFF_STANDARD(pow, tuff_pow, 2, Common)
+TUFF_STANDARD(atan2, tuff_atan2, 2, Common)
+TUFF_STANDARD(hypot, tuff_hypot, 2, Common)
+TUFF_STANDARD(fmod, tuff_rem, 2, Common)
+TUFF_STANDARD(fma, tuff_fma, 3, Common)
+
+TUFF_SPECIAL(erfinv, tuff_erfinv)
+TUFF_SPECIAL(sigmoid, tuff_sigmoid)
+TUFF_SPECIAL(softplus, tuff_softplus)
+
+TUFF_ON_ARRAYS(mul_high, tuff_mul_high, 2, Common)
+TUFF_ON_ARRAYS(popcount, tuff_popcount, 1, Common)
+TUFF_ON_ARRAYS(leading_zeros, tuff_leading_zeros, 1, Common)
+
+TUFF_ON_ARRAYS(rsqrt, tuff_rsqrt, 1, Common)
+template <class S>
+detail::HostFloat<S> rsqrt(S x) {
+  return 1 / std::sqrt(x);
+}
+TUFF_ON_VECS(rsqrt)
+
+/// `if_true` where `mask` is true, else `if_false`. The other never reaches a derivative.
+template <class A, class B, detail::If<detail::is_scalar<A> && detail::is_scalar<B>> = 0,
+          class Either = std::common_type_t<A, B>,
+          class Result = std::conditional_t<is_array<Either>, Either, Array<Either>>>
+Result select(const Bool& mask, const A& if_true, const B& if_false) {
+  return {detail::record_or_fold(tuff_select, mask, Result(if_true), Result(if_false)), {}};
+}
+template <class A, class B, detail::If<detail::is_scalar<A> && detail::is_scalar<B>> = 0>
+std::common_type_t<A, B> select(bool mask, const A& if_true, const B& if_false) {
+  using Result = std::common_type_t<A, B>;
+  return mask ? Result(if_true) : Result(if_false);
+}
+TUFF_ON_VECS(select)
+
+// A NaN spreads, and a tie goes to the first. The overloads for two of a kind are there to beat
+// those of `using std::min`.
+#define TUFF_EXTREME(name, function, beats)                                                     \
+  TUFF_ON_ARRAYS(name, function, 2, Common)                                                     \
+  template <class A, class B>                                                                   \
+  detail::HostCommon<A, B> name(const A& a, const B& b) {                                       \
+    const detail::HostCommon<A, B> first = a, second = b;                                       \
+    return second beats first || std::isnan(second) ? second : first;                           \
+  }                                                                                             \
+  template <class T>                                                                            \
+  Array<T> name(const Array<T>& a, const Array<T>& b) {                                         \
+    return detail::elementwise<Array<T>, Array<T>>(function, a, b);                             \
+  }                                                                                             \
+  TUFF_ON_VECS(name)                                                                            \
+  template <class T, int N>                                                                     \
+  Vec<T, N> name(const Vec<T, N>& a, const Vec<T, N>& b) {                                      \
+    return detail::componentwise([](const T& x, const T& y) { return name(x, y); }, a, b);      \
+  }
+
+TUFF_EXTREME(min, tuff_minimum, <)
+TUFF_EXTREME(max, tuff_maximum, >)
+
+template <class X, class Low, class High>
+auto clamp(const X& x, const Low& low, const High& high)
+    -> decltype(tuff::min(tuff::max(x, low), high)) {
+  return tuff::min(tuff::max(x, low), high);
+}
+template <class T>
+Array<T> clamp(const Array<T>& x, const Array<T>& low, const Array<T>& high) {
+  return min(max(x, low), high);
+}
+template <class T, int N>
+Vec<T, N> clamp(const Vec<T, N>& x, const Vec<T, N>& low, const Vec<T, N>& high) {
+  return min(max(x, low), high);
+}
+
+/// Converts each element to `T`. An array's floats saturate where a host's are undefined.
+template <class T, class A, detail::If<detail::is_scalar<A>> = 0>
+Like<A, T> cast(const A& x) {
+  return static_cast<Like<A, T>>(x);
+}
+template <class T, class A, int N>
+Vec<Like<A, T>, N> cast(const Vec<A, N>& v) {
+  return Vec<Like<A, T>, N>(v);
+}
+
+/// The same bits, as another type of the same size.
+template <class T, class U>
+Array<T> bit_cast(const Array<U>& x) {
+  static_assert(sizeof(T) == sizeof(U), "the types differ in size");
+  return {detail::record_or_fold([](tuff_array a) { return tuff_bitcast(a, dtype_of<T>); }, x), {}};
+}
+template <class T, class U, detail::If<std::is_arithmetic_v<U> && sizeof(T) == sizeof(U)> = 0>
+T bit_cast(U x) {
+  T result;
+  std::memcpy(&result, &x, sizeof result);
+  return result;
+}
+
+#undef TUFF_EXTREME
+#undef TUFF_ARITHMETIC
+#undef TUFF_BINARY_OPERATOR
+#undef TUFF_UNARY_OPERATOR
+#undef TUFF_SPECIAL
+#undef TUFF_STANDARD
+#undef TUFF_ON_ARRAYS
+#undef TUFF_ON_VECS
+
+}  // namespace tuff
+
+#endif

@@ -1,0 +1,145 @@
+// SGD, Adam and AdamW.
+
+#ifndef TUFF_OPTIMIZER_HPP
+#define TUFF_OPTIMIZER_HPP
+
+#include "derivative.hpp"
+#include "exchange.hpp"
+
+namespace tuff {
+
+enum class Method : tuff_method {
+  sgd = TUFF_METHOD_SGD,
+  adam = TUFF_METHOD_ADAM,
+  adamw = TUFF_METHOD_ADAMW,
+};
+
+/// A number that each parameter has. It may change at any step, and never compiles a new kernel.
+enum class Setting : tuff_setting {
+  rate = TUFF_SETTING_RATE,
+  lower = TUFF_SETTING_LOWER,
+  upper = TUFF_SETTING_UPPER,
+  weight_decay = TUFF_SETTING_WEIGHT_DECAY,
+  momentum = TUFF_SETTING_MOMENTUM,
+  beta1 = TUFF_SETTING_BETA1,
+  beta2 = TUFF_SETTING_BETA2,
+  epsilon = TUFF_SETTING_EPSILON,
+};
+
+/// Refers to one parameter of an optimiser, and keeps that alive.
+template <class T>
+class Parameter {
+ public:
+  /// The present value, as a variable. Each step makes a new one, so ask again after it.
+  Array<T> value() const {
+    return Array<T>(Handle(tuff_optimizer_parameter(optimizer_.get(), index_)));
+  }
+  /// Writes a value of the same shape. The parameter keeps its momentum.
+  void set_value(const Array<T>& value) const {
+    const Handle given = value.handle_in(tuff_context_of(optimizer_.get()));
+    check(tuff_optimizer_set_parameter(optimizer_.get(), index_, given.get()));
+  }
+
+  double get(Setting setting) const {
+    double value = 0;
+    check(tuff_optimizer_get(optimizer_.get(), index_, static_cast<tuff_setting>(setting), &value));
+    return value;
+  }
+  Parameter set(Setting setting, double value) const {
+    check(tuff_optimizer_set(optimizer_.get(), index_, static_cast<tuff_setting>(setting), value));
+    return *this;
+  }
+  /// Each step ends by clipping the parameter to these.
+  Parameter set_bounds(double lower, double upper) const {
+    if (!(lower <= upper)) throw InvalidArgumentError("set_bounds: `lower` is above `upper`");
+    // In this order the bounds never cross on the way.
+    if (lower > get(Setting::upper)) return set(Setting::upper, upper).set(Setting::lower, lower);
+    return set(Setting::lower, lower).set(Setting::upper, upper);
+  }
+
+  std::uint64_t index() const noexcept { return index_; }
+
+ private:
+  friend class Optimizer;
+  Parameter(Handle optimizer, std::uint64_t index) noexcept
+      : optimizer_(std::move(optimizer)), index_(index) {}
+
+  Handle optimizer_;
+  std::uint64_t index_;
+};
+
+/// Parameters, and the state with which it moves them. Copies share it, and a reset keeps it.
+class Optimizer {
+ public:
+  Optimizer(const Context& context, Method method)
+      : Optimizer(Handle(tuff_optimizer_create(context.handle(), tuff_method(method)))) {}
+  /// Takes over an optimiser from the C ABI.
+  explicit Optimizer(Handle handle)
+      : handle_(std::move(handle)), context_(tuff_context_of(handle_.get())) {}
+
+  tuff_optimizer handle() const noexcept { return handle_.get(); }
+  Method method() const { return static_cast<Method>(info().method); }
+  /// Its parameters.
+  std::uint64_t size() const { return info().count; }
+  /// The steps that it has taken.
+  std::uint64_t steps() const { return info().steps; }
+
+  template <class T>
+  Parameter<T> add(const Array<T>& initial, double rate) {
+    check(tuff_optimizer_add(handle(), initial.handle_in(context_).get(), rate));
+    return {handle_, size() - 1};
+  }
+
+  /// Parameters are numbered from 0 as they are added.
+  template <class T>
+  Parameter<T> parameter(std::uint64_t index) const {
+    detail::require_dtype(variable_at(index).dtype(), dtype_of<T>);
+    return {handle_, index};
+  }
+
+  /// The present value of each parameter, to take a gradient with respect to.
+  std::vector<AnyArray> variables() const {
+    std::vector<AnyArray> all;
+    for (std::uint64_t i = 0, count = size(); i < count; ++i) all.push_back(variable_at(i));
+    return all;
+  }
+
+  /// Updates every parameter, given a tree with the gradient of each in turn. The trees in `also`,
+  /// such as the loss, are computed in the same kernels.
+  template <class Gradients, class... Trees>
+  void step(const Gradients& gradients, const Trees&... also) {
+    const detail::Handles given(detail::leaves(gradients), context_);
+    const detail::Handles others(detail::leaves(also...));
+    check(tuff_optimizer_step(handle(), given.data(), given.size(), others.data(), others.size()));
+  }
+
+  /// One step down the gradient of `loss`, which is then cheap to read.
+  template <class... Trees>
+  void descend(const AnyArray& loss, const Trees&... also) {
+    step(tuff::grad(loss, variables()), loss, also...);
+  }
+
+  /// The parameters, settings and state.
+  Bytes save() const { return detail::take_blob<Bytes>(tuff_optimizer_export(handle())); }
+  /// An optimiser that goes on, bit for bit, from where a saved one was.
+  static Optimizer load(const Context& context, const Bytes& saved) {
+    return Optimizer(Handle(tuff_optimizer_import(context.handle(), saved.data(), saved.size())));
+  }
+
+ private:
+  tuff_optimizer_info info() const {
+    detail::Sized<tuff_optimizer_info> described;
+    check(tuff_optimizer_describe(handle(), &described));
+    return described;
+  }
+  AnyArray variable_at(std::uint64_t index) const {
+    return AnyArray(Handle(tuff_optimizer_parameter(handle(), index)));
+  }
+
+  Handle handle_;
+  tuff_context context_;
+};
+
+}  // namespace tuff
+
+#endif
