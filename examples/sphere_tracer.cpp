@@ -80,16 +80,16 @@ void program(int argc, char** argv) {
                {"out", out, "the folder for the pictures"}});
   const tuff::Context context = open_device(device);
 
-  const Float truth = context.array<float>({0.0f,   -0.2f, 0.0f,  0.5f,   //
-                                            -0.55f, 0.5f,  0.1f,  0.28f,  //
-                                            0.45f,  0.55f, -0.1f, 0.2f,   //
-                                            -0.6f,  -0.7f, 0.2f,  0.16f,  //
-                                            0.7f,   -0.5f, 0.2f,  0.24f});
-  const Float guess = context.array<float>({0.0f,  0.0f,  0.0f, 0.25f,  //
-                                            -0.3f, 0.3f,  0.0f, 0.25f,  //
-                                            0.3f,  0.3f,  0.0f, 0.25f,  //
-                                            -0.3f, -0.3f, 0.0f, 0.25f,  //
-                                            0.3f,  -0.3f, 0.0f, 0.25f});
+  const Float truth = context.array<float>({0.0f,   -0.1f,  0.0f,  0.45f,  //
+                                            -0.5f,  0.5f,   0.1f,  0.3f,   //
+                                            0.4f,   0.55f,  -0.1f, 0.22f,  //
+                                            -0.45f, -0.6f,  0.1f,  0.2f,   //
+                                            0.6f,   -0.45f, 0.1f,  0.26f});
+  const Float guess = context.array<float>({0.0f,   0.0f,   0.0f, 0.35f,  //
+                                            -0.35f, 0.35f,  0.0f, 0.35f,  //
+                                            0.35f,  0.35f,  0.0f, 0.35f,  //
+                                            -0.35f, -0.35f, 0.0f, 0.35f,  //
+                                            0.35f,  -0.35f, 0.0f, 0.35f});
   const Vec3<Float> reference = render(context, unpack(truth));
   const Picture target = to_picture(reference, image_side);
   write_picture(out, "target.png", target);
@@ -98,7 +98,7 @@ void program(int argc, char** argv) {
   const auto numbers = adam.add(guess, 0).set_bounds(-1, 1);
   std::vector<double> losses;
   for (std::uint64_t step = 1; step <= steps; ++step) {
-    numbers.set(tuff::Setting::rate, 0.03 * (steps - step + 1) / steps);
+    numbers.set(tuff::Setting::rate, 0.02 * (steps - step + 1) / steps);
     const Vec3<Float> error = render(context, unpack(numbers.value())) - reference;
     const Float loss = sum(dot(error, error)) / (3 * image_side * image_side);
     adam.descend(loss);

@@ -100,8 +100,16 @@ CASE(each_function_is_the_one_it_names) {
 #define ROUNDING(name) \
   CHECK_IS(name(context.array({-1.7, 2.5, 0.7})), std::name(-1.7), std::name(2.5), std::name(0.7));
   ROUNDING(abs) ROUNDING(fabs) ROUNDING(floor) ROUNDING(ceil) ROUNDING(trunc) ROUNDING(rint)
+  ROUNDING(round)
 #define BINARY(name) CHECK_NEAR(name(x, y), 1e-14, std::name(0.6, -1.7));
-  BINARY(pow) BINARY(atan2) BINARY(hypot) BINARY(fmod) BINARY(min) BINARY(max)
+  BINARY(pow) BINARY(atan2) BINARY(hypot) BINARY(fmod) BINARY(copysign) BINARY(min) BINARY(max)
+  CHECK_NEAR(Vec2<Double>(powi(y, -2), powi(-1.7, -2)), 1e-14, 1 / 2.89, 1 / 2.89);
+  CHECK_NEAR(Vec2<Double>(lerp(x, 1, 0.25), lerp(0.6, 1, 0.25)), 1e-14, 0.7, 0.7);
+  CHECK_IS(Vec2<Double>(sign(y), sign(-1.7)), -1, -1);
+  CHECK_IS(Vec3<Int>(floor_div(context.scalar(-7), 2), floor_rem(context.scalar(-7), 2),
+                     floor_div(-7, 2)), -4, 1, -4);
+  const Double odd = context.array<double>({NAN, -INFINITY, 1});
+  CHECK_IS(Vec3<Bool>(isnan(odd), isinf(odd), isfinite(odd)), 1, 0, 0, 0, 1, 0, 0, 0, 1);
   CHECK_NEAR(acosh(-y), 1e-14, std::acosh(1.7));
   CHECK_NEAR(fma(x, y, 2), 1e-14, 0.98);
   CHECK_NEAR(rsqrt(x), 1e-14, 1 / std::sqrt(0.6));

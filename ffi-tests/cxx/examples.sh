@@ -31,17 +31,28 @@ refuses() {
     fail "${*:2} gave status $status and: $message"
 }
 
-for device in "${@:2}"; do
+albedo=(--texture "$photograph")
+if [[ ! -e $photograph ]]; then
+  echo "skipped the photograph: $photograph is absent, so the albedo is generated"
   albedo=()
-  [[ -e $photograph ]] && albedo=(--texture "$photograph") ||
-    echo "skipped the photograph: $photograph is absent, so the albedo is generated"
-  run "${demo[@]}" --device "$device" "${albedo[@]}" --steps "$(length 100 300)"
+fi
+run "${demo[@]}" --device cpu "${albedo[@]}" --steps 10
+early_loss=$(field loss)
+
+for device in "${@:2}"; do
+  # Software Vulkan is slow, so in the short form it only has to follow the CPU's first steps.
+  if [[ $device == cpu || -n ${LONG:-} ]]; then
+    run "${demo[@]}" --device "$device" "${albedo[@]}" --steps 300
+    holds "$(field psnr_db) >= 38"
+  else
+    run "${demo[@]}" --device "$device" "${albedo[@]}" --steps 10
+    holds "near($(field loss), $early_loss, 1e-4)"
+  fi
   [[ $output == "device $device"* ]] || fail "the device is not named: $output"
-  holds "$(field psnr_db) >= $(length 33 38)"
   holds "$(field kernels_per_step) <= 12 && $(field compiled_after_third_step) == 0"
   wrote_pictures
 
-  run "${demo[@]}" --device "$device" --runs "$(length 6 200)" --steps "$(length 4 30)"
+  run "${demo[@]}" --device "$device" --runs "$(length 5 200)" --steps "$(length 3 30)"
   holds "near($(field loss), $(field loss 1), 1e-3)"
   memory_is_flat
 

@@ -40,6 +40,59 @@ CASE(optimisers_keep_their_state) {
   CHECK_IS(x.value(), 2);
 }
 
+CASE(the_library_reduces_and_multiplies) {
+  const Double x = context.array(Numbers{3, 4, 0, -1}, {2, 2});
+  CHECK_IS(mean(x) + mean(x, 0), 3, 3);
+  CHECK_NEAR(norm(x, 1), 1e-15, 5, 1);
+  CHECK_NEAR(logsumexp(log(abs(x) + 1)), 1e-15, std::log(12));
+  CHECK_IS(Vec2<UInt32>(argmin(x), argmax(x, 1)), 3, 1, 0);
+  CHECK_IS(Vec2<Bool>(any(x < 0, 1), all(x >= 0, 0)), 0, 1, 1, 0);
+  CHECK_IS(dot(x, x), 25, 1);
+  CHECK_IS(matmul(x, x), 9, 8, 0, 1);
+  CHECK_IS(prefix_sum(x), 3, 7, 0, -1);
+  CHECK_IS(prefix_sum(x, 0, Scan::exclusive), 0, 0, 3, 4);
+  CHECK_IS(prefix_sum(x, 1, Scan::inclusive, From::last), 7, 4, -1, -1);
+}
+
+CASE(the_library_arranges) {
+  const Float a = context.range<float>(5, -2, 2);
+  const Float b = context.linspace<float>(0, 8, 2, Endpoint::excluded), rows = stack({a, b});
+  CHECK_IS(concatenate({a, context.linspace<float>(0, 8, 3)}), 5, 3, 0, 4, 8);
+  CHECK_IS(stack(Vec2<Float>(a, b), -1), 5, 0, 3, 4);
+  CHECK_IS(take(rows, 1), 0, 4);
+  CHECK_IS(put(rows, 0, a, 1), 5, 3, 3, 4);
+  CHECK_IS(put_add(rows, context.array({1, 1}), 1), 5, 3, 2, 6);
+  CHECK_IS(sort(rows), 3, 5, 0, 4);
+  CHECK_IS(take_along(rows, argsort(rows, 0, Order::descending), 0), 5, 4, 0, 3);
+  CHECK_IS(Vec2<UInt32>(searchsorted(b, 4), searchsorted(b, 4, Side::right)), 1, 2);
+  CHECK_IS(compress(rows > 3), 0, 3);
+}
+
+CASE(random_numbers_have_their_laws) {
+  // The published vector of Philox4x32-10 for a key and a counter of zeros.
+  CHECK_IS((random_bits<std::uint32_t, 4>(0, 0u, 0)), 0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8);
+  const UInt32 lane = context.arange<std::uint32_t>(40000);
+  const Vec2<Float> uniform = random_uniform<float, 2>(7, lane, 0);
+  const Double normal = random_normal<double>(7, lane, 1);
+  // Each tolerance is about five standard errors.
+  CHECK_NEAR(mean(uniform.x * uniform.y), 0.006, 0.25);
+  CHECK_NEAR(mean(normal * normal), 0.035, 1);
+}
+
+CASE(solvers_find_the_bottom_of_rosenbrocks_valley) {
+  const auto valley = [](const Double& x, const Double& y) {
+    return powi(1 - x, 2) + 100 * powi(y - x * x, 2);
+  };
+  for (MinimizeOptions options : {Solver::lbfgs, Solver::newton_cg}) {
+    options.gradient_tolerance = 1e-9;
+    const auto found = minimize(valley, std::tuple<Double, Double>(-1.2, 1), options);
+    CHECK(found.stop == Stop::gradient && found.loss < 1e-15 && found.iterations > 5);
+    CHECK_NEAR(std::get<1>(found.parameters), 1e-8, 1);
+  }
+  CHECK_THROWS(std::range_error,
+               minimize([](const Double&) -> Double { throw std::range_error("no"); }, Double(1)));
+}
+
 /// The columns y and x of one of NIST's regressions.
 static std::pair<Numbers, Numbers> read_nist(const std::string& name) {
   const std::string path = "../shared/data/nist/" + name;
@@ -63,7 +116,7 @@ CASE(misra1a_reaches_the_certified_parameters) {
 
   for (Vec2<double> fit : {Vec2<double>(500, 1e-4), Vec2<double>(250, 5e-4)}) {
     double damping = 1e-3;
-    for (int step = 0; step < 50; ++step) {
+    for (int step = 0; step < 300 && damping > 1e-20; ++step) {
       const auto b = variable(Vec2<Double>(fit));
       const Double r = residuals(b), j0 = jvp(r, b, {1, 0}), j1 = jvp(r, b, {0, 1});
       eval(r, j0, j1);
@@ -73,7 +126,7 @@ CASE(misra1a_reaches_the_certified_parameters) {
       const Double next = residuals(trial);
       // Near the end, rounding hides the gain.
       const bool is_no_worse = inner(next, next) < inner(r, r) * (1 + 1e-10);
-      damping *= is_no_worse ? 0.1 : 10;
+      damping *= is_no_worse ? 0.3 : 2;
       if (is_no_worse) fit = trial;
     }
     CHECK_NEAR(fit / Vec2<double>(2.3894212918e+02, 5.5015643181e-04), 1e-9, 1, 1);

@@ -273,6 +273,18 @@ using Common =
     std::enable_if_t<(std::is_convertible_v<const A&, typename FirstArray<A...>::type> && ...),
                      typename FirstArray<A...>::type>;
 
+/// An array of indices, or a host integer as one.
+template <class I>
+using Indices = std::enable_if_t<
+    is_array<I> || std::is_integral_v<I>,
+    std::conditional_t<is_array<I>, I, std::conditional_t<std::is_signed_v<I>, Int64, UInt64>>>;
+
+/// A function of the C ABI, with the arguments that follow its arrays.
+template <class F, class... Rest>
+auto with(F function, Rest... rest) {
+  return [=](auto... arrays) { return function(arrays..., rest...); };
+}
+
 /// The context of the first operand that has one, or 0.
 template <class... A>
 tuff_context context_among(const A&... operands) noexcept {
@@ -329,8 +341,7 @@ using Like = typename detail::Rebind<Model, T>::type;
 template <class T>
 template <class U>
 Array<T>::Array(const Array<U>& other)
-    : AnyArray(detail::record_or_fold([](tuff_array x) { return tuff_cast(x, dtype_of<T>); },
-                                      other)) {}
+    : AnyArray(detail::record_or_fold(detail::with(tuff_cast, dtype_of<T>), other)) {}
 
 }  // namespace tuff
 

@@ -14,6 +14,9 @@ using Stats = tuff_stats;
 /// What a line of the log is about. Later libraries may have more topics.
 enum class LogTopic : tuff_log_topic { print = TUFF_LOG_PRINT, compile = TUFF_LOG_COMPILE };
 
+/// Whether `linspace` ends at its `stop`, or one step short of it.
+enum class Endpoint : bool { included, excluded };
+
 struct Device {
   /// What a `Context` takes: "cpu", "vulkan:0" and so on.
   std::string name;
@@ -122,6 +125,18 @@ class Context {
   template <class T>
   Array<T> arange(std::uint64_t count) const {
     return Array<T>(Handle(tuff_arange(handle_, dtype_of<T>, count)));
+  }
+  /// `start + i * step`, for i from 0 to `count` - 1.
+  template <class T>
+  Array<T> range(double start, double step, std::uint64_t count) const {
+    return Array<T>(Handle(tuff_range(handle_, dtype_of<T>, start, step, count)));
+  }
+  /// `count` evenly spaced floats.
+  template <class T>
+  Array<T> linspace(double start, double stop, std::uint64_t count,
+                    Endpoint end = Endpoint::included) const {
+    return Array<T>(
+        Handle(tuff_linspace(handle_, dtype_of<T>, start, stop, count, end == Endpoint::excluded)));
   }
 
   Device device() const { return detail::describe_device(tuff_context_describe, handle_); }

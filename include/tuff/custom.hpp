@@ -17,14 +17,6 @@ Tree hollow(Tree tree) {
   return tree;
 }
 
-/// A tree of the handles that a callback was lent.
-template <class Tree>
-Tree borrow(const Tree& form, const tuff_array* lent, std::uint64_t count) {
-  std::vector<Handle> handles;
-  for (std::uint64_t i = 0; i < count; ++i) handles.emplace_back(tuff_retain(lent[i]));
-  return rebuild(form, handles);
-}
-
 template <class Inputs, class Outputs, class Forward, class Reverse>
 struct Rules {
   Inputs input_form;
@@ -48,10 +40,7 @@ struct Rules {
       }
       const Handles given(found, context_for(leaves(x, y)));
       given.matching(is_forward ? output_count : input_count, "the result of a derivative rule");
-      for (std::uint64_t i = 0; i < given.size(); ++i) {
-        results[i] = tuff_retain(given.data()[i]);
-        if (results[i] == 0) throw_last_error();
-      }
+      for (std::uint64_t i = 0; i < given.size(); ++i) results[i] = give(given.data()[i]);
     });
   }
 };

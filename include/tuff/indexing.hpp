@@ -7,14 +7,6 @@
 #include "array.hpp"
 
 namespace tuff {
-namespace detail {
-
-/// An array of indices, or a host integer as one.
-template <class I>
-using Indices = std::enable_if_t<is_array<I> || std::is_integral_v<I>,
-                                 std::conditional_t<is_array<I>, I, Int64>>;
-
-}  // namespace detail
 
 /// `source[index]`, in the shape of `index`.
 template <class T, class I, class Index = detail::Indices<I>>
@@ -45,6 +37,32 @@ TUFF_SCATTER(scatter_min, tuff_scatter_min, tuff_scatter_min_masked)
 TUFF_SCATTER(scatter_max, tuff_scatter_max, tuff_scatter_max_masked)
 
 #undef TUFF_SCATTER
+
+/// The slices of `source` at `index` along `axis`: its rows, for axis 0.
+template <class T, class I, class Index = detail::Indices<I>>
+Array<T> take(const Array<T>& source, const I& index, std::int64_t axis = 0) {
+  return detail::record<Array<T>>(detail::with(tuff_take, axis), source, Index(index));
+}
+
+/// As `take`, with an index of its own for each place on the other axes, such as `argsort` gives.
+template <class T, class I>
+Array<T> take_along(const Array<T>& source, const Array<I>& index, std::int64_t axis) {
+  return detail::record<Array<T>>(detail::with(tuff_take_along, axis), source, index);
+}
+
+/// A new array: `target`, with `value` in the slices that `take` would read.
+template <class T, class I, class Index = detail::Indices<I>>
+[[nodiscard]] Array<T> put(const Array<T>& target, const I& index,
+                           const detail::Exactly<Array<T>>& value, std::int64_t axis = 0) {
+  return detail::record<Array<T>>(detail::with(tuff_put, axis), target, Index(index), value);
+}
+
+/// As `put`, but adds each value.
+template <class T, class I, class Index = detail::Indices<I>>
+[[nodiscard]] Array<T> put_add(const Array<T>& target, const I& index,
+                               const detail::Exactly<Array<T>>& value, std::int64_t axis = 0) {
+  return detail::record<Array<T>>(detail::with(tuff_put_add, axis), target, Index(index), value);
+}
 
 }  // namespace tuff
 

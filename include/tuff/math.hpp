@@ -41,13 +41,13 @@ using MaskOf = Like<Common<A...>, bool>;
   TUFF_ON_ARRAYS(name, function, arity, Result)      \
   TUFF_ON_VECS(name)
 
-// One that <cmath> lacks. The library computes it for a host scalar too, which is slow.
-#define TUFF_SPECIAL(name, function)              \
-  TUFF_ON_ARRAYS(name, function, 1, Common)       \
-  template <class S>                              \
-  detail::HostFloat<S> name(S x) {                \
-    return name(Array<detail::HostFloat<S>>(x)).item(); \
-  }                                               \
+// One that <cmath> lacks. The library computes it for host scalars too, which is slow.
+#define TUFF_SPECIAL(name, function, arity, Host)               \
+  TUFF_ON_ARRAYS(name, function, arity, Common)                 \
+  template <class... S, detail::If<sizeof...(S) == arity> = 0>  \
+  detail::Host<S...> name(const S&... operands) {               \
+    return name(Array<detail::Host<S...>>(operands)...).item(); \
+  }                                                             \
   TUFF_ON_VECS(name)
 
 #define TUFF_UNARY_OPERATOR(op, function)                                          \
@@ -130,6 +130,7 @@ TUFF_STANDARD(floor, tuff_floor, 1, Common)
 TUFF_STANDARD(ceil, tuff_ceil, 1, Common)
 TUFF_STANDARD(trunc, tuff_trunc, 1, Common)
 TUFF_STANDARD(rint, tuff_rint, 1, Common)
+TUFF_STANDARD(round, tuff_round, 1, Common)
 TUFF_STANDARD(exp, tuff_exp, 1, Common)
 TUFF_STANDARD(exp2, tuff_exp2, 1, Common)
 TUFF_STANDARD(expm1, tuff_expm1, 1, Common)
@@ -155,15 +156,50 @@ TUFF_STANDARD(pow, tuff_pow, 2, Common)
 TUFF_STANDARD(atan2, tuff_atan2, 2, Common)
 TUFF_STANDARD(hypot, tuff_hypot, 2, Common)
 TUFF_STANDARD(fmod, tuff_rem, 2, Common)
+TUFF_STANDARD(copysign, tuff_copysign, 2, Common)
 TUFF_STANDARD(fma, tuff_fma, 3, Common)
+TUFF_STANDARD(isnan, tuff_isnan, 1, MaskOf)
+TUFF_STANDARD(isinf, tuff_isinf, 1, MaskOf)
+TUFF_STANDARD(isfinite, tuff_isfinite, 1, MaskOf)
 
-TUFF_SPECIAL(erfinv, tuff_erfinv)
-TUFF_SPECIAL(sigmoid, tuff_sigmoid)
-TUFF_SPECIAL(softplus, tuff_softplus)
+TUFF_SPECIAL(erfinv, tuff_erfinv, 1, HostFloat)
+TUFF_SPECIAL(sigmoid, tuff_sigmoid, 1, HostFloat)
+TUFF_SPECIAL(softplus, tuff_softplus, 1, HostFloat)
+TUFF_SPECIAL(floor_div, tuff_floor_div, 2, HostCommon)
+TUFF_SPECIAL(floor_rem, tuff_floor_rem, 2, HostCommon)
+TUFF_SPECIAL(mul_high, tuff_mul_high, 2, HostCommon)
+TUFF_SPECIAL(popcount, tuff_popcount, 1, HostCommon)
+TUFF_SPECIAL(leading_zeros, tuff_leading_zeros, 1, HostCommon)
 
-TUFF_ON_ARRAYS(mul_high, tuff_mul_high, 2, Common)
-TUFF_ON_ARRAYS(popcount, tuff_popcount, 1, Common)
-TUFF_ON_ARRAYS(leading_zeros, tuff_leading_zeros, 1, Common)
+TUFF_ON_ARRAYS(sign, tuff_sign, 1, Common)
+template <class S>
+detail::HostCommon<S> sign(S x) {
+  return x > 0 ? S(1) : x < 0 ? S(-1) : x;
+}
+TUFF_ON_VECS(sign)
+
+/// `a` where `t` is 0, and `b` where it is 1.
+TUFF_ON_ARRAYS(lerp, tuff_lerp, 3, Common)
+template <class A, class B, class T>
+detail::HostFloat<A, B, T> lerp(const A& a, const B& b, const T& t) {
+  return (1 - t) * a + t * b;
+}
+TUFF_ON_VECS(lerp)
+
+/// `x` to a whole power, by multiplications.
+template <class T>
+Array<T> powi(const Array<T>& x, std::int64_t exponent) {
+  return {detail::record_or_fold(detail::with(tuff_powi, exponent), x), {}};
+}
+template <class S, detail::If<std::is_arithmetic_v<S>> = 0>
+S powi(S x, std::int64_t exponent) {
+  if constexpr (std::is_integral_v<S>) return powi(Array<S>(x), exponent).item();
+  else return static_cast<S>(std::pow(x, exponent));
+}
+template <class T, int N>
+Vec<T, N> powi(const Vec<T, N>& v, std::int64_t exponent) {
+  return detail::componentwise([=](const T& x) { return powi(x, exponent); }, v);
+}
 
 TUFF_ON_ARRAYS(rsqrt, tuff_rsqrt, 1, Common)
 template <class S>
@@ -208,15 +244,16 @@ TUFF_ON_VECS(select)
 TUFF_EXTREME(min, tuff_minimum, <)
 TUFF_EXTREME(max, tuff_maximum, >)
 
+TUFF_ON_ARRAYS(clamp, tuff_clip, 3, Common)
 template <class X, class Low, class High>
-auto clamp(const X& x, const Low& low, const High& high)
-    -> decltype(tuff::min(tuff::max(x, low), high)) {
-  return tuff::min(tuff::max(x, low), high);
+detail::HostCommon<X, Low, High> clamp(const X& x, const Low& low, const High& high) {
+  return min(max(x, low), high);
 }
 template <class T>
 Array<T> clamp(const Array<T>& x, const Array<T>& low, const Array<T>& high) {
-  return min(max(x, low), high);
+  return detail::elementwise<Array<T>, Array<T>>(tuff_clip, x, low, high);
 }
+TUFF_ON_VECS(clamp)
 template <class T, int N>
 Vec<T, N> clamp(const Vec<T, N>& x, const Vec<T, N>& low, const Vec<T, N>& high) {
   return min(max(x, low), high);
@@ -236,7 +273,7 @@ Vec<Like<A, T>, N> cast(const Vec<A, N>& v) {
 template <class T, class U>
 Array<T> bit_cast(const Array<U>& x) {
   static_assert(sizeof(T) == sizeof(U), "the types differ in size");
-  return {detail::record_or_fold([](tuff_array a) { return tuff_bitcast(a, dtype_of<T>); }, x), {}};
+  return {detail::record_or_fold(detail::with(tuff_bitcast, dtype_of<T>), x), {}};
 }
 template <class T, class U, detail::If<std::is_arithmetic_v<U> && sizeof(T) == sizeof(U)> = 0>
 T bit_cast(U x) {

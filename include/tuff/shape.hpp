@@ -3,14 +3,14 @@
 #ifndef TUFF_SHAPE_HPP
 #define TUFF_SHAPE_HPP
 
-#include "array.hpp"
+#include "tree.hpp"
 
 namespace tuff {
 
 /// Copies of `value`, with the context, type and shape of `like`.
 template <class T>
 Array<T> full_like(const Array<T>& like, double value) {
-  return {detail::record_or_fold([&](tuff_array x) { return tuff_full_like(x, value); }, like), {}};
+  return {detail::record_or_fold(detail::with(tuff_full_like, value), like), {}};
 }
 template <class T>
 Array<T> zeros_like(const Array<T>& like) {
@@ -24,35 +24,25 @@ Array<T> ones_like(const Array<T>& like) {
 /// `value` with rank 0, and the context and type of `like`.
 template <class T>
 Array<T> scalar_like(const Array<T>& like, double value) {
-  return detail::record<Array<T>>([&](tuff_array x) { return tuff_scalar_like(x, value); }, like);
+  return detail::record<Array<T>>(detail::with(tuff_scalar_like, value), like);
 }
-
-namespace detail {
-
-/// Calls a function of the C ABI that takes an array, a list and the list's length.
-template <class T, class F, class List>
-Array<T> record_with_list(F function, const Array<T>& x, const List& list) {
-  return record<Array<T>>([&](tuff_array a) { return function(a, list.data(), list.size()); }, x);
-}
-
-}  // namespace detail
 
 /// The same elements, row-major, in another shape.
 template <class T>
 Array<T> reshape(const Array<T>& x, const Shape& shape) {
-  return detail::record_with_list(tuff_reshape, x, shape);
+  return detail::record<Array<T>>(detail::with(tuff_reshape, shape.data(), shape.size()), x);
 }
 
 /// `x`, repeated along the axes that it lacks or has a length of 1 in.
 template <class T>
 Array<T> broadcast_to(const Array<T>& x, const Shape& shape) {
-  return detail::record_with_list(tuff_broadcast_to, x, shape);
+  return detail::record<Array<T>>(detail::with(tuff_broadcast_to, shape.data(), shape.size()), x);
 }
 
 /// Axis i of the result is axis `axes[i]` of `x`.
 template <class T>
 Array<T> transpose(const Array<T>& x, const Axes& axes) {
-  return detail::record_with_list(tuff_transpose, x, axes);
+  return detail::record<Array<T>>(detail::with(tuff_transpose, axes.data(), axes.size()), x);
 }
 
 /// `x` with its axes reversed.
@@ -67,8 +57,38 @@ Array<T> transpose(const Array<T>& x) {
 template <class T>
 Array<T> slice(const Array<T>& x, std::int64_t axis, std::uint64_t start, std::uint64_t count,
                std::int64_t step = 1) {
-  return detail::record<Array<T>>(
-      [&](tuff_array a) { return tuff_slice(a, axis, start, count, step); }, x);
+  return detail::record<Array<T>>(detail::with(tuff_slice, axis, start, count, step), x);
+}
+
+namespace detail {
+
+template <class Parts, class F>
+typename Parts::value_type join(F function, const Parts& parts, std::int64_t axis) {
+  const Leaves found = leaves(parts);
+  const Handles arrays(found, context_for(found));
+  return typename Parts::value_type(Handle(function(arrays.data(), arrays.size(), axis)));
+}
+
+}  // namespace detail
+
+/// The arrays of a container or a `Vec`, one after another along `axis`.
+template <class Parts>
+typename Parts::value_type concatenate(const Parts& parts, std::int64_t axis = 0) {
+  return detail::join(tuff_concatenate, parts, axis);
+}
+template <class T>
+Array<T> concatenate(std::initializer_list<Array<T>> parts, std::int64_t axis = 0) {
+  return concatenate(std::vector(parts), axis);
+}
+
+/// The arrays of a container or a `Vec`, which have one shape, along a new axis.
+template <class Parts>
+typename Parts::value_type stack(const Parts& parts, std::int64_t axis = 0) {
+  return detail::join(tuff_stack, parts, axis);
+}
+template <class T>
+Array<T> stack(std::initializer_list<Array<T>> parts, std::int64_t axis = 0) {
+  return stack(std::vector(parts), axis);
 }
 
 }  // namespace tuff

@@ -27,11 +27,8 @@ class Texture {
   using Value = Array<std::conditional_t<std::is_same_v<T, Half>, float, T>>;
   /// What a lookup of `Channels` channels gives. 0 stands for any number.
   template <int Channels>
-  using Texel = std::conditional_t<
-      Channels == 0, std::vector<Value>,
-      std::conditional_t<Channels == 1, Value,
-                         std::conditional_t<(Channels <= 4), Vec<Value, Channels>,
-                                            std::array<Value, std::size_t(Channels)>>>>;
+  using Texel =
+      std::conditional_t<Channels == 0, std::vector<Value>, detail::Bundle<Value, Channels>>;
 
   /// `texels` has the shape [width, channels], [height, width, channels] or
   /// [depth, height, width, channels].

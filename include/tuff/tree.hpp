@@ -130,6 +130,21 @@ std::vector<Handle> receive(std::uint64_t count, F call) {
   return std::vector<Handle>(out.begin(), out.end());
 }
 
+/// A tree of the handles that a callback was lent.
+template <class Tree>
+Tree borrow(const Tree& form, const tuff_array* lent, std::uint64_t count) {
+  std::vector<Handle> handles;
+  for (std::uint64_t i = 0; i < count; ++i) handles.emplace_back(tuff_retain(lent[i]));
+  return rebuild(form, handles);
+}
+
+/// Another handle to a callback's result, which the library takes over.
+inline tuff_array give(tuff_array result) {
+  const tuff_array given = tuff_retain(result);
+  if (given == 0) throw_last_error();
+  return given;
+}
+
 /// Calls `function` on the members of a tuple if it takes them, and otherwise on the whole.
 template <class F, class Tree>
 auto call_on(F& function, const Tree& tree) {
