@@ -142,7 +142,7 @@ def stack(arrays: Sequence[Array], axis: int) -> Array:
 
 def promote_in(context: Context, operands: Sequence[Any], floating: bool = False) -> list[Array]:
     """The operands in the type that NumPy would compute in; a float type if `floating`."""
-    items = [x if isinstance(x, HOST_SCALARS) else convert(context, x) for x in operands]
+    items: list[Any] = [x if isinstance(x, HOST_SCALARS) else convert(context, x) for x in operands]
     dtype = bool_
     for item in items:
         if isinstance(item, Array):
@@ -253,7 +253,7 @@ class Array:
     _handle: int
     _shape: tuple[int, ...] | None
 
-    def __new__(cls, *arguments: Any, **options: Any) -> NoReturn:
+    def __new__(cls, *arguments: Any, **options: Any) -> Array:
         raise TypeError("make an array with tuff.array or Context.array")
 
     # The default argument outlives the module's globals, which are cleared at exit.
@@ -563,6 +563,11 @@ ArrayLike: TypeAlias = Array | float | np.generic | NDArray[Any] | Sequence[Any]
 _allocate = object.__new__
 
 
-def _unpickle(context: Context, blob: bytes) -> Array:
+def import_blob(context: Context, blob: bytes, count: int) -> list[Array]:
     read = functools.partial(abi.tuff_import, context._handle, blob, len(blob))
-    return results(context, 1, lambda out: read(out, 1))[0]
+    return results(context, count, lambda out: read(out, count))
+
+
+# Stored pickles name this function.
+def _unpickle(context: Context, blob: bytes) -> Array:
+    return import_blob(context, blob, 1)[0]

@@ -7,6 +7,7 @@ from typing import Any
 
 from . import _abi as abi
 from ._errors import pending
+from ._marshal import Struct, sized
 
 _lent: dict[int, Any] = {}
 _keys = itertools.count(1)
@@ -26,6 +27,11 @@ def _immortal(callback: Any) -> Any:
 
 
 destroy = _immortal(abi.tuff_destructor(_lent.pop))
+
+
+def lending(struct: type[Struct], payload: Any) -> Struct:
+    """One of the ABI's structs of callbacks, with its payload and destructor set."""
+    return sized(struct, payload=lend(payload), destroy=destroy)
 
 
 def entry_point(prototype: Any, function: Callable[..., None]) -> Any:

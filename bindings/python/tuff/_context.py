@@ -275,11 +275,13 @@ os.register_at_fork(after_in_child=_process.after_fork)
 _DEFAULT_IDENTITY = "default"
 
 
+# Stored pickles name this function.
 def _stand_in(identity: str, settings: dict[str, Any]) -> Context:
     with _process.lock:
         context = _process.by_identity.get(identity)
         if context is None:
-            context = Context(**settings | {"device": _process.worker_device or settings["device"]})
+            settings = settings | {"device": _process.worker_device or settings["device"]}
+            context = Context(**settings)
             _process.forget(context)
             context._identity = identity
             _process.by_identity[identity] = context

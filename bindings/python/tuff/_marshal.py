@@ -26,7 +26,7 @@ def unsigned(value: SupportsIndex, name: str, bits: int = 64) -> int:
 
 def int_tuple(values: Ints) -> tuple[int, ...]:
     """One integer or several, as NumPy takes a shape or axes."""
-    if isinstance(values, Iterable) and getattr(values, "ndim", 1):
+    if isinstance(values, Iterable) and getattr(values, "shape", None) != ():
         return tuple(map(operator.index, values))
     return (operator.index(values),)  # type: ignore[arg-type]
 
@@ -62,7 +62,7 @@ def take_blob(blob: int) -> bytes:
         size = ctypes.c_uint64()
         check(abi.tuff_blob_size(blob, size))
         contents = ctypes.create_string_buffer(size.value)
-        check(abi.tuff_blob_read(blob, contents, size))
+        check(abi.tuff_blob_read(blob, contents, size.value))
         return contents.raw
     finally:
         abi.tuff_release(blob)
