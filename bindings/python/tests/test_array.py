@@ -44,7 +44,9 @@ def test_what_an_integer_type_cannot_hold_is_refused(ctx):
 def test_signed_and_unsigned_compare_exactly(ctx):
     a, b = np.int64([-1, 2**62 + 1, 2**62]), np.uint64([2**64 - 1, 2**62, 2**62])
     for compare in (operator.eq, operator.gt, operator.le):
-        assert compare(ctx.array(a), ctx.array(b)).tolist() == list(map(compare, a.tolist(), b.tolist()))
+        assert compare(ctx.array(a), ctx.array(b)).tolist() == list(
+            map(compare, a.tolist(), b.tolist())
+        )
 
 
 ROWS, COLUMNS = np.array([[2], [-3]]), np.int32([1, -1, 1])
@@ -121,7 +123,9 @@ def test_repr_is_useful_and_never_fails(fresh):
     x = tuff.variable(fresh.array([1, 2], tuff.float32))
     x.label = 'a "é"'
     device = fresh.device.name
-    assert repr(x) == f"Array([1., 2.], dtype=float32, device='{device}', label='a \"é\"', variable)"
+    assert (
+        repr(x) == f"Array([1., 2.], dtype=float32, device='{device}', label='a \"é\"', variable)"
+    )
     assert str(x) == "[1. 2.]"
     seen = []
     tuff.cond(x > 1, lambda: seen.append(str(x + 1)) or x, lambda: x)

@@ -34,7 +34,9 @@ def test_every_kind_of_state(ctx):
     as_dict = tuff.while_loop(
         lambda s: s["i"] < n, lambda s: {"v": s["v"] * x, "i": s["i"] + 1}, {"i": 0, "v": start[1]}
     )
-    walk = tuff.while_loop(lambda s: running(*s.pair), lambda s: Walk(step(*s.pair)), Walk(Pair(*start)))
+    walk = tuff.while_loop(
+        lambda s: running(*s.pair), lambda s: Walk(step(*s.pair)), Walk(Pair(*start))
+    )
     assert (type(as_list), type(named), walk.unused) == (list, Pair, None)
     for product in (as_list[1], named.product, as_dict["v"], walk.pair.product):
         assert product.tolist() == [8, 3]

@@ -18,7 +18,9 @@ def reverse(inputs, y, cotangent):
     return (y * cotangent,)
 
 
-@pytest.mark.parametrize("rules", [{"jvp": forward}, {"vjp": reverse}, {"jvp": forward, "vjp": reverse}])
+@pytest.mark.parametrize(
+    "rules", [{"jvp": forward}, {"vjp": reverse}, {"jvp": forward, "vjp": reverse}]
+)
 def test_either_rule_gives_every_mode_and_order(ctx, rules):
     exp = tuff.host_function(np.exp, **rules)
     x = tuff.variable(ctx.array([0.5, 1.0]))
@@ -32,7 +34,9 @@ def test_either_rule_gives_every_mode_and_order(ctx, rules):
 def test_a_rule_replaces_the_derivative_in_a_loop_too(ctx):
     straight_through = tuff.custom_derivative(tuff.floor, jvp=lambda xs, y, ts: ts[0])
     x = tuff.variable(ctx.array([1.5, 2.5]))
-    _, y = tuff.while_loop(lambda i, v: i < 2, lambda i, v: (i + 1, straight_through(3 * v)), (0, x))
+    _, y = tuff.while_loop(
+        lambda i, v: i < 2, lambda i, v: (i + 1, straight_through(3 * v)), (0, x)
+    )
     assert y.tolist() == [12, 21]
     assert tuff.grad(y.sum(), x).tolist() == [9, 9]
 

@@ -37,7 +37,9 @@ def test_minimize_takes_them(ctx, method, second):
         return rosenbrock(x, steepness)
 
     extra = {"hess": {"hess": tuff.hessian(f)}, "hessp": {"hessp": tuff.hvp(f)}}.get(second, {})
-    found = optimize.minimize(tuff.value_and_grad(f), POINT, method=method, jac=True, tol=1e-10, **extra)
+    found = optimize.minimize(
+        tuff.value_and_grad(f), POINT, method=method, jac=True, tol=1e-10, **extra
+    )
     assert_close(found.x, np.ones(4), rtol=1e-5)
 
 
@@ -60,7 +62,9 @@ def test_forms_nest_without_confusion(ctx):
 
 
 def test_a_structure_gets_a_gradient_like_it(ctx):
-    slopes = tuff.gradient(lambda p: (p["a"] * p["b"] * ctx.ones(2)).sum())({"a": 2, "b": np.ones(2)})
+    slopes = tuff.gradient(lambda p: (p["a"] * p["b"] * ctx.ones(2)).sum())(
+        {"a": 2, "b": np.ones(2)}
+    )
     assert (slopes["a"], slopes["b"].tolist()) == (2, [2, 2])
 
 

@@ -41,7 +41,10 @@ def test_every_layout_reads_back(ctx, dtype):
     for layout in LAYOUTS:
         given = layout(clean)
         assert_same(ctx.array(given), np.array(given, dtype))
-    assert ctx.array(clean).dtype is tuff.array(clean.astype(clean.dtype.newbyteorder()), context=ctx).dtype
+    assert (
+        ctx.array(clean).dtype
+        is tuff.array(clean.astype(clean.dtype.newbyteorder()), context=ctx).dtype
+    )
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ array([ 3., 12., 27.])
 
 from math import e, inf, nan, pi
 
-from . import _abi, _numpy_dispatch
+from . import _abi, _numpy_dispatch, optim, random
 from ._array import Array, ArrayLike
 from ._context import (
     Context,
@@ -21,7 +21,18 @@ from ._context import (
     set_worker_device,
 )
 from ._control import cond, shared, switch, while_loop
-from ._creation import array, from_dlpack, full, full_like, ones, ones_like, zeros, zeros_like
+from ._creation import (
+    arange,
+    array,
+    from_dlpack,
+    full,
+    full_like,
+    linspace,
+    ones,
+    ones_like,
+    zeros,
+    zeros_like,
+)
 from ._custom import attach_rule, custom_derivative, host_function
 from ._derivatives import accumulate, detach, grad, jvp, variable, vjp
 from ._dtypes import bool_, float16, float32, float64, int32, int64, uint32, uint64
@@ -60,9 +71,15 @@ from ._elementary import (
 )
 from ._elementwise import (
     ceil,
+    clip,
+    copysign,
     floor,
     fmod,
+    isfinite,
+    isinf,
+    isnan,
     leading_zeros,
+    lerp,
     logical_and,
     logical_not,
     logical_or,
@@ -71,7 +88,10 @@ from ._elementwise import (
     minimum,
     multiply_high,
     popcount,
+    reciprocal,
     round,
+    round_away,
+    sign,
     square,
     trunc,
     where,
@@ -98,7 +118,18 @@ from ._errors import (
 from ._exchange import export_arrays, import_arrays
 from ._forms import gradient, hessian, hvp, jacobian, value_and_grad
 from ._graph import debug_print, eval, graph_dot, graph_text, pin, scope, unpin
-from ._indexed import gather, scatter, scatter_add, scatter_max, scatter_min
+from ._indexed import (
+    gather,
+    scatter,
+    scatter_add,
+    scatter_add_slices,
+    scatter_max,
+    scatter_min,
+    scatter_slices,
+    take,
+    take_along_axis,
+)
+from ._linear import cross, dot, matmul, norm, normalize, outer, vecdot
 from ._operators import (
     absolute,
     add,
@@ -123,7 +154,24 @@ from ._operators import (
     right_shift,
     subtract,
 )
-from ._reductions import all, any, max, min, prod, sum
+from ._ordering import argsort, compress, cumsum, flatnonzero, searchsorted, sort
+from ._reductions import all, any, argmax, argmin, logsumexp, max, mean, min, prod, sum
+from ._shapes import (
+    broadcast_to,
+    concatenate,
+    expand_dims,
+    flip,
+    meshgrid,
+    moveaxis,
+    ravel,
+    reshape,
+    squeeze,
+    stack,
+    swapaxes,
+    transpose,
+)
+from ._texture import Texture
+from ._vectors import Matrix, Vector
 
 # NumPy's and SciPy's other names.
 abs = absolute
@@ -139,6 +187,7 @@ atan2 = arctan2
 atanh = arctanh
 bitwise_not = invert
 bool = bool_
+concat = concatenate
 expit = sigmoid
 gammaln = lgamma
 mod = remainder
@@ -171,13 +220,16 @@ __all__ = [
     "InternalError",
     "InvalidHandleError",
     "LimitError",
+    "Matrix",
     "NaNError",
     "OutOfMemoryError",
     "OutOfRangeError",
     "ShapeError",
     "StateError",
     "Stats",
+    "Texture",
     "UnsupportedError",
+    "Vector",
     "abs",
     "absolute",
     "accumulate",
@@ -188,6 +240,7 @@ __all__ = [
     "amax",
     "amin",
     "any",
+    "arange",
     "arccos",
     "arccosh",
     "arcsin",
@@ -195,6 +248,9 @@ __all__ = [
     "arctan",
     "arctan2",
     "arctanh",
+    "argmax",
+    "argmin",
+    "argsort",
     "array",
     "asarray",
     "asin",
@@ -209,17 +265,26 @@ __all__ = [
     "bitwise_xor",
     "bool",
     "bool_",
+    "broadcast_to",
     "cbrt",
     "ceil",
+    "clip",
+    "compress",
+    "concat",
+    "concatenate",
     "cond",
+    "copysign",
     "cos",
     "cosh",
+    "cross",
+    "cumsum",
     "custom_derivative",
     "debug_print",
     "default_context",
     "detach",
     "devices",
     "divide",
+    "dot",
     "e",
     "equal",
     "erf",
@@ -227,9 +292,12 @@ __all__ = [
     "eval",
     "exp",
     "exp2",
+    "expand_dims",
     "expit",
     "expm1",
     "export_arrays",
+    "flatnonzero",
+    "flip",
     "float16",
     "float32",
     "float64",
@@ -257,14 +325,19 @@ __all__ = [
     "int32",
     "int64",
     "invert",
+    "isfinite",
+    "isinf",
+    "isnan",
     "jacobian",
     "jvp",
     "leading_zeros",
     "left_shift",
+    "lerp",
     "less",
     "less_equal",
     "lgamma",
     "library_version",
+    "linspace",
     "log",
     "log1p",
     "log2",
@@ -273,19 +346,28 @@ __all__ = [
     "logical_not",
     "logical_or",
     "logical_xor",
+    "logsumexp",
+    "matmul",
     "max",
     "maximum",
+    "mean",
+    "meshgrid",
     "min",
     "minimum",
     "mod",
+    "moveaxis",
     "multiply",
     "multiply_high",
     "nan",
     "negative",
     "newaxis",
+    "norm",
+    "normalize",
     "not_equal",
     "ones",
     "ones_like",
+    "optim",
+    "outer",
     "pi",
     "pin",
     "popcount",
@@ -293,30 +375,46 @@ __all__ = [
     "pow",
     "power",
     "prod",
+    "random",
+    "ravel",
+    "reciprocal",
     "remainder",
+    "reshape",
     "right_shift",
     "rint",
     "round",
+    "round_away",
     "rsqrt",
     "scatter",
     "scatter_add",
+    "scatter_add_slices",
     "scatter_max",
     "scatter_min",
+    "scatter_slices",
     "scope",
+    "searchsorted",
     "set_default_context",
     "set_worker_device",
     "shared",
     "sigmoid",
+    "sign",
     "sin",
     "sinh",
     "softplus",
+    "sort",
     "sqrt",
     "square",
+    "squeeze",
+    "stack",
     "subtract",
     "sum",
+    "swapaxes",
     "switch",
+    "take",
+    "take_along_axis",
     "tan",
     "tanh",
+    "transpose",
     "true_divide",
     "trunc",
     "uint32",
@@ -324,6 +422,7 @@ __all__ = [
     "unpin",
     "value_and_grad",
     "variable",
+    "vecdot",
     "vjp",
     "where",
     "while_loop",
@@ -331,9 +430,12 @@ __all__ = [
     "zeros_like",
 ]  # fmt: skip
 
-_numpy_dispatch.FUNCTIONS.update({name: globals()[name] for name in __all__})
+_members = {name: globals()[name] for name in __all__}
+_numpy_dispatch.FUNCTIONS.update(_members)
+del _numpy_dispatch.FUNCTIONS["gradient"]  # NumPy's is a finite difference.
+_numpy_dispatch.FUNCTIONS["linalg.norm"] = norm
 
 # Pickles and tracebacks name the package, so its private modules are free to change.
-for _member in _numpy_dispatch.FUNCTIONS.values():
+for _member in _members.values():
     if getattr(_member, "__module__", "").startswith("tuff._"):
         _member.__module__ = __name__

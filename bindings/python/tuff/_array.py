@@ -28,16 +28,13 @@ from ._dtypes import (
     uint64,
 )
 from ._errors import (
-    ArgumentError,
     DTypeError,
-    Error,
     InvalidHandleError,
     ShapeError,
-    StateError,
-    check,
     last_error,
 )
-from ._marshal import Ints, axes_list, dims_list, int_tuple, sized, take_blob, text
+from ._marshal import Ints, axes_list, dims_list, int_tuple, take_blob
+from ._value import Value
 
 if TYPE_CHECKING:
     from ._context import Context
@@ -117,7 +114,7 @@ def arrays_within(data: Any) -> Iterator[Array]:
     """The arrays in nested lists. Those of plain numbers are skipped at the speed of C."""
     if isinstance(data, Array):
         yield data
-    elif isinstance(data, list | tuple) and not {Array, list, tuple}.isdisjoint(map(type, data)):
+    elif isinstance(data, list | tuple) and not set(map(type, data)) <= {float, int, bool}:
         for item in data:
             yield from arrays_within(item)
 
@@ -133,11 +130,13 @@ def convert(context: Context, data: Any, dtype: DType | None = None) -> Array:
     rows = (
         promote_in(context, data) if dtype is None else [convert(context, x, dtype) for x in data]
     )
-    return stack(rows, 0)
+    return join(abi.tuff_stack, rows, 0)
 
 
-def stack(arrays: Sequence[Array], axis: int) -> Array:
-    raise DTypeError("a list of arrays is not an array")
+def join(function: Function, arrays: Sequence[Array], axis: int) -> Array:
+    if not (handle := function(handles(arrays), len(arrays), axis)):
+        raise failure(arrays)
+    return wrap(arrays[0]._context, handle)
 
 
 def promote_in(context: Context, operands: Sequence[Any], floating: bool = False) -> list[Array]:
@@ -155,7 +154,7 @@ def promote_in(context: Context, operands: Sequence[Any], floating: bool = False
     return [convert(context, item, dtype) for item in items]
 
 
-def handles(arrays: Sequence[Array]) -> Any:
+def handles(arrays: Sequence[Array | Context]) -> Any:
     """A C list of the arrays' handles, which keeps the arrays alive."""
     listed = (abi.tuff_array * len(arrays))(*[array._handle for array in arrays])
     listed.owners = arrays  # type: ignore[attr-defined]
@@ -240,175 +239,25 @@ def _comparison(function: Function) -> Callable[[Array, Any], Array]:
     return _fast(function, general, bool_)
 
 
-class Array:
+class Array(Value):
     """An immutable, shaped value in a context. Operations record; reading computes.
 
     Make one with `Context.array` or `tuff.array`. Operators and indexing follow NumPy.
     """
 
-    __slots__ = ("__weakref__", "_context", "_dtype", "_handle", "_shape")
-
-    _context: Context
-    _dtype: DType
-    _handle: int
-    _shape: tuple[int, ...] | None
+    __slots__ = ()
 
     def __new__(cls, *arguments: Any, **options: Any) -> Array:
         raise TypeError("make an array with tuff.array or Context.array")
 
-    # The default argument outlives the module's globals, which are cleared at exit.
-    def __del__(self, release: Function = abi.tuff_release) -> None:
-        release(self._handle)
-
-    def _describe(self) -> abi.tuff_array_info:
-        info = sized(abi.tuff_array_info)
-        check(abi.tuff_describe(self._handle, info))
-        self._shape = tuple(info.dims[: info.rank])
-        return info
-
-    @property
-    def handle(self) -> int:
-        """The `tuff_array` for C code, which is valid while this object lives."""
-        return self._handle
-
-    @property
-    def context(self) -> Context:
-        """The context that the array belongs to."""
-        return self._context
-
-    @property
-    def dtype(self) -> DType:
-        """The type of the elements, as a NumPy dtype."""
-        return self._dtype
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        """The length of each axis. A value of a body has none."""
-        if self._shape is None:
-            self._describe()
-        return self._shape or ()
-
-    @property
-    def ndim(self) -> int:
-        """The number of axes."""
-        return len(self.shape)
-
-    @property
-    def size(self) -> int:
-        """The number of elements."""
-        return math.prod(self.shape)
-
-    @property
-    def nbytes(self) -> int:
-        """The bytes that the elements take, once they are computed."""
-        return self.size * self._dtype.itemsize
-
-    @property
-    def is_variable(self) -> bool:
-        """Whether derivatives can be taken with respect to it."""
-        return bool(self._describe().is_variable)
-
-    @property
-    def is_evaluated(self) -> bool:
-        """Whether reading it would launch no kernel."""
-        return bool(self._describe().is_evaluated)
-
-    @property
-    def label(self) -> str:
-        """Its name in reports and printed graphs, which can be set."""
-        return take_blob(abi.tuff_label(self._handle)).decode()
-
-    @label.setter
-    def label(self, label: str) -> None:
-        check(abi.tuff_set_label(self._handle, text(label)))
-
-    def numpy(self) -> NDArray[Any]:
-        """Computes the array, and copies it to a new NumPy array."""
-        host = np.empty(self.shape, self._dtype)
-        check(abi.tuff_read(self._handle, host.ctypes.data, host.nbytes))
-        return host
-
-    def tolist(self) -> Any:
-        """The elements as nested lists of Python numbers."""
-        return self.numpy().tolist()
-
-    def item(self) -> Any:
-        """The one element, as a Python number."""
-        if self.size != 1:
-            raise ShapeError(f"an array of shape {self.shape} is not one number; use numpy()")
-        return self.numpy().item()
-
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        if copy is False:
-            raise ArgumentError("reading a Tuff array always copies it; leave out copy=False")
-        return np.asarray(self.numpy(), dtype)
-
-    def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> Any:
-        return self.__array__(copy=copy).__dlpack__(**options)
-
-    def __dlpack_device__(self) -> tuple[int, int]:
-        """What is exported is a copy in host memory."""
-        return np.empty(0).__dlpack_device__()
-
     __array_ufunc__ = _numpy_dispatch.call_ufunc
     __array_function__ = _numpy_dispatch.call_function
-
-    def __bool__(self) -> bool:
-        if self._describe().is_in_body:
-            raise StateError(
-                "Python cannot branch on a value of a body, since each lane has its own; "
-                "use tuff.where or tuff.cond, and & | ~ for and, or, not"
-            )
-        if self.size != 1:
-            raise ShapeError(
-                f"an array of shape {self.shape} is neither true nor false; use tuff.where or "
-                "tuff.cond to choose for each lane, or any() or all()"
-            )
-        return bool(self.item())
-
-    def __float__(self) -> float:
-        return float(self.item())
-
-    def __int__(self) -> int:
-        return int(self.item())
-
-    def __index__(self) -> int:
-        if self._dtype.kind not in "iu" or self.ndim:
-            raise DTypeError(f"a {self._dtype} array of shape {self.shape} is not an index")
-        return int(self.item())
-
-    def __len__(self) -> int:
-        if not self.shape:
-            raise DTypeError("an array of rank 0 has no length")
-        return self.shape[0]
 
     def __iter__(self) -> Iterator[Array]:
         return map(self.__getitem__, range(len(self)))
 
     def __contains__(self, value: ArrayLike) -> bool:
         return bool((self == value).any())
-
-    def __repr__(self) -> str:
-        try:
-            info = self._describe()
-            if info.is_in_body:
-                return f"Array(<a value of a body>, dtype={self._dtype})"
-            values = np.array2string(self.numpy(), separator=", ", prefix="Array(")
-        except Error as error:
-            return f"Array(<{error}>, dtype={self._dtype})"
-        facts = [values, f"dtype={self._dtype}", f"device={self._context.device.name!r}"]
-        facts += [f"shape={self.shape}"] * ("..." in values or self.size == 0)
-        facts += [f"label={self.label!r}"] * bool(self.label) + ["variable"] * info.is_variable
-        return f"Array({', '.join(facts)})"
-
-    def __str__(self) -> str:
-        try:
-            return str(self.numpy())
-        except StateError:
-            return repr(self)
-
-    def __format__(self, specification: str) -> str:
-        return format(self.item(), specification) if specification else str(self)
 
     def __copy__(self) -> Array:
         return apply(abi.tuff_retain, self)
@@ -504,11 +353,24 @@ class Array:
 
     def any(self, axis: Ints | None = None, *, keepdims: bool = False) -> Array:
         """Whether any element along the axes is true."""
-        return self.astype(bool_).sum(axis, keepdims=keepdims) > 0
+        return self.astype(bool_)._reduce(abi.TUFF_REDUCE_ANY, axis, keepdims)
 
     def all(self, axis: Ints | None = None, *, keepdims: bool = False) -> Array:
         """Whether every element along the axes is true."""
-        return ~(~self.astype(bool_)).any(axis, keepdims=keepdims)
+        return self.astype(bool_)._reduce(abi.TUFF_REDUCE_ALL, axis, keepdims)
+
+    def mean(self, axis: Ints | None = None, *, keepdims: bool = False) -> Array:
+        """The mean over the axes, or over all. Integers are taken as float64."""
+        floats = self if self._dtype.kind == "f" else self.astype(float64)
+        return floats._reduce(abi.TUFF_REDUCE_MEAN, axis, keepdims)
+
+    def argmin(self, axis: int | None = None, *, keepdims: bool = False) -> Array:
+        """The position along `axis`, or the flat one, of the first least element or NaN."""
+        return self._reduce(abi.TUFF_REDUCE_ARGMIN, axis, keepdims).astype(int64)
+
+    def argmax(self, axis: int | None = None, *, keepdims: bool = False) -> Array:
+        """The position along `axis`, or the flat one, of the first greatest element or NaN."""
+        return self._reduce(abi.TUFF_REDUCE_ARGMAX, axis, keepdims).astype(int64)
 
     def __neg__(self) -> Array:
         return wrap(self._context, abi.tuff_neg(self._handle), self._dtype)
@@ -534,9 +396,10 @@ class Array:
     __sub__, __rsub__ = _arithmetic_operators(abi.tuff_sub)
     __mul__, __rmul__ = _arithmetic_operators(abi.tuff_mul, on_bools=abi.tuff_and)
     __truediv__, __rtruediv__ = _arithmetic_operators(abi.tuff_div, floating=True)
-    __floordiv__, __rfloordiv__ = _operators(_arithmetic.floor_divide)
+    __floordiv__, __rfloordiv__ = _operators(_primitive(abi.tuff_floor_div))
     __mod__, __rmod__ = _operators(_arithmetic.remainder)
     _power, __rpow__ = _operators(_arithmetic.power)
+    __matmul__, __rmatmul__ = _operators(_primitive(abi.tuff_matmul))
     __and__, __rand__ = _operators(_primitive(abi.tuff_and))
     __or__, __ror__ = _operators(_primitive(abi.tuff_or))
     __xor__, __rxor__ = _operators(_primitive(abi.tuff_xor))

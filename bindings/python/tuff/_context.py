@@ -115,7 +115,7 @@ class Context:
         self._recording = _Recording()
         self._identity = uuid.uuid4().hex
         _process.by_handle[self._handle] = _process.by_identity[self._identity] = self
-        self.set_log(_print_to_stdout)
+        self._has_log = False
 
     def __del__(self, release: Callable[[int], int] = abi.tuff_release) -> None:
         release(self._handle)
@@ -124,6 +124,7 @@ class Context:
         """Frees all that the context holds, now. Its arrays can no longer be used."""
         abi.tuff_release(self._handle)
         _process.forget(self)
+        _process.by_handle.pop(self._handle, None)
 
     def __enter__(self) -> Context:
         return self
@@ -232,6 +233,12 @@ class Context:
         """
         key = _callbacks.lend(lambda topic, line: log and log(_TOPICS.get(topic, "other"), line))
         check(abi.tuff_set_log(self._handle, _callbacks.log, key, _callbacks.destroy))
+        self._has_log = True
+
+    def _show_prints(self) -> None:
+        """Not done at the start: a daemon thread that calls Python back at exit aborts."""
+        if not self._has_log:
+            self.set_log(_print_to_stdout)
 
 
 _TOPICS = {abi.TUFF_LOG_PRINT: "print", abi.TUFF_LOG_COMPILE: "compile"}
@@ -287,6 +294,10 @@ def _stand_in(identity: str, settings: dict[str, Any]) -> Context:
             _process.by_identity[identity] = context
             _process.stand_ins.append(context)
         return context
+
+
+def open_contexts() -> list[Context]:
+    return list(_process.by_handle.values())
 
 
 def context_of(handle: int) -> Context:

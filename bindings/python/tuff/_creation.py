@@ -1,14 +1,18 @@
 """New arrays. Those that take no array are made in `context`, or else in the default context."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _abi as abi
-from ._array import Array, ArrayLike, apply
+from ._array import Array, ArrayLike, apply, promote_in, wrap
 from ._context import Context, default_context
-from ._marshal import Ints
+from ._dtypes import CODES, HOST_SCALARS, as_dtype, float64, int64
+from ._elementwise import lerp
+from ._errors import ArgumentError
+from ._marshal import Ints, unsigned
 from ._operands import as_array, context_for
 
 
@@ -60,3 +64,50 @@ def ones_like(x: ArrayLike, dtype: DTypeLike | None = None) -> Array:
 def _filled(x: ArrayLike, value: float, dtype: DTypeLike | None) -> Array:
     filled = apply(abi.tuff_full_like, as_array(x), value)
     return filled if dtype is None else filled.astype(dtype)
+
+
+def arange(
+    start: float,
+    stop: float | None = None,
+    step: float = 1,
+    dtype: DTypeLike | None = None,
+    *,
+    context: Context | None = None,
+) -> Array:
+    """From `start` up to `stop`, which is left out; or from 0, if only one bound is given."""
+    bounds = (0, start, step) if stop is None else (start, stop, step)
+    if not all(isinstance(x, HOST_SCALARS) and math.isfinite(x) for x in bounds) or step == 0:
+        raise ArgumentError(f"arange takes finite host numbers and a step other than 0: {bounds}")
+    context = context or default_context()
+    first, last, step = (x.item() if isinstance(x, np.generic) else x for x in bounds)
+    if isinstance(first, int) and isinstance(last, int) and isinstance(step, int):
+        count, natural = -((first - last) // step), int64
+    else:
+        count, natural = math.ceil((last - first) / step), float64
+    count = unsigned(max(count, 0), "the count")
+    wanted = as_dtype(natural if dtype is None else dtype)
+    if wanted.kind in "iu" and count and max(abs(first), abs(last), abs(step)) > 2**53:
+        # The C ABI's doubles would round these.
+        return context.array(range(int(first), int(last), int(step)), wanted)
+    return wrap(context, abi.tuff_range(context._handle, CODES[wanted], first, step, count))
+
+
+def linspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: int = 50,
+    endpoint: bool = True,
+    *,
+    dtype: DTypeLike | None = None,
+    context: Context | None = None,
+) -> Array:
+    """`num` evenly spaced floats from `start` to `stop`, along a new first axis."""
+    context = context or context_for(start, stop)
+    if isinstance(start, HOST_SCALARS) and isinstance(stop, HOST_SCALARS):
+        code, count = CODES[as_dtype(float64 if dtype is None else dtype)], unsigned(num, "num")
+        bounds = float(start), float(stop)
+        return wrap(context, abi.tuff_linspace(context._handle, code, *bounds, count, not endpoint))
+    first, last = promote_in(context, (start, stop), floating=True)
+    shares = linspace(0, 1, num, endpoint, dtype=first.dtype, context=context)
+    line = lerp(first, last, shares.reshape(num, *[1] * max(first.ndim, last.ndim)))
+    return line if dtype is None else line.astype(dtype)

@@ -55,18 +55,18 @@ class _Rules(NamedTuple):
     vjp: Any
 
 
-def _borrow(listed: Any, count: int) -> list[Array]:
+def borrow(listed: Any, count: int) -> list[Array]:
     return [wrap(context_of(handle), abi.tuff_retain(handle)) for handle in listed[:count]]
 
 
 def _call_rule(is_forward: bool, rules: _Rules, *arguments: Any) -> None:
     input_list, input_count, output_list, output_count, seed_list, out = arguments
-    inputs, outputs = _borrow(input_list, input_count), _borrow(output_list, output_count)
+    inputs, outputs = borrow(input_list, input_count), borrow(output_list, output_count)
     if is_forward:
         rule, source, target, owners = rules.jvp, rules.inputs, rules.outputs, outputs
     else:
         rule, source, target, owners = rules.vjp, rules.outputs, rules.inputs, inputs
-    seeds = source.fill(_borrow(seed_list, input_count if is_forward else output_count), _no_seed)
+    seeds = source.fill(borrow(seed_list, input_count if is_forward else output_count), _no_seed)
     given = rule(rules.inputs.fill(inputs), rules.outputs.fill(outputs), seeds)
     name = "the rule's result"
     for at, result in enumerate(seeds_for(owners, target.pick(given, name), name)):

@@ -100,3 +100,50 @@ def leading_zeros(x: ArrayLike) -> Array:
 def multiply_high(a: ArrayLike, b: ArrayLike) -> Array:
     """The upper half of the full product of two integers."""
     return apply(abi.tuff_mul_high, *promote(a, b))
+
+
+def round_away(x: ArrayLike) -> Array:
+    """Rounds to the nearest whole number, and a tie away from zero, as C's round does."""
+    return _round(abi.tuff_round, x)
+
+
+def sign(x: ArrayLike) -> Array:
+    """1 or -1; a zero or a NaN is its own sign."""
+    return apply(abi.tuff_sign, as_array(x))
+
+
+def copysign(a: ArrayLike, b: ArrayLike) -> Array:
+    """The size of a with the sign bit of b."""
+    return apply(abi.tuff_copysign, *promote(a, b, floating=True))
+
+
+def reciprocal(x: ArrayLike) -> Array:
+    """1 / x. Integers are divided as float64."""
+    return 1 / as_array(x)
+
+
+def clip(x: ArrayLike, lower: ArrayLike | None = None, upper: ArrayLike | None = None) -> Array:
+    """minimum(maximum(x, lower), upper); None is no bound. A NaN spreads, and a tie goes to x."""
+    if lower is None:
+        return as_array(x) if upper is None else minimum(x, upper)
+    return maximum(x, lower) if upper is None else apply(abi.tuff_clip, *promote(x, lower, upper))
+
+
+def lerp(a: ArrayLike, b: ArrayLike, t: ArrayLike) -> Array:
+    """(1 - t) * a + t * b. It is exactly a at 0 and b at 1."""
+    return apply(abi.tuff_lerp, *promote(a, b, t, floating=True))
+
+
+def isnan(x: ArrayLike) -> Array:
+    """Whether x is NaN."""
+    return apply(abi.tuff_isnan, as_array(x))
+
+
+def isinf(x: ArrayLike) -> Array:
+    """Whether x is infinite."""
+    return apply(abi.tuff_isinf, as_array(x))
+
+
+def isfinite(x: ArrayLike) -> Array:
+    """Whether x is neither infinite nor NaN."""
+    return apply(abi.tuff_isfinite, as_array(x))

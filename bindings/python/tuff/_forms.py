@@ -11,16 +11,15 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from . import _graph
-from ._array import Array, arrays_within, convert, stack
+from ._array import Array, arrays_within, convert
 from ._context import Context
 from ._derivatives import grad, jvp, variable, vjp
-from ._dtypes import HOST_SCALARS, uint32
+from ._dtypes import uint32
 from ._errors import DTypeError
 from ._operands import as_float, context_among, in_found_context
-from ._tree import leaves, leaves_like, rebuild
+from ._shapes import stack
+from ._tree import leaves, leaves_like, rebuild, whole_vectors
 
 
 class _Enclosing(threading.local):
@@ -32,14 +31,6 @@ class _Enclosing(threading.local):
 _enclosing = _Enclosing()
 
 
-def _whole_vectors(point: Any) -> Any:
-    """A list of numbers is one array, not a structure of them."""
-    is_numbers = isinstance(point, list | tuple) and not hasattr(point, "_fields")
-    if is_numbers and all(isinstance(leaf, HOST_SCALARS) for leaf in leaves(point)):
-        return np.asarray(point)
-    return point
-
-
 def _form(
     function: Callable[..., Any], derive: Callable[..., Any], directions: int = 0
 ) -> Callable[..., Any]:
@@ -48,7 +39,7 @@ def _form(
 
     @functools.wraps(function)
     def form(point: Any, /, *arguments: Any, **options: Any) -> Any:
-        point, outer = _whole_vectors(point), _enclosing.context
+        point, outer = whole_vectors(point), _enclosing.context
         given = leaves([point, arguments[:directions]])
 
         def record(context: Context) -> Any:
@@ -56,7 +47,7 @@ def _form(
             x = rebuild(point, (variable(as_float(convert(context, p))) for p in leaves(point)))
             _enclosing.context = context
             try:
-                y = convert(context, function(x, *arguments[directions:], **options))
+                y = as_float(convert(context, function(x, *arguments[directions:], **options)))
             finally:
                 _enclosing.context = outer
             result = derive(y, x, *arguments[:directions])

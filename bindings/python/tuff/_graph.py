@@ -6,6 +6,7 @@ from typing import Any
 
 from . import _abi as abi
 from ._array import Array, ArrayLike, apply, failure, handles
+from ._context import open_contexts
 from ._errors import check, valid
 from ._marshal import take_blob, text
 from ._operands import as_array, as_mask
@@ -33,18 +34,23 @@ def unpin(*arrays: Any) -> None:
 
 @contextmanager
 def scope() -> Iterator[list[Any]]:
-    """Releases all that this thread makes in a `with` block, whatever still refers to it.
+    """Releases the arrays and objects that this thread makes in a `with` block.
 
-    The block is given a list, and the arrays that it appends to that are kept.
+    That holds whatever still refers to them. The block is given a list, and the arrays that it
+    appends to that are kept.
     """
     keep: list[Any] = []
+    kept: list[Any] = []
     opened = valid(abi.tuff_scope_begin())
     try:
         yield keep
         kept = arrays_of(keep)
-        check(abi.tuff_scope_end(opened, handles(kept), len(kept)))
     finally:
+        # A context may have been made on the way, such as the default one.
+        owners = [*kept, *open_contexts()]
+        status = abi.tuff_scope_end(opened, handles(owners), len(owners))
         abi.tuff_release(opened)
+    check(status)
 
 
 def graph_text(*arrays: Any) -> str:
@@ -65,4 +71,5 @@ def debug_print(x: ArrayLike, label: str = "x", mask: ArrayLike = True) -> Array
     So use the result. It works in bodies; see `Context.set_log`.
     """
     x = as_array(x)
+    x.context._show_prints()
     return apply(abi.tuff_print, x, text(label), as_mask(x.context, mask))

@@ -1,4 +1,4 @@
-"""Gathers and scatters, which index row-major and flat."""
+"""Gathers and scatters."""
 
 from typing import Any
 
@@ -6,7 +6,9 @@ from . import _abi as abi
 from ._array import Array, ArrayLike, Function, apply, convert
 from ._context import Context
 from ._dtypes import int64
+from ._marshal import axis_index
 from ._operands import as_mask, context_for, in_type
+from ._subscript import from_zero
 
 
 def _index(context: Context, index: Any) -> Array:
@@ -64,3 +66,43 @@ def scatter_max(
 ) -> Array:
     """As `scatter`, but keeps the greatest. A tie goes to `target`, and then to the first lane."""
     return _scatter(abi.tuff_scatter_max, abi.tuff_scatter_max_masked, target, index, value, mask)
+
+
+def take(source: ArrayLike, index: ArrayLike, axis: int | None = None) -> Array:
+    """The slices of `source` at `index` along `axis`, or its elements at flat positions.
+
+    A negative index counts from the end, here and in the functions below.
+    """
+    context = context_for(source, index)
+    source = convert(context, source)
+    if axis is None:
+        return gather(source, from_zero(_index(context, index), source.size))
+    return _along(abi.tuff_take, source, index, axis)
+
+
+def take_along_axis(source: ArrayLike, index: ArrayLike, axis: int = -1) -> Array:
+    """As `take`, with an index of its own for each place on the other axes, as `argsort` gives."""
+    return _along(abi.tuff_take_along, source, index, axis)
+
+
+def scatter_slices(target: ArrayLike, index: ArrayLike, value: ArrayLike, axis: int = 0) -> Array:
+    """A new array: `target`, with `value` in the slices that `take` would read; rows by default.
+
+    Of several writes to one slice the last wins, whole.
+    """
+    return _along(abi.tuff_put, target, index, axis, value)
+
+
+def scatter_add_slices(
+    target: ArrayLike, index: ArrayLike, value: ArrayLike, axis: int = 0
+) -> Array:
+    """As `scatter_slices`, but adds each value, in no promised order."""
+    return _along(abi.tuff_put_add, target, index, axis, value)
+
+
+def _along(function: Function, x: Any, index: Any, axis: int, *values: Any) -> Array:
+    context = context_for(x, index, *values)
+    x = convert(context, x)
+    axis = axis_index(axis, x.ndim)
+    index = from_zero(_index(context, index), x.shape[axis])
+    return apply(function, x, index, *(in_type(context, v, x.dtype) for v in values), axis)

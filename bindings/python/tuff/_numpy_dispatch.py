@@ -1,14 +1,18 @@
 """Keeps NumPy's own functions in the graph, where Tuff has one of the same name."""
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from ._errors import DTypeError
 
-# Filled in by the package, once all of its functions exist.
-FUNCTIONS: dict[str, Callable[..., Any]] = {}
+# The package adds its functions, once they all exist.
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "shape": attrgetter("shape"),
+    "ndim": attrgetter("ndim"),
+}
 
 
 def call_ufunc(array: Any, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from ._array import Array, Function, MixedContextsError, arrays_within, convert, promote_in, wrap
 from ._context import Context, default_context
 from ._dtypes import DType, bool_, float64
+from ._marshal import axis_index
 
 Result = TypeVar("Result")
 
@@ -19,12 +20,17 @@ def context_for(*operands: Any) -> Context:
 
 
 def as_array(x: Any) -> Array:
-    return x if type(x) is Array else convert(context_for(x), x)
+    return x if isinstance(x, Array) else convert(context_for(x), x)
 
 
 def as_float(x: Any) -> Array:
-    x = as_array(x)
-    return x if x._dtype.kind == "f" else x.astype(float64)
+    array = as_array(x)
+    return array if array._dtype.kind == "f" else array.astype(float64)
+
+
+def along(x: Array, axis: int | None) -> tuple[Array, int]:
+    """As in NumPy, no axis means the flattened array."""
+    return (x.ravel(), 0) if axis is None else (x, axis_index(axis, x.ndim))
 
 
 def as_mask(context: Context, mask: Any) -> Array:

@@ -2,9 +2,10 @@
 
 from numpy.typing import DTypeLike
 
+from . import _abi as abi
 from ._array import Array, ArrayLike
 from ._marshal import Ints
-from ._operands import as_array
+from ._operands import as_array, as_float
 
 
 def sum(
@@ -47,3 +48,23 @@ def any(x: ArrayLike, axis: Ints | None = None, *, keepdims: bool = False) -> Ar
 def all(x: ArrayLike, axis: Ints | None = None, *, keepdims: bool = False) -> Array:
     """Whether every element is true."""
     return as_array(x).all(axis, keepdims=keepdims)
+
+
+def mean(x: ArrayLike, axis: Ints | None = None, *, keepdims: bool = False) -> Array:
+    """The mean. Integers are taken as float64."""
+    return as_array(x).mean(axis, keepdims=keepdims)
+
+
+def argmin(x: ArrayLike, axis: int | None = None, *, keepdims: bool = False) -> Array:
+    """The position of the first least element, or of the first NaN."""
+    return as_array(x).argmin(axis, keepdims=keepdims)
+
+
+def argmax(x: ArrayLike, axis: int | None = None, *, keepdims: bool = False) -> Array:
+    """The position of the first greatest element, or of the first NaN."""
+    return as_array(x).argmax(axis, keepdims=keepdims)
+
+
+def logsumexp(x: ArrayLike, axis: Ints | None = None, *, keepdims: bool = False) -> Array:
+    """log(sum(exp(x))), in which no exponential overflows."""
+    return as_float(x)._reduce(abi.TUFF_REDUCE_LOGSUMEXP, axis, keepdims)

@@ -25,6 +25,10 @@ def subscript(x: Array, key: Any) -> Array:
     is_element = x._context._recording.depth and all(isinstance(i, int) for i in indices)
     if all(isinstance(item, _BASIC) for item in indices) and not is_element:
         return _view(x, indices)
+    picked = [at for at, i in enumerate(indices) if not (isinstance(i, slice) and i == slice(None))]
+    if len(picked) == 1 < len(indices):
+        (axis,) = picked
+        return x._apply(abi.tuff_take, from_zero(indices[axis], x.shape[axis]), axis)
     return x._apply(abi.tuff_gather, _flat_index(x, items))
 
 
@@ -75,7 +79,8 @@ def _is_mask(item: Any) -> bool:
 def _true_positions(mask: Array, dims: tuple[int, ...]) -> list[Array]:
     if mask.shape != dims or not dims:
         raise ShapeError(f"a mask of shape {mask.shape} cannot select along axes of lengths {dims}")
-    return [mask._convert(positions) for positions in np.nonzero(mask.numpy())]
+    flat = mask._apply(abi.tuff_compress)
+    return [flat // math.prod(dims[axis + 1 :]) % length for axis, length in enumerate(dims)]
 
 
 def _view(x: Array, items: list[Any]) -> Array:
@@ -119,7 +124,7 @@ def _flat_index(x: Array, items: list[Any]) -> Array:
             taken = np.arange(*(item or slice(None)).indices(length), dtype=int64)
             flat = flat + x._convert(taken.reshape(-1, *[1] * next(trailing)) * stride, uint32)
         else:
-            index = _from_zero(item.reshape(item.shape + (1,) * after) if after else item, length)
+            index = from_zero(item.reshape(item.shape + (1,) * after) if after else item, length)
             if len(items) == 1:
                 return index
             inside = inside & (index.astype(uint64) < length)
@@ -128,8 +133,8 @@ def _flat_index(x: Array, items: list[Any]) -> Array:
     return inside._select(flat, x.size)
 
 
-def _from_zero(index: Array, length: int) -> Array:
-    if index.dtype.kind == "u":
+def from_zero(index: Array, length: int) -> Array:
+    if index.dtype.kind != "i":
         return index
     if length > np.iinfo(index.dtype).max:
         index = index.astype(int64)

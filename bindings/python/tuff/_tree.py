@@ -5,7 +5,10 @@ import dataclasses
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+import numpy as np
+
 from ._array import Array
+from ._dtypes import HOST_SCALARS
 from ._errors import ArgumentError, DTypeError
 
 
@@ -67,10 +70,17 @@ def _rebuild(model: Any, supply: Iterator[Any]) -> Any:
         return getattr(model, "_make", type(model))(rebuilt.values())
     # A copy, since a dataclass's constructor may check or change what it is given.
     result = copy.copy(model)
-    put: Callable[..., None] = type(model).__setitem__ if isinstance(model, dict) else _set_field
+    put: Callable[..., None] = (
+        type(model).__setitem__ if isinstance(model, dict) else object.__setattr__
+    )
     for key, child in rebuilt.items():
         put(result, key, child)
     return result
 
 
-_set_field = object.__setattr__
+def whole_vectors(point: Any) -> Any:
+    """A list of numbers is one array, not a structure of them."""
+    is_numbers = isinstance(point, list | tuple) and not hasattr(point, "_fields")
+    if is_numbers and all(isinstance(leaf, HOST_SCALARS) for leaf in leaves(point)):
+        return np.asarray(point)
+    return point

@@ -1,0 +1,84 @@
+"""Products and lengths, of arrays and of small vectors."""
+
+from typing import Any, overload
+
+from . import _abi as abi
+from ._array import Array, ArrayLike, apply
+from ._errors import ShapeError, UnsupportedError
+from ._marshal import Ints
+from ._operands import as_float, promote
+from ._vectors import Vector
+
+
+def matmul(a: ArrayLike, b: ArrayLike) -> Array:
+    """a @ b: the matrix product over the last two axes. The others broadcast."""
+    return apply(abi.tuff_matmul, *promote(a, b))
+
+
+def vecdot(a: ArrayLike, b: ArrayLike) -> Array:
+    """The sum of a * b along the last axis. The others broadcast."""
+    return apply(abi.tuff_dot, *promote(a, b))
+
+
+def dot(a: ArrayLike | Vector, b: ArrayLike | Vector) -> Array:
+    """NumPy's product of numbers, vectors or matrices, or the dot product of two `Vector`s."""
+    if isinstance(a, Vector) or isinstance(b, Vector):
+        product: Array = _as_vector(a).dot(_as_vector(b))
+        return product
+    a, b = promote(a, b)
+    if not a.ndim or not b.ndim:
+        return a * b
+    if a.ndim > 1 and b.ndim > 2:
+        raise ShapeError(f"dot does not take shapes {a.shape} and {b.shape}; use matmul or vecdot")
+    return vecdot(a, b) if b.ndim == 1 else a @ b
+
+
+def outer(a: ArrayLike, b: ArrayLike) -> Array:
+    """The matrix of each element of a times each of b."""
+    a, b = promote(a, b)
+    return a.ravel()[:, None] * b.ravel()
+
+
+def _as_vector(x: Any) -> Vector:
+    if isinstance(x, Vector):
+        return x
+    return Vector.from_array(x) if isinstance(x, Array) else Vector(*x)
+
+
+@overload
+def cross(a: Vector, b: Vector) -> Vector: ...
+@overload
+def cross(a: ArrayLike, b: ArrayLike) -> Array: ...
+def cross(a: Any, b: Any) -> Array | Vector:
+    """The cross product of two `Vector`s, or along the last axis of two arrays."""
+    if isinstance(a, Vector) or isinstance(b, Vector):
+        return _as_vector(a).cross(_as_vector(b))
+    first, second = map(Vector.from_array, promote(a, b))
+    return first.cross(second).to_array()
+
+
+def norm(
+    x: ArrayLike | Vector, ord: None = None, axis: Ints | None = None, *, keepdims: bool = False
+) -> Array:
+    """The Euclidean norm over the axes, or of a `Vector`.
+
+    That of an array neither overflows nor underflows on the way, and its gradient at 0 is 0.
+    """
+    if ord is not None:
+        raise UnsupportedError("norm is always Euclidean; leave out `ord`, and name `axis`")
+    if isinstance(x, Vector):
+        length: Array = x.norm()
+        return length
+    return as_float(x)._reduce(abi.TUFF_REDUCE_NORM, axis, keepdims)
+
+
+@overload
+def normalize(x: Vector) -> Vector: ...
+@overload
+def normalize(x: ArrayLike) -> Array: ...
+def normalize(x: Any) -> Array | Vector:
+    """A `Vector`, or the last axis of an array, scaled to a length of 1."""
+    if isinstance(x, Vector):
+        return x.normalize()
+    array = as_float(x)
+    return array / norm(array, axis=-1, keepdims=True)

@@ -1,0 +1,108 @@
+"""The same elements in other shapes."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from . import _abi as abi
+from ._array import Array, ArrayLike, Function, apply, convert, join
+from ._errors import ShapeError
+from ._marshal import Ints, axis_index, choice, dims_list, int_tuple
+from ._operands import as_array, context_for, promote
+
+
+def reshape(x: ArrayLike, shape: Ints) -> Array:
+    """The same elements, row-major, in another shape. One length may be -1."""
+    return as_array(x).reshape(shape)
+
+
+def ravel(x: ArrayLike) -> Array:
+    """The elements, row-major, along one axis."""
+    return as_array(x).ravel()
+
+
+def transpose(x: ArrayLike, axes: Ints | None = None) -> Array:
+    """Axis i of the result is axis `axes[i]`; by default their order is reversed."""
+    return as_array(x).transpose(axes)
+
+
+def swapaxes(x: ArrayLike, first: int, second: int) -> Array:
+    """`x`, with two axes exchanged."""
+    x = as_array(x)
+    order = list(range(x.ndim))
+    order[axis_index(first, x.ndim)], order[axis_index(second, x.ndim)] = second, first
+    return x.transpose(order)
+
+
+def moveaxis(x: ArrayLike, source: int, destination: int) -> Array:
+    """`x`, with one axis in another place."""
+    x = as_array(x)
+    order = list(range(x.ndim))
+    order.insert(axis_index(destination, x.ndim), order.pop(axis_index(source, x.ndim)))
+    return x.transpose(order)
+
+
+def _axes(axis: Ints, rank: int) -> set[int]:
+    listed = [axis_index(number, rank) for number in int_tuple(axis)]
+    if len(set(listed)) < len(listed):
+        raise ShapeError(f"an axis is repeated in {axis}")
+    return set(listed)
+
+
+def expand_dims(x: ArrayLike, axis: Ints) -> Array:
+    """`x`, with new axes of length 1, which have these numbers in the result."""
+    x = as_array(x)
+    rank = x.ndim + len(int_tuple(axis))
+    new, old = _axes(axis, rank), iter(x.shape)
+    return x.reshape([1 if at in new else next(old) for at in range(rank)])
+
+
+def squeeze(x: ArrayLike, axis: Ints | None = None) -> Array:
+    """`x`, without these axes of length 1, or without all such."""
+    x = as_array(x)
+    single = {at for at, length in enumerate(x.shape) if length == 1}
+    dropped = single if axis is None else _axes(axis, x.ndim)
+    if not dropped <= single:
+        raise ShapeError(f"axis {axis} of shape {x.shape} does not have length 1")
+    return x.reshape([length for at, length in enumerate(x.shape) if at not in dropped])
+
+
+def flip(x: ArrayLike, axis: Ints | None = None) -> Array:
+    """`x`, in reverse order along these axes, or along all."""
+    x = as_array(x)
+    flipped = range(x.ndim) if axis is None else _axes(axis, x.ndim)
+    return x[tuple(slice(None, None, -1 if at in flipped else 1) for at in range(x.ndim))]
+
+
+def broadcast_to(x: ArrayLike, shape: Ints) -> Array:
+    """`x`, repeated along the axes that it lacks or has a length of 1 in."""
+    return apply(abi.tuff_broadcast_to, as_array(x), *dims_list(shape))
+
+
+def meshgrid(*axes: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
+    """A grid for each array of coordinates. With "xy", the first two axes are exchanged."""
+    context, places = context_for(*axes), list(range(len(axes)))
+    if choice({"ij": 0, "xy": 1}, indexing, "indexing"):
+        places[:2] = places[:2][::-1]
+    lines = [convert(context, axis) for axis in axes]
+    shape = [lines[place].size for place in places]
+    return tuple(
+        broadcast_to(line.reshape(line.size, *[1] * (len(axes) - 1 - place)), shape)
+        for line, place in zip(lines, places, strict=True)
+    )
+
+
+def _join(function: Function, arrays: list[ArrayLike], axis: int, new_axes: int) -> Array:
+    if not arrays:
+        raise ShapeError("there are no arrays to join")
+    promoted = promote(*arrays)
+    return join(function, promoted, axis_index(axis, promoted[0].ndim + new_axes))
+
+
+def concatenate(arrays: Iterable[ArrayLike], axis: int = 0) -> Array:
+    """The arrays, one after another along `axis`. They agree in every other axis."""
+    return _join(abi.tuff_concatenate, list(arrays), axis, 0)
+
+
+def stack(arrays: Iterable[ArrayLike], axis: int = 0) -> Array:
+    """The arrays, which have one shape, along a new axis."""
+    return _join(abi.tuff_stack, list(arrays), axis, 1)

@@ -1,0 +1,182 @@
+"""The ownership of a handle, and all that can be asked of an array without recording."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _abi as abi
+from ._dtypes import DType
+from ._errors import ArgumentError, DTypeError, Error, ShapeError, StateError, check
+from ._marshal import sized, take_blob, text
+
+if TYPE_CHECKING:
+    from ._context import Context
+
+
+class Owner:
+    """Releases its handle when it is collected, and keeps its context alive until then."""
+
+    __slots__ = ("__weakref__", "_context", "_handle")
+
+    _context: Context
+    _handle: int
+
+    # The default argument outlives the module's globals, which are cleared at exit.
+    def __del__(self, release: Callable[[int], int] = abi.tuff_release) -> None:
+        try:  # noqa: SIM105
+            release(self._handle)
+        except AttributeError:
+            pass  # Its constructor failed.
+
+    @property
+    def handle(self) -> int:
+        """The handle for C code, which is valid while this object lives."""
+        return self._handle
+
+    @property
+    def context(self) -> Context:
+        """The context that it belongs to."""
+        return self._context
+
+
+class Value(Owner):
+    __slots__ = ("_dtype", "_shape")
+
+    _dtype: DType
+    _shape: tuple[int, ...] | None
+
+    def _describe(self) -> abi.tuff_array_info:
+        info = sized(abi.tuff_array_info)
+        check(abi.tuff_describe(self._handle, info))
+        self._shape = tuple(info.dims[: info.rank])
+        return info
+
+    @property
+    def dtype(self) -> DType:
+        """The type of the elements, as a NumPy dtype."""
+        return self._dtype
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The length of each axis. A value of a body has none."""
+        if self._shape is None:
+            self._describe()
+        return self._shape or ()
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+        return math.prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes that the elements take, once they are computed."""
+        return self.size * self._dtype.itemsize
+
+    @property
+    def is_variable(self) -> bool:
+        """Whether derivatives can be taken with respect to it."""
+        return bool(self._describe().is_variable)
+
+    @property
+    def is_evaluated(self) -> bool:
+        """Whether reading it would launch no kernel."""
+        return bool(self._describe().is_evaluated)
+
+    @property
+    def label(self) -> str:
+        """Its name in reports and printed graphs, which can be set."""
+        return take_blob(abi.tuff_label(self._handle)).decode()
+
+    @label.setter
+    def label(self, label: str) -> None:
+        check(abi.tuff_set_label(self._handle, text(label)))
+
+    def numpy(self) -> NDArray[Any]:
+        """Computes the array, and copies it to a new NumPy array."""
+        host = np.empty(self.shape, self._dtype)
+        check(abi.tuff_read(self._handle, host.ctypes.data, host.nbytes))
+        return host
+
+    def tolist(self) -> Any:
+        """The elements as nested lists of Python numbers."""
+        return self.numpy().tolist()
+
+    def item(self) -> Any:
+        """The one element, as a Python number."""
+        if self.size != 1:
+            raise ShapeError(f"an array of shape {self.shape} is not one number; use numpy()")
+        return self.numpy().item()
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ArgumentError("reading a Tuff array always copies it; leave out copy=False")
+        return np.asarray(self.numpy(), dtype)
+
+    def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> Any:
+        return self.__array__(copy=copy).__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        """What is exported is a copy in host memory."""
+        return np.empty(0).__dlpack_device__()
+
+    def __bool__(self) -> bool:
+        if self._describe().is_in_body:
+            raise StateError(
+                "Python cannot branch on a value of a body, since each lane has its own; "
+                "use tuff.where or tuff.cond, and & | ~ for and, or, not"
+            )
+        if self.size != 1:
+            raise ShapeError(
+                f"an array of shape {self.shape} is neither true nor false; use tuff.where or "
+                "tuff.cond to choose for each lane, or any() or all()"
+            )
+        return bool(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __index__(self) -> int:
+        if self._dtype.kind not in "iu" or self.ndim:
+            raise DTypeError(f"a {self._dtype} array of shape {self.shape} is not an index")
+        return int(self.item())
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise DTypeError("an array of rank 0 has no length")
+        return self.shape[0]
+
+    def __repr__(self) -> str:
+        try:
+            info = self._describe()
+            if info.is_in_body:
+                return f"Array(<a value of a body>, dtype={self._dtype})"
+            values = np.array2string(self.numpy(), separator=", ", prefix="Array(")
+        except Error as error:
+            return f"Array(<{error}>, dtype={self._dtype})"
+        facts = [values, f"dtype={self._dtype}", f"device={self._context.device.name!r}"]
+        facts += [f"shape={self.shape}"] * ("..." in values or self.size == 0)
+        facts += [f"label={self.label!r}"] * bool(self.label) + ["variable"] * info.is_variable
+        return f"Array({', '.join(facts)})"
+
+    def __str__(self) -> str:
+        try:
+            return str(self.numpy())
+        except StateError:
+            return repr(self)
+
+    def __format__(self, specification: str) -> str:
+        return format(self.item(), specification) if specification else str(self)
