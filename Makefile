@@ -50,8 +50,8 @@ clean:
 include tools/setup.mk
 include ffi-tests/harness.mk
 -include bindings/python/python.mk
--include bindings/julia/julia.mk
--include examples/examples.mk
+include bindings/julia/julia.mk
+include examples/examples.mk
 include packaging/install.mk
 include bench/bench.mk
 
@@ -79,7 +79,7 @@ lint-julia test-julia: $(JULIA)
 
 # `make test-NAME` runs one suite. The longest come first, so that no core idles at the end.
 SUITES := rust julia python cxx c-cpu c-debian c-conda c-validation c-fallbacks c-no-driver \
-	header install soak bench
+	cxx-mpi header install soak bench
 
 # A suite is skipped if what it needs could not be installed.
 needs-julia = $(JULIA)
@@ -96,6 +96,9 @@ RESULTS := $(BUILD)/results
 suite-%: FORCE
 	@$(WITH_ANY_DRIVER) TUFF_VULKAN_DUMP=$(MODULES) TUFF_CACHE_DIR=$(BUILD)/cache \
 		tools/suite run $(RESULTS) $* '$(needs-$*)' $(MAKE) test-$*
+
+# They share objects.
+suite-cxx-mpi: suite-cxx
 
 # Downloads overlap the build, and a failed one shows later, as a skip.
 test:

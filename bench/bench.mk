@@ -43,7 +43,7 @@ soak: $(SOAK)
 	$< $(SOAK_DEVICE) $(SOAK_BITS)
 
 test-soak: $(SOAK)
-	$< cpu 24
+	$< cpu 23
 
 # Each benchmark checks its own results; the times mean nothing here.
 test-bench: $(BENCH_PROGRAMS)

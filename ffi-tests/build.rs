@@ -19,6 +19,7 @@ fn main() -> io::Result<()> {
         .files(sources)
         .include("../include")
         .std("c99")
+        .opt_level(0)
         .define("_GNU_SOURCE", None)
         .flag("-pedantic")
         .warnings(true)
