@@ -994,11 +994,9 @@ tuff_blob tuff_optimizer_export(tuff_optimizer optimizer);
 // another device. Damaged data fails with `TUFF_ERROR_FORMAT`.
 tuff_optimizer tuff_optimizer_import(tuff_context context, const void *data, uint64_t bytes);
 
-// `x` in order along `axis`: rising, or falling if `descending` is not 0. NaN is above every number,
-// and equal elements keep their order.
-tuff_array tuff_sort(tuff_array x,
-                     int64_t axis,
-                     uint32_t descending);
+// `x` in order along `axis`: rising, or falling if `descending` is not 0. NaN is above every
+// number, and equal elements keep their order.
+tuff_array tuff_sort(tuff_array x, int64_t axis, uint32_t descending);
 
 // For each element of `tuff_sort`'s result, the u32 index along `axis` that it came from.
 tuff_array tuff_argsort(tuff_array x, int64_t axis, uint32_t descending);
@@ -1011,13 +1009,13 @@ tuff_array tuff_searchsorted(tuff_array sorted, tuff_array values, uint32_t righ
 // evaluates `mask` and waits for the device.
 tuff_array tuff_compress(tuff_array mask);
 
-// Writes `count` independent arrays of random integers to `out`: up to 4 of a 32-bit type, or 2 of a
-// 64-bit one, for the price of one. Each element is a function of `seed`, `stream` and `counter`
-// alone, so it can be drawn again, on any device and inside a body. Those three broadcast, and each
-// may have any integer type: a stream for each lane, say, and a counter for each draw.
+// Writes `count` independent arrays of random integers to `out`: up to 4 of a 32-bit type, or 2 of
+// a 64-bit one, for the price of one. Each element is a function of `seed`, `stream` and `counter`
+// alone, so it can be drawn again, on any device and inside a body. Those three broadcast, and
+// each may have any integer type: a stream for each lane, say, and a counter for each draw.
 //
-// The words are those of Philox4x32-10, whose key is `seed` and whose counter is `counter` and then
-// `stream`, each as 64 bits with the low word first.
+// The words are those of Philox4x32-10, whose key is `seed` and whose counter is `counter` and
+// then `stream`, each as 64 bits with the low word first.
 tuff_status tuff_random_bits(tuff_array seed,
                              tuff_array stream,
                              tuff_array counter,
@@ -1025,8 +1023,8 @@ tuff_status tuff_random_bits(tuff_array seed,
                              tuff_array *out,
                              uint64_t count);
 
-// As `tuff_random_bits`, for floats that are uniform in [0, 1): up to 4 of f16 or f32, or 2 of f64.
-// Every device gives the same bits.
+// As `tuff_random_bits`, for floats that are uniform in [0, 1): up to 4 of f16 or f32, or 2 of
+// f64. Every device gives the same bits.
 tuff_status tuff_random_uniform(tuff_array seed,
                                 tuff_array stream,
                                 tuff_array counter,
@@ -1076,8 +1074,8 @@ tuff_array tuff_reduce(tuff_array x,
                        uint64_t count,
                        uint32_t keep_axes);
 
-// Running sums along `axis`. If `exclusive` is not 0, each leaves out its own element; if `reverse`
-// is not 0, they run from the far end.
+// Running sums along `axis`. If `exclusive` is not 0, each leaves out its own element; if
+// `reverse` is not 0, they run from the far end.
 tuff_array tuff_prefix_sum(tuff_array x, int64_t axis, uint32_t exclusive, uint32_t reverse);
 
 // The sum of a * b along the last axis, which has one size in both. The others broadcast.
@@ -1092,12 +1090,12 @@ tuff_array tuff_matmul(tuff_array a, tuff_array b);
 // `tuff_gather`.
 tuff_array tuff_take(tuff_array source, tuff_array index, int64_t axis);
 
-// As `tuff_take`, with an index of its own for each place on the other axes, such as `tuff_argsort`
-// gives. `index` has the rank of `source`, and their other axes broadcast.
+// As `tuff_take`, with an index of its own for each place on the other axes, such as
+// `tuff_argsort` gives. `index` has the rank of `source`, and their other axes broadcast.
 tuff_array tuff_take_along(tuff_array source, tuff_array index, int64_t axis);
 
-// A new array: `target`, with `value` in the slices that `tuff_take` would read. `value` broadcasts
-// to their shape. Of several writes to one slice the last wins, whole.
+// A new array: `target`, with `value` in the slices that `tuff_take` would read. `value`
+// broadcasts to their shape. Of several writes to one slice the last wins, whole.
 tuff_array tuff_put(tuff_array target, tuff_array index, tuff_array value, int64_t axis);
 
 // As `tuff_put`, but adds each value, in no promised order.

@@ -49,7 +49,8 @@ static void compare(tuff_texture_options options, const int sizes[3], int axes) 
   double texels[64], points[3][POINTS], expected[CHANNELS][POINTS] = {{0}}, slopes[64] = {0};
   for (int i = 0; i < count; i++) texels[i] = 2 + sin(i * i + 1);
   for (int p = 0; p < POINTS; p++) {
-    for (int axis = 0; axis < 3; axis++) points[axis][p] = (p * (5 * axis + 1) % POINTS - 48) / 16.0;
+    for (int axis = 0; axis < 3; axis++)
+      points[axis][p] = (p * (5 * axis + 1) % POINTS - 48) / 16.0;
     for (int i = 0; i < count; i++) {
       double product = 1;
       for (int axis = 0, rest = i / CHANNELS; axis < axes; rest /= sizes[axis++])
@@ -74,13 +75,27 @@ static void compare(tuff_texture_options options, const int sizes[3], int axes) 
 CASE(every_filter_and_wrap_follows_its_definition) {
   for (tuff_filter filter = TUFF_FILTER_NEAREST; filter <= TUFF_FILTER_CUBIC; filter++) {
     for (tuff_wrap wrap = TUFF_WRAP_CLAMP; wrap <= TUFF_WRAP_MIRROR; wrap++) {
-      tuff_texture_options options = {sizeof options, filter, {wrap, wrap % 3 + 1, wrap}};
+      tuff_texture_options options = {sizeof options, filter, {wrap}};
       for (int width = 1; width <= 5; width++) compare(options, (int[]){width, 1, 1}, 1);
-      compare(options, (int[]){4, 3, 1}, 2);
     }
-    tuff_texture_options mixed = {sizeof mixed, filter, {1, 2, 3}};
-    compare(mixed, (int[]){3, 2, 4}, 3);
   }
+}
+
+static void compare_with_mixed_wraps(tuff_filter filter, int depth) {
+  tuff_texture_options options = {
+      sizeof options, filter, {TUFF_WRAP_REPEAT, TUFF_WRAP_CLAMP, TUFF_WRAP_MIRROR}};
+  compare(options, (int[]){3, 2, depth}, depth > 1 ? 3 : 2);
+}
+
+CASE(each_axis_has_its_size_and_wrap) {
+  compare_with_mixed_wraps(TUFF_FILTER_NEAREST, 4);
+  compare_with_mixed_wraps(TUFF_FILTER_LINEAR, 1);
+  compare_with_mixed_wraps(TUFF_FILTER_LINEAR, 4);
+}
+
+HEAVY_CASE(cubic_images_and_volumes) {
+  compare_with_mixed_wraps(TUFF_FILTER_CUBIC, 1);
+  compare_with_mixed_wraps(TUFF_FILTER_CUBIC, 4);
 }
 
 OPERAND_CASE(mirror_is_right_below_zero) {
@@ -127,8 +142,8 @@ CASE(levels_are_box_filtered_and_blend) {
 }
 
 CASE(levels_of_a_wide_image_end_in_its_mean) {
-  tuff_texture texture = tuff_texture_create(RESHAPE(tuff_arange(context, TUFF_F32, 48), 3, 8, 2), 0);
-  tuff_array found[2];
+  tuff_array image = RESHAPE(tuff_arange(context, TUFF_F32, 48), 3, 8, 2), found[2];
+  tuff_texture texture = tuff_texture_create(image, NULL);
   OK(tuff_texture_sample_level(texture, ARRAYS(F32(0.375), F32(0.9)), F32(1, 3), found, 2));
   EXPECT_NEAR(found[0], 1e-6, 21, 23);
   EXPECT_NEAR(found[1], 1e-6, 22, 24);

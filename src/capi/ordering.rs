@@ -4,8 +4,8 @@ use super::call::record;
 use super::types::*;
 use crate::library::ordering;
 
-/// `x` in order along `axis`: rising, or falling if `descending` is not 0. NaN is above every number,
-/// and equal elements keep their order.
+/// `x` in order along `axis`: rising, or falling if `descending` is not 0. NaN is above every
+/// number, and equal elements keep their order.
 #[unsafe(no_mangle)]
 pub extern "C" fn tuff_sort(x: tuff_array, axis: i64, descending: u32) -> tuff_array {
     record("tuff_sort", [x], |g, [x]| ordering::sort(g, x, axis, descending != 0))

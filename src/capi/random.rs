@@ -23,13 +23,13 @@ unsafe fn draw(
     }
 }
 
-/// Writes `count` independent arrays of random integers to `out`: up to 4 of a 32-bit type, or 2 of a
-/// 64-bit one, for the price of one. Each element is a function of `seed`, `stream` and `counter`
-/// alone, so it can be drawn again, on any device and inside a body. Those three broadcast, and each
-/// may have any integer type: a stream for each lane, say, and a counter for each draw.
+/// Writes `count` independent arrays of random integers to `out`: up to 4 of a 32-bit type, or 2 of
+/// a 64-bit one, for the price of one. Each element is a function of `seed`, `stream` and `counter`
+/// alone, so it can be drawn again, on any device and inside a body. Those three broadcast, and
+/// each may have any integer type: a stream for each lane, say, and a counter for each draw.
 ///
-/// The words are those of Philox4x32-10, whose key is `seed` and whose counter is `counter` and then
-/// `stream`, each as 64 bits with the low word first.
+/// The words are those of Philox4x32-10, whose key is `seed` and whose counter is `counter` and
+/// then `stream`, each as 64 bits with the low word first.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tuff_random_bits(
     seed: tuff_array,
@@ -44,8 +44,8 @@ pub unsafe extern "C" fn tuff_random_bits(
     unsafe { draw("tuff_random_bits", Distribution::Bits, address, dtype, (out, count)) }
 }
 
-/// As `tuff_random_bits`, for floats that are uniform in [0, 1): up to 4 of f16 or f32, or 2 of f64.
-/// Every device gives the same bits.
+/// As `tuff_random_bits`, for floats that are uniform in [0, 1): up to 4 of f16 or f32, or 2 of
+/// f64. Every device gives the same bits.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tuff_random_uniform(
     seed: tuff_array,

@@ -82,8 +82,8 @@ pub unsafe extern "C" fn tuff_reduce(
     })
 }
 
-/// Running sums along `axis`. If `exclusive` is not 0, each leaves out its own element; if `reverse`
-/// is not 0, they run from the far end.
+/// Running sums along `axis`. If `exclusive` is not 0, each leaves out its own element; if
+/// `reverse` is not 0, they run from the far end.
 #[unsafe(no_mangle)]
 pub extern "C" fn tuff_prefix_sum(
     x: tuff_array,

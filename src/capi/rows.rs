@@ -13,8 +13,8 @@ pub extern "C" fn tuff_take(source: tuff_array, index: tuff_array, axis: i64) ->
     record("tuff_take", [source, index], |g, [source, index]| rows::take(g, source, index, axis))
 }
 
-/// As `tuff_take`, with an index of its own for each place on the other axes, such as `tuff_argsort`
-/// gives. `index` has the rank of `source`, and their other axes broadcast.
+/// As `tuff_take`, with an index of its own for each place on the other axes, such as
+/// `tuff_argsort` gives. `index` has the rank of `source`, and their other axes broadcast.
 #[unsafe(no_mangle)]
 pub extern "C" fn tuff_take_along(source: tuff_array, index: tuff_array, axis: i64) -> tuff_array {
     record("tuff_take_along", [source, index], |g, [source, index]| {
@@ -22,8 +22,8 @@ pub extern "C" fn tuff_take_along(source: tuff_array, index: tuff_array, axis: i
     })
 }
 
-/// A new array: `target`, with `value` in the slices that `tuff_take` would read. `value` broadcasts
-/// to their shape. Of several writes to one slice the last wins, whole.
+/// A new array: `target`, with `value` in the slices that `tuff_take` would read. `value`
+/// broadcasts to their shape. Of several writes to one slice the last wins, whole.
 #[unsafe(no_mangle)]
 pub extern "C" fn tuff_put(
     target: tuff_array,

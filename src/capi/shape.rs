@@ -20,8 +20,8 @@ pub unsafe extern "C" fn tuff_broadcast_to(
     dims: *const u64,
     rank: u64,
 ) -> tuff_array {
-    // SAFETY: the header's contract for pointers.
     record("tuff_broadcast_to", [x], |g, [x]| {
+        // SAFETY: the header's contract for pointers.
         g.broadcast_to(x, &unsafe { call::shape(dims, rank) }?)
     })
 }
