@@ -30,6 +30,22 @@ OPERAND_CASE(the_first_extreme_or_nan_is_found) {
   REFUSED(REDUCE(tuff_full(context, TUFF_BOOL, 0, 0), ARGMAX, 0), TUFF_ERROR_SHAPE, "nothing");
 }
 
+CASE(an_extreme_is_found_though_fast_math_rounds_two_kernels_differently) {
+  enum { ROWS = 500 };
+  tuff_context_options options = {.size = sizeof options, .fast_math = 1};
+  CHECK((context = tuff_context_create_with(device, &options)));
+  tuff_array u[3];
+  OK(tuff_random_uniform(U32(1), tuff_arange(context, TUFF_U32, 2 * ROWS), U32(0), TUFF_F32, u, 3));
+  OK(tuff_eval(u, 3));
+  // Only the first kernel stores the product, so only the second may contract it.
+  tuff_array product = tuff_mul(u[0], u[1]);
+  tuff_array sum = tuff_add(tuff_add(product, tuff_mul(u[2], u[2])), tuff_sin(u[1]));
+  tuff_array x = RESHAPE(sum, ROWS, 2), places = REDUCE(x, ARGMAX, 1);
+  OK(tuff_eval(ARRAYS(places, product)));
+  double *values = values_of(x), *found = values_of(places);
+  for (int i = 0; i < ROWS; i++) CHECK(found[i] == (values[2 * i + 1] > values[2 * i]));
+}
+
 CASE(a_norm_neither_overflows_nor_underflows) {
   tuff_array rows = F32(3, -4, 0x3p120f, 0x4p120f, 0x3p-120f, 0x4p-120f, 0, 0);
   tuff_array x = tuff_variable(RESHAPE(rows, 4, 2)), norm = REDUCE(x, NORM, -1);
