@@ -49,7 +49,7 @@ clean:
 
 include tools/setup.mk
 include ffi-tests/harness.mk
--include bindings/python/python.mk
+include bindings/python/python.mk
 include bindings/julia/julia.mk
 include examples/examples.mk
 include packaging/install.mk

@@ -20,8 +20,8 @@ $(BENCH_PROGRAMS) $(SOAK): $(BENCH_BUILD)/%: bench/%.c ffi-tests/c/check.c ffi-t
 	@$(CC) -std=c99 -O1 -D_GNU_SOURCE $(WARNINGS) -Iinclude -Iffi-tests/c $(filter %.c,$^) \
 		-L$(dir $(LIBRARY)) -Wl,-rpath,$(dir $(LIBRARY)) -ltuff -lm -pthread -o $@
 
-$(TOOLS)/bench-venv/bin/python: bench/requirements.txt
-	$(call venv,$<)
+$(TOOLS)/bench-venv/requirements.txt: bench/requirements.txt
+	$(venv)
 
 $(TOOLS)/llvm/libraries/libLLVM-19.so:
 	tools/unpack-debian $(TOOLS)/llvm libllvm19

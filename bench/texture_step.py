@@ -12,7 +12,7 @@ EXIT_UNAVAILABLE = 77
 CHECKED_STEPS = 10
 # The first loss tests the render. The later one tests the gradients and Adam too, whose first
 # steps magnify the rounding of a gradient that is nearly 0.
-TOLERANCES = {"first_loss": 1e-4, "loss": 1e-2}
+TOLERANCES = {"first_loss": 1e-4, "loss": 1e-3}
 
 
 def run(command: list[str], steps: int) -> dict[str, str] | None:

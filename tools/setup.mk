@@ -68,14 +68,18 @@ $(TOOLS)/debian/lvp.json:
 	tools/unpack-debian $(@D) mesa-vulkan-drivers
 	sed 's|"[^"]*libvulkan_lvp|"$(@D)/libraries/libvulkan_lvp|' $(@D)/usr/share/vulkan/icd.d/lvp_icd*.json > $@
 
-# Takes a requirements file. The copies give `python` a date of its own, which a link lacks.
+# A virtual environment keeps a copy of its requirements, since its python is a link, whose date
+# says nothing.
+$(TOOLS)/%/bin/python: $(TOOLS)/%/requirements.txt ;
+
 define venv
-python3 -m venv --clear --copies $(abspath $(@D)/..)
-$@ -m pip install --quiet --disable-pip-version-check --requirement $(1)
+python3 -m venv --clear $(@D)
+$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $< || { rm -r $(@D); exit 1; }
+cp $< $@
 endef
 
-$(TOOLS)/venv/bin/python: requirements-dev.txt
-	$(call venv,$<)
+$(TOOLS)/venv/requirements.txt: requirements-dev.txt
+	$(venv)
 
 VULKAN_FILES := $(DEBIAN_DRIVER) $(TOOLS)/loader/libvulkan.so.1 $(VALIDATION_LAYER)
 

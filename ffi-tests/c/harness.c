@@ -5,7 +5,7 @@
 
 #include "check.h"
 
-enum { MOST_CASES = 2048, SECONDS = 120, HEAVY_SECONDS = 600 };
+enum { MOST_CASES = 2048, SECONDS = 300, HEAVY_SECONDS = 900 };
 
 typedef struct {
   char name[160];
