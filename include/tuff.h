@@ -818,6 +818,9 @@ void tuff_clear_error(void);
 // derivatives need, and each variable's identity; a callback in that history is an error.
 tuff_blob tuff_export(const tuff_array *arrays, uint64_t count, uint32_t with_history);
 
+// The number of arrays in what `tuff_export` wrote.
+tuff_status tuff_import_count(const void *data, uint64_t bytes, uint64_t *out);
+
 // Reads the `count` arrays that `tuff_export` wrote into a context, and writes their handles to
 // `out`. A variable that the context already has is that variable.
 tuff_status tuff_import(tuff_context context,

@@ -30,6 +30,21 @@ pub unsafe extern "C" fn tuff_export(
     }
 }
 
+/// The number of arrays in what `tuff_export` wrote.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_import_count(
+    data: *const c_void,
+    bytes: u64,
+    out: *mut u64,
+) -> tuff_status {
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        call::value_out("tuff_import_count", out, || {
+            Ok(exchange::count(call::bytes(data, call::size(bytes))?)? as u64)
+        })
+    }
+}
+
 /// Reads the `count` arrays that `tuff_export` wrote into a context, and writes their handles to
 /// `out`. A variable that the context already has is that variable.
 #[unsafe(no_mangle)]

@@ -31,6 +31,23 @@ pub fn import(cx: &mut dyn Storage, sealed: &[u8]) -> Result<Vec<NodeId>> {
     })
 }
 
+/// How many arrays were exported.
+pub fn count(sealed: &[u8]) -> Result<usize> {
+    let mut payload = ARRAYS.open(sealed)?;
+    loop {
+        if let Record::Outputs(outputs) = next_record(&mut payload)? {
+            return Ok(outputs.len());
+        }
+    }
+}
+
+fn next_record<'a>(payload: &mut &'a [u8]) -> Result<Record<'a>> {
+    let (record, rest) = postcard::take_from_bytes(payload)
+        .map_err(|cause| error!(Format, "a record is invalid: {cause}"))?;
+    *payload = rest;
+    Ok(record)
+}
+
 fn invalid(what: &str) -> Error {
     error!(Format, "{what} is out of place")
 }
@@ -46,10 +63,7 @@ impl Reader<'_> {
     fn records(&mut self, mut payload: &[u8]) -> Result<Vec<NodeId>> {
         let mut made = Vec::new();
         loop {
-            let record;
-            (record, payload) =
-                postcard::take_from_bytes(payload).map_err(|cause| error!(Format, "{cause}"))?;
-            match record {
+            match next_record(&mut payload)? {
                 Record::Node(node) => made.push(self.node(node, &made)?),
                 Record::Control(control) => {
                     let control = self.control(control)?;

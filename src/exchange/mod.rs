@@ -14,7 +14,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub use export::export;
-pub use import::import;
+pub use import::{count, import};
 
 use crate::ad::Tracer;
 use crate::buffer::Stored;

@@ -119,12 +119,22 @@ impl Context {
         self.closed.load(Ordering::Acquire)
     }
 
-    /// Makes a handle stale at once; [`Self::settle`] frees what it held.
+    /// Makes a handle stale. What it held is freed now, or by the call that is running.
     pub(super) fn remove(&self, handle: Handle) -> Option<Entry> {
+        let mut guard = self.state.try_lock();
         let mut table = self.table.lock();
         let entry = table.entries.remove(&handle)?;
-        table.released.push(entry);
-        self.unsettled.store(true, Ordering::Release);
+        match guard.as_mut().and_then(|guard| guard.as_mut()).filter(|state| !state.poisoned) {
+            Some(state) => {
+                drop(table);
+                state.free(entry);
+                state.graph.end_call();
+            }
+            None => {
+                table.released.push(entry);
+                self.unsettled.store(true, Ordering::Release);
+            }
+        }
         Some(entry)
     }
 

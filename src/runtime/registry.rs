@@ -28,15 +28,16 @@ pub fn add(context: Arc<Context>) {
     CONTEXTS.lock().push(context);
 }
 
-/// Calls `action` on the first context for which `probe` finds something.
+/// Calls `action` on the handle's context, with what `probe` finds there.
 fn search<F, T>(
+    handle: Handle,
     probe: impl Fn(&Context) -> Option<F>,
     action: impl FnOnce(&Arc<Context>, F) -> T,
 ) -> Option<T> {
     let last = LAST_USED.try_with(Cell::take).ok().flatten();
     let probed = |context: Arc<Context>| probe(&context).map(|found| (context, found));
-    let (context, found) =
-        last.and_then(probed).or_else(|| CONTEXTS.lock().iter().cloned().find_map(probed))?;
+    let owner = || CONTEXTS.lock().iter().find(|context| context.entry(handle).is_some()).cloned();
+    let (context, found) = last.and_then(probed).or_else(|| owner().and_then(probed))?;
     let result = action(&context, found);
     _ = LAST_USED.try_with(|last| last.set(Some(context)));
     Some(result)
@@ -47,7 +48,7 @@ pub fn with_owner<T>(
     handle: Handle,
     action: impl FnOnce(&Arc<Context>, Entry) -> Result<T>,
 ) -> Result<T> {
-    search(|context| context.entry(handle), action).unwrap_or_else(|| {
+    search(handle, |context| context.entry(handle), action).unwrap_or_else(|| {
         if ORPHANS.lock().contains(&handle) {
             bail!(InvalidHandle, "the context of handle {handle} was released; release it last");
         }
@@ -74,7 +75,7 @@ pub fn release(handle: Handle) -> Result<()> {
         context.settle();
         matches!(entry, Entry::Context)
     };
-    match search(|context| context.remove(handle), finish) {
+    match search(handle, |context| context.remove(handle), finish) {
         Some(true) => CONTEXTS.lock().retain(|context| context.handle != handle),
         Some(false) => {}
         None if ORPHANS.lock().remove(&handle) => {}

@@ -14,6 +14,8 @@ pub struct Session<'a> {
     pub context: &'a Context,
     /// Empty only while the session is suspended.
     guard: Option<MutexGuard<'a, Option<Box<State>>>>,
+    /// The array by which the context was found, to save looking it up again.
+    found: Option<(Handle, Entry)>,
 }
 
 /// Runs `action` with the context that `handle` belongs to, or is.
@@ -21,8 +23,9 @@ pub fn with_session<T>(
     handle: Handle,
     action: impl FnOnce(&mut Session<'_>) -> Result<T>,
 ) -> Result<T> {
-    registry::with_owner(handle, |context, _| {
-        let result = Session::open(context).and_then(|mut session| action(&mut session));
+    registry::with_owner(handle, |context, entry| {
+        let result =
+            Session::open(context, (handle, entry)).and_then(|mut session| action(&mut session));
         context.settle();
         result
     })
@@ -69,7 +72,7 @@ impl Drop for Session<'_> {
 }
 
 impl<'a> Session<'a> {
-    fn open(context: &'a Context) -> Result<Self> {
+    fn open(context: &'a Context, found: (Handle, Entry)) -> Result<Self> {
         let mut guard = context.state.lock();
         context.free_released(&mut guard);
         let Some(state) = guard.as_mut() else { bail!(InvalidHandle, "the context was released") };
@@ -79,7 +82,11 @@ impl<'a> Session<'a> {
             "an internal error has damaged the context; make a new one"
         );
         state.graph.enter_thread();
-        Ok(Self { context, guard: Some(guard) })
+        // A release may have come between the search and the lock; if the node is still there, the
+        // call simply came first.
+        let is_alive =
+            matches!(found.1, Entry::Array { node, .. } if state.graph.get(node).is_some());
+        Ok(Self { context, guard: Some(guard), found: is_alive.then_some(found) })
     }
 
     pub fn state(&mut self) -> &mut State {
@@ -90,7 +97,7 @@ impl<'a> Session<'a> {
     pub fn suspended<T>(&mut self, action: impl FnOnce() -> T) -> T {
         let call = self.suspend_call();
         self.state().suspended_calls += 1;
-        self.guard = None;
+        (self.guard, self.found) = (None, None);
         let result = action();
         self.guard = Some(self.context.state.lock());
         self.state().suspended_calls -= 1;
@@ -112,7 +119,8 @@ impl<'a> Session<'a> {
 
     /// The array's node, whether or not this thread may compute with it now.
     pub fn node(&mut self, handle: Handle) -> Result<NodeId> {
-        match self.entry(handle)? {
+        let found = self.found.take().filter(|found| found.0 == handle);
+        match found.map_or_else(|| self.entry(handle), |found| Ok(found.1))? {
             Entry::Array { node, .. } => {
                 self.touch(node);
                 Ok(node)
