@@ -2,7 +2,6 @@
 //!
 //! The C ABI is the only public interface. docs/architecture.md describes the modules; each
 //! imports only those declared after it.
-#![allow(dead_code)]
 
 mod capi;
 

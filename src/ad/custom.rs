@@ -1,10 +1,41 @@
 //! The host's rules. A missing direction is the transpose of the other.
 
-use super::passes::Seed;
+use std::cell::Cell;
+
+use super::passes::{self, Seed};
 use super::{Direction, Tracer, fit_seeds, or_zeros, pull_back};
 use crate::error::{Result, ensure};
-use crate::graph::NodeId;
 use crate::graph::host::Rule;
+use crate::graph::listing::Follow;
+use crate::graph::{Graph, Node, NodeId, Op};
+
+/// How deeply rules may call for other rules; it keeps a rule that never stops within the stack.
+const MAX_NESTING: usize = 16;
+
+thread_local! {
+    static NESTING: Cell<usize> = const { Cell::new(0) };
+}
+
+struct Nested;
+
+impl Nested {
+    fn enter() -> Result<Self> {
+        ensure!(
+            NESTING.get() < MAX_NESTING,
+            Derivative,
+            "rules nest more than {MAX_NESTING} deep, as when one applies itself to its seed; give \
+             it both a forward and a reverse rule"
+        );
+        NESTING.set(NESTING.get() + 1);
+        Ok(Self)
+    }
+}
+
+impl Drop for Nested {
+    fn drop(&mut self) {
+        NESTING.set(NESTING.get() - 1);
+    }
+}
 
 /// The tangent of each of the rule's values.
 pub fn push(
@@ -36,6 +67,7 @@ fn carry(
     args: &[NodeId],
     seeds: &[Seed],
 ) -> Result<Vec<Seed>> {
+    let _nested = Nested::enter()?;
     let (inputs, values) = args.split_at(rule.inputs);
     // The rule sees the values that carry it, so that it governs its own derivatives too.
     let outputs = values.iter().zip(0..).map(|(&value, index)| cx.ruled(value, tuple, index));
@@ -68,8 +100,51 @@ fn carry(
     let transposed = call(cx, opposite, &probes, from).and_then(|images| {
         let pairs = images.into_iter().zip(seeds).filter_map(|(image, &seed)| image.zip(seed));
         let (images, seeds): (Vec<_>, Vec<_>) = pairs.unzip();
-        pull_back(cx, &images, &seeds, &probes)
+        let transposed = pull_back(cx, &images, &seeds, &probes)?;
+        ensure!(
+            is_linear(cx, &probes, &images, &transposed),
+            Derivative,
+            "the rule is not linear in its seeds, so the missing direction cannot be derived from \
+             it; give both a forward and a reverse rule"
+        );
+        Ok(transposed)
     });
     probes.iter().for_each(|&probe| cx.settle_probe(probe));
     Ok(transposed?.into_iter().map(Some).collect())
+}
+
+/// Whether derivatives pass all along from the probes to their images, and do not depend on them.
+fn is_linear(g: &mut Graph, probes: &[NodeId], images: &[NodeId], transposed: &[NodeId]) -> bool {
+    let probes: Vec<NodeId> = probes.iter().copied().filter(|&probe| g[probe].traced).collect();
+    let oldest = probes.iter().map(|&probe| g[probe].serial).min().unwrap_or(u64::MAX);
+    let mut list = |ends: &[NodeId]| {
+        let follow =
+            |node: &Node| if node.serial >= oldest { Follow::All } else { Follow::Nothing };
+        g.list(&[&probes, ends].concat(), follow).0
+    };
+
+    let listing = list(images);
+    let everything: Vec<_> = listing.positions().collect();
+    let probed = passes::relevant(&listing, &listing.outputs[..probes.len()], &everything);
+    let blocks = |at: u32| {
+        let step = &listing[at];
+        let is_own_business = step.op.is_tuple() || matches!(step.op, Op::Output(_) | Op::Ruled(_));
+        !is_own_business
+            && !probed[at as usize]
+            && listing.args(at).iter().any(|&arg| probed[arg as usize])
+    };
+    if listing.positions().any(blocks) {
+        return false;
+    }
+
+    let listing = list(transposed);
+    let (probes, ends) = listing.outputs.split_at(probes.len());
+    let mut read = vec![false; listing.len()];
+    ends.iter().for_each(|&at| read[at as usize] = true);
+    for at in listing.positions().rev() {
+        if read[at as usize] {
+            listing.for_each_need(at, |arg| read[arg as usize] = true);
+        }
+    }
+    !probes.iter().any(|&probe| read[probe as usize])
 }

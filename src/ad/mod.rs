@@ -254,6 +254,7 @@ fn fit_seeds(
         let (wanted, given) = (graph[owner].dtype, graph[seed].dtype);
         ensure!(wanted == given, Type, "a {noun} is {given} and its array is {wanted}; cast it");
         check_float(graph, seed)?;
+        graph.use_in_lanes(seed).and_then(|()| graph.use_in_lanes(owner))?;
         let (shape, given): (Shape, Shape) = (graph.shape_here(owner), graph.shape_here(seed));
         if given.len() == 1 {
             return conform(graph, seed, owner);

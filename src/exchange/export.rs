@@ -11,7 +11,7 @@ use crate::error::{Result, bail, error};
 use crate::graph::control::{Control, Kind};
 use crate::graph::listing::{Follow, Listing, Position};
 use crate::graph::view::Layout;
-use crate::graph::{NodeId, Op, Role, Shared};
+use crate::graph::{Node, NodeId, Op, Role, Shared};
 
 #[derive(Default)]
 struct Writer {
@@ -21,12 +21,33 @@ struct Writer {
 
 /// `roots` have been evaluated.
 pub fn export(cx: &mut dyn Storage, roots: &[NodeId], with_history: bool) -> Result<Vec<u8>> {
-    let (listing, nodes) = cx.list(roots, |node| match node.op {
+    let follow = |node: &Node| match node.op {
         Op::Literal(_) => Follow::All,
         _ if !with_history => Follow::Nothing,
         _ if node.traced => Follow::All,
         _ => Follow::Value,
-    });
+    };
+    let (mut listing, mut nodes) = cx.list(roots, follow);
+    if listing
+        .positions()
+        .any(|at| matches!(listing[at].op, Op::Host(_) | Op::Rule(_) | Op::Ruled(_)))
+    {
+        // A callback that only a constant's value needs goes once that is computed.
+        let is_traced_user = |at: &Position| cx[nodes[*at as usize]].traced;
+        let operands =
+            listing.positions().filter(is_traced_user).flat_map(|at| listing.pick(at, &nodes));
+        let constants: Vec<NodeId> =
+            operands.filter(|&id| !cx[id].traced && !cx[id].op.is_tuple()).collect();
+        constants.iter().for_each(|&id| cx.touch(id));
+        cx.evaluate(&constants)?;
+        (listing, nodes) = cx.list(roots, follow);
+    }
+    let is_intact = |&&id: &&NodeId| cx[id].is_held();
+    let variables = nodes.iter().filter(is_intact).filter_map(|&id| cx.variable_info(id));
+    let intact: Vec<_> = variables
+        .filter(|variable| !variable.interrupted)
+        .map(|variable| variable.identity)
+        .collect();
     let mut writer = Writer::default();
     for (at, &id) in listing.positions().zip(&nodes) {
         let node = &cx[id];
@@ -45,12 +66,16 @@ pub fn export(cx: &mut dyn Storage, roots: &[NodeId], with_history: bool) -> Res
             (Op::Ruled(_), _) if !node.traced => SavedOp::Copy,
             _ => writer.op(&listing, at)?,
         };
+        let mut dropped = cx.dropped_history(id).filter(|_| with_history).cloned();
+        if let Some(dropped) = &mut dropped {
+            intact.iter().for_each(|&variable| dropped.exclude(variable));
+        }
         writer.write(&Record::Node(SavedNode {
             step: SavedStep { op, dtype: node.dtype, args: listing.args(at).to_vec() },
             dims: node.shape.dims().to_vec(),
             is_cut_off: node.sealed || !node.traced,
             value: value.as_deref().map(Bytes),
-            dropped: cx.dropped_history(id).filter(|_| with_history).cloned(),
+            dropped,
             label: cx.label(id),
         }))?;
     }

@@ -30,6 +30,7 @@ const ARRAYS: envelope::Format = envelope::Format { kind: 1, version: 1, content
 
 /// A graph, and the device that holds its values.
 pub trait Storage: Tracer {
+    fn evaluate(&mut self, nodes: &[NodeId]) -> Result<()>;
     fn download(&mut self, node: NodeId) -> Result<Vec<u8>>;
     fn store(&mut self, dtype: DType, bytes: &[u8]) -> Result<Arc<Stored>>;
 }

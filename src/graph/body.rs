@@ -26,6 +26,8 @@ struct OpenBody {
     parent: Option<BodyId>,
     depth: usize,
     opening: u64,
+    /// In an outermost body: the broadcast of the outer arrays that have been used in it.
+    lanes: Shape,
     /// Not counted as references.
     nodes: Vec<NodeId>,
 }
@@ -61,15 +63,13 @@ pub struct Draft {
     captures: Vec<NodeId>,
     capture_ports: HashMap<(NodeId, Role), u32>,
     open: Option<(BodyId, u64)>,
+    /// The lanes that its closed bodies were recorded for, even where no result needs them.
+    pub(super) lanes: Shape,
 }
 
 impl Draft {
     pub fn new(ports: Vec<Port>) -> Self {
         Self { ports, ..Self::default() }
-    }
-
-    pub fn is_open(&self) -> bool {
-        self.open.is_some()
     }
 
     pub fn captures(&self) -> &[NodeId] {
@@ -136,6 +136,19 @@ impl Graph {
         Ok(())
     }
 
+    /// Makes `x` an operand for each lane. In a body, an outer array adds its shape to the lanes.
+    pub fn use_in_lanes(&mut self, x: NodeId) -> Result<()> {
+        self.check_readable(x)?;
+        let parent = |id: &BodyId| self.bodies.get(*id)?.parent;
+        if self[x].shape.len() != 1
+            && let Some(id) = std::iter::successors(self.body(), parent).last()
+            && let Some(body) = &mut self.bodies.slots[usize::from(id.get()) - 1]
+        {
+            body.lanes = body.lanes.broadcast(&self.nodes[x].shape)?;
+        }
+        Ok(())
+    }
+
     pub(super) fn check_readable(&self, x: NodeId) -> Result<()> {
         ensure!(
             !self.in_body() || self[x].role == Role::Lane,
@@ -171,8 +184,14 @@ impl Graph {
         slots.resize_with(slots.len().max(slot + 1), || None);
         self.bodies.openings += 1;
         let (thread, opening) = (std::thread::current().id(), self.bodies.openings);
-        slots[slot] =
-            Some(OpenBody { thread, parent: self.bodies.current, depth, opening, nodes: vec![] });
+        slots[slot] = Some(OpenBody {
+            thread,
+            parent: self.bodies.current,
+            depth,
+            opening,
+            lanes: Shape::SCALAR,
+            nodes: vec![],
+        });
         self.bodies.current = Some(id);
         draft.open = Some((id, opening));
 
@@ -209,6 +228,9 @@ impl Graph {
     pub fn close_body(&mut self, draft: &mut Draft, outputs: &[NodeId]) -> Result<()> {
         self.check_innermost(draft)?;
         let body = self.body();
+        if let Some(open) = body.and_then(|id| self.bodies.get(id)) {
+            draft.lanes = draft.lanes.broadcast(&open.lanes)?;
+        }
         let (recorded, nodes) = self.list(outputs, |node| {
             let is_scalar_literal = matches!(node.op, Op::Literal(_)) && node.shape.len() == 1;
             if node.body == body || is_scalar_literal { Follow::All } else { Follow::Nothing }

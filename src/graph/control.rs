@@ -246,7 +246,8 @@ impl Graph {
             State,
             "a shared target is declared outside every body, and passed in as state"
         );
-        let id = self.make_in_role(Op::Copy, node.dtype, node.shape.clone(), Role::Target, &[x])?;
+        // Two targets that start out equal are still two.
+        let id = self.make_unique(Op::Copy, node.dtype, node.shape.clone(), Role::Target, &[x])?;
         self.share_value(id);
         Ok(id)
     }

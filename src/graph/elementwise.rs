@@ -20,7 +20,7 @@ macro_rules! binary_builders {
 impl Graph {
     binary_builders!(
         add Add, sub Sub, mul Mul, div Div, rem Rem, min Min, max Max, and And, or Or, xor Xor,
-        shl Shl, shr Shr, eq Eq, ne Ne, lt Lt, le Le
+         shr Shr, eq Eq, ne Ne, lt Lt, le Le
     );
 
     pub fn neg(&mut self, x: NodeId) -> Result<NodeId> {
@@ -132,7 +132,7 @@ impl Graph {
     pub(super) fn align(&mut self, operands: &[NodeId]) -> Result<(Shape, Args)> {
         let mut args = Args::from_slice(operands);
         if self.in_body() {
-            operands.iter().try_for_each(|&operand| self.check_readable(operand))?;
+            operands.iter().try_for_each(|&operand| self.use_in_lanes(operand))?;
             return Ok((Shape::SCALAR, args));
         }
         let mut shape = self[operands[0]].shape.clone();

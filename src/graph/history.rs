@@ -37,6 +37,18 @@ impl Dropped {
         self.0.iter().any(|&(from, low, high)| from == origin && (low..=high).contains(&serial))
     }
 
+    /// Leaves out a variable that is known never to have been dropped.
+    pub fn exclude(&mut self, Identity { origin, serial }: Identity) {
+        let covers = |&(from, low, high): &(u128, u64, u64)| {
+            from == origin && (low..=high).contains(&serial)
+        };
+        if let Some(index) = self.0.iter().position(covers) {
+            let (_, low, high) = self.0.swap_remove(index);
+            self.0.extend((low < serial).then(|| (origin, low, serial - 1)));
+            self.0.extend((serial < high).then(|| (origin, serial + 1, high)));
+        }
+    }
+
     fn include(&mut self, range: (u128, u64, u64)) {
         match self.0.iter_mut().find(|known| known.0 == range.0) {
             Some(known) => *known = (range.0, known.1.min(range.1), known.2.max(range.2)),
@@ -118,7 +130,7 @@ impl Graph {
 
     fn add_variable(&mut self, x: NodeId, variable: Variable) -> Result<NodeId> {
         let dtype = self.common_type(Domain::Floats, &[x])?;
-        self.check_readable(x)?;
+        self.use_in_lanes(x)?;
         let id = self.make_unique(Op::Variable, dtype, self.shape_here(x), Role::Lane, &[x])?;
         self.nodes[id].traced = true;
         self.history.by_identity.insert(variable.identity, id);
@@ -147,7 +159,7 @@ impl Graph {
     }
 
     pub fn detach(&mut self, x: NodeId) -> Result<NodeId> {
-        self.check_readable(x)?;
+        self.use_in_lanes(x)?;
         if self[x].traced { self.identity(Op::Detach, x, self.shape_here(x)) } else { Ok(x) }
     }
 

@@ -35,7 +35,7 @@ impl Graph {
     ) -> Result<NodeId> {
         let is_traced = self[target].traced || self[value].traced;
         if combine.is_none() && is_traced && !self.in_body() {
-            mask = Some(self.last_writers(target, index, value, mask)?);
+            mask = self.last_writers(target, index, value, mask)?;
         }
         self.scatter_distinct(combine, target, index, value, mask)
     }
@@ -80,11 +80,14 @@ impl Graph {
         index: NodeId,
         value: NodeId,
         mask: Option<NodeId>,
-    ) -> Result<NodeId> {
+    ) -> Result<Option<NodeId>> {
         let operands: Vec<_> = [index, value].into_iter().chain(mask).collect();
         let (lanes, _) = self.align(&operands)?;
+        if lanes.len() <= 1 {
+            return Ok(mask);
+        }
         let cells = self[target].shape.clone();
-        self.winners(Combine::Max, cells, lanes, index, mask)
+        self.winners(Combine::Max, cells, lanes, index, mask).map(Some)
     }
 
     /// Of the active lanes with one index, the lowest (`Min`) or the highest (`Max`).

@@ -194,6 +194,7 @@ impl Graph {
         let id = self.nodes.insert(node);
         self.touched.push(id);
         self.bodies.note(id);
+        self.count_hidden_history(id);
         Ok(id)
     }
 

@@ -185,6 +185,11 @@ impl Node {
         self.holders > 0
     }
 
+    /// Its references from other nodes and from the running call.
+    pub fn users(&self) -> u32 {
+        self.references - self.holders
+    }
+
     pub fn has_one_reference(&self) -> bool {
         self.references == 1
     }

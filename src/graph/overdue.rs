@@ -8,12 +8,18 @@ use super::{Graph, NodeId};
 /// Reading a loss and then two gradients stays below this, so what they share stays fused.
 const MAX_SPAN: u8 = 3;
 
+/// How often a history may pass through uncomputed constants before the last is computed unasked.
+const MAX_HIDDEN: u8 = 4;
+
 #[derive(Clone, Copy)]
 pub struct Age {
     /// When the node was made. Only equality matters, so it wraps.
     epoch: u8,
     /// How many evaluations its uncomputed history has outlasted.
     span: u8,
+    /// Twice the number of times that its history goes from a constant to a computed, traced node;
+    /// odd if it has been computed since the last. Nothing frees what such a constant holds.
+    hidden: u8,
 }
 
 #[derive(Default)]
@@ -38,11 +44,37 @@ impl Graph {
             if through < MAX_SPAN || node.op.is_tuple() {
                 span = span.max(through.min(MAX_SPAN));
             } else {
-                node.age = Age { epoch, span: 0 };
+                node.age = Age { epoch, span: 0, ..node.age };
                 self.overdue.nodes.push(arg);
             }
         }
-        Age { epoch, span }
+        Age { epoch, span, hidden: 0 }
+    }
+
+    /// Follows the history that a mask, an index or a `detach` keeps alive while it is fused.
+    pub(super) fn count_hidden_history(&mut self, id: NodeId) {
+        let node = &self[id];
+        let mut hidden = 0;
+        for operand in node.args.iter().map(|&arg| &self[arg]).filter(|arg| !arg.args.is_empty()) {
+            let mut count = operand.age.hidden | u8::from(operand.stored.is_some());
+            if operand.traced && !node.traced {
+                count += count & 1;
+            }
+            hidden = hidden.max(count);
+        }
+        if hidden >= 2 * MAX_HIDDEN && !node.traced && !node.op.is_tuple() && node.body.is_none() {
+            hidden = 0;
+            self.schedule(id);
+        }
+        self.nodes[id].age.hidden = hidden.min(2 * MAX_HIDDEN);
+    }
+
+    fn schedule(&mut self, id: NodeId) {
+        let Self { overdue, nodes, .. } = self;
+        if overdue.nodes.len() > 2 * nodes.len() {
+            overdue.nodes.retain(|&id| nodes.contains_key(id));
+        }
+        overdue.nodes.push(id);
     }
 
     /// A variable that follows from an earlier step is a parameter: the next step starts from it.
@@ -50,11 +82,7 @@ impl Graph {
         let node = &mut self.nodes[variable];
         if node.age.span > 0 && node.stored.is_none() && node.body.is_none() {
             node.age.span = 0;
-            let Self { overdue, nodes, .. } = self;
-            if overdue.nodes.len() > 2 * nodes.len() {
-                overdue.nodes.retain(|&id| nodes.contains_key(id));
-            }
-            overdue.nodes.push(variable);
+            self.schedule(variable);
         }
     }
 

@@ -8,7 +8,7 @@ use super::ir::{self, Address, Block, Case, Expr, Kernel, LocalInfo, Param, Slot
 use super::trace::Prints;
 use crate::buffer::FaultReport;
 use crate::dtype::{DType, Scalar};
-use crate::graph::control::{Control, Kind, member};
+use crate::graph::control::{Control, Kind};
 use crate::graph::listing::{Listing, Position, Step};
 use crate::graph::{Op, Role};
 use crate::op::Binary;
@@ -286,15 +286,11 @@ impl Emitter {
         outputs.iter().for_each(|&output| pending[listing.outputs[output] as usize] = true);
         for at in listing.positions().rev() {
             pending[at as usize] &= !written[at as usize];
-            let (op, args) = (&listing[at].op, listing.args(at));
-            match *op {
-                _ if !pending[at as usize] => {}
-                Op::Output(index) => {
-                    let (outlet, ports) = member(listing, args[0], index);
-                    outlet.needs.ones().for_each(|port| pending[ports[port] as usize] = true);
-                    members.entry(args[0]).or_default().push((at, index as usize));
+            if pending[at as usize] {
+                listing.for_each_need(at, |arg| pending[arg as usize] = true);
+                if let Op::Output(index) = listing[at].op {
+                    members.entry(listing.args(at)[0]).or_default().push((at, index as usize));
                 }
-                _ => op.value_operands(args).iter().for_each(|&arg| pending[arg as usize] = true),
             }
         }
         for at in listing.positions() {

@@ -12,6 +12,9 @@ use crate::exchange::Storage;
 use crate::graph::listing::{Follow, Listing};
 use crate::graph::{NodeId, Op, Shape};
 
+const LONG_LISTING: usize = 128;
+const RESTING_PLACES: usize = 8;
+
 impl Session<'_> {
     /// Computes `roots`, and starts the device on it without waiting.
     pub fn evaluate(&mut self, roots: &[NodeId]) -> Result<()> {
@@ -44,11 +47,37 @@ impl Session<'_> {
             (listing, nodes) = self.list_pending(roots);
         }
         if listing.len() > 0 {
+            self.add_resting_places(&mut listing, &nodes);
             let cancel = self.context.cancel.clone();
             execute(self.state(), listing, &nodes, &cancel)?;
             self.sweep_if_due(nodes.len());
         }
         Ok(())
+    }
+
+    /// Keeps the last steps of a long listing that other work continues from, so that reading each
+    /// stage of one recorded chain does not run it from its start.
+    fn add_resting_places(&self, listing: &mut Listing, nodes: &[NodeId]) {
+        if listing.len() < LONG_LISTING {
+            return;
+        }
+        let mut uses = vec![0_u32; listing.len()];
+        listing
+            .positions()
+            .flat_map(|at| listing.args(at))
+            .chain(&listing.outputs)
+            .for_each(|&at| uses[at as usize] += 1);
+        let is_continued = |&at: &u32| {
+            let node = &self[nodes[at as usize]];
+            matches!(listing[at].op, Op::Unary(_) | Op::Binary(_) | Op::Fma | Op::Select)
+                && node.users() > uses[at as usize]
+        };
+        let places: Vec<u32> =
+            listing.positions().rev().filter(is_continued).take(RESTING_PLACES + 1).collect();
+        // More than a few are a tape, such as a loss shares with its gradient.
+        if places.len() <= RESTING_PLACES {
+            listing.outputs.extend(places);
+        }
     }
 
     fn list_pending(&mut self, roots: &[NodeId]) -> (Listing, Vec<NodeId>) {
@@ -118,6 +147,10 @@ impl Session<'_> {
 }
 
 impl Storage for Session<'_> {
+    fn evaluate(&mut self, nodes: &[NodeId]) -> Result<()> {
+        Session::evaluate(self, nodes)
+    }
+
     fn download(&mut self, node: NodeId) -> Result<Vec<u8>> {
         self.read_to_vec(node)
     }

@@ -17,6 +17,7 @@ use crate::graph::listing::{Listing, Position, Step};
 use crate::graph::{NodeId, Op, print};
 use crate::kernel::ir::{Access, Axis, Collective, Limits};
 use crate::kernel::{Binding, Lowered, Plan, Prints, Task, Work, lower};
+use crate::op::Combine;
 
 struct Execution<'a> {
     state: &'a mut State,
@@ -293,8 +294,10 @@ impl Execution<'_> {
             return is_unshared;
         }
         let Some(mut link) = graph.get(self.nodes[result as usize]) else { return false };
-        // A traced result keeps its history, in which the target must stay computable.
-        if link.traced && (node.args.is_empty() || node.op.is_identity()) {
+        // A traced result keeps its history, in which the target must stay computable; and an
+        // extreme's derivative compares the two, so computing it again must not change a bit.
+        let is_extreme = matches!(link.op, Op::Scatter(Some(Combine::Min | Combine::Max)));
+        if link.traced && (node.args.is_empty() || node.op.is_identity() || is_extreme) {
             return false;
         }
         while matches!(link.op, Op::Scatter(_) | Op::Copy)

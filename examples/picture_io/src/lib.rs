@@ -76,7 +76,8 @@ pub unsafe extern "C" fn picture_write(
     // SAFETY: the caller's promise.
     let (path, rgb) = unsafe { (CStr::from_ptr(path), slice::from_raw_parts(rgb, bytes)) };
     let mut png = Vec::new();
-    let encoded = PngEncoder::new(&mut png).write_image(rgb, width, height, ExtendedColorType::Rgb8);
+    let encoded =
+        PngEncoder::new(&mut png).write_image(rgb, width, height, ExtendedColorType::Rgb8);
     report(encoded.and_then(|()| Ok(std::fs::write(as_path(path), png)?)))
 }
 

@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 import pytest
+
 import tuff
 
 LANES, CELLS, MOST_TRIPS = 19, 5, 3

@@ -6,6 +6,7 @@ import random
 import mpmath
 import numpy as np
 import pytest
+
 import tuff
 
 LANES = 4
