@@ -1,11 +1,15 @@
 //! Generated code in executable memory, and how it is called.
 
+use std::sync::atomic::AtomicBool;
+
 use memmap2::{Mmap, MmapMut};
 
 use super::memory::Span;
 
 /// Generated code may read and write up to the next multiple of this many lanes.
 pub const GRANULE: usize = 64;
+/// The most lanes that it works on at once.
+pub const WIDEST_STRIDE: usize = 128;
 /// The size of a spilled register.
 pub const SLOT_BYTES: usize = 64;
 /// Scratch that the code uses below its spills.
@@ -24,6 +28,11 @@ pub struct Frame {
     pub buffers: *const Span,
     pub spills: *mut u8,
     pub faults: u64,
+    /// Of the rows of locals.
+    pub pitch: usize,
+    pub cancel: *const AtomicBool,
+    /// All bits if a loop may leave a few lanes unfinished, and else none.
+    pub may_pause: usize,
 }
 
 /// The functions of one plan.

@@ -89,6 +89,23 @@ entry_points! {
     avx512 "avx2,fma,bmi1,bmi2,lzcnt,popcnt,f16c,avx512f,avx512bw,avx512cd,avx512dq,avx512vl";
 }
 
+/// How far ahead of its use a buffer is fetched.
+pub const PREFETCH_BYTES: usize = 2048;
+pub const CACHE_LINE: usize = 64;
+
+/// Asks for memory that a stream will soon reach. The processor would stop at the page's end.
+#[inline(always)]
+pub fn prefetch_beyond(data: *const u8, bytes: usize) {
+    for line in 0..bytes.div_ceil(CACHE_LINE) {
+        let _address = data.wrapping_add(PREFETCH_BYTES + line * CACHE_LINE);
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: no address can make a prefetch fault.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
+        }
+    }
+}
+
 /// While it lives, the thread rounds to nearest, keeps subnormals and traps on nothing, whatever
 /// the host has set.
 pub struct IeeeMode {

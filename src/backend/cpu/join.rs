@@ -1,11 +1,12 @@
 //! Joins values by a [`Combine`], in an order that depends only on how many there are.
 
-use std::array::from_fn;
+use std::hint::black_box;
+use std::mem::MaybeUninit;
 use std::slice;
 
 use half::f16;
 
-use super::isa::{Isa, Routine};
+use super::isa::{Isa, Routine, prefetch_beyond};
 use crate::dtype::DType;
 use crate::math::scalar::Number;
 use crate::op::Combine;
@@ -94,10 +95,10 @@ pub fn folder(isa: Isa, dtype: DType, combine: Combine) -> Routine<Fold> {
     ))
 }
 
-/// Enough independent accumulators to hide the latency of the widest vectors.
-const ACCUMULATORS: usize = 64;
 /// Narrower rows than this are joined several at a time.
 const NARROW: usize = 16;
+/// How many vectors of that width are joined pairwise.
+const VECTORS: usize = 64;
 
 #[inline(always)]
 fn fold_slabs<T: Copy>(
@@ -136,35 +137,54 @@ fn fold_rows<T: Copy>(rows: &[T], target: &mut [T], join: impl Fn(T, T) -> T) {
     }
 }
 
+/// Joins fours of vectors, and then fours of their results. Accumulators carried round a loop would
+/// save the stores, but compilers do not keep those in vectors reliably.
 #[inline(always)]
-fn fold_row<T: Copy>(row: &[T], start: T, join: impl Fn(T, T) -> T + Copy) -> T {
-    let (long, rest) = row.as_chunks::<ACCUMULATORS>();
-    let (short, rest) = rest.as_chunks::<NARROW>();
-    let mut narrow = fold_arrays(short, join);
-    if let Some(wide) = fold_arrays(long, join) {
-        let quarters = join_halves::<T, NARROW>(&join_halves::<T, 32>(&wide, join), join);
-        narrow = Some(narrow.map_or(quarters, |narrow| from_fn(|i| join(quarters[i], narrow[i]))));
-    }
-    let mut total = start;
-    if let Some(narrow) = narrow {
-        let [a, b, c, d] = join_halves(&join_halves::<T, 8>(&narrow, join), join);
-        total = join(start, join(join(a, c), join(b, d)));
+fn fold_row<T: Copy>(row: &[T], mut total: T, join: impl Fn(T, T) -> T + Copy) -> T {
+    let (vectors, rest) = row.as_chunks::<NARROW>();
+    let mut scratch = MaybeUninit::<[[T; NARROW]; VECTORS / 2]>::uninit();
+    let scratch = scratch.as_mut_ptr().cast::<[T; NARROW]>();
+    for vectors in vectors.chunks(VECTORS) {
+        let (mut source, mut count) = (vectors.as_ptr(), vectors.len());
+        // SAFETY: each round reads what the last wrote, and writes at most half as many.
+        unsafe {
+            while count > 1 {
+                for group in 0..count / 4 {
+                    let four = source.add(4 * group);
+                    prefetch_beyond(four.cast(), size_of::<[[T; NARROW]; 4]>());
+                    let pairs = (
+                        join_lanes(*four, *four.add(1), join),
+                        join_lanes(*four.add(2), *four.add(3), join),
+                    );
+                    *scratch.add(group) = join_lanes(pairs.0, pairs.1, join);
+                }
+                let (last, mut next) = (scratch.add((count / 4).max(1) - 1), count - count % 4);
+                if next == 0 {
+                    (*last, next) = (*source, 1);
+                }
+                for at in next..count {
+                    let last = black_box(last);
+                    *last = join_lanes(*last, *source.add(at), join);
+                }
+                (source, count) = (scratch.cast_const(), (count / 4).max(1));
+            }
+            let [a, b, c, d] = join_halves(&join_halves::<T, 8>(&*black_box(source), join), join);
+            total = join(total, join(join(a, c), join(b, d)));
+        }
     }
     rest.iter().fold(total, |total, &value| join(total, value))
 }
 
 #[inline(always)]
-fn fold_arrays<T: Copy, const N: usize>(
-    arrays: &[[T; N]],
+pub fn join_lanes<T: Copy, const N: usize>(
+    mut a: [T; N],
+    b: [T; N],
     join: impl Fn(T, T) -> T,
-) -> Option<[T; N]> {
-    let mut totals = *arrays.first()?;
-    for array in &arrays[1..] {
-        for lane in 0..N {
-            totals[lane] = join(totals[lane], array[lane]);
-        }
+) -> [T; N] {
+    for lane in 0..N {
+        a[lane] = join(a[lane], b[lane]);
     }
-    Some(totals)
+    a
 }
 
 #[inline(always)]

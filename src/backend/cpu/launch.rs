@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use smallvec::SmallVec;
 
 use super::isa::IeeeMode;
-use super::layout::{Layout, TILE};
+use super::layout::{Layout, TILE, pitch};
 use super::memory::{Allocation, Pool, Shared, Span};
 use super::plan::{Plan, Reduced, Register};
 use super::reduce::{Reducer, Tiling};
@@ -43,7 +43,7 @@ pub fn run(resources: &Resources, plan: &Plan, layout: &Layout, launch: &Launch)
     let pieces = tiling.map_or(lanes.div_ceil(block), |tiling| tiling.pieces());
     let threads = threads.at_most(pieces);
     for local in &plan.locals {
-        let fits = u32::try_from(local.len as usize * block).is_ok();
+        let fits = i32::try_from(local.len as usize * pitch(block)).is_ok();
         ensure!(fits, OutOfMemory, "each lane needs an array of {} elements", local.len);
     }
 

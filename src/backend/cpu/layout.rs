@@ -18,7 +18,9 @@ pub struct Layout {
     pub homes: Vec<(Register, usize)>,
     /// For the loads and then the stores, where they lie if a block's padding would overrun.
     pub staging: Vec<usize>,
+    /// Locals lie apart, in rows of [`pitch`] lanes.
     pub locals: Vec<usize>,
+    pub local_bytes_per_lane: usize,
     /// The stack of registers that loops and switches have moved.
     pub stack: usize,
     pub bytes_per_lane: usize,
@@ -49,21 +51,29 @@ pub fn lay_out(plan: &mut Plan) -> Layout {
     let stack = stack_bytes(plan, &steps);
     plan.steps = steps;
 
-    let mut end = registers + stack;
-    let mut take = |bytes| {
-        let start = end;
-        end += bytes;
-        start
-    };
-    let bound = plan.loads.iter().chain(&plan.stores);
-    let staging = bound.map(|&(register, _)| take(plan.size(register))).collect();
-    let first_local = take(0);
-    let locals = plan.locals.iter().map(|it| take(it.len.max(1) as usize * it.dtype.size()));
-    let locals = locals.collect();
+    let bound = plan.loads.iter().chain(&plan.stores).map(|&(register, _)| plan.size(register));
+    let (staging, bytes_per_lane) = in_turn(registers + stack, bound);
+    let locals = plan.locals.iter().map(|it| it.len.max(1) as usize * it.dtype.size());
+    let (locals, local_bytes_per_lane) = in_turn(0, locals);
     let block = (REGISTER_BYTES / (registers + stack / 2).max(1)).clamp(SMALLEST_BLOCK, TILE);
-    let block = block.min(LOCAL_BYTES / (end - first_local).max(1)).max(plan.granule);
+    let block = block.min(LOCAL_BYTES / local_bytes_per_lane.max(1)).max(plan.granule);
     let block = 1 << block.ilog2();
-    Layout { homes, staging, locals, stack: registers, bytes_per_lane: end, block }
+    Layout { homes, staging, locals, local_bytes_per_lane, stack: registers, bytes_per_lane, block }
+}
+
+/// Where things of these sizes begin, one after another, and where the last ends.
+fn in_turn(mut end: usize, sizes: impl Iterator<Item = usize>) -> (Vec<usize>, usize) {
+    let starts = sizes.map(|size| {
+        end += size;
+        end - size
+    });
+    (starts.collect(), end)
+}
+
+/// The lanes from one row of a local to the next. A power of two would put a lane's cells all in
+/// one cache set.
+pub fn pitch(block: usize) -> usize {
+    block + 16
 }
 
 struct Placer<'a> {

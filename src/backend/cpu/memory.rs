@@ -10,10 +10,10 @@ use std::time::Duration;
 use memmap2::MmapMut;
 use parking_lot::Mutex;
 
+use super::isa::CACHE_LINE;
 use crate::backend::Memory;
 use crate::error::{Result, ensure, error};
 
-const CACHE_LINE: usize = 64;
 const HUGE_PAGE: usize = 2 << 20;
 /// Below this the heap is as good a pool as ours.
 const SMALLEST_MAPPED: usize = 64 << 10;

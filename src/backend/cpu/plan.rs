@@ -246,6 +246,16 @@ impl Plan {
         self.slots[slot.index()].dtype
     }
 
+    /// Generated loops find more in the table of registers: a u32 for each lane, which is 0 for
+    /// padding, and the memory of each local.
+    pub fn presence(&self) -> Register {
+        Register(self.sizes.len() as u32)
+    }
+
+    pub fn local(&self, local: u32) -> Register {
+        Register(self.presence().0 + 1 + local)
+    }
+
     /// The registers that lie in buffers or in a reduction's tile.
     pub fn bound_registers(&self) -> impl Iterator<Item = Register> {
         let reduced = self.reductions.iter().filter_map(|reduction| match reduction.source {

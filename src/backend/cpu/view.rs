@@ -1,6 +1,10 @@
 //! Loads from a strided view, one run along its innermost axis at a time.
 
+use std::mem::{replace, take};
+
 use smallvec::SmallVec;
+
+const SHORT_RUN: usize = 16;
 
 struct Axis {
     size: u32,
@@ -28,33 +32,53 @@ pub fn load<W: Copy>(source: &[W], layout: &[u64], first: usize, mut target: &mu
     let Some((inner, outer)) = axes.split_first_mut() else {
         return target.fill(source[index as usize]);
     };
-    let (size, stride, mut at) = (inner.size, inner.stride, inner.at);
     while !target.is_empty() {
-        let run;
-        (run, target) = target.split_at_mut(target.len().min((size - at) as usize));
-        copy_run(source, index, stride, run);
-        index = index.wrapping_sub(std::mem::take(&mut at).wrapping_mul(stride));
+        let size = inner.size as usize;
+        // Whole short runs are copied side by side, one element of each at a time.
+        let short =
+            outer.first().filter(|_| size < SHORT_RUN && inner.at == 0 && target.len() >= size);
+        let (part, runs);
+        if let Some(next) = short {
+            runs = (next.size - next.at).min((target.len() / size) as u32);
+            (part, target) = target.split_at_mut(runs as usize * size);
+            for at in 0..inner.size {
+                let start = index.wrapping_add(at.wrapping_mul(inner.stride));
+                copy_spaced(source, start, next.stride, &mut part[at as usize..], size);
+            }
+        } else {
+            runs = 1;
+            (part, target) = target.split_at_mut(target.len().min(size - inner.at as usize));
+            match inner.stride {
+                0 => part.fill(source[index as usize]),
+                1 => part.copy_from_slice(&source[index as usize..][..part.len()]),
+                stride => copy_spaced(source, index, stride, part, 1),
+            }
+            index = index.wrapping_sub(take(&mut inner.at).wrapping_mul(inner.stride));
+        }
+        let mut steps = runs;
         for axis in outer.iter_mut() {
-            index = index.wrapping_add(axis.stride);
-            axis.at += 1;
+            index = index.wrapping_add(steps.wrapping_mul(axis.stride));
+            axis.at += replace(&mut steps, 1);
             if axis.at < axis.size {
                 break;
             }
-            index = index.wrapping_sub(std::mem::take(&mut axis.at).wrapping_mul(axis.stride));
+            index = index.wrapping_sub(take(&mut axis.at).wrapping_mul(axis.stride));
         }
     }
 }
 
+/// Fills every `spacing`th element of the target.
 #[inline(always)]
-fn copy_run<W: Copy>(source: &[W], mut index: u32, stride: u32, run: &mut [W]) {
-    match stride {
-        0 if run.len() >= 8 => run.fill(source[index as usize]),
-        1 if run.len() >= 8 => run.copy_from_slice(&source[index as usize..][..run.len()]),
-        _ => {
-            for element in run {
-                *element = source[index as usize];
-                index = index.wrapping_add(stride);
-            }
-        }
+fn copy_spaced<W: Copy>(
+    source: &[W],
+    mut index: u32,
+    stride: u32,
+    target: &mut [W],
+    spacing: usize,
+) {
+    let mut at = 0;
+    while at < target.len() {
+        target[at] = source[index as usize];
+        (at, index) = (at + spacing, index.wrapping_add(stride));
     }
 }

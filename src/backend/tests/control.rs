@@ -6,8 +6,8 @@ use super::job::{Job, Random};
 use super::{subjects, subjects_with};
 use crate::backend::Options;
 use crate::buffer::FaultReport;
-use crate::dtype::DType;
-use crate::kernel::ir::{Expr, Stmt, Value};
+use crate::dtype::{DType, Scalar};
+use crate::kernel::ir::{Access, Address, Expr, Stmt, Value};
 use crate::op::Binary;
 
 #[test]
@@ -44,6 +44,45 @@ fn locals_follow_their_lanes() {
         });
         job.store(total[0]);
         job.check(&mut subjects, &format!("{spread} trip counts"));
+    }
+}
+
+/// Each lane walks a table until it leaves it, so that one trip too many would be a fault. A few
+/// walk much farther than the rest, and each keeps a tally that a repeated trip would spoil.
+#[test]
+fn a_finished_lane_does_nothing_more() {
+    let (mut subjects, mut random) = (subjects(), Random(14));
+    for dtype in [DType::F32, DType::F64] {
+        let mut job = Job::new(2001);
+        let mut weights = random.whole_numbers(dtype, 1, 300);
+        weights[290] = Scalar::from_f64(dtype, f64::INFINITY).bits;
+        let (slot, tally) = (job.slot(dtype, Access::Read, weights), job.local(dtype, 2));
+        let starts =
+            (0..job.lanes).map(|lane| 300 - random.below(if lane % 9 == 0 { 300 } else { 12 }));
+        let start = job.load(DType::U32, starts.map(|start| start as u64).collect());
+        let [zero, one] = [0u32, 1].map(|index| job.constant(index));
+        let nothing = job.constant(Scalar::zero(dtype));
+        for index in [zero, one] {
+            job.push(Stmt::StoreLocal { local: tally, index, value: nothing });
+        }
+        let is_inside = |job: &mut Job, state: &[Value]| job.with(Binary::Lt, state[0], 300u32);
+        let end = job.repeat(&[start, nothing], is_inside, |job, state| {
+            let index = job.with(Binary::And, state[0], 1u32);
+            let before = job.define(dtype, Expr::LoadLocal { local: tally, index });
+            let value = job.with(Binary::Add, before, Scalar::from_f64(dtype, 1.0));
+            job.push(Stmt::StoreLocal { local: tally, index, value });
+            let weight = job.define(
+                dtype,
+                Expr::Gather(Address { slot, index: state[0], mask: None, site: 1 }),
+            );
+            let condition = job.with(Binary::Eq, state[0], 300u32);
+            job.push(Stmt::Fault { condition, site: 2 });
+            let term = job.binary(Binary::Chain, before, weight);
+            vec![job.with(Binary::Add, state[0], 1u32), job.binary(Binary::Add, state[1], term)]
+        });
+        let count = job.define(dtype, Expr::LoadLocal { local: tally, index: one });
+        [end[0], end[1], count].into_iter().for_each(|value| _ = job.store(value));
+        job.check(&mut subjects, &format!("{dtype}"));
     }
 }
 

@@ -20,6 +20,7 @@ use crate::op::{Binary, Combine};
 const TILE_ROWS: usize = 6;
 const PANEL_DEPTH: usize = 64;
 const PANEL_BYTES: usize = PANEL_DEPTH * 256;
+const BAND_ROWS: usize = 8 * TILE_ROWS;
 const TASK_ROWS: usize = 64 * TILE_ROWS;
 const TASK_COLUMNS: usize = 64;
 /// The depth is split, into parts no shorter than this, until there are this many tasks.
@@ -160,6 +161,7 @@ impl<T: Factor> Task<T> {
     unsafe fn run<const WIDTH: usize, const FUSED: bool>(&self) {
         let mut panel = Panel(std::mem::MaybeUninit::uninit());
         let panel = panel.0.as_mut_ptr().cast::<[T; WIDTH]>();
+        let mut band = std::mem::MaybeUninit::<[[T; BAND_ROWS]; PANEL_DEPTH]>::uninit();
         for column in self.columns.clone().step_by(WIDTH) {
             let columns = column..self.columns.end.min(column + WIDTH);
             for start in self.depth.clone().step_by(PANEL_DEPTH) {
@@ -168,12 +170,35 @@ impl<T: Factor> Task<T> {
                 unsafe {
                     self.pack(panel, &depth, &columns);
                     let panel = std::slice::from_raw_parts(panel, depth.len());
-                    for row in self.rows.clone().step_by(TILE_ROWS) {
-                        self.tile::<WIDTH, FUSED>(panel, row, &depth, &columns);
+                    for first in self.rows.clone().step_by(BAND_ROWS) {
+                        let rows = first..self.rows.end.min(first + BAND_ROWS);
+                        let band = self.band(band.as_mut_ptr(), &rows, &depth);
+                        for row in rows.step_by(TILE_ROWS) {
+                            let left = Matrix { data: band.at(row - first, 0), ..band };
+                            self.tile::<WIDTH, FUSED>(panel, left, row, &depth, &columns);
+                        }
                     }
                 }
             }
         }
+    }
+
+    /// Part of the left operand. A long transposed one is copied, since its columns may all fall
+    /// in one cache set.
+    #[inline(always)]
+    unsafe fn band(
+        &self,
+        copy: *mut [[T; BAND_ROWS]; PANEL_DEPTH],
+        rows: &Range<usize>,
+        depth: &Range<usize>,
+    ) -> Matrix<T> {
+        let band = Matrix { data: self.left.at(rows.start, depth.start), ..self.left };
+        if band.column_step <= 2 * BAND_ROWS || rows.len() < BAND_ROWS {
+            return band;
+        }
+        // SAFETY: the caller vouches for the ranges, and the band's columns are consecutive.
+        (0..depth.len()).for_each(|k| unsafe { (*copy)[k] = *band.at(0, k).cast() });
+        Matrix { data: copy.cast(), row_step: 1, column_step: BAND_ROWS }
     }
 
     #[inline(always)]
@@ -183,19 +208,20 @@ impl<T: Factor> Task<T> {
         depth: &Range<usize>,
         columns: &Range<usize>,
     ) {
-        for (packed, k) in depth.clone().enumerate() {
-            // SAFETY: the caller vouches for the ranges and the panel.
-            unsafe {
-                let (packed, row) = (panel.add(packed), self.right.at(k, columns.start));
-                if self.right.column_step == 1 && columns.len() == WIDTH {
-                    packed.write(*row.cast());
-                    continue;
+        // SAFETY: the caller vouches for the ranges and the panel.
+        unsafe {
+            if self.right.column_step == 1 && columns.len() == WIDTH {
+                for (packed, k) in depth.clone().enumerate() {
+                    panel.add(packed).write(*self.right.at(k, columns.start).cast());
                 }
-                packed.write([T::from_word(0); WIDTH]);
-                for (lane, element) in (&mut *packed)[..columns.len()].iter_mut().enumerate() {
-                    *element = row.add(lane * self.right.column_step).read_volatile();
-                }
+                return;
             }
+            if columns.len() < WIDTH {
+                panel.write_bytes(0, depth.len());
+            }
+            let first = self.right.at(depth.start, columns.start);
+            let right = Matrix { data: first, ..self.right };
+            pack_columns(right, depth.len(), columns.len(), panel.cast(), WIDTH);
         }
     }
 
@@ -203,20 +229,20 @@ impl<T: Factor> Task<T> {
     unsafe fn tile<const WIDTH: usize, const FUSED: bool>(
         &self,
         panel: &[[T; WIDTH]],
+        left: Matrix<T>,
         first_row: usize,
         depth: &Range<usize>,
         columns: &Range<usize>,
     ) {
         // Rows beyond the end repeat the last, and are not stored.
-        let left: [_; TILE_ROWS] = std::array::from_fn(|row| {
-            self.left.at((first_row + row).min(self.rows.end - 1), depth.start)
-        });
+        let starts: [_; TILE_ROWS] =
+            std::array::from_fn(|row| left.at(row.min(self.rows.end - 1 - first_row), 0));
         let mut sums = [[T::from_word(0); WIDTH]; TILE_ROWS];
         for (k, right) in panel.iter().enumerate() {
             macro_rules! rows {
                 ($($row:literal)*) => {$(
                     // SAFETY: the caller vouches for the rows and the depth.
-                    let a = unsafe { *left[$row].add(k * self.left.column_step) };
+                    let a = unsafe { *starts[$row].add(k * left.column_step) };
                     for lane in 0..WIDTH {
                         let (b, sum) = (right[lane], sums[$row][lane]);
                         sums[$row][lane] = if FUSED { a.fused(b, sum) } else { a.mul(b).add(sum) };
@@ -263,5 +289,29 @@ impl<T: Factor> Task<T> {
             let [a, b] = factors.map(|factor| Into::<Scalar>::into(factor).bits);
             sum.add(T::from_word(chain.fold([a, b, 0])))
         })
+    }
+}
+
+/// Copies the corner of a matrix to rows of `width`. It reads four columns together, which suits a
+/// transposed matrix and keeps to a few cache lines however far apart the columns are.
+#[inline(never)]
+unsafe fn pack_columns<T: Copy>(
+    from: Matrix<T>,
+    rows: usize,
+    columns: usize,
+    to: *mut T,
+    width: usize,
+) {
+    // SAFETY: the caller vouches for both.
+    unsafe {
+        for column in (0..columns - columns % 4).step_by(4) {
+            for row in 0..rows {
+                let four = [0, 1, 2, 3].map(|next| *from.at(row, column + next));
+                to.add(row * width + column).cast::<[T; 4]>().write(four);
+            }
+        }
+        for column in columns - columns % 4..columns {
+            (0..rows).for_each(|row| to.add(row * width + column).write(*from.at(row, column)));
+        }
     }
 }

@@ -8,11 +8,10 @@ use std::array::from_fn;
 use std::slice;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::super::isa::Isa;
-use super::super::join::Joinable;
+use super::super::isa::{Isa, Level, prefetch_beyond};
+use super::super::join::{Joinable, join_lanes};
 use super::super::launch::Resources;
 use super::super::memory::Shared;
-use super::super::routines::CHUNK;
 use crate::dtype::Scalar;
 use crate::kernel::ir::Axis;
 use crate::math::scalar::Element;
@@ -64,7 +63,8 @@ pub unsafe fn scan<T: Joinable + Element>(
         Combine::Add => Scalar::from_f64(T::DTYPE, -0.0),
         _ => combine.identity(T::DTYPE),
     };
-    let identity = T::from_word(identity.bits);
+    let has_avx2 = isa.level() != Level::Baseline;
+    let scan = Stage::Scan { identity: T::from_word(identity.bits), has_avx2 };
     macro_rules! routine {
         ($($variant:ident)*) => {
             match combine {
@@ -86,7 +86,7 @@ pub unsafe fn scan<T: Joinable + Element>(
     let items = outer * strips * per_strip;
     if per_strip == 1 {
         return threads.share(items, &|_, queue| {
-            queue.items().for_each(|item| run(item, Stage::Scan { identity }));
+            queue.items().for_each(|item| run(item, scan));
         });
     }
     // Segments are taken singly and in order, so the one that a thread waits for has been begun.
@@ -94,7 +94,7 @@ pub unsafe fn scan<T: Joinable + Element>(
     threads.share(items, &|_, _| {
         while let Some(item) = Some(taken.fetch_add(1, Ordering::Relaxed)).filter(|&it| it < items)
         {
-            run(item, Stage::Scan { identity });
+            run(item, scan);
             for spins in (0u64..).take_while(|_| published.load(Ordering::Acquire) != item) {
                 if spins < 100 { std::hint::spin_loop() } else { std::thread::yield_now() }
             }
@@ -106,8 +106,9 @@ pub unsafe fn scan<T: Joinable + Element>(
     });
 }
 
+#[derive(Clone, Copy)]
 enum Stage<T> {
-    Scan { identity: T },
+    Scan { identity: T, has_avx2: bool },
     CarryIntoLast,
     CarryIntoRest,
 }
@@ -123,7 +124,7 @@ impl<T: Copy> Segment<T> {
             let read = |start, at| slice::from_raw_parts(row(start, at), width);
             let write = |at| slice::from_raw_parts_mut(row(target, at), width);
             let carried = match (stage, step) {
-                (&Stage::Scan { identity }, 1 | -1) => {
+                (&Stage::Scan { identity, has_avx2 }, 1 | -1) => {
                     let lowest = if step < 0 { last } else { 0 };
                     let values = slice::from_raw_parts_mut(row(target, lowest), rows);
                     let mut source = source;
@@ -132,7 +133,11 @@ impl<T: Copy> Segment<T> {
                         values.reverse();
                         source = row(target, lowest);
                     }
-                    scan_run(source, row(target, lowest), rows, identity, join);
+                    let run = (source, row(target, lowest), rows);
+                    match size_of::<T>() {
+                        4 => scan_run::<T, 8>(run, identity, has_avx2, join),
+                        _ => scan_run::<T, 4>(run, identity, has_avx2, join),
+                    }
                     if step < 0 {
                         slice::from_raw_parts_mut(row(target, lowest), rows).reverse();
                     }
@@ -162,43 +167,77 @@ impl<T: Copy> Segment<T> {
     }
 }
 
-/// Scans consecutive elements; the source may be the target.
+/// Scans consecutive elements, `N` of which are 32 bytes. The source may be the target.
 #[inline(always)]
-unsafe fn scan_run<T: Copy>(
-    source: *const T,
-    target: *mut T,
-    len: usize,
+unsafe fn scan_run<T: Copy, const N: usize>(
+    (source, target, len): (*const T, *mut T, usize),
     identity: T,
+    has_avx2: bool,
     join: impl Fn(T, T) -> T + Copy,
 ) {
-    let mut carry = identity;
-    // SAFETY: the caller vouches for `len` elements of each.
+    let mut carry = [identity; N];
+    // SAFETY: the caller vouches for `len` elements of each, and for the instructions.
     unsafe {
-        for chunk in 0..len / CHUNK {
-            let mut values = *source.cast::<[T; CHUNK]>().add(chunk);
-            values = join_halves::<T, 1>(values, identity, join);
-            values = join_halves::<T, 2>(values, identity, join);
-            values = join_halves::<T, 4>(values, identity, join);
-            values = join_halves::<T, 8>(values, identity, join);
-            let joined: [T; CHUNK] = from_fn(|lane| join(carry, values[lane]));
-            *target.cast::<[T; CHUNK]>().add(chunk) = joined;
-            carry = joined[CHUNK - 1];
+        for chunk in 0..len / N {
+            let mut values = *source.cast::<[T; N]>().add(chunk);
+            prefetch_beyond(source.add(chunk * N).cast(), 1);
+            prefetch_beyond(target.add(chunk * N).cast(), 1);
+            // Each round turns scans of so many elements into scans of twice as many.
+            macro_rules! rounds {
+                ($($half:literal)*) => {$(
+                    if $half < N {
+                        let before = shuffle(values, identity, has_avx2, const { sources(N, $half) });
+                        values = join_lanes(before, values, join);
+                    }
+                )*};
+            }
+            rounds!(1 2 4);
+            *target.cast::<[T; N]>().add(chunk) = join_lanes(carry, values, join);
+            // Joining the result's last lane itself would lengthen the chain from chunk to chunk.
+            let last = shuffle(values, identity, has_avx2, const { sources(N, 0) });
+            carry = join_lanes(carry, last, join);
         }
-        for at in len - len % CHUNK..len {
+        let mut carry = carry[0];
+        for at in len - len % N..len {
             carry = join(carry, *source.add(at));
             *target.add(at) = carry;
         }
     }
 }
 
-/// Turns scans of `HALF` elements into scans of twice as many, with one shuffle and one join.
+/// For each 4 bytes of 32, where a shuffle takes them from, or -1. In each run of twice `half`
+/// lanes, the upper half takes the last of the lower. If `half` is 0, all lanes take the last.
+const fn sources(lanes: usize, half: usize) -> [i32; 8] {
+    let (mut sources, parts, mut word) = ([-1; 8], 8 / lanes, 0);
+    while word < 8 {
+        let lane = word / parts;
+        if half == 0 || lane & half != 0 {
+            let next = if half == 0 { lanes } else { lane & !(half - 1) };
+            sources[word] = ((next - 1) * parts + word % parts) as i32;
+        }
+        word += 1;
+    }
+    sources
+}
+
+/// Compilers do not find the two instructions that do this.
 #[inline(always)]
-fn join_halves<T: Copy, const HALF: usize>(
-    values: [T; CHUNK],
-    identity: T,
-    join: impl Fn(T, T) -> T,
-) -> [T; CHUNK] {
-    let before =
-        |lane: usize| if lane & HALF == 0 { identity } else { values[(lane & !(HALF - 1)) - 1] };
-    from_fn(|lane| join(before(lane), values[lane]))
+unsafe fn shuffle<T: Copy, const N: usize>(
+    values: [T; N],
+    otherwise: T,
+    _has_avx2: bool,
+    sources: [i32; 8],
+) -> [T; N] {
+    #[cfg(target_arch = "x86_64")]
+    if _has_avx2 {
+        use std::arch::x86_64::{_mm256_blendv_ps, _mm256_permutevar8x32_ps};
+        use std::mem::transmute_copy as cast;
+        // SAFETY: every array here is 32 bytes, and the caller vouches for the instructions.
+        return unsafe {
+            let moved = _mm256_permutevar8x32_ps(cast(&values), cast(&sources));
+            cast(&_mm256_blendv_ps(moved, cast(&[otherwise; N]), cast(&sources)))
+        };
+    }
+    let source = |lane: usize| usize::try_from(sources[lane * 8 / N]);
+    from_fn(|lane| source(lane).map_or(otherwise, |word| values[word * N / 8]))
 }

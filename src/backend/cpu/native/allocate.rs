@@ -50,8 +50,10 @@ fn schedule(listing: &Listing) -> (Vec<Value>, Vec<bool>) {
     let uses = listing.uses();
     let mut shared = Vec::with_capacity(uses.len());
     for instruction in &listing.instructions {
-        let pure =
-            matches!(instruction.kind, Kind::Broadcast(_) | Kind::Compute(_) | Kind::Logic(_));
+        let pure = matches!(
+            instruction.kind,
+            Kind::Broadcast(_) | Kind::Compute(_) | Kind::Logic(_) | Kind::Pause
+        );
         shared.push(pure && instruction.operands.iter().flatten().all(|it| shared[it.index()]));
     }
     let runs = |&value: &Value| {

@@ -102,7 +102,11 @@ impl Place {
 /// Instructions on general registers that take a register and a [`Place`].
 #[derive(Clone, Copy)]
 pub enum Scalar {
+    Add = 0x03,
+    And = 0x23,
+    Xor = 0x33,
     Compare = 0x3b,
+    SignExtend = 0x63,
     Test = 0x85,
     Load = 0x8b,
     LoadAddress = 0x8d,
@@ -111,7 +115,9 @@ pub enum Scalar {
 #[derive(Clone, Copy)]
 pub enum Condition {
     AboveOrEqual = 3,
+    Zero = 4,
     NotZero = 5,
+    BelowOrEqual = 6,
     Above = 7,
 }
 
@@ -207,6 +213,22 @@ impl Assembler {
     /// Replaces a register that is not 0 with the position of its lowest set bit.
     pub fn find_first_bit(&mut self, register: General) {
         self.wide_instruction(&[0x0f, 0xbc], register.0, Place::Register(register.0));
+    }
+
+    pub fn count_bits(&mut self, register: General) {
+        self.bytes.push(0xf3);
+        self.wide_instruction(&[0x0f, 0xb8], register.0, Place::Register(register.0));
+    }
+
+    /// Compares a byte with 0.
+    pub fn test_byte(&mut self, address: Address) {
+        self.wide_instruction(&[0x80], 7, Place::Memory(address));
+        self.bytes.push(0);
+    }
+
+    /// Asks for a line to be brought to the first-level cache. No address can make it fault.
+    pub fn prefetch(&mut self, address: Address) {
+        self.wide_instruction(&[0x0f, 0x18], 1, Place::Memory(address));
     }
 
     /// Sets one of the low 31 bits of a 64-bit word.

@@ -9,14 +9,14 @@ use super::assemble::{
 };
 use super::listing::{Access, Class, Form, Instruction, Kind, Listing, Operands, Shape, Source};
 use crate::backend::cpu::code::{Frame, RESERVED_BYTES, SLOT_BYTES};
-use crate::backend::cpu::isa::Routine;
+use crate::backend::cpu::isa::{CACHE_LINE, PREFETCH_BYTES, Routine};
 use crate::backend::cpu::memory::Span;
 use crate::backend::cpu::routines::Call;
 
 /// What the general registers hold. A caller saves all of them.
 const FRAME: General = RDI;
 const LANE: General = RCX;
-const END: General = R10;
+const TALLY: General = R10;
 const TABLE: General = RSI;
 const UNIFORMS: General = RDX;
 const CONSTANTS: General = R8;
@@ -41,7 +41,11 @@ const LOAD_MASK: Opcode = unprefixed(0x90);
 const STORE_MASK: Opcode = unprefixed(0x91);
 const MASK_BITS: Opcode = unprefixed(0x93);
 const TEST_MASK: Opcode = unprefixed(0x98);
+const FIRST_ELEMENT: Opcode = Opcode::new(Prefix::X66, Map::X0F, 0x7e);
+const SCATTER: Opcode = Opcode::new(Prefix::X66, Map::X0F38, 0xa0);
 const GATHER: Opcode = Opcode::new(Prefix::X66, Map::X0F38, 0x90);
+
+static NUMBERS: [u32; 16] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
 
 fn slot(index: impl TryInto<isize>) -> Address {
     SPILLS.at(index.try_into().ok().expect("slots are few") * SLOT_BYTES as isize)
@@ -70,6 +74,9 @@ pub struct Emitter<'a> {
     pointer: Option<Pointer>,
     /// Each with the jump to it, and the place to go back to.
     detours: Vec<(Detour, Jump, usize)>,
+    /// In a trip of a loop: how few lanes make it pause, and the jumps that then leave it.
+    stragglers: usize,
+    pauses: Option<[Jump; 2]>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -80,15 +87,20 @@ enum Pointer {
 
 impl<'a> Emitter<'a> {
     pub fn new(code: &'a mut Assembler, shape: Shape) -> Self {
-        Self { code, shape, pointer: None, detours: Vec::new() }
+        Self { code, shape, pointer: None, detours: Vec::new(), stragglers: 0, pauses: None }
     }
 
     /// Writes a loop for each number of copies, the greatest first, and gives the number of slots
-    /// that they spill to. The function returns the lane at which it stopped.
-    pub fn function(mut self, listing: &Listing, interleavings: &[usize]) -> usize {
+    /// that they spill to. The function returns the lane at which it stopped. A trip of a loop
+    /// repeats until at most one lane in `pause_at_one_in` is left.
+    pub fn function(
+        mut self,
+        listing: &Listing,
+        interleavings: &[usize],
+        pause_at_one_in: usize,
+    ) -> usize {
         for (register, offset) in [
             (LANE, offset_of!(Frame, start)),
-            (END, offset_of!(Frame, end)),
             (TABLE, offset_of!(Frame, registers)),
             (UNIFORMS, offset_of!(Frame, uniforms)),
             (CONSTANTS, offset_of!(Frame, constants)),
@@ -100,10 +112,16 @@ impl<'a> Emitter<'a> {
         for &copies in interleavings {
             let (top, next) = (self.code.here(), LANE.at(copies * self.shape.lanes));
             self.code.scalar_at(Scalar::LoadAddress, RAX, next);
-            self.code.scalar(Scalar::Compare, RAX, END);
+            self.code.scalar_at(Scalar::Compare, RAX, FRAME.at(offset_of!(Frame, end)));
             let done = self.code.jump_if(Condition::Above);
-            self.pointer = None;
+            let trip = self.code.here();
+            self.code.scalar(Scalar::Xor, TALLY, TALLY);
+            (self.pointer, self.stragglers) = (None, copies * self.shape.lanes / pause_at_one_in);
             slots = slots.max(allocate(listing, self.shape, copies, |action| self.act(action)));
+            if let Some(pauses) = self.pauses.take() {
+                self.code.jump_to(trip);
+                pauses.into_iter().for_each(|pause| self.code.land(pause));
+            }
             self.code.scalar_at(Scalar::LoadAddress, LANE, next);
             self.code.jump_to(top);
             self.code.land(done);
@@ -187,6 +205,11 @@ impl<'a> Emitter<'a> {
         let address = match source {
             Source::Uniform(index) => UNIFORMS.at(index as usize * size_of::<u64>()),
             Source::Constant(index) => CONSTANTS.at(index as usize * size_of::<u64>()),
+            Source::Pitch => FRAME.at(offset_of!(Frame, pitch)),
+            Source::Numbers => {
+                self.code.load_number(RAX, NUMBERS.as_ptr() as u64);
+                return self.transfer(Class::Vector(size), false, register, self.whole(RAX.at(0)));
+            }
             Source::Length(slot) => {
                 self.point_at(Pointer::Buffers);
                 POINTER.at(slot.index() * size_of::<Span>() + offset_of!(Span, len))
@@ -237,6 +260,21 @@ impl<'a> Emitter<'a> {
                     Detour::Fault { site, mask, first_lane: copy * self.shape.lanes },
                 );
             }
+            Kind::Row(local) | Kind::Cells(local) => {
+                let stores = instruction.class == Class::Nothing;
+                let operands = [first, if stores { second } else { result }, mask];
+                self.point_at(Pointer::Register(local.register.index()));
+                match instruction.kind {
+                    Kind::Row(_) => self.row(stores, local.size, operands),
+                    _ => self.cells(stores, local.size, operands),
+                }
+            }
+            Kind::Tally => {
+                self.mask_bits(mask, self.shape.lanes * 4);
+                self.code.count_bits(RAX);
+                self.code.scalar(Scalar::Add, TALLY, RAX);
+            }
+            Kind::Pause => self.pause(),
             Kind::GiveUp => self.branch(mask, Detour::GiveUp),
             Kind::Mend(routine) => {
                 self.branch(mask, Detour::Mend { routine, arguments: [first, second], result });
@@ -246,14 +284,17 @@ impl<'a> Emitter<'a> {
 
     fn access(
         &mut self,
-        Access { opcode, length, register, size }: Access,
+        Access { opcode, length, register, size, streams }: Access,
         copy: usize,
         vector: u8,
     ) {
         self.point_at(Pointer::Register(register.index()));
         let bytes = self.shape.lanes * size;
-        let address = POINTER.at(copy * bytes).indexed(LANE.number(), size);
-        self.vector(opcode, length, [vector, 0, 0], address.bytes(bytes));
+        let address = |ahead| POINTER.at(copy * bytes + ahead).indexed(LANE.number(), size);
+        if streams && (copy * bytes).is_multiple_of(CACHE_LINE) {
+            self.code.prefetch(address(PREFETCH_BYTES));
+        }
+        self.vector(opcode, length, [vector, 0, 0], address(0).bytes(bytes));
     }
 
     fn gather(&mut self, slot: usize, class: Class, [result, index, mask]: [u8; 3]) {
@@ -279,17 +320,60 @@ impl<'a> Emitter<'a> {
         Opcode { prefix: if self.shape.lanes == 8 { Prefix::X66 } else { Prefix::None }, ..opcode }
     }
 
-    /// Takes the detour if the mask is true anywhere. AVX2 leaves the mask's bits in rax; a half
-    /// vector's upper half may add to them, which a detour must bear.
-    fn branch(&mut self, mask: u8, detour: Detour) {
+    fn row(&mut self, stores: bool, size: usize, [start, vector, mask]: [u8; 3]) {
+        self.vector(FIRST_ELEMENT, 16, [start, 0, 0], Place::Register(RAX.number()));
+        self.code.scalar(Scalar::SignExtend, RAX, RAX);
+        let prefix = if size == 8 { Prefix::X66 } else { Prefix::None };
+        let opcode = Opcode { prefix, wide: size == 8, ..if stores { STORE } else { LOAD } };
+        let length = self.shape.lanes * size;
+        self.vector(
+            opcode,
+            length,
+            [vector, 0, mask],
+            POINTER.at(0).indexed(RAX.number(), size).bytes(length),
+        );
+    }
+
+    fn cells(&mut self, stores: bool, size: usize, [cells, vector, mask]: [u8; 3]) {
+        self.test(mask);
+        let none = self.code.jump_if(Condition::Zero);
+        self.transfer(Class::Mask, false, SPARE_MASK, Place::Register(mask));
+        let opcode = if stores { SCATTER } else { GATHER }.wide(size == 8);
+        let address = POINTER.at(0).indexed(cells, size).bytes(size);
+        self.vector(opcode, self.shape.lanes * size, [vector, 0, SPARE_MASK], address);
+        self.code.land(none);
+    }
+
+    fn pause(&mut self) {
+        self.code.load_number(RAX, self.stragglers as u64);
+        self.code.scalar_at(Scalar::And, RAX, FRAME.at(offset_of!(Frame, may_pause)));
+        self.code.scalar(Scalar::Compare, TALLY, RAX);
+        let few = self.code.jump_if(Condition::BelowOrEqual);
+        self.code.scalar_at(Scalar::Load, RAX, FRAME.at(offset_of!(Frame, cancel)));
+        self.code.test_byte(RAX.at(0));
+        self.pauses = Some([few, self.code.jump_if(Condition::NotZero)]);
+    }
+
+    /// Puts in rax a bit for each lane, or with AVX2 for each 32 bits of `length` bytes.
+    fn mask_bits(&mut self, mask: u8, length: usize) {
+        let (opcode, length) =
+            if self.shape.avx512 { (self.for_lanes(MASK_BITS), 16) } else { (SIGN_BITS, length) };
+        self.code.vex(opcode, length, RAX.number(), 0, Place::Register(mask));
+    }
+
+    /// Clears the zero flag if the mask is true anywhere. A half vector's upper half is 0.
+    fn test(&mut self, mask: u8) {
         if self.shape.avx512 {
             self.code.vex(self.for_lanes(TEST_MASK), 16, mask, 0, Place::Register(mask));
         } else {
-            let is_32_bit = matches!(detour, Detour::Fault { .. });
-            let length = if is_32_bit { self.shape.lanes * 4 } else { self.shape.bytes() };
-            self.code.vex(SIGN_BITS, length, RAX.number(), 0, Place::Register(mask));
+            self.mask_bits(mask, self.shape.bytes());
             self.code.scalar(Scalar::Test, RAX, RAX);
         }
+    }
+
+    /// Takes the detour if the mask is true anywhere.
+    fn branch(&mut self, mask: u8, detour: Detour) {
+        self.test(mask);
         let jump = self.code.jump_if(Condition::NotZero);
         self.detours.push((detour, jump, self.code.here()));
     }
@@ -323,9 +407,7 @@ impl<'a> Emitter<'a> {
 
     /// Reports the site unless the mask's first lane is padding.
     fn report(&mut self, site: u8, mask: u8, first_lane: usize) {
-        if self.shape.avx512 {
-            self.code.vex(self.for_lanes(MASK_BITS), 16, RAX.number(), 0, Place::Register(mask));
-        }
+        self.mask_bits(mask, self.shape.lanes * 4);
         self.code.find_first_bit(RAX);
         self.code.scalar_at(Scalar::LoadAddress, RAX, RAX.at(first_lane).indexed(LANE.number(), 1));
         self.code.scalar_at(Scalar::Compare, RAX, FRAME.at(offset_of!(Frame, lanes)));
@@ -337,7 +419,7 @@ impl<'a> Emitter<'a> {
     /// A subroutine that calls [`mend`] with the routine in rax, and keeps every register.
     fn caller(&mut self) {
         // An even number, so that the stack is aligned: two return addresses are on it too.
-        let generals = [FRAME, LANE, END, TABLE, UNIFORMS, CONSTANTS, SPILLS, POINTER];
+        let generals = [FRAME, LANE, TALLY, TABLE, UNIFORMS, CONSTANTS, SPILLS, POINTER];
         self.transfer_all(true);
         generals.into_iter().for_each(|register| self.code.push(register));
         self.code.scalar_at(Scalar::LoadAddress, RDI, slot(ARGUMENTS));

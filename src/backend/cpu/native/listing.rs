@@ -71,6 +71,15 @@ pub enum Kind {
     /// The tied value; but if the mask is true anywhere, what the routine at this address makes of
     /// the first two operands.
     Mend(usize),
+    /// Under the mask, loads or stores consecutive cells of a local. The first operand's first
+    /// element is where they begin, and the second is what to store.
+    Row(Local),
+    /// Under the mask, which is seldom true, loads or stores the cells that the first operand names.
+    Cells(Local),
+    /// Counts the mask's lanes as still looping.
+    Tally,
+    /// Goes on to the next lanes if few enough are still looping.
+    Pause,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -79,6 +88,10 @@ pub enum Source {
     /// A position among the code's own constants.
     Constant(u32),
     Length(Slot),
+    /// Of the rows of locals.
+    Pitch,
+    /// Not one element, but each lane's number within its vector.
+    Numbers,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -106,6 +119,14 @@ pub struct Access {
     pub register: Register,
     /// Of an element in memory.
     pub size: usize,
+    /// Whether it lies in a buffer, which later lanes go on through.
+    pub streams: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Local {
+    pub register: Register,
+    pub size: usize,
 }
 
 /// Numbers each computation once, so that a sine and a cosine, say, share their work.
@@ -122,6 +143,12 @@ impl Listing {
             self.instructions.push(instruction);
             Value(self.instructions.len() as u32 - 1)
         })
+    }
+
+    /// For an instruction that does not give the same result each time.
+    pub fn add_anew(&mut self, kind: Kind, class: Class, operands: [Option<Value>; 4]) -> Value {
+        self.instructions.push(Instruction { kind, class, operands });
+        Value(self.instructions.len() as u32 - 1)
     }
 
     pub fn get(&self, value: Value) -> &Instruction {

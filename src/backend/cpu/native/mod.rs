@@ -4,6 +4,8 @@
 mod emit;
 mod translate;
 
+mod template;
+
 mod allocate;
 mod select;
 
@@ -15,16 +17,19 @@ use hashbrown::{HashMap, HashSet};
 
 use self::assemble::Assembler;
 use self::emit::Emitter;
-use self::listing::{Constants, Listing, Shape};
-use self::translate::{Run, Template, Templates};
-use super::code::{Code, GRANULE};
+use self::listing::{Constants, Kind, Listing, Shape};
+use self::template::{Template, Templates};
+use self::translate::{Context, Translator};
+use super::code::{Code, GRANULE, WIDEST_STRIDE};
 use super::isa::Level;
-use super::plan::{Generated, Plan, Register, Step};
+use super::plan::{Generated, Loop, Map, Plan, Register, Step};
 use super::routines::Operation;
 use crate::op::Binary;
 
 /// About the most instructions in a run, so that its loop stays in the cache of decoded ones.
 const LONGEST_RUN: usize = 300;
+/// The same for one trip of a loop. A longer one gains little by running many trips in one call.
+const LONGEST_TRIP: usize = 600;
 /// How many scatters and the like may wait for a run's end, each with its operands in memory.
 const MOST_DEFERRED: usize = 8;
 
@@ -39,6 +44,7 @@ pub fn generate(plan: &Plan) -> Option<Plan> {
         avx512,
         readers: vec![0; plan.sizes.len()],
         templates: Templates::new(),
+        in_buffers: plan.loads.iter().chain(&plan.stores).map(|&(register, _)| register).collect(),
         constants: Constants::default(),
         code: Assembler::default(),
         slots: 0,
@@ -57,6 +63,7 @@ struct Generator<'a> {
     /// How often each register is read.
     readers: Vec<u32>,
     templates: Templates,
+    in_buffers: HashSet<Register>,
     constants: Constants,
     code: Assembler,
     slots: usize,
@@ -112,7 +119,10 @@ impl Generator<'_> {
         for mut step in std::mem::take(block) {
             match &mut step {
                 Step::Loop(it) => {
-                    [&mut it.head, &mut it.body].into_iter().for_each(|it| self.block(it))
+                    if !self.make_burst(it) {
+                        self.block(&mut it.body);
+                        self.block(&mut it.head);
+                    }
                 }
                 Step::Switch(it) => it.cases.iter_mut().for_each(|it| self.block(&mut it.body)),
                 _ => {}
@@ -161,6 +171,44 @@ impl Generator<'_> {
         block.extend(deferred);
     }
 
+    /// Gives a loop with no other in it a *burst*: code that runs trips under a mask, a few vectors
+    /// at a time, until most of their lanes have finished. It takes the body's place, but ahead of
+    /// the head, so lanes are packed only when there are few left to move.
+    #[inline(never)]
+    fn make_burst(&mut self, it: &mut Loop) -> bool {
+        let mut length = 0;
+        for (index, step) in it.head.iter().chain(&it.body).enumerate() {
+            length += match *step {
+                // The head runs more often than the lanes' trips say.
+                Step::StoreLocal { .. } if index < it.head.len() => return false,
+                Step::LoadLocal { cell, .. } | Step::StoreLocal { cell, .. } => {
+                    if !self.avx512 || self.plan.locals[cell.local as usize].dtype.size() < 4 {
+                        return false;
+                    }
+                    10
+                }
+                _ => self.instructions(step).unwrap_or(LONGEST_TRIP),
+            };
+        }
+        if length >= LONGEST_TRIP {
+            return false;
+        }
+        let steps = || it.head.iter().chain(&it.body);
+        // Giving up repeats part of a trip, which must not see its own stores.
+        let repeatable = !steps().any(|step| matches!(step, Step::StoreLocal { .. }))
+            || !steps().any(|step| matches!(step, Step::LoadLocal { .. }));
+        let mut burst = self.functions(steps(), repeatable, |translator| translator.trip(it));
+        burst.reads = it.captures.iter().chain(&it.state).copied().collect();
+
+        for register in it.body.drain(..).flat_map(|step| step.reads()) {
+            self.readers[register.index()] -= 1;
+        }
+        it.carried.clear();
+        self.block(&mut it.head);
+        it.head.insert(0, Step::Generated(Box::new(burst)));
+        true
+    }
+
     fn run(&mut self, steps: &[Step]) -> Generated {
         let (mut reads, mut writes) = (Vec::new(), Vec::new());
         let mut readers = HashMap::<Register, u32>::new();
@@ -176,56 +224,77 @@ impl Generator<'_> {
                 writes.push(register);
             }
         }
-        let widest = readers.keys().map(|&register| self.plan.size(register));
-        let widest = widest.chain(steps.iter().map(widest_operand)).fold(4, usize::max);
+        writes.retain(|register| self.readers[register.index()] > readers[register]);
+        let outputs = writes.iter().copied().collect();
+        let functions =
+            self.functions(steps.iter(), true, |translator| translator.run(steps, &outputs));
+        Generated { reads, writes, ..functions }
+    }
+
+    /// The result lacks its registers.
+    fn functions<'s>(
+        &mut self,
+        steps: impl Iterator<Item = &'s Step> + Clone,
+        may_be_hasty: bool,
+        translate: impl Fn(Translator) -> Listing,
+    ) -> Generated {
+        let widest = steps.clone().map(|step| self.widest_element(step)).fold(4, usize::max);
         let shape =
             Shape { avx512: self.avx512, lanes: if self.avx512 { 64 } else { 32 } / widest };
-        writes.retain(|register| self.readers[register.index()] > readers[register]);
-
-        let outputs = writes.iter().copied().collect();
-        let run =
-            Run { plan: self.plan, templates: &self.templates, shape, steps, outputs: &outputs };
-        let has_chain = steps.iter().any(|step| {
-            matches!(step, Step::Map(map) if matches!(map.operation, Operation::Binary(Binary::Chain, _)))
+        let has_chain = steps.into_iter().any(|step| {
+            matches!(step, Step::Map(Map { operation: Operation::Binary(Binary::Chain, _), .. }))
         });
-        let exact = run.translate(&mut self.constants, false);
-        let hasty = has_chain.then(|| run.translate(&mut self.constants, true));
+        let Self { plan, templates, in_buffers, constants, .. } = self;
+        let context = Context { plan, templates, in_buffers, shape };
+        let exact = translate(Translator::new(context, constants, false));
+        let hasty = (has_chain && may_be_hasty)
+            .then(|| translate(Translator::new(context, constants, true)));
+
         // One resumes where the other gave up, so they take the same strides.
-        let interleavings = interleavings(hasty.as_ref().unwrap_or(&exact), shape);
+        let (length, depth) = allocate::length_and_depth(hasty.as_ref().unwrap_or(&exact));
+        let repeats = exact.instructions.iter().any(|it| it.kind == Kind::Pause);
+        // The processor overlaps the passes of a short run by itself, but not the trips of a loop.
+        // AVX2 has too few registers for the state of eight.
+        let fewer = if repeats { !shape.avx512 } else { length < 24 || length > 4 * depth };
+        let interleavings = interleavings(shape, fewer);
+        // The longer a trip is, the sooner packing pays.
+        let pause_at_one_in = if length < 80 { 4 } else { 2 };
         let mut function = |listing: &Listing| {
             let entry = self.code.here();
-            let slots = Emitter::new(&mut self.code, shape).function(listing, &interleavings);
+            let slots = Emitter::new(&mut self.code, shape).function(
+                listing,
+                interleavings,
+                pause_at_one_in,
+            );
             self.slots = self.slots.max(slots);
             entry
         };
-        let stride = interleavings.last().map_or(GRANULE, |copies| copies * shape.lanes);
         Generated {
             hasty: hasty.as_ref().map(&mut function),
             exact: function(&exact),
-            stride,
-            reads,
-            writes,
+            stride: interleavings[interleavings.len() - 1] * shape.lanes,
+            reads: Vec::new(),
+            writes: Vec::new(),
         }
     }
-}
 
-/// A uniform operand has no register to tell its size.
-fn widest_operand(step: &Step) -> usize {
-    match step {
-        Step::Map(map) => map.operation.operand_types()[1].size(),
-        _ => 0,
+    fn widest_element(&self, step: &Step) -> usize {
+        let registers = step.reads().into_iter().chain(step.writes().iter().copied());
+        let operand =
+            if let Step::Map(map) = step { map.operation.operand_types()[1].size() } else { 0 };
+        registers.map(|register| self.plan.size(register)).fold(operand, usize::max)
     }
 }
 
-/// How many vectors each loop of a run works on at once. The processor needs about eight
-/// independent instructions in flight, but each copy takes registers from the others.
-fn interleavings(listing: &Listing, shape: Shape) -> Vec<usize> {
-    let (length, depth) = allocate::length_and_depth(listing);
-    let is_chain = 4 * depth > 3 * length && length > 16;
-    match (shape.avx512, is_chain) {
-        (true, true) if 8 * shape.lanes > GRANULE => vec![8, 4],
-        (true, true) => vec![8],
-        (true, false) | (false, true) => vec![4],
-        (false, false) => vec![2],
+/// How many vectors each of a function's loops works on at once; the last divides the granule.
+///
+/// The processor needs about eight independent instructions in flight. Spills cost less than
+/// waiting does.
+fn interleavings(shape: Shape, fewer: bool) -> &'static [usize] {
+    const { assert!(8 * 16 == WIDEST_STRIDE && 4 * 16 == GRANULE) };
+    match shape.lanes {
+        _ if fewer => &[4],
+        16 => &[8, 4],
+        _ => &[8],
     }
 }

@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use super::assemble::Map::{X0F, X0F3A, X0F38};
 use super::assemble::{Map, Opcode, Prefix};
 use super::listing::{
-    Access, Class, Constants, Form, Kind, Listing, Operands, Shape, Source, Value,
+    Access, Class, Constants, Form, Instruction, Kind, Listing, Operands, Shape, Source, Value,
 };
 use crate::backend::cpu::plan::Register;
 use crate::backend::cpu::routines::Operation;
@@ -47,6 +47,9 @@ fn packed(map: Map, byte: u8, size: usize) -> Opcode {
 /// `a` if `a < b`, or if `a > b`, and else `b`.
 const LESSER: u8 = 0x5d;
 const GREATER: u8 = 0x5f;
+/// These are too slow to do twice.
+const ROOT: u8 = 0x51;
+const DIVIDE: u8 = 0x5e;
 /// The predicate that either float is NaN.
 const UNORDERED: u8 = 3;
 
@@ -131,11 +134,16 @@ impl<'a> Selector<'a> {
         self.compute(form, Class::Vector(4), None, word)
     }
 
-    pub fn load(&mut self, register: Register, dtype: DType) -> Value {
+    pub fn load(&mut self, register: Register, dtype: DType, streams: bool) -> Value {
         let widened = dtype.size().max(4);
         let opcode = if dtype == Bool { packed(X0F38, 0x31, 4) } else { float(0x10, 4) };
-        let access =
-            Access { opcode, length: self.shape.lanes * widened, register, size: dtype.size() };
+        let access = Access {
+            opcode,
+            length: self.shape.lanes * widened,
+            register,
+            size: dtype.size(),
+            streams,
+        };
         let value = self.listing.add(Kind::Load(access), Class::Vector(widened), [None; 4]);
         if dtype != Bool {
             return value;
@@ -144,15 +152,23 @@ impl<'a> Selector<'a> {
         self.compare_integers(Binary::Lt, I32, zero, value)
     }
 
-    pub fn store(&mut self, register: Register, size: usize, value: Value) {
+    pub fn store(&mut self, register: Register, size: usize, streams: bool, value: Value) {
         let value = if size == 1 { self.bytes(value) } else { value };
         let (opcode, length) = match self.shape.lanes * size {
             4 => (packed(X0F, 0x7e, 4), 16),
             8 => (packed(X0F, 0xd6, 8), 16),
             length => (float(0x11, 4), length),
         };
-        let kind = Kind::Store(Access { opcode, length, register, size });
+        let kind = Kind::Store(Access { opcode, length, register, size, streams });
         self.listing.add(kind, Class::Nothing, [Some(value), None, None, None]);
+    }
+
+    /// In every lane, the first u32 under the mask, or 0 if there is none. It needs AVX-512.
+    pub fn first_under(&mut self, mask: Value, a: Value) -> Value {
+        let form = Form { layout: Operands::Reversed, ..self.form(packed(X0F38, 0x8b, 4), 4) };
+        let operands = [None, Some(a), Some(mask), Some(self.bits(a, 0))];
+        let compressed = self.listing.add(Kind::Compute(form), Class::Vector(4), operands);
+        self.convert(packed(X0F38, 0x58, 4), compressed, 4)
     }
 
     /// A mask as bytes of 0 and 1, at the start of a vector.
@@ -195,6 +211,16 @@ impl<'a> Selector<'a> {
             _ => (0x47, 0xef),
         };
         if self.listing.get(a).class == Class::Mask {
+            for (comparison, mask) in [(b, a), (a, b)].into_iter().filter(|_| op == Binary::And) {
+                if let Instruction {
+                    kind: kind @ Kind::Compute(_),
+                    operands: [x, y, None, _],
+                    ..
+                } = *self.listing.get(comparison)
+                {
+                    return self.listing.add(kind, Class::Mask, [x, y, Some(mask), None]);
+                }
+            }
             let kind = Kind::Logic(Opcode::new(Prefix::None, X0F, for_masks));
             return self.listing.add(kind, Class::Mask, [Some(a), Some(b), None, None]);
         }
@@ -211,12 +237,21 @@ impl<'a> Selector<'a> {
         self.logic(Binary::Xor, a, ones)
     }
 
-    fn select(&mut self, mask: Value, a: Value, b: Value) -> Value {
+    pub fn select(&mut self, mask: Value, a: Value, b: Value) -> Value {
         let size = self.size(a);
         match self.orderings.get(&mask) {
             Some(&pair) if pair == (a, b) => return self.plain(float(LESSER, size), a, b),
             Some(&pair) if pair == (b, a) => return self.plain(float(GREATER, size), a, b),
             _ => {}
+        }
+        // AVX-512 can compute `a` over `b`, under the mask, where `a`'s elements are the mask's.
+        if let Instruction { kind: kind @ Kind::Compute(form), operands: [x, y, None, None], class } =
+            *self.listing.get(a)
+            && self.shape.avx512
+            && (form.layout, form.opcode.wide) == (Operands::Whole, size == 8)
+            && ![DIVIDE, ROOT].map(|byte| float(byte, size)).contains(&form.opcode)
+        {
+            return self.listing.add(kind, class, [x, y, Some(mask), Some(b)]);
         }
         let blend =
             if self.shape.avx512 { packed(X0F38, 0x64, size) } else { packed(X0F3A, 0x4a, 4) };
@@ -316,7 +351,7 @@ impl<'a> Selector<'a> {
             }
             Unary::Abs => a,
             Unary::LeadingZeros => self.plain(packed(X0F38, 0x44, size), None, a),
-            Unary::Sqrt => self.plain(float(0x51, size), None, a),
+            Unary::Sqrt => self.plain(float(ROOT, size), None, a),
             Unary::Rint => self.with_immediate(round, a, 8),
             Unary::Floor => self.with_immediate(round, a, 9),
             Unary::Ceil => self.with_immediate(round, a, 10),
@@ -325,7 +360,7 @@ impl<'a> Selector<'a> {
         }
     }
 
-    fn binary(&mut self, op: Binary, dtype: DType, a: Value, b: Value) -> Value {
+    pub fn binary(&mut self, op: Binary, dtype: DType, a: Value, b: Value) -> Value {
         match (op, dtype) {
             (Binary::And | Binary::Or | Binary::Xor, _) => self.logic(op, a, b),
             (_, Bool) => {
@@ -343,7 +378,7 @@ impl<'a> Selector<'a> {
             Binary::Add => self.plain(float(0x58, size), a, b),
             Binary::Mul => self.plain(float(0x59, size), a, b),
             Binary::Sub => self.plain(float(0x5c, size), a, b),
-            Binary::Div => self.plain(float(0x5e, size), a, b),
+            Binary::Div => self.plain(float(DIVIDE, size), a, b),
             Binary::Min | Binary::Max => {
                 let chosen =
                     self.plain(float(if op == Binary::Min { LESSER } else { GREATER }, size), b, a);
@@ -353,9 +388,12 @@ impl<'a> Selector<'a> {
             Binary::Chain => {
                 let (product, zero) =
                     (self.float_binary(Binary::Mul, dtype, a, b), self.bits(a, 0));
-                let [a, b] = [a, b].map(|factor| self.compare_floats(Binary::Eq, factor, zero));
-                let (either, undefined) = (self.logic(Binary::Or, a, b), self.is_nan(product));
-                let vanishes = self.logic(Binary::And, either, undefined);
+                let undefined = self.is_nan(product);
+                let [a, b] = [a, b].map(|factor| {
+                    let is_zero = self.compare_floats(Binary::Eq, factor, zero);
+                    self.logic(Binary::And, undefined, is_zero)
+                });
+                let vanishes = self.logic(Binary::Or, a, b);
                 self.select(vanishes, zero, product)
             }
             _ => self.compare_floats(op, a, b),

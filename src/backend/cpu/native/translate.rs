@@ -1,158 +1,150 @@
-//! Turns a run of steps into a listing.
+//! Turns a run of steps, or one trip of a loop, into a listing.
 
 use hashbrown::{HashMap, HashSet};
 
-use super::listing::{Class, Constants, Kind, Listing, Shape, Source, Value};
-use super::select::{self, Selector};
-use crate::backend::cpu::plan::{Map, Operand, Place, Plan, Register, Step};
+use super::listing::{Class, Constants, Kind, Listing, Local, Shape, Source, Value};
+use super::select::Selector;
+use super::template::Templates;
+use crate::backend::cpu::plan::{Cell, Loop, Map, Operand, Place, Plan, Register, Step};
 use crate::backend::cpu::routines::Operation;
-use crate::dtype::DType;
-use crate::kernel::expand::expand;
-use crate::kernel::ir::{self, Expr, Kernel, Stmt};
-use crate::op::{Binary, Elementary2};
+use crate::dtype::DType::{self, Bool, U32};
+use crate::dtype::Scalar;
+use crate::op::Binary;
 
-/// An elementary function's usual path, which speculates that every `Switch` takes its first case.
-/// Values 0 and 1 are the arguments, and value 2 is the result.
-pub struct Template(Kernel);
-
-impl Template {
-    const RESULT: ir::Value = ir::Value(2);
-
-    pub fn new(avx512: bool, operation: Operation) -> Option<Self> {
-        let [a, b] = [0, 1].map(ir::Value);
-        let expr = match operation {
-            // Its loops are as long as its first argument says, which in padding may be anything.
-            Operation::Binary(Binary::Elementary(Elementary2::Polygamma), _) => return None,
-            Operation::Binary(op, _) => Expr::Binary(op, a, b),
-            Operation::Unary(op, _) => Expr::Unary(op, a),
-            _ => return None,
-        };
-        let (values, body) = (vec![operation.result(); 3], vec![Stmt::Let(Self::RESULT, expr)]);
-        let template = Self(expand(&Kernel { values, body, ..Kernel::default() }, &|_, _| false));
-        template.is_supported(avx512, &template.0.body).then_some(template)
-    }
-
-    pub fn len(&self) -> usize {
-        self.0.body.len()
-    }
-
-    fn is_supported(&self, avx512: bool, block: &[Stmt]) -> bool {
-        block.iter().all(|statement| match statement {
-            Stmt::Let(_, Expr::Constant(_)) => true,
-            Stmt::Let(value, expr) => Operation::of(&self.0, *value, expr)
-                .is_some_and(|(operation, _)| select::supports(avx512, operation)),
-            Stmt::Switch(it) => self.is_supported(avx512, &it.cases[0].body),
-            _ => false,
-        })
-    }
-
-    /// Adds to `rare` the lanes for which the speculation is wrong.
-    fn apply(
-        &self,
-        block: &[Stmt],
-        selector: &mut Selector,
-        values: &mut [Value],
-        rare: &mut Option<Value>,
-    ) {
-        for statement in block {
-            match statement {
-                Stmt::Let(value, Expr::Constant(scalar)) => {
-                    values[value.index()] = selector.constant(*scalar);
-                }
-                Stmt::Let(value, expr) => {
-                    let (operation, operands) =
-                        Operation::of(&self.0, *value, expr).expect("supported");
-                    values[value.index()] =
-                        selector.operation(operation, operands.map(|it| values[it.index()]));
-                }
-                Stmt::Switch(it) => {
-                    let taken = values[it.selector.index()];
-                    *rare =
-                        Some(rare.map_or(taken, |rare| selector.logic(Binary::Or, rare, taken)));
-                    self.apply(&it.cases[0].body, selector, values, rare);
-                    for (result, value) in it.results.iter().zip(&it.cases[0].yields) {
-                        values[result.index()] = values[value.index()];
-                    }
-                }
-                _ => unreachable!("{statement:?} is not supported"),
-            }
-        }
-    }
-}
-
-pub type Templates = HashMap<Operation, Option<Template>>;
-
-/// Steps that become one loop.
-pub struct Run<'a> {
+/// What a listing needs to know of its plan.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
     pub plan: &'a Plan,
     pub templates: &'a Templates,
+    pub in_buffers: &'a HashSet<Register>,
     pub shape: Shape,
-    pub steps: &'a [Step],
-    /// The registers that anything else reads.
-    pub outputs: &'a HashSet<Register>,
 }
 
-struct Translator<'a> {
-    run: &'a Run<'a>,
+pub struct Translator<'a> {
+    context: Context<'a>,
     selector: Selector<'a>,
     hasty: bool,
     values: HashMap<Register, Value>,
     inputs: HashSet<Register>,
     /// Values that are either right or NaN.
     suspects: HashSet<Value>,
+    /// In a loop, the lanes that take part.
+    active: Option<Value>,
 }
 
-impl Run<'_> {
+impl<'a> Translator<'a> {
     /// A hasty listing takes the chain rule's product for a plain one, which is wrong only where it
     /// is NaN. Arithmetic spreads a NaN, so it is enough to look for one where a value leaves the
     /// arithmetic, and then to give up. By then the listing has overwritten none of its inputs.
-    pub fn translate(&self, constants: &mut Constants, hasty: bool) -> Listing {
-        let mut it = Translator {
-            run: self,
-            selector: Selector::new(self.shape, constants),
+    pub fn new(context: Context<'a>, constants: &'a mut Constants, hasty: bool) -> Self {
+        Self {
+            context,
+            selector: Selector::new(context.shape, constants),
             hasty,
             values: HashMap::new(),
             inputs: HashSet::new(),
             suspects: HashSet::new(),
-        };
+            active: None,
+        }
+    }
+
+    /// `outputs` are the registers that anything else reads.
+    pub fn run(mut self, steps: &[Step], outputs: &HashSet<Register>) -> Listing {
         let mut overwrites = Vec::new();
-        for step in self.steps {
-            let (target, value) = match *step {
-                Step::Map(map) => (map.target, it.map(&map)),
-                Step::Gather { target, place } => (target, it.gather(place)),
-                Step::Fault { condition, site } => {
-                    let condition = it.read(Operand::Varying(condition), DType::Bool);
-                    it.fault(condition, site);
-                    continue;
-                }
-                _ => unreachable!("no other step joins a run"),
-            };
-            it.values.insert(target, value);
-            if self.outputs.contains(&target) {
-                it.verify(value);
-                if it.inputs.contains(&target) {
+        for step in steps {
+            let Some((target, value)) = self.step(step) else { continue };
+            if outputs.contains(&target) {
+                self.verify(value);
+                if self.inputs.contains(&target) {
                     overwrites.push((target, value));
                 } else {
-                    it.selector.store(target, self.plan.size(target), value);
+                    self.store(target, value);
                 }
             }
         }
-        for (target, value) in overwrites {
-            it.selector.store(target, self.plan.size(target), value);
-        }
-        it.selector.listing
+        self.finish(overwrites)
     }
-}
 
-impl Translator<'_> {
+    /// A lane that has finished keeps its state, so the head finds again that it has finished.
+    pub fn trip(mut self, it: &Loop) -> Listing {
+        let presence = self.read(Operand::Varying(self.context.plan.presence()), U32);
+        let zero = self.selector.constant(0u32.into());
+        self.active = Some(self.selector.compare_integers(Binary::Ne, U32, presence, zero));
+        it.head.iter().for_each(|step| _ = self.step(step));
+        let condition = self.read(it.condition, Bool);
+        let active = self.only_active(condition);
+        self.active = Some(active);
+        let counted = self.selector.resized(active, 4);
+        self.effect(Kind::Tally, counted);
+        self.selector.listing.add(Kind::Pause, Class::Nothing, [None; 4]);
+
+        let mut overwrites = Vec::new();
+        for step in &it.body {
+            match *step {
+                Step::Map(Map {
+                    operation: Operation::Copy(dtype),
+                    operands: [next, ..],
+                    target,
+                    ..
+                }) if it.state.binary_search(&target).is_ok() => {
+                    let [next, now] =
+                        [next, Operand::Varying(target)].map(|it| self.read(it, dtype));
+                    self.verify(next);
+                    overwrites.push((
+                        target,
+                        self.selector.operation(Operation::Select(dtype), [active, next, now]),
+                    ));
+                }
+                _ => _ = self.step(step),
+            }
+        }
+        self.finish(overwrites)
+    }
+
+    fn finish(mut self, overwrites: Vec<(Register, Value)>) -> Listing {
+        overwrites.into_iter().for_each(|(target, value)| self.store(target, value));
+        self.selector.listing
+    }
+
+    fn step(&mut self, step: &Step) -> Option<(Register, Value)> {
+        let (target, value) = match *step {
+            Step::Map(map) => (map.target, self.map(&map)),
+            Step::Gather { target, place } => (target, self.gather(place)),
+            Step::LoadLocal { target, cell } => (target, self.local(cell, None)),
+            Step::StoreLocal { value, cell } => {
+                self.local(cell, Some(value));
+                return None;
+            }
+            Step::Fault { condition, site } => {
+                let condition = self.read(Operand::Varying(condition), Bool);
+                let condition = self.only_active(condition);
+                self.fault(condition, site);
+                return None;
+            }
+            _ => unreachable!("no other step joins a run"),
+        };
+        self.values.insert(target, value);
+        Some((target, value))
+    }
+
     fn read(&mut self, operand: Operand, dtype: DType) -> Value {
         match operand {
             Operand::Uniform(index) => self.selector.broadcast(Source::Uniform(index), dtype),
             Operand::Varying(register) => *self.values.entry(register).or_insert_with(|| {
                 self.inputs.insert(register);
-                self.selector.load(register, dtype)
+                let streams = self.active.is_none() && self.context.in_buffers.contains(&register);
+                self.selector.load(register, dtype, streams)
             }),
         }
+    }
+
+    fn store(&mut self, register: Register, value: Value) {
+        let streams = self.context.in_buffers.contains(&register);
+        self.selector.store(register, self.context.plan.size(register), streams, value);
+    }
+
+    fn only_active(&mut self, mask: Value) -> Value {
+        self.active.map_or(mask, |active| self.selector.logic(Binary::And, active, mask))
     }
 
     fn effect(&mut self, kind: Kind, mask: Value) {
@@ -167,6 +159,7 @@ impl Translator<'_> {
     fn verify(&mut self, value: Value) {
         if self.suspects.remove(&value) {
             let is_nan = self.selector.is_nan(value);
+            let is_nan = self.only_active(is_nan);
             self.effect(Kind::GiveUp, is_nan);
         }
     }
@@ -194,37 +187,65 @@ impl Translator<'_> {
     }
 
     fn elementary(&mut self, map: &Map, [a, b, _]: [Value; 3]) -> Value {
-        let template = self.run.templates[&map.operation].as_ref().expect("the step joined a run");
-        let (mut values, mut rare) = (vec![a; template.0.values.len()], None);
-        values[1] = b;
-        template.apply(&template.0.body, &mut self.selector, &mut values, &mut rare);
-        let usual = values[Template::RESULT.index()];
+        let template = self.context.templates[&map.operation].as_ref().expect("it joined a run");
+        let (usual, rare) = template.instantiate(&mut self.selector, a, b);
         let Some(rare) = rare else { return usual };
+        let operands = [a, b, self.only_active(rare), usual].map(Some);
         let class = Class::Vector(self.selector.size(usual));
-        self.selector.listing.add(
-            Kind::Mend(map.routine as usize),
-            class,
-            [a, b, rare, usual].map(Some),
-        )
+        self.selector.listing.add(Kind::Mend(map.routine as usize), class, operands)
     }
 
     fn gather(&mut self, place: Place) -> Value {
-        let index = self.read(Operand::Varying(place.index), DType::U32);
+        let index = self.read(Operand::Varying(place.index), U32);
         self.verify(index);
-        let len = self.selector.broadcast(Source::Length(place.slot), DType::U32);
-        let within = self.selector.compare_integers(Binary::Lt, DType::U32, index, len);
-        let (admitted, strays) = match place.mask {
-            Some(mask) => {
-                let mask = self.read(Operand::Varying(mask), DType::Bool);
-                let admitted = self.selector.logic(Binary::And, within, mask);
-                (admitted, self.selector.logic(Binary::Xor, admitted, mask))
-            }
-            None => (within, self.selector.not(within)),
-        };
+        let len = self.selector.broadcast(Source::Length(place.slot), U32);
+        let mask = place.mask.map(|mask| self.read(Operand::Varying(mask), Bool));
+        let mask = mask.map(|mask| self.only_active(mask)).or(self.active);
+        let [admitted, strays] =
+            [(Binary::Lt, index, len), (Binary::Le, len, index)].map(|(op, a, b)| {
+                let found = self.selector.compare_integers(op, U32, a, b);
+                mask.map_or(found, |mask| self.selector.logic(Binary::And, mask, found))
+            });
         self.fault(strays, place.site);
-        let size = self.run.plan.dtype(place.slot).size();
+        let size = self.context.plan.dtype(place.slot).size();
         let operands = [Some(index), None, Some(self.selector.resized(admitted, size)), None];
         self.selector.listing.add(Kind::Gather(place.slot), Class::Vector(size), operands)
+    }
+
+    /// Loads or stores. The cells that lie in a row with the first lane's, which is usually all of
+    /// them, move as one vector.
+    fn local(&mut self, cell: Cell, stored: Option<Register>) -> Value {
+        let plan = self.context.plan;
+        let info = plan.locals[cell.local as usize];
+        let memory = Local { register: plan.local(cell.local), size: info.dtype.size() };
+        let stored = stored.map(|register| self.read(Operand::Varying(register), info.dtype));
+        let [index, position] =
+            [cell.index, Operand::Varying(cell.position)].map(|it| self.read(it, U32));
+        stored.into_iter().chain([index]).for_each(|value| self.verify(value));
+        let (selector, active) = (&mut self.selector, self.active.expect("only loops have locals"));
+
+        let last = selector.constant(info.len.saturating_sub(1).into());
+        let [pitch, numbers] =
+            [Source::Pitch, Source::Numbers].map(|it| selector.broadcast(it, U32));
+        let steps = [(Binary::Min, last), (Binary::Mul, pitch), (Binary::Add, position)];
+        let cells = steps.into_iter().fold(index, |a, (op, b)| selector.binary(op, U32, a, b));
+        let starts = selector.binary(Binary::Sub, U32, cells, numbers);
+        let start = selector.first_under(active, starts);
+        let [in_row, apart] = [Binary::Eq, Binary::Ne].map(|op| {
+            let found = selector.binary(op, U32, starts, start);
+            selector.logic(Binary::And, active, found)
+        });
+
+        let class =
+            if stored.is_some() { Class::Nothing } else { Class::Vector(info.dtype.size()) };
+        let mut result = selector.constant(Scalar::zero(info.dtype));
+        for (kind, at, mask) in
+            [(Kind::Row(memory), start, in_row), (Kind::Cells(memory), cells, apart)]
+        {
+            let so_far = stored.is_none().then_some(result);
+            result = selector.listing.add_anew(kind, class, [Some(at), stored, Some(mask), so_far]);
+        }
+        result
     }
 }
 

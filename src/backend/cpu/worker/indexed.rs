@@ -1,6 +1,7 @@
 //! Steps that reach memory by an index: gathers, scatters and locals.
 
 use super::super::lanes;
+use super::super::layout::pitch;
 use super::super::plan::{Cell, Place, Register};
 use super::Worker;
 
@@ -78,22 +79,23 @@ impl Worker<'_> {
     /// Where the lanes' cells are: an address, and unless they lie there in order, their indices.
     /// A local is stored as rows, each with one cell for every lane of the block.
     unsafe fn locate<'b>(&self, cell: Cell) -> (*mut u8, Option<&'b [u32]>) {
-        let (plan, block) = (self.common.plan, self.common.block);
+        let (plan, pitch) = (self.common.plan, pitch(self.common.block));
         let local = plan.locals[cell.local as usize];
-        let rows = self.at(self.common.layout.locals[cell.local as usize]);
+        let rows = self.data(plan.local(cell.local));
         // After a cancelled loop, an index may be anything.
         let last = local.len.saturating_sub(1);
         // SAFETY: see the module.
         unsafe {
             let positions = self.read::<u32>(cell.position);
             if let Some(index) = self.agreed::<u32>(cell.index) {
-                let row = rows.add((index as u32).min(last) as usize * block * local.dtype.size());
+                let row = rows.add((index as u32).min(last) as usize * pitch * local.dtype.size());
                 return (row, (!self.in_place).then_some(positions));
             }
             let indices = self.read::<u32>(cell.index.register().expect("lanes differ"));
-            let (list, shift) = (self.write(self.list(0)), block.ilog2());
+            let list = self.write(self.list(0));
             lanes::tabulate(plan.isa, list, |lane| {
-                ((*indices.get_unchecked(lane)).min(last) << shift) + positions.get_unchecked(lane)
+                (*indices.get_unchecked(lane)).min(last) * pitch as u32
+                    + positions.get_unchecked(lane)
             });
             (rows, Some(list))
         }

@@ -10,8 +10,9 @@ mod indexed;
 use std::slice;
 use std::sync::atomic::AtomicBool;
 
-use super::code::{Frame, RESERVED_BYTES};
-use super::layout::Layout;
+use super::code::{Frame, GRANULE, RESERVED_BYTES, WIDEST_STRIDE};
+use super::isa::CACHE_LINE;
+use super::layout::{Layout, TILE, pitch};
 use super::memory::Span;
 use super::plan::{Generated, Map, Operand, Plan, Register, Step};
 use super::routines::{Call, with_word};
@@ -37,6 +38,17 @@ const LISTS: usize = 4;
 /// Where hasty code gives up once it tends to again, so this many runs go without it.
 const WARY_RUNS: u32 = 16;
 
+/// From the right place on, this marks any number of lanes off from their padding.
+static PRESENCE: [u32; TILE + GRANULE] = {
+    let mut presence = [0; TILE + GRANULE];
+    let mut lane = 0;
+    while lane < TILE {
+        presence[lane] = 1;
+        lane += 1;
+    }
+    presence
+};
+
 pub struct Worker<'a> {
     common: Common<'a>,
     thread: usize,
@@ -57,15 +69,24 @@ pub struct Worker<'a> {
 
 impl<'a> Worker<'a> {
     pub fn scratch_bytes(plan: &Plan, layout: &Layout, block: usize) -> usize {
+        let locals = layout.local_bytes_per_lane * pitch(block);
+        Self::before_locals(plan, layout, block) + locals.next_multiple_of(CACHE_LINE)
+    }
+
+    fn before_locals(plan: &Plan, layout: &Layout, block: usize) -> usize {
         let for_lanes = (layout.bytes_per_lane + LISTS * size_of::<u32>()) * block;
-        for_lanes.next_multiple_of(64) + plan.code.as_ref().map_or(0, |code| code.scratch_bytes)
+        for_lanes.next_multiple_of(CACHE_LINE) + plan.code.as_ref().map_or(0, |it| it.scratch_bytes)
     }
 
     /// # Safety
     /// The worker alone uses `scratch`, which has [`Self::scratch_bytes`].
     pub unsafe fn new(common: &Common<'a>, thread: usize, scratch: *mut u8) -> Self {
         let at = |offset: usize| scratch.wrapping_add(offset * common.block);
-        let mut registers = vec![std::ptr::null_mut(); common.plan.sizes.len()];
+        let mut registers = vec![std::ptr::null_mut(); common.plan.local(0).index()];
+        let locals =
+            scratch.wrapping_add(Self::before_locals(common.plan, common.layout, common.block));
+        let local = |offset| locals.wrapping_add(offset * pitch(common.block));
+        registers.extend(common.layout.locals.iter().map(local));
         for &(register, offset) in &common.layout.homes {
             registers[register.index()] = at(offset);
         }
@@ -206,6 +227,10 @@ impl<'a> Worker<'a> {
     #[inline(never)]
     unsafe fn generated(&mut self, it: &Generated) {
         let code = self.common.plan.code.as_ref().expect("the step is part of it");
+        self.bind(
+            self.common.plan.presence(),
+            PRESENCE[TILE - self.lanes..].as_ptr().cast_mut().cast(),
+        );
         let mut frame = Frame {
             start: 0,
             end: (self.lanes + it.stride - 1) & !(it.stride - 1),
@@ -216,6 +241,10 @@ impl<'a> Worker<'a> {
             buffers: self.common.buffers.as_ptr(),
             spills: self.list(LISTS).cast::<u8>().wrapping_add(RESERVED_BYTES),
             faults: 0,
+            pitch: pitch(self.common.block),
+            cancel: self.common.cancel,
+            // The first stride is then full, and makes progress once the lanes have been packed.
+            may_pause: if self.lanes > WIDEST_STRIDE { usize::MAX } else { 0 },
         };
         // SAFETY: see the module. The stride divides the granule, and the code's scratch follows
         // the lists.
