@@ -1,6 +1,6 @@
 //! Places a plan's registers in a thread's scratch, reusing the memory of those that are dead.
 //!
-//! Offsets are in bytes for one lane; a launch multiplies them by its lanes in a block.
+//! Offsets are in bytes for one lane; a launch multiplies them by its [`spacing`].
 
 use super::plan::{Plan, Register, Step};
 
@@ -68,6 +68,12 @@ fn in_turn(mut end: usize, sizes: impl Iterator<Item = usize>) -> (Vec<usize>, u
         end - size
     });
     (starts.collect(), end)
+}
+
+/// The lanes from one register to the next. A load waits for any recent store whose address is a
+/// multiple of 4 KiB away, and a loop comes back to the same lanes of each register.
+pub fn spacing(block: usize) -> usize {
+    if block < 512 { block } else { block + 128 }
 }
 
 /// The lanes from one row of a local to the next. A power of two would put a lane's cells all in

@@ -253,9 +253,9 @@ impl Generator<'_> {
         // One resumes where the other gave up, so they take the same strides.
         let (length, depth) = allocate::length_and_depth(hasty.as_ref().unwrap_or(&exact));
         let repeats = exact.instructions.iter().any(|it| it.kind == Kind::Pause);
-        // The processor overlaps the passes of a short run by itself, but not the trips of a loop.
-        // AVX2 has too few registers for the state of eight.
-        let fewer = if repeats { !shape.avx512 } else { length < 24 || length > 4 * depth };
+        // The processor overlaps the passes of a short run by itself. In a short trip, spilling the
+        // masks of eight vectors costs more than they gain.
+        let fewer = length < if repeats { 60 } else { 24 } || length > 4 * depth;
         let interleavings = interleavings(shape, fewer);
         // The longer a trip is, the sooner packing pays.
         let pause_at_one_in = if length < 80 { 4 } else { 2 };

@@ -4,6 +4,7 @@
 use std::sync::atomic::Ordering;
 
 use super::super::lanes;
+use super::super::layout::spacing;
 use super::super::plan::{Case, Loop, Operand, Register, Switch};
 use super::Worker;
 use crate::buffer::FaultReport;
@@ -31,7 +32,7 @@ impl Worker<'_> {
 
     fn push(&mut self, size: usize) -> *mut u8 {
         let data = self.stack;
-        self.stack = data.wrapping_add(size * self.common.block);
+        self.stack = data.wrapping_add(size * spacing(self.common.block));
         data
     }
 

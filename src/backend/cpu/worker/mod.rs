@@ -12,7 +12,7 @@ use std::sync::atomic::AtomicBool;
 
 use super::code::{Frame, GRANULE, RESERVED_BYTES, WIDEST_STRIDE};
 use super::isa::CACHE_LINE;
-use super::layout::{Layout, TILE, pitch};
+use super::layout::{Layout, TILE, pitch, spacing};
 use super::memory::Span;
 use super::plan::{Generated, Map, Operand, Plan, Register, Step};
 use super::routines::{Call, with_word};
@@ -74,14 +74,14 @@ impl<'a> Worker<'a> {
     }
 
     fn before_locals(plan: &Plan, layout: &Layout, block: usize) -> usize {
-        let for_lanes = (layout.bytes_per_lane + LISTS * size_of::<u32>()) * block;
+        let for_lanes = (layout.bytes_per_lane + LISTS * size_of::<u32>()) * spacing(block);
         for_lanes.next_multiple_of(CACHE_LINE) + plan.code.as_ref().map_or(0, |it| it.scratch_bytes)
     }
 
     /// # Safety
     /// The worker alone uses `scratch`, which has [`Self::scratch_bytes`].
     pub unsafe fn new(common: &Common<'a>, thread: usize, scratch: *mut u8) -> Self {
-        let at = |offset: usize| scratch.wrapping_add(offset * common.block);
+        let at = |offset: usize| scratch.wrapping_add(offset * spacing(common.block));
         let mut registers = vec![std::ptr::null_mut(); common.plan.local(0).index()];
         let locals =
             scratch.wrapping_add(Self::before_locals(common.plan, common.layout, common.block));
@@ -152,7 +152,7 @@ impl<'a> Worker<'a> {
     }
 
     fn at(&self, offset: usize) -> *mut u8 {
-        self.scratch.wrapping_add(offset * self.common.block)
+        self.scratch.wrapping_add(offset * spacing(self.common.block))
     }
 
     fn list(&self, which: usize) -> *mut u32 {
