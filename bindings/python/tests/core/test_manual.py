@@ -1,0 +1,15 @@
+"""The examples in the pages that all languages share."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[4]
+
+
+@pytest.mark.parametrize("page", ["derivatives", "control-flow", "long-runs"])
+def test_the_examples_hold(page):
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.S)
+    assert "assert" in example
+    exec(example, {})
