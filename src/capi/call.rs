@@ -218,12 +218,11 @@ pub unsafe fn bytes_mut<'a>(
         "the buffer has {room} bytes and {needed} are needed"
     );
     ensure!(needed == 0 || !pointer.is_null(), InvalidArgument, "the buffer is a null pointer");
+    if needed == 0 {
+        return Ok(&mut []);
+    }
     // SAFETY: `pointer` is not null, and the caller gave at least `needed` bytes.
-    Ok(if needed == 0 {
-        &mut []
-    } else {
-        unsafe { std::slice::from_raw_parts_mut(pointer.cast(), needed) }
-    })
+    Ok(unsafe { std::slice::from_raw_parts_mut(pointer.cast(), needed) })
 }
 
 /// `None` for a null pointer.

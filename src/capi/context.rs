@@ -70,14 +70,13 @@ impl tuff_context_options {
             threads: (self.threads != 0).then_some(call::size(self.threads)),
             ..Options::default()
         };
-        (
-            options,
-            Settings {
-                no_fusion: self.no_fusion != 0,
-                check_nan: self.check_nan != 0,
-                keep_history: self.keep_history != 0,
-            },
-        )
+        let settings = Settings {
+            fast_math: options.fast_math,
+            no_fusion: self.no_fusion != 0,
+            check_nan: self.check_nan != 0,
+            keep_history: self.keep_history != 0,
+        };
+        (options, settings)
     }
 }
 

@@ -89,10 +89,10 @@ pub(super) fn call_host(callback: impl FnOnce() -> tuff_status) -> Result<()> {
 /// operation sees it, and returns `TUFF_ERROR_CALLBACK`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tuff_callback_fail(message: *const c_char) -> tuff_status {
-    // SAFETY: the header's contract for pointers.
     let message = if message.is_null() {
         c"no reason was given"
     } else {
+        // SAFETY: the header's contract for pointers.
         unsafe { std::ffi::CStr::from_ptr(message) }
     };
     errors::replace(Some((TUFF_ERROR_CALLBACK, message.to_owned())));

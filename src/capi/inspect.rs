@@ -83,7 +83,9 @@ pub extern "C" fn tuff_label(array: tuff_array) -> tuff_blob {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tuff_graph_text(arrays: *const tuff_array, count: u64) -> tuff_blob {
     // SAFETY: the header's contract for pointers.
-    unsafe { blob_of("tuff_graph_text", arrays, count, |g, arrays| Ok(g.to_text(arrays).into())) }
+    unsafe {
+        blob_of("tuff_graph_text", arrays, count, |g, arrays| Ok(g.listed_as_text(arrays).into()))
+    }
 }
 
 /// The same operations in Graphviz's DOT language.
@@ -91,7 +93,9 @@ pub unsafe extern "C" fn tuff_graph_text(arrays: *const tuff_array, count: u64) 
 pub unsafe extern "C" fn tuff_graph_dot(arrays: *const tuff_array, count: u64) -> tuff_blob {
     // SAFETY: the header's contract for pointers.
     unsafe {
-        blob_of("tuff_graph_dot", arrays, count, |g, arrays| Ok(g.to_graphviz(arrays).into()))
+        blob_of("tuff_graph_dot", arrays, count, |g, arrays| {
+            Ok(g.listed_as_graphviz(arrays).into())
+        })
     }
 }
 

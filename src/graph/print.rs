@@ -66,7 +66,7 @@ fn write_steps(
 
 impl Graph {
     /// A line for each operation that `roots` are made from.
-    pub fn to_text(&mut self, roots: &[NodeId]) -> String {
+    pub fn listed_as_text(&mut self, roots: &[NodeId]) -> String {
         let (listing, nodes) = self.list(roots, |_| Follow::All);
         let note = |at: Position| {
             let id = nodes[at as usize];
@@ -78,7 +78,7 @@ impl Graph {
         text
     }
 
-    pub fn to_graphviz(&mut self, roots: &[NodeId]) -> String {
+    pub fn listed_as_graphviz(&mut self, roots: &[NodeId]) -> String {
         let (listing, nodes) = self.list(roots, |_| Follow::All);
         let mut text = String::from("digraph tuff {\n  node [shape=box];\n");
         for (at, &id) in listing.positions().zip(&nodes) {

@@ -4,7 +4,7 @@
 //! memory in one stage, over as many lanes, share a kernel; every other step is computed inside
 //! the kernels that use it, again in each, since arithmetic is cheaper than bandwidth.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 use super::ir::{Axis, Collective, Limits};
@@ -12,6 +12,7 @@ use super::split::split;
 use crate::graph::control::member;
 use crate::graph::listing::{Listing, Position};
 use crate::graph::{Op, Role};
+use crate::op::Combine;
 
 /// A step that more kernels than this would compute goes to memory, so that work stays linear.
 const MAX_COPIES: usize = 3;
@@ -24,6 +25,9 @@ pub struct Plan {
     /// For each step, the step whose elements it has: itself, unless it is an identity.
     source: Vec<Position>,
     pub tasks: Vec<Task>,
+    /// Where two kernels may round one step differently: the operands of minima and maxima. A
+    /// derivative finds the winner by comparing with them, so each is computed once and kept.
+    pub compared: HashSet<Position>,
 }
 
 pub struct Task {
@@ -49,7 +53,7 @@ struct Group {
 }
 
 impl Plan {
-    pub fn new(listing: Listing, limits: Limits) -> Self {
+    pub fn new(listing: Listing, limits: Limits, fast_math: bool) -> Self {
         let mut source: Vec<Position> = Vec::with_capacity(listing.len());
         for at in listing.positions() {
             let step = &listing[at];
@@ -60,7 +64,14 @@ impl Plan {
                 listing.args(at).first().filter(same).map_or(at, |&arg| source[arg as usize]),
             );
         }
-        let mut plan = Self { listing, source, tasks: Vec::new() };
+        let compared = |at| match listing[at].op {
+            Op::Reduce { combine: Combine::Min | Combine::Max, .. } => Some(listing.args(at)[0]),
+            Op::Scatter(Some(Combine::Min | Combine::Max)) => Some(listing.args(at)[2]),
+            _ => None,
+        };
+        let compared = listing.positions().filter(|_| fast_math).filter_map(compared);
+        let compared = compared.map(|at| source[at as usize]).collect();
+        let mut plan = Self { listing, source, tasks: Vec::new(), compared };
         let (stages, stored) = plan.stages();
         let mut groups = plan.groups(&stages, stored);
         groups.sort_by_key(|group| {
@@ -151,6 +162,7 @@ impl Plan {
                         !self.commute(arg, at)
                     }
                     _ if role != Role::Lane || self.is_barrier(arg) => true,
+                    _ if self.compared.contains(&arg) => true,
                     _ => costs[slot] > MAX_SCALAR_COST && self.lanes(arg) < self.lanes(at),
                 };
                 stored[slot] |= through_memory;
@@ -223,7 +235,7 @@ impl Plan {
                 Work::Kernel { lanes, axis: Some(axis(length, inner)) }
             }
             Op::PrefixSum { reverse, length, inner } => {
-                let combine = crate::op::Combine::Add;
+                let combine = Combine::Add;
                 Work::Collective(Collective::Scan { combine, axis: axis(length, inner), reverse })
             }
             Op::Argsort => {

@@ -54,17 +54,13 @@ fn reduced_part(g: &Graph, x: NodeId, axes: &[bool]) -> Result<Shape> {
 }
 
 fn place(g: &mut Graph, combine: Combine, x: NodeId, axes: &[bool]) -> Result<NodeId> {
-    let (mut x, places) = (g.detach(x)?, reduced_part(g, x, axes)?);
+    let (x, places) = (g.detach(x)?, reduced_part(g, x, axes)?);
     ensure!(
         places.len() > 0,
         Shape,
         "there is no minimum or maximum of nothing, and the shape is {}",
         g[x].shape
     );
-    if !g[x].is_known() {
-        // A gather reads memory. Under fast math, computing x twice could give two values.
-        x = g.iota(g[x].shape.clone()).and_then(|each| g.gather(x, each, None))?;
-    }
     let extreme = g.reduce(combine, x, axes, true)?;
     let (is_equal, spreads) = (g.eq(x, extreme)?, is_nan(g, x)?);
     let (gave_it, place, nowhere) =

@@ -47,6 +47,7 @@ pub struct State {
 /// A context's options, beyond those of its device.
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
+    pub fast_math: bool,
     /// Gives each operation a kernel of its own.
     pub no_fusion: bool,
     /// Fails an evaluation at the first operation that makes a NaN.

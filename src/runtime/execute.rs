@@ -53,7 +53,7 @@ pub fn execute(
     } else {
         limits
     };
-    let plan = &Plan::new(listing, limits);
+    let plan = &Plan::new(listing, limits, state.settings.fast_math);
     let outputs = plan.listing.outputs.iter().copied().collect();
     let mut execution = Execution { state, plan, nodes, cancel, outputs, values };
     for task in &plan.tasks {
@@ -318,7 +318,8 @@ impl Execution<'_> {
         // was asked for, or if computing it again could give other bits.
         let is_worth_keeping = graph.get(id).is_some_and(|node| {
             let is_settled_once =
-                matches!(node.op, Op::Scatter(_) | Op::Reduce { .. } | Op::Output(_));
+                matches!(node.op, Op::Scatter(_) | Op::Reduce { .. } | Op::Output(_))
+                    || self.plan.compared.contains(&at);
             !node.is_known()
                 && (!node.traced || node.is_held() || is_settled_once || self.outputs.contains(&at))
         });

@@ -85,3 +85,13 @@ def test_dropped_history_is_an_error_only_for_a_dropped_variable(fresh):
     fresh.reset()
     z, b = pickle.loads(saved)
     assert tuff.grad(z, [b])[0].numpy() == 10
+
+
+def test_the_gradient_of_a_maximum_finds_its_element_under_fast_math(device):
+    values = np.random.default_rng(0).uniform(size=(3, 200, 100)).astype(np.float32)
+    with tuff.Context(device, fast_math=True) as ctx:
+        a, b, c = (tuff.variable(ctx.array(plane)) for plane in values)
+        product = a * b
+        (slope,) = tuff.grad(tuff.sum(tuff.max(product + c * c + tuff.sin(b), axis=1)), [a])
+        tuff.eval(slope, product)
+        assert np.count_nonzero(slope.numpy(), axis=1).tolist() == [1] * 200
