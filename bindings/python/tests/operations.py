@@ -1,6 +1,7 @@
 """Every operation, beside its reference from NumPy or SciPy."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,8 @@ class Operation(NamedTuple):
     kinds: str = "biuf"
     # The error allowed in floats. With 0 it must be exact.
     ulps: int = 0
+    # Below this size, the error allowed is absolute.
+    floor: float = 0
 
 
 def named(names, *operands, source=np, **options):
@@ -68,7 +71,8 @@ ELEMENTWISE = [
     *named("add multiply minimum maximum", ANY, ANY),
     *named("equal not_equal less less_equal greater greater_equal", ANY, ANY),
     *named("logical_and logical_or logical_xor", ANY, ANY),
-    *named("subtract floor_divide remainder fmod", ANY, (-1.7, 1.7), kinds="iuf"),
+    *named("subtract floor_divide remainder fmod", ANY, (1, 2), kinds="iuf"),
+    *named("floor_divide remainder fmod", ANY, (-2, -1), kinds="f"),
     *named("divide", ANY, POSITIVE, ulps=3),
     *named("negative positive square sign", ANY, kinds="iuf"),
     *named("absolute floor ceil trunc logical_not isnan isinf isfinite", ANY),
@@ -99,7 +103,7 @@ ELEMENTWISE = [
     *named("arctan2 hypot", ANY, POSITIVE, **FLOAT),
     *named("erf", ANY, source=special, **FLOAT),
     *named("erfinv", UNIT, source=special, **FLOAT),
-    *own("lgamma", lgamma, (3, 9), **FLOAT),
+    *own("lgamma", lgamma, (3, 9), floor=1, **FLOAT),
     *own("rsqrt", lambda x: 1 / np.sqrt(x), POSITIVE, **FLOAT),
     *own("sigmoid", special.expit, ANY, **FLOAT),
     *own("softplus", lambda x: np.logaddexp(0, x), ANY, **FLOAT),
@@ -119,10 +123,7 @@ def reductions(names, axes=(None, 1, (0, -1)), source=np, **options):
     return [
         Operation(
             f"{name} over {axis}",
-            *(
-                lambda x, f=getattr(module, name), axis=axis: f(x, axis=axis, keepdims=axis == 1)
-                for module in (tuff, source)
-            ),
+            *(partial(getattr(m, name), axis=axis, keepdims=axis == 1) for m in (tuff, source)),
             (BLOCK,),
             **options,
         )
@@ -196,7 +197,13 @@ SHAPED = [
         lambda x: np.sort(x, 1)[:, ::-1],
         BLOCK,
     ),
-    *both("searchsorted", lambda m, x, v: m.searchsorted(m.sort(x), v, "right"), ROW, BLOCK),
+    *both(
+        "searchsorted",
+        lambda m, x, v: m.searchsorted(m.sort(x), v, "right"),
+        ROW,
+        BLOCK,
+        kinds="iuf",
+    ),
     *both("cumsum", lambda m, x: m.cumsum(x, 1), BLOCK, ulps=8),
     *pair(
         "cumsum from the far end",

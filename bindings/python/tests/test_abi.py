@@ -29,7 +29,8 @@ def test_the_versions_agree():
 
 def test_everything_public_has_a_docstring():
     members = [getattr(tuff, name) for name in tuff.__all__]
-    for owner in [m for m in members if inspect.isclass(m) or inspect.ismodule(m)]:
+    members += [getattr(m, name) for m in members if inspect.ismodule(m) for name in m.__all__]
+    for owner in list(filter(inspect.isclass, members)):
         members += [member for name, member in vars(owner).items() if not name.startswith("_")]
     kinds = (inspect.isfunction, inspect.isclass, lambda member: isinstance(member, property))
     assert [m for m in members if any(is_a(m) for is_a in kinds) and not inspect.getdoc(m)] == []

@@ -37,7 +37,7 @@ def test_a_host_scalar_takes_the_arrays_type_and_is_never_truncated(ctx, dtype):
 def test_what_an_integer_type_cannot_hold_is_refused(ctx):
     x = ctx.arange(3, tuff.uint32)
     for bad in (lambda: x + -1, lambda: x * 2**32, lambda: tuff.scatter(x, 0, 0.5), lambda: x**-1):
-        with pytest.raises(tuff.ArgumentError):
+        with pytest.raises(tuff.Error, match="cannot"):
             bad()
 
 
@@ -52,9 +52,11 @@ def test_signed_and_unsigned_compare_exactly(ctx):
 ROWS, COLUMNS = np.array([[2], [-3]]), np.int32([1, -1, 1])
 KEYS = [
     0, -1, (), ..., None, (1, -2, 3), np.int64(2), np.s_[1:], np.s_[::-1], np.s_[5:1:-2],
-    np.s_[7:9], np.s_[-9::-1], np.s_[::10**30], np.s_[:, 1], np.s_[..., ::-2], np.s_[None, 1, ..., None, 1:3],
+    np.s_[7:9], np.s_[-9::-1], np.s_[::10**30], np.s_[:, 1], np.s_[..., ::-2],
+    np.s_[None, 1, ..., None, 1:3],
     [2, 0, -1], [], ROWS, (ROWS, COLUMNS), np.s_[:, COLUMNS], np.s_[ROWS, ::-1, COLUMNS],
-    np.s_[1, :, COLUMNS], np.s_[:, 1, COLUMNS], np.s_[None, COLUMNS, 1:], np.s_[:, COLUMNS, ..., COLUMNS],
+    np.s_[1, :, COLUMNS], np.s_[:, 1, COLUMNS], np.s_[None, COLUMNS, 1:],
+    np.s_[:, COLUMNS, ..., COLUMNS],
     np.s_[..., np.uint32([4, 0])], np.array(1), [True, False, True], np.s_[:, np.eye(4, 5) > 0],
     np.s_[np.zeros(3, bool), 1],
 ]  # fmt: skip

@@ -28,7 +28,7 @@ def test_each_form_agrees_with_scipys_formulas(ctx):
 
 @pytest.mark.parametrize(
     ("method", "second"),
-    [("BFGS", None), ("L-BFGS-B", None), ("trust-exact", "hess"), ("trust-krylov", "hessp")],
+    [("BFGS", None), ("L-BFGS-B", None), ("trust-exact", "hess"), ("trust-ncg", "hessp")],
 )
 def test_minimize_takes_them(ctx, method, second):
     steepness = ctx.array(100.0)

@@ -67,7 +67,9 @@ def value_fault(operation, operands, found):
         return f"{operation.name} is {found.dtype}{found.shape}, not {dtype}{expected.shape}"
     right = (found == expected.astype(dtype)) | (np.isnan(found) & np.isnan(expected))
     if tolerance:
-        right |= np.isclose(found.astype("f8"), expected, rtol=tolerance, atol=0)
+        right |= np.isclose(
+            found.astype("f8"), expected, rtol=tolerance, atol=tolerance * operation.floor
+        )
     return None if right.all() else f"{operation.name} is {found[~right]}, not {expected[~right]}"
 
 

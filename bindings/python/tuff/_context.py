@@ -20,7 +20,7 @@ from ._array import Array, apply, convert, from_host, handles, wrap
 from ._dtypes import CODES, as_dtype, float64, int64
 from ._errors import ArgumentError, check, valid
 from ._marshal import Ints, dims_list, int_tuple, sized, take_blob, text, unsigned
-from ._tree import arrays_of
+from ._tree import arrays_among
 
 
 @dataclasses.dataclass(frozen=True)
@@ -189,7 +189,7 @@ class Context:
         Variables stay variables. Pinned arrays, those of textures and optimisers, and compiled
         kernels stay too. If it fails, nothing has changed.
         """
-        kept = arrays_of(keep)
+        kept = arrays_among(keep)
         check(abi.tuff_graph_reset(self._handle, handles(kept), len(kept)))
 
     def detach(self) -> None:

@@ -10,25 +10,25 @@ from ._context import open_contexts
 from ._errors import check, valid
 from ._marshal import take_blob, text
 from ._operands import as_array, as_mask
-from ._tree import arrays_of
+from ._tree import arrays_among
 
 
 def eval(*arrays: Any) -> None:
     """Computes arrays, or structures of them, together and without waiting for the device."""
-    found = arrays_of(arrays)
+    found = arrays_among(arrays)
     if found and abi.tuff_eval(handles(found), len(found)):
         raise failure(found)
 
 
 def pin(*arrays: Any) -> None:
     """Makes every `Context.reset` keep the arrays."""
-    for array in arrays_of(arrays):
+    for array in arrays_among(arrays):
         check(abi.tuff_pin(array._handle))
 
 
 def unpin(*arrays: Any) -> None:
     """Undoes `pin`."""
-    for array in arrays_of(arrays):
+    for array in arrays_among(arrays):
         check(abi.tuff_unpin(array._handle))
 
 
@@ -44,7 +44,7 @@ def scope() -> Iterator[list[Any]]:
     opened = valid(abi.tuff_scope_begin())
     try:
         yield keep
-        kept = arrays_of(keep)
+        kept = arrays_among(keep)
     finally:
         # A context may have been made on the way, such as the default one.
         owners = [*kept, *open_contexts()]
@@ -55,13 +55,13 @@ def scope() -> Iterator[list[Any]]:
 
 def graph_text(*arrays: Any) -> str:
     """A line for each operation that the arrays are made from."""
-    found = arrays_of(arrays)
+    found = arrays_among(arrays)
     return take_blob(abi.tuff_graph_text(handles(found), len(found))).decode()
 
 
 def graph_dot(*arrays: Any) -> str:
     """The operations that the arrays are made from, in Graphviz's DOT language."""
-    found = arrays_of(arrays)
+    found = arrays_among(arrays)
     return take_blob(abi.tuff_graph_dot(handles(found), len(found))).decode()
 
 

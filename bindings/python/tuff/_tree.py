@@ -40,6 +40,11 @@ def arrays_of(tree: Any) -> list[Array]:
     return found
 
 
+def arrays_among(tree: Any) -> list[Array]:
+    """As `arrays_of`, but it passes over host numbers, such as those in a `Vector`."""
+    return arrays_of([leaf for leaf in leaves(tree) if not isinstance(leaf, HOST_SCALARS)])
+
+
 def leaves_like(model: Any, tree: Any, name: str) -> list[Any]:
     """What `tree` has in the place of each leaf of `model`."""
     expected = _children(model)

@@ -16,7 +16,7 @@ from ._dtypes import HOST_SCALARS
 from ._errors import ArgumentError, Error, check, valid
 from ._marshal import choice, sized, take_blob, unsigned
 from ._operands import as_float, context_among, context_for, in_found_context
-from ._tree import arrays_of, leaves, leaves_like, rebuild, whole_vectors
+from ._tree import arrays_among, leaves, leaves_like, rebuild, whole_vectors
 from ._value import Owner
 
 __all__ = ["SGD", "Adam", "AdamW", "Minimum", "Optimizer", "minimize"]
@@ -131,7 +131,7 @@ class Optimizer(Owner):
         The arrays in `also` are computed with the updates, so that shared work is done once. If
         it fails, the optimiser is as it was.
         """
-        slopes, others = seeds_for(self.parameters, gradients, "gradients"), arrays_of(also)
+        slopes, others = seeds_for(self.parameters, gradients, "gradients"), arrays_among(also)
         lists = handles(slopes), len(slopes), handles(others), len(others)
         check(abi.tuff_optimizer_step(self._handle, *lists))
 

@@ -1,0 +1,92 @@
+"""The programs in examples/, and those in the manual."""
+
+import doctest
+import re
+from itertools import islice
+
+import numpy as np
+import pytest
+from distributed import Client
+from PIL import Image
+from scipy import special
+
+import matern_kernel
+import neural_texture
+import square_scene
+import texture_recovery
+import texture_recovery_dask
+import tuff
+from support import ROOT, assert_close, run_python, shared_data
+from workers import check_nesting
+
+
+def test_the_manual(ctx):
+    text = "\n".join(re.findall(r"```pycon\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S))
+    examples = doctest.DocTestParser().get_doctest(text, {}, "python.md", None, 0)
+    tuff.set_default_context(ctx)
+    try:
+        failed, tried = doctest.DocTestRunner().run(examples)
+    finally:
+        tuff.set_default_context(None)
+    assert (failed, tried > 0) == (0, True)
+
+
+@pytest.mark.parametrize("order", [1.5, 3.3])
+def test_the_matern_kernel_has_its_second_derivative(ctx, order):
+    x, y = np.array([1.0, 0.3]), np.array([2.0, -0.4])
+    z = np.sqrt(2 * order) * abs(x - y)
+    bracket = special.kv(order - 1, z) - z * special.kv(order - 2, z)
+    expected = 2 * order * 2 ** (1 - order) / special.gamma(order) * z ** (order - 1) * bracket
+    if order == 1.5:
+        assert_close(expected[0], 3 * (1 - 3**0.5) * np.exp(-(3**0.5)))
+    assert_close(matern_kernel.slope_covariance(order, ctx.array(x), ctx.array(y)), expected)
+
+
+def test_derivatives_nest_across_processes():
+    printed = run_python(ROOT / "examples/nested_processes.py", TUFF_DEVICE="cpu").stdout
+    found, exact = (float(line.split()[-1]) for line in printed.splitlines())
+    assert found == pytest.approx(exact, abs=2e-12)
+
+
+def test_a_photograph_is_recovered_and_plotted(tmp_path, capsys):
+    flags = ["--device=cpu", f"--texture={shared_data('coffee.png')}", f"--out={tmp_path}"]
+    options = texture_recovery.make_parser("").parse_args([*flags, "--steps=60"])
+    texture_recovery.run(options, texture_recovery.descend)
+    printed = capsys.readouterr()
+    assert "60/60" in printed.err
+    assert float(printed.out.split("psnr_db=")[1]) > 25
+    assert Image.open(tmp_path / "summary.png").width > 1000
+
+
+def test_a_neural_texture_fits_a_photograph(tmp_path):
+    flags = ["--device=cpu", "--steps=100", f"--out={tmp_path / 'fit.png'}"]
+    run_python(ROOT / "examples/neural_texture.py", shared_data("chelsea.png"), *flags)
+    photograph, fit = np.hsplit(np.asarray(Image.open(tmp_path / "fit.png"), float), 2)
+    assert np.mean((fit - photograph) ** 2) < 0.1 * photograph.var((0, 1)).mean()
+
+
+def test_a_neural_texture_learns_on_every_device(ctx):
+    colour = np.float32([0.8, 0.5, 0.1])
+    fit = neural_texture.fit(ctx.full((2, 2, 3), colour), 25)
+    assert_close(fit.mean((0, 1)), colour, atol=0.05)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with Client(host="127.0.0.1", **options) as client:
+        yield client
+
+
+def test_derivatives_nest_across_dask_workers(ctx, cluster):
+    assert check_nesting(ctx, cluster.submit) == {ctx.device.name}
+
+
+def test_a_sharded_recovery_matches_one_process(ctx, cluster):
+    truth = square_scene.true_material(ctx)
+    alone, sharded = square_scene.make_optimizer(truth), square_scene.make_optimizer(truth)
+    expected = list(islice(texture_recovery.descend(alone, truth), 4))
+    found = list(islice(texture_recovery_dask.descend(cluster, sharded, truth), 4))
+    assert expected[-1] < 0.8 * expected[0]
+    assert_close(found, expected, rtol=1e-5)
+    assert_close(sharded.parameters.albedo, alone.parameters.albedo.numpy(), atol=1e-3)
