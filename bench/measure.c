@@ -37,7 +37,8 @@ int main(int argc, char **argv) {
   setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
   setenv("__GL_SHADER_DISK_CACHE", "0", 1);
 
-  printf("| Device | %s | Kernels compiled | Device MB | Peak MB |\n|---|---|---|---|---|", COLUMNS);
+  printf("| Device | %s | Kernels compiled | Device MB | Peak MB |\n|---|---|---|---|---|",
+         COLUMNS);
   for (const char *bar = COLUMNS; (bar = strchr(bar, '|')); bar++) printf("---|");
   putchar('\n');
   for (device = strtok(argv[1], ","); device; device = strtok(NULL, ",")) {

@@ -71,13 +71,15 @@ void check_values(const char *file, int line, tuff_array array, double tolerance
   double *values = values_at(file, line, array);
   for (uint64_t i = 0; i < count; i++) {
     if (!agree(values[i], expected[i], tolerance)) {
-      fail_at(file, line, "element %" PRIu64 " is %.17g, expected %.17g", i, values[i], expected[i]);
+      fail_at(file, line, "element %" PRIu64 " is %.17g, expected %.17g", i, values[i],
+              expected[i]);
     }
   }
   free(values);
 }
 
-void check_shape(const char *file, int line, tuff_array array, const uint64_t *dims, uint64_t rank) {
+void check_shape(const char *file, int line, tuff_array array, const uint64_t *dims,
+                 uint64_t rank) {
   tuff_array_info info = describe_at(file, line, array);
   if (info.rank != rank || memcmp(info.dims, dims, rank * sizeof *dims)) {
     fail_at(file, line, "another shape, of rank %" PRIu64 " and %" PRIu64 " elements", info.rank,

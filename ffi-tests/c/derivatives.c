@@ -33,7 +33,8 @@ CASE(only_variables_are_accepted) {
   tuff_array data = F32(2), x = tuff_variable(data), y = cube(x), gradient;
   CHECK(describe(x).is_variable && !describe(data).is_variable);
   // None of these may be folded into the variable.
-  tuff_array others[] = {data, y, tuff_detach(x), times(x, 1), RESHAPE(x, 1), tuff_cast(x, TUFF_F32)};
+  tuff_array others[] = {data, y, tuff_detach(x), times(x, 1), RESHAPE(x, 1),
+                         tuff_cast(x, TUFF_F32)};
   for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
     FAILS(tuff_grad(y, &others[i], 1, &gradient), TUFF_ERROR_DERIVATIVE, "variable");
   }

@@ -79,7 +79,8 @@ CASE(every_cut_and_every_flipped_byte_is_refused) {
   for (uint64_t i = 0; i < packed.bytes; i++) {
     FAILS(tuff_import(context, packed.data, i, &out, 1), TUFF_ERROR_FORMAT, "tuff_import");
     packed.data[i] ^= 4;
-    FAILS(tuff_import(context, packed.data, packed.bytes, &out, 1), TUFF_ERROR_FORMAT, "tuff_import");
+    FAILS(tuff_import(context, packed.data, packed.bytes, &out, 1), TUFF_ERROR_FORMAT,
+          "tuff_import");
     packed.data[i] ^= 4;
   }
   CHECK(stats().live_nodes == nodes);

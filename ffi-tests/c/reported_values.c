@@ -12,7 +12,8 @@ OPERAND_CASE(two_scatters_in_a_loop) {
   tuff_array state[] = {tuff_shared(OPERANDS(TUFF_I32, 0, 0, 0, 0)), operand(TUFF_I32, 0)};
   tuff_body body = tuff_loop_begin(state, 2, state);
   tuff_array even = times(state[1], 2), next = plus(state[1], 1);
-  tuff_array written = tuff_scatter(tuff_scatter(state[0], even, next), plus(even, 1), tuff_neg(next));
+  tuff_array written = tuff_scatter(state[0], even, next);
+  written = tuff_scatter(written, plus(even, 1), tuff_neg(next));
   OK(tuff_loop_end(body, tuff_lt(state[1], two), ARRAYS(written, next), state));
   EXPECT(state[0], 1, -1, 2, -2);
 }

@@ -78,8 +78,9 @@ CASE(error_scope_and_body_belong_to_their_thread) {
   EXPECT(made_elsewhere, 2, 3);
 }
 
-static tuff_status release_and_copy(void *payload, const tuff_host_array *inputs, uint64_t input_count,
-                                    const tuff_host_array *outputs, uint64_t output_count) {
+static tuff_status release_and_copy(void *payload, const tuff_host_array *inputs,
+                                    uint64_t input_count, const tuff_host_array *outputs,
+                                    uint64_t output_count) {
   (void)input_count, (void)output_count;
   OK(tuff_release(*(tuff_array *)payload));
   memcpy(outputs->data, inputs->data, inputs->count * sizeof(float));
@@ -137,11 +138,12 @@ CASE(release_and_cancel_do_not_wait_for_an_evaluation) {
 
 static void *work_until_the_context_goes(void *unused) {
   float room[2];
-  for (int round = 0; tuff_read(plus(shared_variable, round), room, sizeof room) == TUFF_OK; round++) {
+  for (int round = 0; !tuff_read(plus(shared_variable, round), room, sizeof room); round++) {
     CHECK(room[1] == 2 + round);
     if (round == 10) sem_post(&reading);
   }
-  CHECK(tuff_last_status() == TUFF_ERROR_INVALID_HANDLE || tuff_last_status() == TUFF_ERROR_CANCELLED);
+  tuff_status status = tuff_last_status();
+  CHECK(status == TUFF_ERROR_INVALID_HANDLE || status == TUFF_ERROR_CANCELLED);
   return unused;
 }
 
