@@ -1,9 +1,11 @@
-//! Gives the shared library its SONAME, which rustc leaves out.
+//! Tells the linker what rustc leaves out.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
         let major = env!("CARGO_PKG_VERSION_MAJOR");
         println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libtuff.so.{major}");
+        // Its worker threads last as long as the process, so its code must too.
+        println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
     }
 }

@@ -139,8 +139,10 @@ def derivatives(ctx, y, variables, modes, seed):
 
 def mixes(ctx, seed, order):
     every = [m for n in range(order + 1) for m in itertools.product("fr", repeat=n)]
+    if ctx.device.name == "cpu":
+        return every
     # A software driver compiles slowly, so there each seed takes one mix of each order.
-    return every if ctx.device.name == "cpu" else [(), every[1 + seed % 2], every[3 + seed % 4]]
+    return [every[2**n - 1 + seed % 2**n] for n in range(order + 1)]
 
 
 def check_program(ctx, seed, depth, order):

@@ -42,14 +42,13 @@ pub enum Class {
 pub struct Instruction {
     pub kind: Kind,
     pub class: Class,
-    /// By [`FIRST`], [`SECOND`], [`MASK`] and [`TIED`].
+    /// The first, the [`SECOND`], the mask and the [`TIED`].
     pub operands: [Option<Value>; 4],
 }
 
-pub const FIRST: usize = 0;
 /// The one that may be in memory.
 pub const SECOND: usize = 1;
-pub const MASK: usize = 2;
+
 /// What the result's register must hold beforehand.
 pub const TIED: usize = 3;
 

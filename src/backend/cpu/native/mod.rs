@@ -119,10 +119,9 @@ impl Generator<'_> {
         for mut step in std::mem::take(block) {
             match &mut step {
                 Step::Loop(it) => {
-                    if !self.make_burst(it) {
-                        self.block(&mut it.body);
-                        self.block(&mut it.head);
-                    }
+                    let is_burst = self.make_burst(it);
+                    let parts = [&mut it.body, &mut it.head].into_iter().filter(|_| !is_burst);
+                    parts.for_each(|part| self.block(part));
                 }
                 Step::Switch(it) => it.cases.iter_mut().for_each(|it| self.block(&mut it.body)),
                 _ => {}
