@@ -9,7 +9,7 @@ module Tuff
 Base.Experimental.@compiler_options optimize=1 max_methods=1
 
 using Base.ScopedValues: ScopedValue, with
-import Libdl, LinearAlgebra, Random, Serialization, Statistics
+import Libdl, LinearAlgebra, Random, Serialization
 
 export TuffArray, TuffVector, TuffMatrix, TuffError
 
@@ -29,7 +29,10 @@ include("broadcast.jl")
 include("shapes.jl")
 include("indexing.jl")
 include("reductions.jl")
+include("sorting.jl")
 include("small_matrices.jl")
+include("products.jl")
+include("random.jl")
 include("variables.jl")
 include("derivatives.jl")
 include("control.jl")
@@ -37,10 +40,11 @@ include("callbacks.jl")
 include("serialization.jl")
 include("textures.jl")
 include("optimizers.jl")
+include("minimize.jl")
 include("inspection.jl")
 
 function __init__()
-    PROCESS[] = Random.rand(Random.RandomDevice(), UInt64)
+    PROCESS[] = Base.rand(Random.RandomDevice(), UInt64)
     Base.Experimental.register_error_hint(TypeError) do io, error
         is_branch_on_lanes(error) && print(io, "\n", BRANCH_ON_LANES)
     end

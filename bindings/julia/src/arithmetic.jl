@@ -1,6 +1,6 @@
 # Operators on traced numbers. Mixed operands reach these through Julia's promotion.
 
-public mul_high
+public mul_high, lerp
 
 "Records `entry` on operands of which at least one is on a device."
 function elementwise(::Type{R}, entry::F, operands::Vararg{Traced,N}) where {R,F,N}
@@ -45,6 +45,9 @@ Base.:*(a::Union{Bool,Traced{Bool}}, b::Traced{<:Float}) = a === true ? b : ifel
 Base.:*(a::Traced{<:Float}, b::Union{Bool,Traced{Bool}}) = b * a
 Base.:*(a::Traced{Bool}, b::AbstractFloat) = ifelse(a, b, copysign(zero(b), b))
 Base.:*(a::AbstractFloat, b::Traced{Bool}) = b * a
+
+"The signatures that pair a traced number with each of `types`. Those after `Real` outrank Base's own."
+pairings(types...) = [(Traced, Traced); [(Traced, T) for T in types]; [(T, Traced) for T in types]]
 
 "Defines `f` for one traced operand and one plain, or two of different types, by promoting them."
 macro promoting(f)
@@ -100,7 +103,7 @@ for (name, entry) in (
     (:>, :(C.tuff_gt)), (:>=, :(C.tuff_ge)),
 )
     @eval comparison(::typeof($name)) = $entry
-    for (A, B) in ((Traced, Traced), (Traced, Real), (Real, Traced), (Traced, AbstractIrrational), (AbstractIrrational, Traced))
+    for (A, B) in pairings(Real, AbstractIrrational)
         @eval Base.$name(a::$A, b::$B) = decided(mask($name, a, b))
     end
 end
@@ -120,20 +123,20 @@ mask(compare, a::Traced{<:Signed}, b::Traced{<:Unsigned}) =
 mask(compare, a::Traced{<:Unsigned}, b::Traced{<:Signed}) =
     ifelse(mask(<, b, 0), compare(0, -1), mask(compare, a, unsigned(b)))
 
-nan_mask(x::Traced) = mask(!=, x, x)
 sign_mask(x::Traced) = mask(<, x, zero(x))
 sign_mask(x::Traced{T}) where {T<:Float} =
     T === Float16 ? sign_mask(Traced{Float32}(x)) : sign_mask(reinterpret(Base.inttype(T), x))
 
-Base.isnan(x::Traced) = decided(nan_mask(x))
-Base.isinf(x::Traced) = abs(float(x)) == Inf
-Base.isfinite(x::Traced) = abs(float(x)) < Inf
+for (name, entry) in ((:isnan, :(C.tuff_isnan)), (:isinf, :(C.tuff_isinf)), (:isfinite, :(C.tuff_isfinite)))
+    @eval Base.$name(x::Traced) = decided(lifted(Bool, $name, $entry, x))
+end
+
 Base.signbit(x::Traced) = decided(sign_mask(x))
 Base.isinteger(x::Traced) = x - trunc(x) == 0
 Base.iseven(x::Traced) = rem(x, 2) == 0
 Base.isodd(x::Traced) = abs(rem(x, 2)) == 1
 
-for name in (:isless, :isequal), (A, B) in ((Traced, Traced), (Traced, Real), (Real, Traced), (Traced, AbstractFloat), (AbstractFloat, Traced))
+for name in (:isless, :isequal), (A, B) in pairings(Real, AbstractFloat)
     @eval Base.$name(a::$A, b::$B) = $name(read_value(a), read_value(b))
 end
 
@@ -149,12 +152,23 @@ function Base.ifelse(condition::Traced{Bool}, if_true, if_false)
     return rebuild(layout, Any[ifelse.(condition, a, b) for (a, b) in zip(leaves, others)])
 end
 
-Base.clamp(x::Traced, low::Real, high::Real) = min(max(x, low), high)
-Base.sign(x::Traced) = ifelse(mask(>, x, zero(x)), one(x), ifelse(mask(<, x, zero(x)), -one(x), detach(x)))
+Base.sign(x::Traced{T}) where {T<:Numeric} = lifted(T, sign, C.tuff_sign, x)
+Base.clamp(x::Traced, low::Real, high::Real) = promoted_call(clamp, C.tuff_clip, x, low, high)
 
-for (A, B) in ((Traced, Traced), (Traced, Real), (Real, Traced), (Signed, Traced), (Rational, Traced), (Float32, Traced), (Float64, Traced))
+promoted_call(host, entry, operands...) = (same = promote(operands...); lifted(element(same[1]), host, entry, same...))
+
+"`(1 - t) * a + t * b`, which is exactly `a` at 0 and `b` at 1."
+lerp(a::Real, b::Real, t::Real) =
+    any(is_on_device, (a, b, t)) ? promoted_call(lerp, C.tuff_lerp, a, b, float(t)) : (1 - t) * a + t * b
+
+for (A, B) in pairings(Real, Signed, Rational, Float32, Float64)
     @eval Base.flipsign(x::$A, y::$B) = negated_where(sign_mask(Traced(y)), x, y)
-    @eval Base.copysign(x::$A, y::$B) = negated_where(sign_mask(Traced(x)) ⊻ sign_mask(Traced(y)), x, y)
+    @eval Base.copysign(x::$A, y::$B) = with_sign(x, y)
+end
+
+function with_sign(x, y)
+    element(x) === element(y) <: Float && return promoted_call(copysign, C.tuff_copysign, x, y)
+    return negated_where(sign_mask(Traced(x)) ⊻ sign_mask(Traced(y)), x, y)
 end
 
 function negated_where(condition, x, like)
@@ -169,5 +183,6 @@ function Base.:^(x::Traced{T}, n::Integer) where {T}
     # Products are faster, and up to here no less accurate.
     T <: Float && !(-2 <= n <= 4) && return x^Traced{T}(n)
     T <: Float || n >= 0 || throw(DomainError(n, "an integer has no negative powers; convert it to a float"))
-    return n == 0 ? one(x) : Base.power_by_squaring(n < 0 ? inv(x) : x, abs(n))
+    T === Bool && return n == 0 ? one(x) : x
+    return is_constant(x) ? Traced{T}(x.constant^n) : Traced{T}(record(C.tuff_powi, x.handle, n))
 end

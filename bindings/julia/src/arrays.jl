@@ -1,6 +1,6 @@
 # Making device arrays, and reading them.
 
-public zeros, ones, fill
+public zeros, ones, fill, linspace
 
 TuffArray(data::AbstractArray; options...) = TuffArray{stored_type(data)}(data; options...)
 TuffArray{T,N}(data::AbstractArray{<:Any,N}; options...) where {T,N} = TuffArray{T}(data; options...)
@@ -32,23 +32,33 @@ end
 
 function uploaded(::Type{T}, data::AbstractArray, context::Context) where {T}
     dense = convert(Array{T}, data)
-    flat = allocating(() -> record(C.tuff_from_host, context, dtype(T), dense, length(dense)), sizeof(dense))
+    flat = allocating(() -> record(C.tuff_from_host, context, dtype(T), dense, length(dense)), context)
     return as_array(T, ndims(data) == 1 ? flat : reshaped(flat, size(data)), size(data))
 end
 
-function uploaded(::Type{T}, range::AbstractUnitRange{<:Whole}, context::Context) where {T<:Whole}
-    isempty(range) || (T(first(range)), T(last(range)))
-    offsets = as_array(T, record(C.tuff_arange, context, dtype(T), length(range)), size(range))
-    return isempty(range) ? offsets : offsets .+ T(first(range))
+function uploaded(::Type{T}, range::OrdinalRange{<:Whole}, context::Context) where {T<:Whole}
+    # The library takes the ends of a range as doubles.
+    fits = !isempty(range) && all(x -> abs(x) < 2^53, (first(range), last(range), step(range)))
+    fits || return uploaded(T, collect(range), context)
+    handle = first(range) == 0 && step(range) == 1 ? record(C.tuff_arange, context, dtype(T), length(range)) :
+             record(C.tuff_range, context, dtype(T), T(first(range)), step(range), length(range))
+    return as_array(T, handle, size(range))
 end
+
+"""
+    Tuff.linspace(T = Float64, start, stop, count; exclusive = false, context = context())
+
+`count` evenly spaced floats from `start` to `stop`, or to one step short of it if `exclusive`. Unlike
+`TuffArray(range(start, stop, count))` it copies nothing to the device.
+"""
+linspace(T::Type, start::Real, stop::Real, count::Integer; exclusive::Bool=false, context::Context=context()) =
+    wrap(record(C.tuff_linspace, context, dtype(T), start, stop, count, exclusive))
+linspace(start::Real, stop::Real, count::Integer; options...) = linspace(Float64, start, stop, count; options...)
 
 "An array of scalars, some of them traced."
 function assembled(::Type{T}, data::AbstractArray, context::Context) where {T}
-    result = uploaded(T, map(x -> is_on_device(x) ? zero(T) : convert(T, read_value(x)), data), context)
-    for (index, x) in enumerate(data)
-        is_on_device(x) && (result = scatter(result, index, x))
-    end
-    return result
+    handles = Handle[operand(context, T, x) for x in vec(data)]
+    return as_array(T, reshaped(record(C.tuff_stack, handles, length(handles), 0), size(data)), size(data))
 end
 
 """

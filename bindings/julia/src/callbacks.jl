@@ -42,7 +42,10 @@ function borrowed(form::Form, lent::Ptr{UInt64}, context::Context, lanes::Source
     end
 end
 
-lent_context(handle::UInt64) = (owner = check(C.tuff_context_of(handle)); find_context(context -> context.handle == owner))
+function lent_context(handle::UInt64)
+    owner = check(C.tuff_context_of(handle))
+    return @something find_context(context -> context.handle == owner) error("the context has been collected")
+end
 
 struct Rule
     forward::Any
@@ -115,6 +118,8 @@ function attach_rule(@nospecialize(output), @nospecialize(inputs...); forward=no
     return rebuild(of_output, Any[rewrap(y, handle) for (y, handle) in zip(ys, results)])
 end
 
+const LentArrays = Ptr{C.tuff_host_array}
+
 struct HostFunction
     f::Any
     inputs::Layout
@@ -177,7 +182,7 @@ function host_call(@nospecialize(f), @nospecialize(inputs...); like=first(inputs
     context = context_of([xs; ys])
     handles = lane_handles([xs; ys], context)
     host = C.tuff_host_function(;
-        call=@cfunction(host_function, Int32, (Ptr{Cvoid}, Ptr{C.tuff_host_array}, UInt64, Ptr{C.tuff_host_array}, UInt64)),
+        call=@cfunction(host_function, Int32, (Ptr{Cvoid}, LentArrays, UInt64, LentArrays, UInt64)),
         payload=new_payload(HostFunction(f, of_inputs, of_like, any(has_lanes, [xs; ys]))),
         destroy=payload_destructor(),
     )

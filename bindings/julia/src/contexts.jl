@@ -26,6 +26,9 @@ mutable struct Context
     const turn::ReentrantLock
     @atomic recorder::Union{Task,Nothing}
     in_body::Bool
+    "When to look at the device's memory again, and how much of it calls for a collection."
+    next_look::UInt64
+    collect_above::Int
 end
 
 const CONTEXTS = Base.Lockable(WeakKeyDict{Context,Nothing}())
@@ -39,7 +42,7 @@ function Context(
     options = C.tuff_context_options(; memory_limit, threads, fast_math, no_fusion=!fusion, check_nan, keep_history)
     plain = options == C.tuff_context_options()
     handle = check(plain ? C.tuff_context_create(device) : C.tuff_context_create_with(device, Ref(options)))
-    context = Context(handle, Identity(PROCESS[], handle), ReentrantLock(), nothing, false)
+    context = Context(handle, Identity(PROCESS[], handle), ReentrantLock(), nothing, false, 0, typemax(Int))
     @lock CONTEXTS CONTEXTS[][context] = nothing
     return finalizer(close, context)
 end
@@ -153,7 +156,8 @@ end
 "A struct's fields after its `size`, as a named tuple."
 function fields_after_size(record)
     names = Base.tail(fieldnames(typeof(record)))
-    return NamedTuple{names}(map(name -> (field = getfield(record, name); field isa UInt64 ? Int(field) : field), names))
+    fields = map(name -> getfield(record, name), names)
+    return NamedTuple{names}(map(field -> field isa UInt64 ? Int(field) : field, fields))
 end
 
 """

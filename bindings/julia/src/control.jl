@@ -62,10 +62,12 @@ function record_loop(@nospecialize(condition), @nospecialize(body), leaves::Vect
     origin = origin_of(context, first)
     inside = Base.zeros(UInt64, count)
     last = with_body(() -> C.tuff_loop_begin(first, count, inside), context) do loop
-        state = rebuild(layout, Any[rewrap(lane_view(x), Handle(value, context, origin.sources)) for (x, value) in zip(leaves, inside)])
+        handles = Handle[Handle(value, context, origin.sources) for value in inside]
+        state = rebuild(layout, Any[rewrap(lane_view(x), handle) for (x, handle) in zip(leaves, handles)])
         arguments = state isa Tuple ? state : (state,)
         holds = on_lanes(condition, arguments...)
-        holds isa Union{Bool,Traced{Bool}} || throw(TuffError(:type, "a loop's condition is a Bool, not a $(typeof(holds))"))
+        holds isa Union{Bool,Traced{Bool}} ||
+            throw(TuffError(:type, "a loop's condition is a Bool, not a $(typeof(holds))"))
         next = leaves_like(layout, on_lanes(body, arguments...), "the result of a loop's body")
         next = Any[settled(new, element(old)) for (old, new) in zip(leaves, next)]
         retyped = findall(i -> is_plain(leaves[i]) && widens(element(leaves[i]), element(next[i])), 1:count)
@@ -139,7 +141,9 @@ function record_cases(chooser::Handle, cases::Vector{Any}, @nospecialize(argumen
             handles = handles_of(results, context)
             origin = join_origin(origin, handles)
             count = length(handles)
-            number == length(cases) && return results, layout, record_list(C.tuff_switch_end, count, body, handles, count; origin)
+            if number == length(cases)
+                return results, layout, record_list(C.tuff_switch_end, count, body, handles, count; origin)
+            end
             check(C.tuff_switch_next(body, handles, count))
         end
     end

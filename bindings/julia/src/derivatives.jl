@@ -89,12 +89,13 @@ function jacobian(@nospecialize(f), @nospecialize(x))
     return isempty(sources(result)) && !any(leaf -> leaf isa Value, leaves_of(x)) ? read_value(result) : collect(result)
 end
 
-flat_column(parts::Vector) = reduce(vcat, [part isa TuffArray ? vec(part) : fill(part, 1) for part in parts])
+flat_column(parts::Vector) =
+    (context = context_of(parts); vcat((part isa TuffArray ? vec(part) : fill(part, 1; context) for part in parts)...))
 
 function jacobian(@nospecialize(f), x::TuffArray)
     return differentiated(f, x) do y, variables, _
         outputs = outputs_like(leaves_of(y), variables[1])
-        position = reshape(TuffArray(1:length(x); context=context(x)), size(x))
+        position = numbered(x)
         stack([flat_column(push_forward(outputs, variables, Any[position .== j])) for j in 1:length(x)])
     end
 end

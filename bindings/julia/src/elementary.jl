@@ -20,9 +20,12 @@ Base.hypot(x::Traced, y::Real, z::Real, more::Real...) = euclidean_norm(promote(
 "Calls the library for a function that Julia lacks. Plain numbers give a plain number."
 function library_function(entry, operands::Real...)
     floats = map(x -> float(Traced(x)), promote(operands...))
-    result = elementwise(element(floats[1]), entry, floats...)
-    any(is_on_device, operands) && return result
-    has_lanes(result) && return result
+    return as_plain_as(operands, elementwise(element(floats[1]), entry, floats...))
+end
+
+"`result`, read if it is from plain `operands`, so that it belongs to no context."
+function as_plain_as(operands::Tuple, result::Traced)
+    (any(is_on_device, operands) || has_lanes(result)) && return result
     return any(x -> x isa Traced, operands) ? Traced(read_value(result)) : read_value(result)
 end
 
@@ -54,7 +57,8 @@ function sincos_by_quarters(x::Traced, quarter)
     return ifelse(mask(>=, quadrant, 2), -s, s), ifelse(mask(>=, quadrant, 2), -c, c)
 end
 
-for (both, sine, cosine, tangent, quarter) in ((:sincospi, :sinpi, :cospi, :tanpi, 0.5), (:sincosd, :sind, :cosd, :tand, 90))
+for (unit, quarter) in ((:pi, 0.5), (:d, 90))
+    both, sine, cosine, tangent = Symbol.((:sincos, :sin, :cos, :tan), unit)
     @eval Base.$both(x::Traced) = sincos_by_quarters(x, $quarter)
     @eval Base.$sine(x::Traced) = $both(x)[1]
     @eval Base.$cosine(x::Traced) = $both(x)[2]

@@ -167,18 +167,28 @@ with_source(handle::Handle, source::Source) = retained(handle, merged(handle.sou
 without_source(handle::Handle, source::Source) =
     source in handle.sources ? retained(handle, filter(!=(source), handle.sources)) : handle
 
-const BYTES_SINCE_COLLECTION = Threads.Atomic{Int}(0)
-const COLLECT_AFTER_BYTES = 1 << 28
+const SPARE_BYTES = 1 << 28
 
-"""
-Calls `f()`, which takes about `bytes` of device memory. Julia's collector cannot see that memory,
-so it is told to run when much has been taken, and when the device has no more.
-"""
-function allocating(f, bytes::Integer)
-    if Threads.atomic_add!(BYTES_SINCE_COLLECTION, Int(bytes)) > COLLECT_AFTER_BYTES
-        BYTES_SINCE_COLLECTION[] = 0
-        GC.gc(false)
+"Julia's collector cannot see device memory, so this runs it when that has doubled."
+function collect_if_due(context::Context)
+    start = time_ns()
+    start < context.next_look && return
+    bytes = stats(context).device_bytes
+    # Counting takes longer in a large graph, and must stay a small share of the time.
+    context.next_look = start + max(10_000_000, 50 * (time_ns() - start))
+    for full in (false, true)
+        bytes > context.collect_above || break
+        GC.gc(full)
+        bytes = stats(context).device_bytes
+        full && (context.collect_above = typemax(Int))
     end
+    context.collect_above = min(context.collect_above, 2bytes + SPARE_BYTES)
+    return
+end
+
+"Calls `f()`, which takes device memory, and again after a collection if there is none."
+function allocating(f, context::Context)
+    collect_if_due(context)
     try
         return f()
     catch error

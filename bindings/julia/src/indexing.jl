@@ -1,6 +1,6 @@
 # Indices count from 1, and flat ones run down the columns.
 
-public gather, scatter, scatter_add, scatter_min, scatter_max, Shared
+public gather, scatter, scatter_add, scatter_min, scatter_max, take, take_along, put, put_add, Shared
 
 """
     Shared(x::TuffArray)
@@ -22,8 +22,10 @@ Base.size(x::Shared) = x.dims
 Base.length(x::Shared) = prod(x.dims)
 Base.show(io::IO, x::Shared) = print(io, Base.dims2string(x.dims), " ", typeof(x))
 
+const Target = Union{Shared,TuffArray}
+
 "A target with a new version: still shared inside a body, and an array outside."
-function updated(target::Union{Shared,TuffArray}, handle::Handle)
+function updated(target::Target, handle::Handle)
     in_body(handle.context) && return Shared{element(target),length(target.dims)}(handle, target.dims)
     return as_array(element(target), handle, target.dims)
 end
@@ -79,11 +81,11 @@ for (name, entry, masked, verb) in (
         A new array: `target`, with each `value` $verb at its flat `index` where `mask` is true.
         Inside a body, `target` is [`Shared`](@ref).
         """
-    @eval @doc $meaning function $name(target::Union{TuffArray,Shared}, index::Operand, value::Operand; mask::Operand=true)
+    @eval @doc $meaning function $name(target::Target, index::Operand, value::Operand; mask::Operand=true)
         context = target.handle.context
         operands = (target.handle, offsets(context, index), operand(context, element(target), value))
-        handle = mask === true ? record($entry, operands...) : record($masked, operands..., operand(context, Bool, mask))
-        return updated(target, handle)
+        mask === true && return updated(target, record($entry, operands...))
+        return updated(target, record($masked, operands..., operand(context, Bool, mask)))
     end
 end
 
@@ -148,4 +150,32 @@ function Base.setindex(x::TuffArray, value::Operand, given...)
         throw(DimensionMismatch("a value of size $(size(value)) does not fit a part of size $chosen"))
     end
     return scatter(x, flat_index(x, indices, dims), value)
+end
+
+"""
+    take(source, index; dims)
+
+The slices of `source` at `index` along the axis `dims`: `source[:, index]`, for a matrix's second.
+"""
+take(source::TuffArray, index::Operand; dims::Integer) =
+    wrap(record(C.tuff_take, source.handle, offsets(context(source), index), one_axis(source, dims)))
+
+"""
+    take_along(source, index; dims)
+
+As [`take`](@ref), with an index of its own for each place on the other axes, which broadcast.
+"""
+take_along(source::TuffArray, index::AbstractArray; dims::Integer) =
+    wrap(record(C.tuff_take_along, source.handle, offsets(context(source), index), one_axis(source, dims)))
+
+for (name, entry, verb) in ((:put, :(C.tuff_put), "written to"), (:put_add, :(C.tuff_put_add), "added to"))
+    meaning = """
+            $name(target, index, value; dims)
+
+        A new array: `target`, with `value` $verb the slices that [`take`](@ref) would read.
+        """
+    @eval @doc $meaning function $name(target::TuffArray{T}, index::Operand, value::Operand; dims::Integer) where {T}
+        operands = offsets(context(target), index), operand(context(target), T, value)
+        return updated(target, record($entry, target.handle, operands..., one_axis(target, dims)))
+    end
 end

@@ -17,10 +17,11 @@ array_handles(@nospecialize(x)) = Handle[leaf.handle for leaf in leaves_of(x) if
 Computes every value in `x...` together, in as few kernels as it can, without waiting for the device.
 """
 function evaluate(@nospecialize(values...))
-    leaves = filter(is_on_device, leaves_of(values))
-    bytes = sum(leaf -> length(leaf) * sizeof(element(leaf)), leaves; init=0)
-    handles = Handle[leaf.handle for leaf in leaves]
-    allocating(() -> perform(C.tuff_eval, handles, length(handles)), bytes)
+    handles = array_handles(values)
+    for context in unique(handle.context for handle in handles)
+        own = filter(handle -> handle.context === context, handles)
+        allocating(() -> perform(C.tuff_eval, own, length(own)), context)
+    end
 end
 
 """

@@ -28,7 +28,8 @@ function Optimizer(method::Integer, @nospecialize(initial); rate, settings...)
     return adjust!(optimizer; settings...)
 end
 
-for (name, own) in (:SGD => "`momentum`", :Adam => "`beta1`, `beta2`, `epsilon`", :AdamW => "`beta1`, `beta2`, `epsilon`")
+for name in keys(METHODS)
+    own = name == :SGD ? "`momentum`" : "`beta1`, `beta2`, `epsilon`"
     meaning = """
             $name(initial; rate, settings...)
 
@@ -61,11 +62,14 @@ end
 "A setting, such as `:rate`, of each parameter."
 function setting(optimizer::Optimizer, name::Symbol)
     code = chosen(SETTINGS, name, "a setting")
-    return rebuild(optimizer.layout, [receive(0.0, C.tuff_optimizer_get, optimizer.handle, i, code) for i in numbers(optimizer)])
+    found = [receive(0.0, C.tuff_optimizer_get, optimizer.handle, index, code) for index in numbers(optimizer)]
+    return rebuild(optimizer.layout, found)
 end
 
-parameter_leaves(optimizer::Optimizer) =
-    Any[wrap(retained(record(C.tuff_optimizer_parameter, optimizer.handle, i), FROM_VARIABLE)) for i in numbers(optimizer)]
+parameter(optimizer::Optimizer, index::Int) =
+    wrap(retained(record(C.tuff_optimizer_parameter, optimizer.handle, index), FROM_VARIABLE))
+
+parameter_leaves(optimizer::Optimizer) = Any[parameter(optimizer, index) for index in numbers(optimizer)]
 
 "The present parameters, as variables in the structure that they were given in. Each step makes new ones."
 parameters(optimizer::Optimizer) = rebuild(optimizer.layout, parameter_leaves(optimizer))
@@ -93,21 +97,18 @@ from before the step, without waiting for it. The second computes the values in 
 """
 function step!(optimizer::Optimizer, @nospecialize(gradients); also=())
     handles, others = like_parameters(optimizer, gradients, "the gradients"), array_handles(also)
-    bytes = 12 * sum(handle -> Int(describe(handle).count), handles; init=0)
-    allocating(bytes) do
+    allocating(context(optimizer)) do
         perform(C.tuff_optimizer_step, optimizer.handle, handles, length(handles), others, length(others))
     end
     return optimizer
 end
 
 function step!(@nospecialize(loss), optimizer::Optimizer)
-    return scope() do
-        present = parameters(optimizer)
-        y = with_context(() -> loss(present), context(optimizer))
-        before = detach(y)
-        step!(optimizer, grad(y, present); also=before)
-        before
-    end
+    present = parameters(optimizer)
+    y = with_context(() -> loss(present), context(optimizer))
+    before = detach(y)
+    step!(optimizer, grad(y, present); also=before)
+    return before
 end
 
 function Base.show(io::IO, optimizer::Optimizer)

@@ -1,5 +1,7 @@
 # Base's reductions all go through `mapreduce`, so that one method puts them on the device.
 
+public logsumexp
+
 const REDUCTIONS = IdDict{Any,Int}(
     (+) => C.TUFF_REDUCE_SUM, Base.add_sum => C.TUFF_REDUCE_SUM,
     (*) => C.TUFF_REDUCE_PROD, Base.mul_prod => C.TUFF_REDUCE_PROD,
@@ -10,16 +12,15 @@ const WHOLE_REDUCTIONS = Dict(
     C.TUFF_REDUCE_SUM => C.tuff_sum, C.TUFF_REDUCE_MIN => C.tuff_min, C.TUFF_REDUCE_MAX => C.tuff_max,
 )
 
-"Calls an entry point that takes axes. As in Base, `dims = :` gives a scalar and other axes stay."
-function along_axes(entry, x::TuffArray, dims, arguments...)
+"As in Base, `dims = :` gives a scalar, and other axes stay with a size of 1."
+function reduced(reduction::Int, x::TuffArray, dims)
+    dims === (:) && haskey(WHOLE_REDUCTIONS, reduction) && return wrap(record(WHOLE_REDUCTIONS[reduction], x.handle))
     axes = Int64[c_axis(x, axis) for axis in chosen_axes(x, dims)]
-    return wrap(record(entry, x.handle, arguments..., axes, length(axes), dims !== (:)))
+    return wrap(record(C.tuff_reduce, x.handle, reduction, axes, length(axes), dims !== (:)))
 end
 
-function reduced(reduction::Int, x::TuffArray, dims)
-    whole = dims === (:) ? get(WHOLE_REDUCTIONS, reduction, nothing) : nothing
-    return whole === nothing ? along_axes(C.tuff_reduce, x, dims, reduction) : wrap(record(whole, x.handle))
-end
+"`log(sum(exp, x; dims))`, in which no exponential overflows."
+logsumexp(x::TuffArray; dims=:) = reduced(C.TUFF_REDUCE_LOGSUMEXP, float(x), dims)
 
 "The type that Base's `op` accumulates `T`s in."
 accumulator(op, T) = op in (Base.add_sum, Base.mul_prod) && T <: Whole ? promote_type(T, T <: Signed ? Int : UInt) :
@@ -51,20 +52,8 @@ decided(x::TuffArray) = x
 
 Base.count(f, x::TuffArray; dims=:, init=0) = decided(sum(mask_of(f, x); dims)) .+ init
 Base.count(x::TuffArray; options...) = count(identity, x; options...)
-Base.any(f::Function, x::TuffArray; dims=:) = count(f, x; dims) .> 0
-Base.all(f::Function, x::TuffArray; dims=:) = count(!f, x; dims) .== 0
+Base.any(f::Function, x::TuffArray; dims=:) = decided(reduced(C.TUFF_REDUCE_ANY, mask_of(f, x), dims))
+Base.all(f::Function, x::TuffArray; dims=:) = decided(reduced(C.TUFF_REDUCE_ALL, mask_of(f, x), dims))
 Base.any(x::TuffArray; dims=:) = any(identity, x; dims)
 Base.all(x::TuffArray; dims=:) = all(identity, x; dims)
-Base.extrema(x::TuffArray; dims=:) = (minimum(x; dims), maximum(x; dims))
-
-count_along(x::TuffArray, dims) = prod(axis -> size(x, axis), chosen_axes(x, dims); init=1)
-
-Statistics.mean(x::TuffArray; dims=:) = sum(float(x); dims) / count_along(x, dims)
-Statistics.mean(f, x::TuffArray; dims=:) = Statistics.mean(f.(x); dims)
-
-function Statistics.var(x::TuffArray; corrected::Bool=true, mean=nothing, dims=:)
-    centre = @something mean Statistics.mean(x; dims)
-    return sum(abs2, x .- centre; dims) / (count_along(x, dims) - corrected)
-end
-
-Statistics.std(x::TuffArray; options...) = sqrt.(Statistics.var(x; options...))
+Base.extrema(x::TuffArray) = (minimum(x), maximum(x))

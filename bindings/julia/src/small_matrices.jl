@@ -57,11 +57,13 @@ end
 
 const TracedVector = Union{DenseTraced,Tuple{Traced,Vararg{Traced}}}
 
-function LinearAlgebra.norm(x::TracedVector, p::Real=2)
-    (p == 2 || isempty(x)) && return euclidean_norm(x)
-    p == 0 && return float(mapfoldl(entry -> mask(!=, entry, 0), +, x))
-    isinf(p) && return mapfoldl(abs ∘ float, p > 0 ? max : min, x)
-    return p == 1 ? mapfoldl(abs ∘ float, +, x) : mapfoldl(entry -> abs(float(entry))^p, +, x)^inv(p)
+LinearAlgebra.norm(x::TracedVector, p::Real=2) = p == 2 || isempty(x) ? euclidean_norm(x) : other_norm(mapfoldl, x, p)
+
+"A norm other than the Euclidean, by `mapreduce` or its like."
+function other_norm(fold, x, p::Real)
+    p == 0 && return float(fold(entry -> mask(!=, entry, 0), +, x))
+    isinf(p) && return fold(abs ∘ float, p > 0 ? max : min, x)
+    return p == 1 ? fold(abs ∘ float, +, x) : fold(entry -> abs(float(entry))^p, +, x)^inv(p)
 end
 
 LinearAlgebra.normalize(x::TracedVector, p::Real=2) = x ./ norm(x, p)

@@ -66,7 +66,7 @@ function (texture::Texture)(coordinates::Real...; level::Union{Real,Nothing}=not
 end
 
 Base.show(io::IO, texture::Texture) =
-    print(io, "Tuff.Texture(", texture.channels, " channels; filter=", repr(texture.filter), ", wrap=", repr(texture.wrap), ")")
+    print(io, "Tuff.Texture($(texture.channels) channels; filter=:$(texture.filter), wrap=$(repr(texture.wrap)))")
 
 function Serialization.serialize(stream::AbstractSerializer, texture::Texture)
     serialize_type(stream, Texture)

@@ -117,7 +117,8 @@ handles_of(values, context::Context=context_of(values)) = Handle[handle_in(conte
 "A handle's elements as another type."
 cast(handle::Handle, T::Type) = record(C.tuff_cast, handle, dtype(T))
 
-read_into!(out, handle::Handle, bytes::Int) = allocating(() -> perform(C.tuff_read, handle, out, bytes), bytes)
+read_into!(out, handle::Handle, bytes::Int) =
+    allocating(() -> perform(C.tuff_read, handle, out, bytes), handle.context)
 
 read_value(x) = x
 read_value(x::TuffArray{T}) where {T} = (out = Array{T}(undef, size(x)); read_into!(out, x.handle, sizeof(out)); out)
@@ -153,7 +154,8 @@ Traced{T}(x::Traced{T}) where {T} = x
 Traced{T}(x::Traced) where {T} = is_constant(x) ? Traced{T}(x.constant) : Traced{T}(cast(x.handle, T))
 
 "Whether reading `x` as a `T` would lose its lanes or a derivative."
-must_stay_traced(T::Type, x::Traced) = has_lanes(x) || (T <: AbstractFloat && element(x) <: Float && !isempty(sources(x)))
+must_stay_traced(T::Type, x::Traced) =
+    has_lanes(x) || (T <: AbstractFloat && element(x) <: Float && !isempty(sources(x)))
 
 for T in first.(DTYPES)
     @eval Base.$(nameof(T))(x::Traced) = must_stay_traced($T, x) ? Traced{$T}(x) : $T(read_value(x))

@@ -40,13 +40,13 @@ function detach(x::Value)
 end
 
 "Calls a mode of differentiation. Each seed takes the type of its owner, and the results are like `likes`."
-function propagate(@nospecialize(entry), outputs::Vector, variables::Vector, seeds::Vector, owners::Vector, likes::Vector, more...)
+function propagate(@nospecialize(entry), outputs, variables, seeds, owners, likes, more...)
     isempty(likes) && return Any[]
     context = context_of([variables; outputs])
     ys, xs = handles_of(outputs, context), handles_of(variables, context)
     given = Handle[operand(context, element(owner), seed) for (owner, seed) in zip(owners, seeds)]
     results = recording(context, false) do
-        record_list(entry, length(likes), ys, length(ys), xs, length(xs), given, more...; origin=Origin(context, NO_SOURCES))
+        record_list(entry, length(likes), ys, length(ys), xs, length(xs), given, more...)
     end
     return Any[rewrap(like, handle) for (like, handle) in zip(likes, results)]
 end
@@ -73,7 +73,9 @@ function gradients(y, variables::Vector)
     has_lanes(y) && return pull_back(Any[y], variables, Any[1])
     context = context_of([variables; Any[y]])
     xs = handles_of(variables, context)
-    results = recording(() -> record_list(C.tuff_grad, length(xs), handle_in(context, y), xs, length(xs)), context, false)
+    results = recording(context, false) do
+        record_list(C.tuff_grad, length(xs), handle_in(context, y), xs, length(xs))
+    end
     return Any[rewrap(x, handle) for (x, handle) in zip(variables, results)]
 end
 

@@ -5,7 +5,8 @@ on_devices("round trips") do
         data = T[1 0 1; 0 0 1]
         @test Array(TuffArray(data))::Matrix{T} == data
     end
-    for data in (CUBE, view(CUBE, 2, :, 4:-2:1), [1 2; 3 4]', 3:7, 0:0.25:1, trues(3), fill(2.0), zeros(0, 3))
+    for data in (CUBE, view(CUBE, 2, :, 4:-2:1), [1 2; 3 4]', 3:7, 9:-4:-9, 0:2, 2^60:(2^60 + 1),
+                 0:0.25:1, trues(3), fill(2.0), zeros(0, 3))
         @test same(TuffArray(data), Array(data))
     end
     @test same(TuffArray(Any[1, 2.5]), [1.0, 2.5])
@@ -13,6 +14,7 @@ on_devices("round trips") do
     @test same(Tuff.zeros(Float32, 2, 3), zeros(Float32, 2, 3))
     @test same(Tuff.ones(3) + Tuff.fill(2, 3) + zero(Tuff.ones(3)), fill(3.0, 3))
     @test same(TuffArray([sum(TuffArray([1.0, 2.0])), 5]), [3.0, 5.0])
+    @test same(Tuff.linspace(Float32, 0, 1, 4; exclusive=true), Float32[0, 0.25, 0.5, 0.75])
     @test TuffArray([1, 2]) == [1, 2] && TuffArray([1.0]) ≈ [1 + 1e-12]
     @test fails(() -> TuffArray([1im]), :type, "Complex")
     @test fails(() -> TuffArray([1.0])[1] = 2, :state, "cannot be changed")
@@ -80,13 +82,20 @@ on_devices("indices") do
     @test same(Tuff.scatter_min(target, [1, 3], 2), [1.0, 2.0, 2.0])
     @test same(Tuff.scatter_max(target, [1, 3], 2), [2.0, 2.0, 3.0])
     @test same(Base.setindex(TuffArray([1 2; 3 4]), [8, 9], :, 2), [1 8; 3 9])
+    square = TuffArray([1 2; 3 4])
+    @test Tuff.take(square, [2, 2, 1]; dims=2) == [2 2 1; 4 4 3]
+    @test Tuff.take_along(square, [2 1]; dims=1) == [3 2]
+    @test Tuff.put(square, [2], [8, 9]; dims=2) == [1 8; 3 9]
+    @test Tuff.put_add(square, [1, 1], 5; dims=1) == [11 12; 3 4]
+    @test agrees(x -> x[x .> 20], CUBE)
     @test gradient(x -> sum(x[[3, 1, 3, 3]]), target) == [1, 0, 3]
 end
 
 on_devices("shapes") do
     for f in (vec, x -> reshape(x, 4, :), x -> permutedims(x, (3, 1, 2)), reverse, x -> reverse(x; dims=2),
               x -> x[:, :, 1]', x -> repeat(x, 2, 1), x -> repeat(x; inner=(1, 2, 1)), x -> selectdim(x, 2, 3),
-              x -> dropdims(x[:, 1:1, :]; dims=2))
+              x -> dropdims(x[:, 1:1, :]; dims=2), x -> [x; 2x], x -> [x[:, 1, 1] x[:, :, 2]],
+              x -> cat(x, CUBE; dims=4), x -> stack([x, 2x]; dims=2), x -> reduce(vcat, [x[1:2], x[5:9]]))
         @test agrees(f, CUBE)
     end
 end

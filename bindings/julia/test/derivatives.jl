@@ -81,6 +81,8 @@ on_devices("device arrays") do
     @test same((a -> gradient(v -> v[1] * v[2]^2, [a, 1])[2]).(data), [2.0, 4.0, 6.0])
     @test fails(() -> (a -> (v = Tuff.variable(1.0); Tuff.grad(a * v, v))).(data), :derivative, "lanes")
     @test gradient(p -> sum(p[1] .* data .+ p[2]), [1, 1])::Vector{Float64} == [6, 3]
+    @test same(hessian(x -> sum(x .^ 3), data), Matrix(Diagonal([6.0, 12, 18])))
+    @test jacobian(p -> p[1] .* data .+ p[2], [1, 1])::Matrix{Float64} == [1 1; 2 1; 3 1]
     @test same(Tuff.hvp(x -> sum(x .^ 3), data, [1, 0, 2]), [6.0, 0.0, 36.0])
 end
 

@@ -33,7 +33,8 @@ end
 with_file(joinpath(ROOT, "..", "shared", "data", "nist", "Misra1a.dat")) do data
     certified = [parse(Float64, split(line)[5]) for line in readlines(data)[41:42]]
     on_devices("misra1a.jl") do
-        lines = split(strip(output_of("module Misra1a\n$(read(joinpath(ROOT, "examples", "misra1a.jl"), String))\nend", data)), '\n')
+        code = read(joinpath(ROOT, "examples", "misra1a.jl"), String)
+        lines = split(strip(output_of("module Misra1a\n$code\nend", data)), '\n')
         @test length(lines) == 2
         @test all(line -> all(isapprox.(numbers_in(line)[3:4], certified; rtol=1e-9)), lines)
     end

@@ -1,14 +1,17 @@
-central_gradient(f, x) = [(step = 1e-6 * (LinearIndices(x) .== i); (f(x + step) - f(x - step)) / 2e-6) for i in LinearIndices(x)]
+function central_gradient(f, x)
+    steps = [1e-6 * (LinearIndices(x) .== i) for i in LinearIndices(x)]
+    return [(f(x + step) - f(x - step)) / 2e-6 for step in steps]
+end
 
 on_devices("small matrices") do
     # LinearAlgebra takes short cuts at zeros, so these points have many.
     triangle, axis = [2.0 1.0; 0.0 3.0], [1.0, 0.0]
-    for f in (det, logdet, A -> sum(inv(A)), A -> sum(A \ [1, 2]), A -> tr(A * A), A -> sum([1 2; 3 4] * A), A -> norm(A' * A + I),
-              A -> logdet(cholesky(Symmetric(A))))
+    for f in (det, logdet, A -> sum(inv(A)), A -> sum(A \ [1, 2]), A -> tr(A * A), A -> sum([1 2; 3 4] * A),
+              A -> norm(A' * A + I), A -> logdet(cholesky(Symmetric(A))))
         @test gradient(f, triangle) ≈ central_gradient(f, triangle) rtol = 1e-7
     end
-    for f in (x -> dot(x, triangle, x), x -> x' * triangle * x, x -> sum(triangle \ x), x -> normalize(x)[2], x -> sum(x * x'),
-              x -> cross([x; 1], [1, 2, 3])[1], x -> norm(x .+ 1, 3))
+    for f in (x -> dot(x, triangle, x), x -> x' * triangle * x, x -> sum(triangle \ x), x -> normalize(x)[2],
+              x -> sum(x * x'), x -> cross([x; 1], [1, 2, 3])[1], x -> norm(x .+ 1, 3))
         @test gradient(f, axis) ≈ central_gradient(f, axis) rtol = 1e-7
     end
     @test hessian(norm, [0, 0, 2]) ≈ Diagonal([0.5, 0.5, 0])
@@ -18,6 +21,7 @@ end
 
 on_devices("small matrices in each lane") do
     turn(t) = [cos(t) -sin(t) 0; sin(t) cos(t) 0; 0 0 2]
-    f(t) = det(turn(t)) + (turn(t) \ [1, 2, 3])[1] + inv(turn(t))[1, 2] + normalize(cross(turn(t) * [1, 0, 1], [0, t, 1]))[2]
+    f(t) = det(turn(t)) + (turn(t) \ [1, 2, 3])[1] + inv(turn(t))[1, 2] +
+           normalize(cross(turn(t) * [1, 0, 1], [0, t, 1]))[2]
     @test is_close(t -> f.(t), [0, 1, π / 2])
 end

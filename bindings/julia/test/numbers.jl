@@ -53,6 +53,7 @@ on_devices("elementary functions") do
         sinh, cosh, tanh, asinh, atanh, sec, coth, sinpi, cospi, sind, cosd, sinc, inv, abs2, deg2rad,
         x -> acosh(1 + x), x -> atan(x, -2), x -> hypot(x, 2), x -> hypot(x, 2, 3), x -> log(3, x),
         x -> x^-3, x -> x^2.5, x -> 2^x, x -> x^(1 // 3), x -> ℯ^x, x -> fma(x, x, 2), x -> clamp(x, 0.2, 0.5),
+        x -> Tuff.lerp(2, x, x),
     )
     data = [0.1, 0.3, 0.9]
     x = Tuff.variable(TuffArray(data))
@@ -65,6 +66,7 @@ on_devices("elementary functions") do
     @test Tuff.erf(0.5) ≈ 0.5204998778130465
     @test Tuff.erfinv(0.5204998778130465) ≈ 0.5
     @test Tuff.lgamma(5) ≈ log(24)
-    @test value(Tuff.rsqrt.(x) + Tuff.sigmoid.(x) + Tuff.softplus.(x)) ≈ @. 1 / √data + 1 / (1 + exp(-data)) + log1p(exp(data))
+    @test value(Tuff.rsqrt.(x) + Tuff.sigmoid.(x) + Tuff.softplus.(x)) ≈
+          @. 1 / √data + 1 / (1 + exp(-data)) + log1p(exp(data))
     @test value(sinpi.(TuffArray([1.0, -0.5, 1e15 + 0.5]))) == [0, -1, 1]
 end

@@ -4,6 +4,9 @@ module TuffTests
 # Each test runs once or twice, so compiling it would take longer than interpreting it.
 Base.Experimental.@compiler_options compile=min optimize=0 infer=false
 
+# `Pkg.test` hides Statistics unless a registry lists it.
+"@stdlib" in LOAD_PATH || push!(LOAD_PATH, "@stdlib")
+
 using Distributed, LinearAlgebra, Random, Serialization, Statistics, Test, Tuff
 using Tuff: Traced, derivative, gradient, hessian, jacobian, value
 
@@ -30,7 +33,10 @@ function fails(f, cause::Symbol, words="")
 end
 
 "Whether `x` reads as `expected`, with its element type and size."
-same(x, expected) = (read = value(x); eltype(read) == eltype(expected) && size(read) == size(expected) && isequal(read, expected))
+function same(x, expected)
+    read = value(x)
+    return eltype(read) == eltype(expected) && size(read) == size(expected) && isequal(read, expected)
+end
 
 "Whether `f` gives on the device what it gives on the host."
 agrees(f, data...) = same(f(map(TuffArray, data)...), f(data...))

@@ -1,0 +1,64 @@
+public minimize
+
+const SOLVERS = (lbfgs=C.TUFF_SOLVER_LBFGS, newton_cg=C.TUFF_SOLVER_NEWTON_CG)
+
+const STOPS = (
+    gradient=C.TUFF_STOP_GRADIENT, loss=C.TUFF_STOP_LOSS, stalled=C.TUFF_STOP_STALLED,
+    iterations=C.TUFF_STOP_ITERATIONS,
+)
+
+function check_not_differentiated(x)
+    has_kind(sources(x), :derivative) || has_lanes(x) || return
+    throw(TuffError(:derivative, "no derivative or broadcast passes through `minimize`; detach what it is given"))
+end
+
+function run_loss(@nospecialize(loss), form::Form, parameters::Ptr{UInt64}, out::Ptr{UInt64})
+    context = lent_context(unsafe_load(parameters))
+    collect_if_due(context)
+    xs = borrowed(form, parameters, context, Source(:lanes))
+    y = with_context(() -> loss(rebuild(form.layout, xs)), context)
+    y isa Real || throw(TuffError(:shape, "a loss is one number, not a $(summary(y))"))
+    check_not_differentiated(y)
+    handle = operand(context, element(xs[1]), y)
+    origin_of(context, handle)
+    unsafe_store!(out, check(C.tuff_retain(handle)))
+end
+
+loss_callback(payload, parameters, _, out) =
+    called_back(((loss, form),) -> run_loss(loss, form, parameters, out), payload)
+
+"""
+    minimize(loss, initial; solver = :lbfgs, history = 10, max_iterations = 1000,
+             gradient_tolerance = 0, loss_tolerance = 0)
+
+Seeks a local minimum of the smooth number `loss(x)`, where `x` has the structure of `initial`. The
+solver is `:lbfgs`, which remembers `history` steps, or `:newton_cg`, on exact Hessian-vector products.
+
+It returns a named tuple of `x`, `loss`, `gradient_norm`, `iterations`, `evaluations` and `stop`, which
+is `:gradient`, `:loss`, `:iterations`, or `:stalled` when no step gains any more.
+"""
+function minimize(
+    @nospecialize(loss), @nospecialize(initial);
+    solver::Symbol=:lbfgs, history::Integer=10, max_iterations::Integer=1000, gradient_tolerance=0, loss_tolerance=0,
+)
+    min(history, max_iterations) > 0 || throw(ArgumentError("`history` and `max_iterations` are at least 1"))
+    options = C.tuff_minimize_options(;
+        solver=chosen(SOLVERS, solver, "`solver`"), history, max_iterations, gradient_tolerance, loss_tolerance,
+    )
+    leaves, layout = flatten(initial)
+    foreach(check_not_differentiated, leaves)
+    xs, report = float_leaves(leaves), Ref(C.tuff_minimize_report())
+    callback = @cfunction(loss_callback, Int32, (Ptr{Cvoid}, Ptr{UInt64}, UInt64, Ptr{UInt64}))
+    solve(arguments...) = C.tuff_minimize(callback, arguments..., report)
+    payload = new_payload((loss, Form(xs, layout)))
+    found = try
+        in_context_of(leaves) do context
+            record_list(solve, length(xs), payload, handles_of(xs, context), length(xs), Ref(options))
+        end
+    finally
+        drop_payload(payload)
+    end
+    results = Any[detach(rewrap(x, handle)) for (x, handle) in zip(xs, found)]
+    x = rebuild(layout, Any[is_plain(leaf) ? read_value(r) : r for (leaf, r) in zip(leaves, results)])
+    return (; x, fields_after_size(report[])..., stop=findfirst(==(report[].stop), STOPS))
+end

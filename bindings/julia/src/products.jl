@@ -1,0 +1,58 @@
+# LinearAlgebra on device arrays.
+
+public matmul
+
+"The arrays on one device, with one type."
+function promoted(arrays::AbstractArray...)
+    context = context_of(arrays)
+    T = mapreduce(element, promote_type, arrays)
+    return map(x -> TuffArray{T}(x; context), arrays)
+end
+
+"""
+    matmul(A, B)
+
+The matrix product over the first two axes. Any further axes broadcast. For two, write `A * B`.
+"""
+function matmul(A::AbstractArray, B::AbstractArray)
+    ndims(A) >= 2 && size(A, 2) == size(B, 1) ||
+        throw(DimensionMismatch("sizes $(size(A)) and $(size(B)) do not multiply"))
+    a, b = promoted(A, B)
+    element(a) === Bool && return matmul(TuffArray{Int}(a), b)
+    # The library sees each matrix as its transpose.
+    return wrap(record(C.tuff_matmul, b.handle, a.handle))
+end
+
+const HostMatrix = Union{Matrix,LinearAlgebra.AdjOrTrans{<:Real,<:Matrix}}
+
+for (A, B) in (
+    (TuffMatrix, TuffMatrix), (TuffMatrix, TuffVector), (HostMatrix, TuffMatrix), (HostMatrix, TuffVector),
+    (TuffMatrix, HostMatrix), (TuffMatrix, Vector),
+)
+    @eval Base.:*(a::$A, b::$B) = matmul(a, b)
+end
+
+for (A, B) in ((TuffArray, TuffArray), (TuffArray, Array), (Array, TuffArray))
+    @eval function LinearAlgebra.dot(x::$A, y::$B)
+        length(x) == length(y) || throw(DimensionMismatch("the lengths are $(length(x)) and $(length(y))"))
+        a, b = promoted(vec(x), vec(y))
+        return element(a) === Bool ? count(a .& b) : wrap(record(C.tuff_dot, a.handle, b.handle))
+    end
+end
+
+LinearAlgebra.dot(x::AbstractVector, A::AbstractMatrix, y::TuffVector) = dot(x, A * y)
+
+function LinearAlgebra.norm(x::TuffArray, p::Real=2)
+    (p == 2 || isempty(x)) && return reduced(C.TUFF_REDUCE_NORM, float(x), :)
+    return other_norm(mapreduce, x, p)
+end
+
+LinearAlgebra.normalize(x::TuffArray, p::Real=2) = x ./ norm(x, p)
+LinearAlgebra.diag(A::TuffMatrix, k::Integer=0) = A[LinearAlgebra.diagind(A, k)]
+LinearAlgebra.tr(A::TuffMatrix) = (LinearAlgebra.checksquare(A); sum(LinearAlgebra.diag(A)))
+LinearAlgebra.cross(a::TuffVector, b::TuffVector) = TuffArray(LinearAlgebra.cross(collect(a), collect(b)))
+
+# These record each scalar operation, so they suit small matrices.
+LinearAlgebra.det(A::TuffMatrix) = det(collect(A))
+Base.inv(A::TuffMatrix) = TuffArray(inv(collect(A)))
+Base.:\(A::TuffMatrix, B::Union{TuffVector,TuffMatrix,VecOrMat}) = TuffArray(collect(A) \ collect(B))

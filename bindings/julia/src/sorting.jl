@@ -1,0 +1,68 @@
+# Sorting, searching and running sums.
+
+public prefix_sum
+
+"The one axis that `dims` names. A vector's need not be given."
+function one_axis(x::TuffArray, dims)
+    dims === nothing && ndims(x) == 1 && return c_axis(x, 1)
+    dims isa Integer && 1 <= dims <= ndims(x) ||
+        throw(ArgumentError("`dims` must name one of the array's $(ndims(x)) axes"))
+    return c_axis(x, dims)
+end
+
+"The library's positions, which count from 0, as Julia's."
+positions(offsets::Value) = Int.(offsets) .+ 1
+
+"The flat indices in `x` of `offsets` along an axis."
+function flat_positions(x::TuffArray, offsets::Handle, dims)
+    ndims(x) == 1 && return positions(wrap(offsets))
+    return wrap(record(C.tuff_take_along, numbered(x).handle, offsets, one_axis(x, dims)))
+end
+
+"The flat index of each element of `x`."
+numbered(x::TuffArray) = reshape(TuffArray(1:length(x); context=context(x)), size(x))
+
+for X in (TuffVector, TuffArray)
+    @eval Base.sort(x::$X; dims=nothing, rev::Bool=false) = wrap(record(C.tuff_sort, x.handle, one_axis(x, dims), rev))
+end
+
+Base.sortperm(x::TuffArray; dims=nothing, rev::Bool=false) =
+    flat_positions(x, record(C.tuff_argsort, x.handle, one_axis(x, dims), rev), dims)
+
+"How many elements of `sorted` are below `x`, or not above it."
+function count_below(sorted::TuffVector{S}, x::Real, with_equal::Bool) where {S}
+    T = element(promote_type(Traced{S}, typeof(x)))
+    table = T === S ? sorted : TuffArray{T}(sorted)
+    count = record(C.tuff_searchsorted, table.handle, operand(context(sorted), T, x), with_equal)
+    return Traced{Int}(Traced{UInt32}(count))
+end
+
+Base.searchsortedfirst(sorted::TuffVector, x::Real) = decided(count_below(sorted, x, false) + 1)
+Base.searchsortedlast(sorted::TuffVector, x::Real) = decided(count_below(sorted, x, true))
+
+Base.findall(mask::TuffVector{Bool}) = positions(wrap(record(C.tuff_compress, mask.handle)))
+Base.findall(f::Function, x::TuffVector) = findall(mask_of(f, x))
+Base.filter(f, x::TuffArray) = x[mask_of(f, x)]
+
+# With `dims`, Base gives Cartesian indices. Flat ones index alike, and a device can hold them.
+for (name, finder, reduction) in ((:argmin, :findmin, C.TUFF_REDUCE_ARGMIN), (:argmax, :findmax, C.TUFF_REDUCE_ARGMAX))
+    @eval function Base.$name(x::TuffArray; dims=:)
+        offsets = reduced($reduction, x, dims)
+        return dims === (:) ? keys(x)[read_value(offsets) + 1] : flat_positions(x, offsets.handle, dims)
+    end
+    @eval Base.$finder(x::TuffArray; dims=:) = (index = $name(x; dims); (x[index], index))
+end
+
+"""
+    prefix_sum(x; dims, exclusive = false, reverse = false)
+
+As `cumsum`. If `exclusive`, each sum leaves out its own element; if `reverse`, they run from the end.
+"""
+function prefix_sum(x::TuffArray{T}; dims=nothing, exclusive::Bool=false, reverse::Bool=false) where {T}
+    terms = TuffArray{accumulator(Base.add_sum, T)}(x)
+    return wrap(record(C.tuff_prefix_sum, terms.handle, one_axis(x, dims), exclusive, reverse))
+end
+
+for X in (TuffVector, TuffArray)
+    @eval Base.cumsum(x::$X; dims=nothing) = prefix_sum(x; dims)
+end
