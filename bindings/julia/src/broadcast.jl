@@ -8,7 +8,18 @@ Base.BroadcastStyle(::Type{<:TuffArray}) = TuffStyle()
 Base.BroadcastStyle(::Type{<:LinearAlgebra.AdjOrTrans{<:Any,<:TuffArray}}) = TuffStyle()
 
 join_origin(origin::Origin, x::LinearAlgebra.AdjOrTrans{<:Any,<:TuffArray}) = join_origin(origin, parent(x))
-join_origin(origin::Origin, x::Broadcasted) = foldl(join_origin, x.args; init=origin)
+
+"A `Broadcasted` without its types, so that the code here is compiled once."
+struct Call
+    f::Any
+    arguments::Vector{Any}
+    typed::Any
+end
+
+Base.@nospecializeinfer untyped(@nospecialize(x)) =
+    x isa Broadcasted ? Call(getfield(x, :f), map!(untyped, Any[getfield(x, :args)...]), x) : x
+
+join_origin(origin::Origin, call::Call) = foldl(join_origin, call.arguments; init=origin)
 
 "One broadcast. With no `source`, it has one element, and its conditions are read."
 struct Lanes
@@ -17,12 +28,14 @@ struct Lanes
     source::Union{Source,Nothing}
 end
 
-function Base.copy(tree::Broadcasted{TuffStyle})
+Base.copy(tree::Broadcasted{TuffStyle}) = record_broadcast(untyped(tree)::Call, size(tree))
+
+@noinline function record_broadcast(tree::Call, dims::Dims)
     context = origin_of(tree).context::Context
-    return with_context(() -> broadcast_tree(tree, context, size(tree)), context)
+    return with_context(() -> record_broadcast(tree, context, dims), context)
 end
 
-function broadcast_tree(@nospecialize(tree), context::Context, dims::Dims)
+function record_broadcast(tree::Call, context::Context, dims::Dims)
     lanes = Lanes(context, dims, Source(:lanes))
     result = try
         on_lanes(lane_of, lanes, tree)
@@ -42,14 +55,15 @@ Base.copyto!(out::Array{<:Element}, x::TuffArray) =
     copyto!(out, isempty(sources(x)) ? read_value(x) : collect(x))
 
 "An argument of the broadcast, as its function sees it."
+function lane_of(lanes::Lanes, call::Call)
+    is_for_host(call) || return call.f(Any[lane_of(lanes, argument) for argument in call.arguments]...)
+    # A call such as `rand.()` is made for each element.
+    has_empty_call(call) && return lane_of(lanes, broadcast((x, _) -> x, call.typed, CartesianIndices(lanes.dims)))
+    result = Broadcast.materialize(call.typed)
+    return isempty(axes(call.typed)) ? result : lane_of(lanes, result)
+end
+
 function lane_of(lanes::Lanes, @nospecialize(x))
-    if x isa Broadcasted
-        is_for_host(x) || return x.f(Any[lane_of(lanes, argument) for argument in x.args]...)
-        # A call such as `rand.()` is made for each element.
-        has_empty_call(x) && return lane_of(lanes, Broadcast.materialize(Broadcast.broadcasted(
-            (result, _) -> result, x, CartesianIndices(lanes.dims))))
-        return isempty(axes(x)) ? Broadcast.materialize(x) : lane_of(lanes, Broadcast.materialize(x))
-    end
     x isa Tuple && return lane_of(lanes, collect(x))
     x isa AbstractArray || return x isa Ref ? x[] : x
     ndims(x) == 0 && !(x isa TuffArray) && return x[]
@@ -58,9 +72,9 @@ function lane_of(lanes::Lanes, @nospecialize(x))
     return Traced{element(array)}(handle)
 end
 
-is_for_host(x::Broadcasted) = all(is_for_host, x.args)
+is_for_host(call::Call) = all(is_for_host, call.arguments)
 is_for_host(x) = !(unwrapped(x) isa Value) && !(x isa AbstractArray && holds_traced(x))
-has_empty_call(x) = x isa Broadcasted && (isempty(x.args) || any(has_empty_call, x.args))
+has_empty_call(@nospecialize(x)) = x isa Call && (isempty(x.arguments) || any(has_empty_call, x.arguments))
 
 "A result of the broadcast's function, as an array."
 function array_of(lanes::Lanes, @nospecialize(x))

@@ -84,7 +84,7 @@ The current context, in which new values are made, or the one that `x` belongs t
 context() = @something CURRENT[] default_context()
 
 "Calls `f()` with `context` as the current one, for this task and those that it starts."
-with_context(f, context::Context) = with(f, CURRENT => context)
+with_context(@nospecialize(f), context::Context) = with(Opaque(f), CURRENT => context)
 
 "The task whose body this task runs in, or was started from."
 const RECORDER = ScopedValue{Union{Task,Nothing}}(nothing)
@@ -116,7 +116,9 @@ function pinned(@nospecialize(f))
 end
 
 "Calls `f()`, which opens bodies or has the library open them."
-function recording(@nospecialize(f), context::Context, opens_body::Bool)
+recording(@nospecialize(f), context::Context, opens_body::Bool) = recording(Opaque(f), context, opens_body)
+
+function recording(f::Opaque, context::Context, opens_body::Bool)
     wait_turn(context)
     @lock context.turn begin
         recorder, was_in_body = (@atomic context.recorder), context.in_body

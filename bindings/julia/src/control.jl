@@ -3,7 +3,7 @@
 public while_loop, cond, switch
 
 "Calls `f(body)` for the body that `open()` begins, and abandons the body unless `f` ended it."
-function with_body(@nospecialize(f), @nospecialize(open), context::Context)
+function with_body(f, open, context::Context)
     return recording(context, true) do
         body = check(open())
         try
@@ -46,8 +46,10 @@ is seen as this lane's element.
 `state` is a tuple, whose parts are the arguments, or else is itself the one argument: a number, a
 named tuple or a struct. It may hold [`Shared`](@ref) targets. Derivatives pass through in every mode.
 """
-function while_loop(@nospecialize(condition), @nospecialize(body), @nospecialize(state))
-    leaves, layout = flatten(state)
+while_loop(@nospecialize(condition), @nospecialize(body), @nospecialize(state)) =
+    run_loop(Opaque(condition), Opaque(body), flatten(state)...)
+
+function run_loop(condition::Opaque, body::Opaque, leaves::Vector{Any}, layout::Layout)
     return in_context_of(leaves) do context
         while true
             last = record_loop(condition, body, leaves, layout, context)
@@ -57,7 +59,7 @@ function while_loop(@nospecialize(condition), @nospecialize(body), @nospecialize
 end
 
 "Gives `nothing` if a plain number in `leaves` has had to take the type that the body gives it."
-function record_loop(@nospecialize(condition), @nospecialize(body), leaves::Vector, layout::Layout, context::Context)
+function record_loop(condition::Opaque, body::Opaque, leaves::Vector, layout::Layout, context::Context)
     first, count = handles_of(leaves, context), length(leaves)
     origin = origin_of(context, first)
     inside = Base.zeros(UInt64, count)
@@ -110,7 +112,7 @@ function branch(selector, cases::Vector{Any}, @nospecialize(operands))
     end
     inputs = [Any[selector]; leaves]
     context = context_of(inputs)
-    arguments = rebuild(layout, Any[lane_view(x) for x in leaves])
+    arguments = Any[rebuild(layout, Any[lane_view(x) for x in leaves])...]
     chooser = handle_in(context, selector)
     # The results have the lanes of every operand, even of one that no case reads.
     sizes = [size(x) for x in inputs if x isa AbstractArray]
@@ -125,7 +127,7 @@ function branch(selector, cases::Vector{Any}, @nospecialize(operands))
 end
 
 "Gives `nothing` if a case has had to change `types`, the promoted types of the results so far."
-function record_cases(chooser::Handle, cases::Vector{Any}, @nospecialize(arguments), types::Vector{DataType})
+function record_cases(chooser::Handle, cases::Vector{Any}, arguments::Vector{Any}, types::Vector{DataType})
     context = chooser.context
     return with_body(() -> C.tuff_switch_begin(chooser), context) do body
         origin, layout = origin_of(chooser), nothing

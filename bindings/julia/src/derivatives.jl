@@ -6,8 +6,10 @@ public derivative, gradient, value_and_gradient, jacobian, hessian, hvp
 Calls `f` on variables in the structure of `x`, and returns `differentiate(y, variables, layout)`.
 That is read if `x` is plain and nothing else is being differentiated through it.
 """
-function differentiated(@nospecialize(differentiate), @nospecialize(f), @nospecialize(x))
-    leaves, layout = flatten(x)
+differentiated(@nospecialize(differentiate), @nospecialize(f), @nospecialize(x)) =
+    differentiated(Opaque(differentiate), Opaque(f), flatten(x)...)
+
+function differentiated(differentiate::Opaque, f::Opaque, leaves::Vector{Any}, layout::Layout)
     function run(context::Context)
         source = Source(:derivative)
         from = [source]
@@ -105,8 +107,10 @@ end
 
 The matrix of second derivatives of the number `f(x)`, or the second derivative if `x` is a number.
 """
-hessian(@nospecialize(f), @nospecialize(x)) = jacobian(x -> gradient(f, x), x)
-hessian(@nospecialize(f), x::Real) = derivative(x -> gradient(f, x), x)
+hessian(@nospecialize(f), @nospecialize(x)) = jacobian(gradient_of(Opaque(f)), x)
+hessian(@nospecialize(f), x::Real) = derivative(gradient_of(Opaque(f)), x)
+
+gradient_of(f::Opaque) = x -> gradient(f, x)
 
 """
     hvp(f, x, v)
@@ -114,7 +118,7 @@ hessian(@nospecialize(f), x::Real) = derivative(x -> gradient(f, x), x)
 The Hessian of `f` at `x` times `v`, which has the structure of `x`. It costs a few gradients.
 """
 function hvp(@nospecialize(f), @nospecialize(x), @nospecialize(v))
-    return differentiated(x -> gradient(f, x), x) do y, variables, layout
+    return differentiated(gradient_of(Opaque(f)), x) do y, variables, layout
         rebuild(layout, push_forward(leaves_of(y), variables, seeds_like(layout, v, "the direction")))
     end
 end

@@ -42,8 +42,16 @@ const BRANCH_ON_LANES = "`if`, `?:`, `&&`, `||` and `while` need one Bool, and t
 is_branch_on_lanes(error) =
     error isa TypeError && error.expected === Bool && error.got isa Union{Traced{Bool},TuffArray{Bool}}
 
+"A function whose type is hidden, so that the code around it is compiled once and not for each one."
+struct Opaque
+    f::Any
+    Opaque(@nospecialize(f)) = new(f)
+end
+
+Base.@nospecializeinfer (opaque::Opaque)(@nospecialize(arguments...)) = opaque.f(arguments...)
+
 "Runs the user's code for many lanes at once."
-function on_lanes(f, arguments...)
+Base.@nospecializeinfer function on_lanes(@nospecialize(f), @nospecialize(arguments...))
     try
         return f(arguments...)
     catch error

@@ -107,7 +107,9 @@ origin_of(arguments...) = foldl(join_origin, arguments; init=NO_ORIGIN)
 Calls `f(context)` for work that starts from plain numbers. Those suit any context, so if the work
 meets a value of another one than the current, as a closure may hold, it starts again in that.
 """
-function in_any_context(@nospecialize(f))
+in_any_context(@nospecialize(f)) = in_any_context(Opaque(f))
+
+function in_any_context(f::Opaque)
     guess = context()
     other = try
         return f(guess)
@@ -128,8 +130,10 @@ function record(entry::F, arguments::Vararg{Any,N}) where {F,N}
 end
 
 "Calls an entry point whose last parameter receives `count` arrays."
-function record_list(@nospecialize(entry), count::Integer, @nospecialize(arguments...); origin=NO_ORIGIN)
-    (; context, sources) = foldl(join_origin, arguments; init=origin)
+Base.@nospecializeinfer function record_list(
+    @nospecialize(entry), count::Int, @nospecialize(arguments...); origin::Origin=NO_ORIGIN,
+)
+    (; context, sources) = foldl(join_origin, Any[arguments...]; init=origin)
     out = Base.zeros(UInt64, count)
     wait_turn(context)
     check(entry(arguments..., out))

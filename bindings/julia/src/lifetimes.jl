@@ -61,10 +61,10 @@ end
 Calls `f()`, and then frees at once every value that was made in it, but those that its result
 holds. It covers the tasks that `f` starts, and no others. Scopes nest.
 """
-function scope(f)
+function scope(@nospecialize(f))
     inner, kept = Scope(ReentrantLock(), WeakRef[], 1024, true), IdSet{Handle}()
     try
-        result = with(f, SCOPE => inner)
+        result = with(Opaque(f), SCOPE => inner)
         kept = reachable_handles(result)
         return result
     finally

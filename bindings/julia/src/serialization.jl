@@ -10,6 +10,8 @@ function exported(handle::Handle)
 end
 
 function imported(context::Context, bytes::Vector{UInt8}, sources::Sources)
+    count = receive(UInt64(0), C.tuff_import_count, bytes, length(bytes))
+    count == 1 || throw(TuffError(:format, "a serialised value holds one array, and this holds $count"))
     out = Ref{UInt64}(0)
     perform(C.tuff_import, context, bytes, length(bytes), out, 1)
     return Handle(out[], context, sources)

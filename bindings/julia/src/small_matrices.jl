@@ -103,6 +103,8 @@ function solve_by_lane(A::AbstractMatrix, B::AbstractVecOrMat)
     return reshape(T[rows[i][n + j] for i in 1:n, j in axes(B, 2)], size(B))
 end
 
+LinearAlgebra.factorize(A::StridedMatrix{<:Traced}) = allequal(size(A)) ? LinearAlgebra.lu(A) : LinearAlgebra.qr(A)
+
 Base.inv(A::StridedMatrix{T}) where {T<:Traced} =
     any(has_lanes, A) ? solve_by_lane(A, Matrix{T}(LinearAlgebra.I, size(A))) : inv(LinearAlgebra.lu(A))
 

@@ -14,14 +14,14 @@ Base.:(==)(a::Layout, b::Layout) = a.kind == b.kind && isequal(a.detail, b.detai
 is_leaf(@nospecialize(x)) = x isa Union{Real,TuffArray,Shared}
 
 "The leaves of `x`, and its layout."
-function flatten(@nospecialize(x))
+Base.@nospecializeinfer function flatten(@nospecialize(x))
     leaves = Any[]
     return leaves, flatten!(leaves, x)
 end
 
 leaves_of(@nospecialize(x)) = flatten(x)[1]
 
-function flatten!(leaves::Vector{Any}, @nospecialize(x))
+Base.@nospecializeinfer function flatten!(leaves::Vector{Any}, @nospecialize(x))
     is_leaf(x) && (push!(leaves, x); return Layout(:leaf))
     kind, detail, parts = if x isa Tuple
         :tuple, nothing, Any[x...]
@@ -62,9 +62,9 @@ function narrowed(parts::Vector{Any})
     return convert(Vector{all(T -> T <: Real, types) ? reduce(promote_type, types) : reduce(typejoin, types)}, parts)
 end
 
-function map_leaves(@nospecialize(f), @nospecialize(x))
+Base.@nospecializeinfer function map_leaves(@nospecialize(f), @nospecialize(x))
     leaves, layout = flatten(x)
-    return rebuild(layout, Any[f(leaf) for leaf in leaves])
+    return rebuild(layout, map!(Opaque(f), leaves, leaves))
 end
 
 "The leaves of `x`, which must have `layout`."

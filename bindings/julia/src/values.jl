@@ -165,7 +165,8 @@ Base.AbstractFloat(x::Traced{T}) where {T} = Traced{float(T)}(x)
 Base.float(::Type{Traced{T}}) where {T} = Traced{float(T)}
 
 function Base.convert(::Type{T}, x::Traced) where {T<:Union{AbstractFloat,Integer}}
-    must_stay_traced(T, x) && throw(TuffError(:type, "storing a traced number as a $T would lose its \
+    # A float that happens to be whole has a derivative too.
+    must_stay_traced(Float64, x) && throw(TuffError(:type, "storing a traced number as $T would lose its \
         derivative or its lanes; make the container with `similar` or `eltype`, or read it with `Tuff.value`"))
     return convert(T, read_value(x))
 end

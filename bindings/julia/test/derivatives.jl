@@ -52,6 +52,7 @@ on_devices("generic code") do
     end
     @test D(heron, 4) ≈ 0.25
     @test fails(() -> D(x -> (zeros(1)[1] = x), 1), :type, "derivative")
+    @test fails(() -> D(x -> (zeros(Int, 1)[1] = x), 1), :type, "derivative")
     @test fails(() -> gradient(x -> sum(Array(x)), TuffArray([1.0])), :type, "derivative")
 end
 

@@ -61,7 +61,6 @@ const FILES = (
 @testset "Tuff" verbose=true begin
     @testset "$name" for name in (isempty(ARGS) ? FILES : ARGS)
         include("$name.jl")
-        flush(stdout)
     end
 end
 
