@@ -64,6 +64,19 @@ def test_host_scalars_take_their_type_from_the_body(ctx):
     assert (total.context, total.tolist()) == (ctx, [3, 5])
 
 
+def test_a_body_finds_its_context_and_lends_it_to_host_data(ctx):
+    x = ctx.array([1.0, 2.0])
+
+    def step(k, total):
+        u = tuff.variable(x)
+        slope = tuff.grad(u * u, u)
+        return k + 1, total + slope * tuff.while_loop(
+            lambda n: n < 3, lambda n: n + tuff.sqrt(4), 0.0
+        )
+
+    assert tuff.while_loop(lambda k, total: k < 1, step, (0, 0.0))[1].tolist() == [8, 16]
+
+
 def test_host_scalars_as_results(ctx):
     x = ctx.array([1.0, 2.0, 3.0], tuff.float32)
     assert_same(tuff.cond(x > 1, lambda: x * x, lambda: 0), np.float32([0, 4, 9]))

@@ -66,9 +66,9 @@ def test_a_neural_texture_fits_a_photograph(tmp_path):
 
 
 def test_a_neural_texture_learns_on_every_device(ctx):
-    colour = np.float32([0.8, 0.5, 0.1])
-    fit = neural_texture.fit(ctx.full((2, 2, 3), colour), 25)
-    assert_close(fit.mean((0, 1)), colour, atol=0.05)
+    picture = ctx.full((2, 2, 3), [0.9, 0.5, 0.1], tuff.float32)
+    before, after = (neural_texture.fit(picture, steps) - picture[0, 0] for steps in (0, 6))
+    assert tuff.mean(after**2) < tuff.mean(before**2) / 4
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,4 @@
-"""The table of operations, in values and in first and second derivatives.
-
-Each test evaluates all its cases together, so that few kernels are compiled.
-"""
+"""The table of operations, in values and in first and second derivatives."""
 
 import inspect
 import itertools
@@ -56,6 +53,12 @@ def cases(table, dtype, with_special):
             yield operation, list(elementwise_operands(operation, dtype, random, with_special))
 
 
+def evaluate(results):
+    """A driver's time to compile has a fixed part, and one that outgrows the kernel's size."""
+    for start in range(0, len(results), 24):
+        tuff.eval(results[start : start + 24])
+
+
 def value_fault(operation, operands, found):
     expected = np.asarray(operation.reference(*operands))
     dtype, tolerance = expected.dtype, 0
@@ -78,7 +81,7 @@ def value_fault(operation, operands, found):
 def test_values(ctx, table, dtype):
     listed = list(cases(table, np.dtype(dtype), with_special=True))
     found = [operation.function(*map(ctx.array, operands)) for operation, operands in listed]
-    tuff.eval(found)
+    evaluate(found)
     faults = [value_fault(*case, array.numpy()) for case, array in zip(listed, found, strict=True)]
     assert not any(faults), "\n".join(filter(None, faults))
 
@@ -138,7 +141,7 @@ def test_derivatives(ctx, table):
         if operation.reference(*operands).dtype.kind == "f"
         for check in derivative_checks(ctx, operation, operands, random)
     ]
-    tuff.eval([arrays for _, _, arrays, _, _ in checks])
+    evaluate([arrays for _, _, arrays, _, _ in checks])
     faults = []
     for name, mode, arrays, weights, expected in checks:
         terms = [array.numpy() * weight for array, weight in zip(arrays, weights, strict=True)]

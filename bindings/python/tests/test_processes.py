@@ -29,16 +29,16 @@ def test_a_pickle_outlives_its_context(device):
 def test_export_with_and_without_history(ctx):
     x = tuff.variable(ctx.array(2.0))
     other = tuff.Context("cpu")
-    copy, square = tuff.import_arrays(tuff.export_arrays([x, x * x]), 2, context=other)
+    copy, square = tuff.import_arrays(tuff.export_arrays([x, x * x]), context=other)
     assert tuff.grad(square, copy).item() == 4
-    (value,) = tuff.import_arrays(tuff.export_arrays(x * x, history=False), 1, context=ctx)
+    (value,) = tuff.import_arrays(tuff.export_arrays(x * x, history=False), context=ctx)
     assert tuff.grad(value * x, x).item() == 4
 
 
 @pytest.mark.parametrize("harm", [lambda b: b[:-3], lambda b: b[:30] + bytes([b[30] ^ 1]) + b[31:]])
 def test_damage_is_found(ctx, harm):
     with pytest.raises(tuff.FormatError):
-        tuff.import_arrays(harm(tuff.export_arrays(ctx.arange(9))), 1, context=ctx)
+        tuff.import_arrays(harm(tuff.export_arrays(ctx.arange(9))), context=ctx)
 
 
 def test_spawned_workers_take_the_originals_device_or_their_own(ctx):

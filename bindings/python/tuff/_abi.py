@@ -338,6 +338,7 @@ tuff_last_status: Callable[[], int] = _library.declare("tuff_last_status", tuff_
 tuff_last_error: Callable[[], Any] = _library.declare("tuff_last_error", c.c_char_p)
 tuff_clear_error: Callable[[], None] = _library.declare("tuff_clear_error", None)
 tuff_export: Callable[[Any, int, int], int] = _library.declare("tuff_export", tuff_blob, c.POINTER(tuff_array), c.c_uint64, c.c_uint32)
+tuff_import_count: Callable[[Any, int, Any], int] = _library.declare("tuff_import_count", tuff_status, c.c_void_p, c.c_uint64, c.POINTER(c.c_uint64))
 tuff_import: Callable[[int, Any, int, Any, int], int] = _library.declare("tuff_import", tuff_status, tuff_context, c.c_void_p, c.c_uint64, c.POINTER(tuff_array), c.c_uint64)
 tuff_release: Callable[[int], int] = _library.declare("tuff_release", tuff_status, c.c_uint64)
 tuff_retain: Callable[[int], int] = _library.declare("tuff_retain", tuff_array, tuff_array)

@@ -29,6 +29,7 @@ from ._dtypes import (
 )
 from ._errors import (
     DTypeError,
+    Error,
     InvalidHandleError,
     ShapeError,
     last_error,
@@ -47,32 +48,27 @@ _OPERANDS = (*HOST_SCALARS, np.ndarray, list, tuple, range, complex)
 _EXACT_IN_A_DOUBLE = 2**53
 
 
-class MixedContextsError(InvalidHandleError):
-    """Operands of two contexts. It names them, for a caller that had to guess its context."""
-
-    contexts: Sequence[Context] = ()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return InvalidHandleError, self.args
-
-
-def failure(arrays: Sequence[Array]) -> BaseException:
-    """The exception for a call on `arrays` that has just failed."""
-    error = last_error()
-    contexts = list({array._context: None for array in arrays})
-    if isinstance(error, InvalidHandleError) and len(contexts) > 1:
-        error = MixedContextsError(
-            f"the operands belong to different contexts, {contexts[0]} and {contexts[1]}; "
+def failure(*contexts: Context) -> BaseException:
+    """The exception for a call that has just failed, whose operands had these contexts."""
+    error, distinct = last_error(), tuple(dict.fromkeys(contexts))
+    if isinstance(error, InvalidHandleError) and len(distinct) > 1:
+        error = InvalidHandleError(
+            f"the operands belong to different contexts, {distinct[0]} and {distinct[1]}; "
             "make them in one, or copy a value with context.array(x)"
         )
-        error.contexts = contexts
+    if isinstance(error, Error) and not error._contexts:
+        error._contexts = distinct
     return error
+
+
+def failure_of(arrays: Sequence[Array]) -> BaseException:
+    return failure(*(array._context for array in arrays))
 
 
 def wrap(context: Context, handle: int, dtype: DType | None = None) -> Array:
     """Takes over the handle that a call has just returned."""
     if not handle:
-        raise last_error()
+        raise failure(context)
     array = _allocate(Array)
     array._handle = handle
     array._context = context
@@ -86,7 +82,7 @@ def apply(function: Function, *arguments: Any) -> Array:
     arrays = [argument for argument in arguments if isinstance(argument, Array)]
     handle = function(*[x._handle if isinstance(x, Array) else x for x in arguments])
     if not handle:
-        raise failure(arrays)
+        raise failure_of(arrays)
     return wrap(arrays[0]._context, handle)
 
 
@@ -135,7 +131,7 @@ def convert(context: Context, data: Any, dtype: DType | None = None) -> Array:
 
 def join(function: Function, arrays: Sequence[Array], axis: int) -> Array:
     if not (handle := function(handles(arrays), len(arrays), axis)):
-        raise failure(arrays)
+        raise failure_of(arrays)
     return wrap(arrays[0]._context, handle)
 
 
@@ -167,7 +163,7 @@ def results(
     """The `count` arrays that `call` writes to the C list that it is given."""
     out = (abi.tuff_array * count)()
     if call(out):
-        raise failure(operands)
+        raise failure_of(operands)
     return [wrap(context, handle) for handle in out]
 
 
@@ -201,7 +197,7 @@ def _fast(
             return general(a, b)
         if kind is Array and b._dtype is dtype and not reflected:
             if not (handle := function(a._handle, b._handle)):
-                raise failure((a, b))
+                raise failure_of((a, b))
         elif kind is float or kind is int:
             number = make_scalar(a._handle, float(b))
             handle = function(number, a._handle) if reflected else function(a._handle, number)

@@ -9,7 +9,8 @@ import os
 import threading
 import uuid
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, SupportsIndex
 
 from numpy.typing import DTypeLike
@@ -304,8 +305,31 @@ def context_of(handle: int) -> Context:
     return _process.by_handle[valid(abi.tuff_context_of(handle))]
 
 
+class _Enclosing(threading.local):
+    """The context in which this thread is recording a user's function."""
+
+    context: Context | None = None
+
+
+enclosing = _Enclosing()
+
+
+@contextmanager
+def inside(context: Context) -> Iterator[None]:
+    outer, enclosing.context = enclosing.context, context
+    try:
+        yield
+    finally:
+        enclosing.context = outer
+
+
 def default_context() -> Context:
-    """The context for host data that meets no array. It is made on "auto" at first use."""
+    """The context for host data that meets no array. It is made on "auto" at first use.
+
+    In a function that Tuff is recording, such as a loop's body, it is that function's context.
+    """
+    if enclosing.context:
+        return enclosing.context
     if _process.default is None:
         _process.default = _stand_in(_DEFAULT_IDENTITY, {"device": "auto"})
     return _process.default

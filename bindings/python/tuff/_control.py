@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from . import _abi as abi
-from ._array import Array, ArrayLike, apply, convert, failure, handles, results, wrap
+from ._array import Array, ArrayLike, apply, convert, failure_of, handles, results, wrap
 from ._context import Context
 from ._dtypes import HOST_SCALARS, DType, as_dtype, bool_, host_array, type_beside
 from ._errors import ArgumentError, valid
@@ -43,7 +43,7 @@ def while_loop(cond: Callable[..., ArrayLike], body: Callable[..., Any], state: 
             first = [convert(context, *pair) for pair in zip(start, types, strict=True)]
             inside = (abi.tuff_array * len(first))()
             if not (loop := abi.tuff_loop_begin(handles(first), len(first), inside)):
-                raise failure(first)
+                raise failure_of(first)
             with _open_body(context, loop):
                 current = [wrap(context, handle) for handle in inside]
                 condition, following = _one_trip(cond, body, rebuild(state, current), context)
@@ -129,7 +129,7 @@ def _branch(
                             model, _end(abi.tuff_switch_end, [body], yielded, [selector])
                         )
                     if abi.tuff_switch_next(body, handles(yielded), len(yielded)):
-                        raise failure([selector, *yielded])
+                        raise failure_of([selector, *yielded])
 
     return in_found_context(context_among(given), record)  # type: ignore[no-any-return]
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from . import _abi as abi
 from . import _callbacks
 from ._array import Array, convert, handles, results, wrap
-from ._context import context_of
+from ._context import context_of, inside
 from ._derivatives import seeds_for
 from ._dtypes import BY_CODE, HOST_SCALARS, host_array
 from ._errors import ArgumentError, ShapeError, valid
@@ -67,7 +67,8 @@ def _call_rule(is_forward: bool, rules: _Rules, *arguments: Any) -> None:
     else:
         rule, source, target, owners = rules.vjp, rules.outputs, rules.inputs, inputs
     seeds = source.fill(borrow(seed_list, input_count if is_forward else output_count), _no_seed)
-    given = rule(rules.inputs.fill(inputs), rules.outputs.fill(outputs), seeds)
+    with inside(outputs[0].context):
+        given = rule(rules.inputs.fill(inputs), rules.outputs.fill(outputs), seeds)
     name = "the rule's result"
     for at, result in enumerate(seeds_for(owners, target.pick(given, name), name)):
         out[at] = valid(abi.tuff_retain(result._handle))

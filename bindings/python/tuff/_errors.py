@@ -1,7 +1,7 @@
 """One exception class for each cause of failure."""
 
 import threading
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from . import _abi as abi
 
@@ -10,6 +10,11 @@ class Error(Exception):
     """The base of every error from Tuff. `status` is its number in the C ABI."""
 
     status: ClassVar[int] = abi.TUFF_ERROR_INTERNAL
+    # Those of the operands, for a caller that had to guess its context.
+    _contexts: tuple[Any, ...] = ()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self.args
 
 
 class InvalidHandleError(Error):

@@ -1,11 +1,13 @@
 """Arrays as bytes, in the format that all of Tuff's languages share."""
 
+import ctypes
 from typing import Any
 
 from . import _abi as abi
 from ._array import Array, handles, import_blob
 from ._context import Context, default_context
-from ._marshal import take_blob, unsigned
+from ._errors import check
+from ._marshal import take_blob
 from ._tree import arrays_of
 
 
@@ -19,8 +21,8 @@ def export_arrays(arrays: Any, *, history: bool = True) -> bytes:
     return take_blob(abi.tuff_export(handles(found), len(found), bool(history)))
 
 
-def import_arrays(data: bytes, count: int, *, context: Context | None = None) -> list[Array]:
+def import_arrays(data: bytes, *, context: Context | None = None) -> list[Array]:
     """The arrays that `export_arrays` stored. A variable that the context has is that variable."""
-    return import_blob(
-        context or default_context(), bytes(memoryview(data)), unsigned(count, "count")
-    )
+    blob, count = bytes(memoryview(data)), ctypes.c_uint64()
+    check(abi.tuff_import_count(blob, len(blob), count))
+    return import_blob(context or default_context(), blob, count.value)

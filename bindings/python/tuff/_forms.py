@@ -1,34 +1,24 @@
 """Derivatives of functions, as functions.
 
 Each differentiates in the first argument, and passes the others on. Given Tuff arrays it returns
-Tuff arrays, and nests. Given host data it returns NumPy's, so SciPy can call it; inside another of
-these functions, or in a body, it always returns Tuff arrays.
+Tuff arrays, and nests. Given host data it returns NumPy's, so SciPy can call it; inside a function
+that Tuff is recording, it always returns Tuff arrays.
 """
 
 import functools
-import threading
 import weakref
 from collections.abc import Callable
 from typing import Any
 
 from . import _graph
 from ._array import Array, arrays_within, convert
-from ._context import Context
+from ._context import Context, enclosing
 from ._derivatives import grad, jvp, variable, vjp
 from ._dtypes import uint32
 from ._errors import DTypeError
 from ._operands import as_float, context_among, in_found_context
 from ._shapes import stack
 from ._tree import leaves, leaves_like, rebuild, whole_vectors
-
-
-class _Enclosing(threading.local):
-    """The context of the function that this thread is differentiating."""
-
-    context: Context | None = None
-
-
-_enclosing = _Enclosing()
 
 
 def _form(
@@ -39,20 +29,16 @@ def _form(
 
     @functools.wraps(function)
     def form(point: Any, /, *arguments: Any, **options: Any) -> Any:
-        point, outer = whole_vectors(point), _enclosing.context
+        point, outer = whole_vectors(point), enclosing.context
         given = leaves([point, arguments[:directions]])
 
         def record(context: Context) -> Any:
             nonlocal latest
             x = rebuild(point, (variable(as_float(convert(context, p))) for p in leaves(point)))
-            _enclosing.context = context
-            try:
-                y = as_float(convert(context, function(x, *arguments[directions:], **options)))
-            finally:
-                _enclosing.context = outer
+            y = as_float(convert(context, function(x, *arguments[directions:], **options)))
             result = derive(y, x, *arguments[:directions])
             latest = weakref.ref(context)
-            if outer or context._recording.depth or any(True for _ in arrays_within(given)):
+            if outer or any(True for _ in arrays_within(given)):
                 return result
             _graph.eval(result)
             return rebuild(result, (array.numpy()[()] for array in leaves(result)))

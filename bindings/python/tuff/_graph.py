@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from . import _abi as abi
-from ._array import Array, ArrayLike, apply, failure, handles
+from ._array import Array, ArrayLike, apply, failure_of, handles
 from ._context import open_contexts
 from ._errors import check, valid
 from ._marshal import take_blob, text
@@ -17,7 +17,7 @@ def eval(*arrays: Any) -> None:
     """Computes arrays, or structures of them, together and without waiting for the device."""
     found = arrays_among(arrays)
     if found and abi.tuff_eval(handles(found), len(found)):
-        raise failure(found)
+        raise failure_of(found)
 
 
 def pin(*arrays: Any) -> None:

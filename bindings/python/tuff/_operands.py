@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from ._array import Array, Function, MixedContextsError, arrays_within, convert, promote_in, wrap
-from ._context import Context, default_context
+from ._array import Array, Function, arrays_within, convert, promote_in, wrap
+from ._context import Context, default_context, inside
 from ._dtypes import DType, bool_, float64
+from ._errors import Error
 from ._marshal import axis_index
 
 Result = TypeVar("Result")
@@ -60,13 +61,12 @@ def in_found_context(
     Only the arrays that it captures tell its context then, so it is tried in a guess, and recorded
     again if it meets another.
     """
-    if known is not None:
-        return record(known)
-    guess = guess or default_context()
+    context = known or guess or default_context()
     try:
-        return record(guess)
-    except MixedContextsError as mixed:
-        if guess not in mixed.contexts:
+        with inside(context):
+            return record(context)
+    except Error as error:
+        others = [other for other in error._contexts if other is not context]
+        if known or not others:
             raise
-        found = next(context for context in mixed.contexts if context is not guess)
-    return record(found)
+    return in_found_context(others[0], record)
