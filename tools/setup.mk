@@ -74,7 +74,8 @@ $(TOOLS)/%/bin/python: $(TOOLS)/%/requirements.txt ;
 
 define venv
 python3 -m venv --clear $(@D)
-$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $< || { rm -r $(@D); exit 1; }
+$(@D)/bin/pip install --quiet --disable-pip-version-check --no-compile --requirement $< \
+	|| { rm -r $(@D); exit 1; }
 cp $< $@
 endef
 
