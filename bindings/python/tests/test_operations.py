@@ -54,7 +54,7 @@ def cases(table, dtype, with_special):
 
 
 def evaluate(results):
-    """A driver's time to compile has a fixed part, and one that outgrows the kernel's size."""
+    """In batches: a driver is slow to compile many small kernels, and one huge one too."""
     for start in range(0, len(results), 24):
         tuff.eval(results[start : start + 24])
 
