@@ -19,6 +19,8 @@ pub struct OpenBodies {
     current: Option<BodyId>,
     /// Counts every opening, so that a draft can tell its body from a later one with its number.
     openings: u64,
+    /// The lanes that the running call has changed, as they were before it.
+    lanes_before: Option<(BodyId, Shape)>,
 }
 
 struct OpenBody {
@@ -80,7 +82,7 @@ impl Draft {
 impl Graph {
     /// Makes the calling thread's innermost body the one in which nodes are recorded.
     pub fn enter_thread(&mut self) {
-        self.bodies.current = None;
+        (self.bodies.current, self.bodies.lanes_before) = (None, None);
         if self.any_body_open() {
             let thread = std::thread::current().id();
             let own = self.bodies.iter().filter(|(_, body)| body.thread == thread);
@@ -144,9 +146,19 @@ impl Graph {
             && let Some(id) = std::iter::successors(self.body(), parent).last()
             && let Some(body) = &mut self.bodies.slots[usize::from(id.get()) - 1]
         {
+            self.bodies.lanes_before.get_or_insert_with(|| (id, body.lanes.clone()));
             body.lanes = body.lanes.broadcast(&self.nodes[x].shape)?;
         }
         Ok(())
+    }
+
+    /// Takes back what a call that has failed added to its body's lanes.
+    pub fn restore_lanes(&mut self) {
+        if let Some((id, lanes)) = self.bodies.lanes_before.take()
+            && let Some(Some(body)) = self.bodies.slots.get_mut(usize::from(id.get()) - 1)
+        {
+            body.lanes = lanes;
+        }
     }
 
     pub(super) fn check_readable(&self, x: NodeId) -> Result<()> {

@@ -24,8 +24,8 @@ pub fn with_session<T>(
     action: impl FnOnce(&mut Session<'_>) -> Result<T>,
 ) -> Result<T> {
     registry::with_owner(handle, |context, entry| {
-        let result =
-            Session::open(context, (handle, entry)).and_then(|mut session| action(&mut session));
+        let result = Session::open(context, (handle, entry))
+            .and_then(|mut session| action(&mut session).inspect_err(|_| session.restore_lanes()));
         context.settle();
         result
     })
