@@ -64,9 +64,13 @@ test-cxx-examples: $(EXAMPLES)
 test-cxx-mpi: $(DEMO) $(MPI_DEMO)
 	ffi-tests/cxx/mpi.sh $(CXX_BUILD) $(MPIRUN)
 
-# MPI's test is a suite of its own, so that it alone is skipped where there is no MPI.
-needs-cxx-mpi = $(MPICXX)
 test-cxx: test-cxx-layer test-cxx-examples
+ifneq ($(shell command -v $(MPICXX)),)
+test-cxx: test-cxx-mpi
+else
+test-cxx:
+	@echo 'skipped the MPI example: could not get $(MPICXX)'; [ "$$CI" != true ]
+endif
 
 # Each header stands alone, and the layer is as good under the next standard.
 lint-cxx:
