@@ -59,7 +59,8 @@ inline Flag device_flag(std::string& device) {
   std::exit(0);
 }
 
-inline void parse_flags(int argc, char** argv, const char* purpose, const std::vector<Flag>& flags) {
+inline void parse_flags(int argc, char** argv, const char* purpose,
+                        const std::vector<Flag>& flags) {
   std::vector<option> known;
   for (const Flag& flag : flags) known.push_back({flag.name, required_argument, nullptr, 0});
   known.push_back({"help", no_argument, nullptr, 'h'});

@@ -46,7 +46,8 @@ inline Views make_views(const tuff::Context& context, int first = 0, int stride 
 }
 
 inline Vec3<Float> render(const Material& material, const Views& views) {
-  const tuff::Texture albedo(material.albedo), roughness(material.roughness), height(material.height);
+  const tuff::Texture albedo(material.albedo), roughness(material.roughness);
+  const tuff::Texture height(material.height);
   const Vec2<Float>& uv = views.uv;
   constexpr float texel = 1.0f / texture_side, steepness = relief / (2 * texel);
   const Float here = height.sample<1>(uv);

@@ -51,8 +51,8 @@ void fail(const char* file, int line, const std::string& why) {
 }
 
 Numbers numbers(const tuff::AnyArray& array) {
-  return Double(tuff::Handle(tuff_cast(array.handle_in(context_of(array).handle()).get(), TUFF_F64)))
-      .to_vector();
+  const tuff::Handle placed = array.handle_in(context_of(array).handle());
+  return Double(tuff::Handle(tuff_cast(placed.get(), TUFF_F64))).to_vector();
 }
 
 void compare(const char* file, int line, const Numbers& actual, double tolerance,

@@ -8,7 +8,7 @@
 using namespace tuff;
 
 CASE(textures_are_sampled_and_differentiated) {
-  const Float texels = variable(context.array(std::vector<float>{0, 1, 2, 3, 4, 5, 6, 7}, {2, 2, 2}));
+  const Float texels = variable(reshape(context.arange<float>(8), {2, 2, 2}));
   Texture texture(texels);
   const Vec2<Float> uv(0.5, 0.25);
   CHECK_IS(texture.sample<2>(uv), 1, 2);
@@ -70,7 +70,8 @@ CASE(the_library_arranges) {
 
 CASE(random_numbers_have_their_laws) {
   // The published vector of Philox4x32-10 for a key and a counter of zeros.
-  CHECK_IS((random_bits<std::uint32_t, 4>(0, 0u, 0)), 0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8);
+  CHECK_IS((random_bits<std::uint32_t, 4>(0, 0u, 0)), 0x6627e8d5, 0xe169c58d, 0xbc57ac4c,
+           0x9b00dbd8);
   const UInt32 lane = context.arange<std::uint32_t>(40000);
   const Vec2<Float> uniform = random_uniform<float, 2>(7, lane, 0);
   const Double normal = random_normal<double>(7, lane, 1);

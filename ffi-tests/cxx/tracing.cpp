@@ -57,6 +57,8 @@ CASE(exported_trees_keep_their_history) {
   CHECK_IS(grad(home, x), 12);
   const Bytes values = export_arrays(std::vector{x, x + 1}, History::drop);
   CHECK_IS(import_arrays(other, values, std::vector<Float>(2))[1], 4);
+  CHECK_IS(import_all(other, values).at(0).as<float>(), 3);
+  CHECK_THROWS(ShapeError, import_arrays<Float>(other, values));
   CHECK_THROWS(TypeError, import_arrays<Vec2<Int>>(other, values));
 }
 
@@ -94,7 +96,8 @@ CASE(structs_and_vectors_are_state) {
     return Intervals{{(s[0].low + s[0].high) / 2, s[0].high}};
   };
   CHECK_IS(while_loop(is_wide, halve, wide)[0].low, 7, 0);
-  CHECK_THROWS(ShapeError, while_loop(is_wide, [](const Intervals&) { return Intervals(2); }, wide));
+  CHECK_THROWS(ShapeError,
+               while_loop(is_wide, [](const Intervals&) { return Intervals(2); }, wide));
 }
 
 CASE(switches_choose_by_lane) {

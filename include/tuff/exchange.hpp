@@ -21,13 +21,24 @@ Bytes export_arrays(const Tree& tree, History history = History::keep) {
       tuff_export(arrays.data(), arrays.size(), history == History::keep));
 }
 
-/// Reads what `export_arrays` wrote. `form` gives the lengths of any vectors in the tree.
+/// Reads what `export_arrays` wrote, whatever its form was, as a flat list.
+inline std::vector<AnyArray> import_all(const Context& context, const Bytes& bytes) {
+  std::uint64_t count = 0;
+  check(tuff_import_count(bytes.data(), bytes.size(), &count));
+  const std::vector<Handle> handles = detail::receive(count, [&](tuff_array* out) {
+    return tuff_import(context.handle(), bytes.data(), bytes.size(), out, count);
+  });
+  return std::vector<AnyArray>(handles.begin(), handles.end());
+}
+
+/// The same as a tree. `form` gives the lengths of any vectors in it.
 template <class Tree>
 Tree import_arrays(const Context& context, const Bytes& bytes, const Tree& form = Tree()) {
-  const std::uint64_t count = detail::leaves(form).size();
-  return detail::rebuild(form, detail::receive(count, [&](tuff_array* out) {
-    return tuff_import(context.handle(), bytes.data(), bytes.size(), out, count);
-  }));
+  const std::vector<AnyArray> arrays = import_all(context, bytes);
+  detail::Handles(arrays).matching(detail::leaves(form).size(), "import_arrays: the data");
+  std::vector<Handle> handles;
+  for (const AnyArray& array : arrays) handles.push_back(array.handle_in(0));
+  return detail::rebuild(form, handles);
 }
 
 }  // namespace tuff

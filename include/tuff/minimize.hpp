@@ -17,7 +17,7 @@ enum class Stop : tuff_stop {
   iterations = TUFF_STOP_ITERATIONS,
 };
 
-/// The fields of `tuff_minimize_options`, each at its default: `MinimizeOptions(Solver::newton_cg)`.
+/// The fields of `tuff_minimize_options`, each at its default. A `Solver` converts to it.
 struct MinimizeOptions : detail::Sized<tuff_minimize_options> {
   MinimizeOptions() noexcept = default;
   MinimizeOptions(Solver chosen) noexcept { solver = static_cast<tuff_solver>(chosen); }

@@ -27,7 +27,8 @@ inline UInt32 argsort(const AnyArray& x, std::int64_t axis = -1, Order order = O
 template <class T>
 UInt32 searchsorted(const Array<T>& sorted, const detail::Exactly<Array<T>>& values,
                     Side side = Side::left) {
-  return detail::record<UInt32>(detail::with(tuff_searchsorted, side == Side::right), sorted, values);
+  return detail::record<UInt32>(detail::with(tuff_searchsorted, side == Side::right), sorted,
+                                values);
 }
 
 /// The flat indices at which `mask` is true. It waits for the device, to learn their number.
