@@ -47,7 +47,7 @@ def scope() -> Iterator[list[Any]]:
         kept = arrays_among(keep)
     finally:
         # A context may have been made on the way, such as the default one.
-        owners = [*kept, *open_contexts()]
+        owners: list[Any] = [*kept, *open_contexts()]
         status = abi.tuff_scope_end(opened, handles(owners), len(owners))
         abi.tuff_release(opened)
     check(status)
