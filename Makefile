@@ -12,7 +12,7 @@
 
 .DEFAULT_GOAL := library
 .DELETE_ON_ERROR:
-.PHONY: library header lint lint-rust lint-tools test test-rust test-header clean FORCE
+.PHONY: library header lint lint-rust lint-tools test test-rust test-layer test-header clean FORCE
 MAKEFLAGS += --no-print-directory
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
@@ -69,6 +69,12 @@ lint: lint-rust lint-tools lint-cxx lint-python lint-julia
 test-rust:
 	$(CARGO) test --release --locked
 
+# Shows that the layer, as the suites set it up, reports a missing barrier.
+test-layer: $(TOOLS)/loader/libvulkan.so.1 $(VALIDATION_LAYER)
+	$(WITH_CONDA_DRIVER) $(WITH_VALIDATION) \
+		VK_KHRONOS_VALIDATION_DEBUG_ACTION=VK_DBG_LAYER_ACTION_LOG_MSG,VK_DBG_LAYER_ACTION_BREAK \
+		$(CARGO) test --release --locked validation_is_fatal -- --ignored
+
 test-header: $(BUILD)/tuff.h
 	@diff -u include/tuff.h $< || { echo 'include/tuff.h is out of date; run `make header`'; exit 1; }
 	$(CC) -std=c99 $(WARNINGS) -fsyntax-only -x c include/tuff.h
@@ -79,7 +85,7 @@ lint-julia test-julia: $(JULIA)
 
 # `make test-NAME` runs one suite. The longest come first, so that no core idles at the end.
 SUITES := rust julia python cxx c-cpu c-debian c-conda c-validation c-fallbacks c-no-driver \
-	cxx-mpi header install soak bench
+	cxx-mpi layer header install soak bench
 
 # A suite is skipped if what it needs could not be installed.
 needs-julia = $(JULIA)
@@ -90,6 +96,7 @@ needs-c-debian = $(DEBIAN_DRIVER)
 needs-c-conda = $(CONDA_DRIVER)
 needs-c-validation = $(CONDA_DRIVER) $(VALIDATION_LAYER)
 needs-c-fallbacks = $(needs-c-validation)
+needs-layer = $(needs-c-validation)
 
 RESULTS := $(BUILD)/results
 
