@@ -10,8 +10,9 @@ enum {
   THREADS = 2,
   REPORTS = 16,
   STEPS_TO_CONVERGE = 32,
-  // Of the parameter in each step, as a binding makes them. They are most of the handles.
-  COPIES = 2048,
+  // Each step makes these too, and they are most of the handles. A scope's is the cheapest.
+  COPIES = 512,
+  SCOPES = 7680,
   // Threads take values in blocks, so a few below the highest may be unissued.
   MARGIN = 1 << 16,
   MOST_GROWTH_BYTES = 1 << 20
@@ -26,6 +27,7 @@ typedef struct {
 // A step of 1/4 down |x - target|^2, which halves the distance.
 static void step(optimisation *run, double target) {
   for (int i = 0; i < COPIES; i++) OK(tuff_release(tuff_retain(run->x)));
+  for (int i = 0; i < SCOPES; i++) OK(tuff_scope_end(tuff_scope_begin(), NULL, 0));
   tuff_scope scope = tuff_scope_begin();
   tuff_array miss = plus(run->x, -target), slope = reverse(tuff_mul(miss, miss), run->x);
   tuff_array next = tuff_variable(tuff_sub(run->x, times(slope, 0.25)));

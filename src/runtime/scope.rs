@@ -62,10 +62,12 @@ pub fn end(scope: Handle, keep: &[Handle]) -> Result<()> {
 
 /// Closes the scope at `depth`, and those inside it.
 pub fn close_from(depth: usize, keep: &[Handle]) {
-    let keep: hashbrown::HashSet<Handle> = keep.iter().copied().collect();
-    let closed = with_open(|open| open.split_off(depth));
-    for handle in closed.into_iter().flat_map(|scope| scope.made).rev() {
-        if keep.contains(&handle) {
+    let mut made = Vec::new();
+    with_open(|open| open.drain(depth..).for_each(|mut scope| made.append(&mut scope.made)));
+    let mut keep = keep.to_vec();
+    keep.sort_unstable();
+    for handle in made.into_iter().rev() {
+        if keep.binary_search(&handle).is_ok() {
             adopt(handle);
         } else {
             // It may have been released by hand, or by a reset.

@@ -1,12 +1,14 @@
 //! The [`Device`] interface, and what happens when it is dropped.
 
 use std::mem::ManuallyDrop;
+use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::engine::Engine;
 use super::gpu::{Gpu, on_large_stack};
 use super::pool::region;
+use super::process::Call;
 use super::switches::Switches;
 use super::{collective, launch};
 use crate::backend::{Description, Device, Launch, Memory, Options, Program};
@@ -26,9 +28,29 @@ impl Vulkan {
     }
 
     /// Fails if the device is lost, or belongs to the parent of a fork.
-    fn engine(&mut self) -> Result<&mut Engine> {
+    fn engine(&mut self) -> Result<InUse<'_>> {
+        let call = self.engine.gpu.process.begin_call();
         self.engine.stream.check()?;
-        Ok(&mut self.engine)
+        Ok(InUse { engine: &mut self.engine, _call: call })
+    }
+}
+
+struct InUse<'a> {
+    engine: &'a mut Engine,
+    _call: Call,
+}
+
+impl Deref for InUse<'_> {
+    type Target = Engine;
+
+    fn deref(&self) -> &Engine {
+        self.engine
+    }
+}
+
+impl DerefMut for InUse<'_> {
+    fn deref_mut(&mut self) -> &mut Engine {
+        self.engine
     }
 }
 
@@ -52,7 +74,7 @@ impl Device for Vulkan {
 
     fn write(&mut self, buffer: &Buffer, bytes: &[u8]) -> Result<()> {
         assert_eq!(bytes.len(), buffer.len * buffer.dtype.size());
-        let engine = self.engine()?;
+        let engine = &mut *self.engine()?;
         if bytes.is_empty() {
             Ok(())
         } else {
@@ -62,7 +84,7 @@ impl Device for Vulkan {
 
     fn read(&mut self, buffer: &Buffer, bytes: &mut [u8]) -> Result<()> {
         assert_eq!(bytes.len(), buffer.len * buffer.dtype.size());
-        let engine = self.engine()?;
+        let engine = &mut *self.engine()?;
         engine.staging.read(&mut engine.stream, buffer, bytes)
     }
 
@@ -75,7 +97,7 @@ impl Device for Vulkan {
     }
 
     fn copy(&mut self, from: &Buffer, to: &Buffer) -> Result<()> {
-        let engine = self.engine()?;
+        let engine = &mut *self.engine()?;
         let bytes = engine.bytes(from.dtype, from.len);
         if bytes == 0 {
             Ok(())
@@ -90,11 +112,11 @@ impl Device for Vulkan {
 
     fn launch(&mut self, program: &Program, launch: &Launch<'_>) -> Result<()> {
         let compiled = program.downcast_ref().expect("a program stays on the device that made it");
-        launch::launch(self.engine()?, compiled, launch)
+        launch::launch(&mut *self.engine()?, compiled, launch)
     }
 
     fn collective(&mut self, work: Collective, inputs: &[&Buffer], output: &Buffer) -> Result<()> {
-        collective::run(self.engine()?, work, inputs, output)
+        collective::run(&mut *self.engine()?, work, inputs, output)
     }
 
     fn flush(&mut self) -> Result<()> {

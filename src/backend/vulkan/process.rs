@@ -1,9 +1,13 @@
 //! The two events after which the driver must not be called: `fork`, and `exit`.
 
 use std::ptr;
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+/// How long `exit` waits for other threads to come out of the driver.
+const PATIENCE_WITH_CALLS: Duration = Duration::from_secs(2);
 
 /// Work that runs outside the host's threads.
 pub trait InFlight: Send + Sync {
@@ -15,6 +19,8 @@ pub trait InFlight: Send + Sync {
 #[derive(Default)]
 pub struct Process {
     exiting: AtomicBool,
+    /// Threads that are inside a device now.
+    calls: AtomicUsize,
     watched: Mutex<Watched>,
 }
 
@@ -22,6 +28,15 @@ pub struct Process {
 struct Watched {
     work: Vec<Weak<dyn InFlight>>,
     threads: Vec<JoinHandle<()>>,
+}
+
+/// While this lives, `exit` holds back the driver's destructors.
+pub struct Call(&'static Process);
+
+impl Drop for Call {
+    fn drop(&mut self) {
+        self.0.calls.fetch_sub(1, Ordering::SeqCst);
+    }
 }
 
 static CURRENT: AtomicPtr<Process> = AtomicPtr::new(ptr::null_mut());
@@ -43,13 +58,19 @@ impl Process {
         unsafe { &*CURRENT.load(Ordering::Acquire) }
     }
 
+    /// Check `is_running` after this, so that `exit` sees the call or the call sees `exit`.
+    pub fn begin_call(&'static self) -> Call {
+        self.calls.fetch_add(1, Ordering::SeqCst);
+        Call(self)
+    }
+
     pub fn is_parent(&self) -> bool {
         !ptr::eq(self, CURRENT.load(Ordering::Acquire))
     }
 
     /// Whether the driver's objects that this process made can still be used.
     pub fn is_running(&self) -> bool {
-        !self.is_parent() && !self.exiting.load(Ordering::Acquire)
+        !self.is_parent() && !self.exiting.load(Ordering::SeqCst)
     }
 
     fn watched(&self) -> MutexGuard<'_, Watched> {
@@ -96,8 +117,12 @@ extern "C" fn settle_all() {
     let process = Process::current();
     let Watched { work, threads } = std::mem::take(&mut *process.watched());
     let work: Vec<Arc<dyn InFlight>> = work.iter().filter_map(Weak::upgrade).collect();
-    process.exiting.store(true, Ordering::Release);
+    process.exiting.store(true, Ordering::SeqCst);
     work.iter().for_each(|work| work.settle());
+    let deadline = Instant::now() + PATIENCE_WITH_CALLS;
+    while process.calls.load(Ordering::SeqCst) > 0 && Instant::now() < deadline {
+        thread::sleep(Duration::from_millis(1));
+    }
     for thread in threads {
         drop(thread.join());
     }
