@@ -11,7 +11,7 @@ BENCHMARKS := depth users buffers order loop
 BENCH_BUILD := $(BUILD)/bench
 BENCH_PROGRAMS := $(BENCHMARKS:%=$(BENCH_BUILD)/%)
 SOAK := $(BENCH_BUILD)/soak
-.PHONY: bench bench-texture $(BENCHMARKS:%=bench-%) soak gpu-check test-bench test-soak
+.PHONY: bench bench-texture bench-matmul $(BENCHMARKS:%=bench-%) soak gpu-check test-bench test-soak
 
 $(BENCH_PROGRAMS): bench/measure.c bench/measure.h ffi-tests/c/programs.c ffi-tests/c/programs.h
 $(BENCH_PROGRAMS) $(SOAK): $(BENCH_BUILD)/%: bench/%.c ffi-tests/c/check.c ffi-tests/c/check.h \
@@ -28,12 +28,16 @@ $(TOOLS)/llvm/libraries/libLLVM-19.so:
 
 # One at a time, whatever -j says.
 bench:
-	@$(MAKE) -j1 --keep-going bench-texture $(BENCHMARKS:%=bench-%)
+	@$(MAKE) -j1 --keep-going bench-texture bench-matmul $(BENCHMARKS:%=bench-%)
 
 bench-texture: $(DEMO) $(BENCH_PYTHON) $(DRJIT_LIBLLVM_PATH)
 	@DRJIT_LIBLLVM_PATH=$(DRJIT_LIBLLVM_PATH) \
 		LD_LIBRARY_PATH=$(TOOLS)/llvm/libraries$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH} \
 		$(BENCH_PYTHON) bench/texture_step.py $(DEMO) --devices $(DEVICES) $(ARGS)
+
+bench-matmul: $(LIBRARY) $(PYTHON)
+	@echo
+	@PYTHONPATH=bindings/python $(PYTHON) bench/matmul.py
 
 $(BENCHMARKS:%=bench-%): bench-%: $(BENCH_BUILD)/%
 	@echo
