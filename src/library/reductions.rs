@@ -1,6 +1,6 @@
 //! Reductions and running sums that are made of the graph's plain ones.
 
-use super::arithmetic::{is_finite, is_nan};
+use super::arithmetic::is_finite;
 use super::shapes::{concatenate, with_size};
 use super::widen;
 use crate::dtype::{DType, Scalar};
@@ -62,9 +62,7 @@ fn place(g: &mut Graph, combine: Combine, x: NodeId, axes: &[bool]) -> Result<No
         g[x].shape
     );
     let extreme = g.reduce(combine, x, axes, true)?;
-    let (is_equal, spreads) = (g.eq(x, extreme)?, is_nan(g, x)?);
-    let (gave_it, place, nowhere) =
-        (g.or(is_equal, spreads)?, g.iota(places)?, g.scalar(u32::MAX)?);
+    let (gave_it, place, nowhere) = (g.gave(x, extreme)?, g.iota(places)?, g.scalar(u32::MAX)?);
     let candidates = g.select(gave_it, place, nowhere)?;
     g.reduce(Combine::Min, candidates, axes, true)
 }
