@@ -63,6 +63,7 @@ lint-rust:
 lint-tools: $(PYTHON)
 	$(PYTHON) -m ruff check bench tools
 	$(PYTHON) -m ruff format --check bench tools
+	MYPYPATH=examples/texture_recovery $(PYTHON) -m mypy bench tools
 
 lint: lint-rust lint-tools lint-cxx lint-python lint-julia
 

@@ -11,11 +11,22 @@ BENCHMARKS := depth users buffers order loop
 BENCH_BUILD := $(BUILD)/bench
 BENCH_PROGRAMS := $(BENCHMARKS:%=$(BENCH_BUILD)/%)
 SOAK := $(BENCH_BUILD)/soak
-.PHONY: bench bench-texture bench-matmul $(BENCHMARKS:%=bench-%) soak gpu-check test-bench test-soak
+RECORDER := $(BENCH_BUILD)/record
+.PHONY: bench bench-peers bench-summary bench-matmul $(BENCHMARKS:%=bench-%) soak gpu-check \
+	test-bench test-soak
+
+# The targets that leave a file of rows in $(ROWS), as bench/compare/report.py describes.
+COMPARISONS += bench-peers
+ROWS := $(BENCH_BUILD)/rows
+PEERS := $(LIBRARY) $(BENCH_PYTHON) $(DRJIT_LIBLLVM_PATH)
+# Prefixes for a command.
+WITH_TUFF := PYTHONPATH=bench:bindings/python:examples/texture_recovery
+WITH_PEERS = $(WITH_TUFF) DRJIT_LIBLLVM_PATH=$(DRJIT_LIBLLVM_PATH) \
+	LD_LIBRARY_PATH=$(TOOLS)/llvm/libraries$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}
 
 $(BENCH_PROGRAMS): bench/measure.c bench/measure.h ffi-tests/c/programs.c ffi-tests/c/programs.h
-$(BENCH_PROGRAMS) $(SOAK): $(BENCH_BUILD)/%: bench/%.c ffi-tests/c/check.c ffi-tests/c/check.h \
-		include/tuff.h | $(LIBRARY)
+$(BENCH_PROGRAMS) $(SOAK) $(RECORDER): $(BENCH_BUILD)/%: bench/%.c ffi-tests/c/check.c \
+		ffi-tests/c/check.h include/tuff.h | $(LIBRARY)
 	@mkdir -p $(@D)
 	@$(CC) -std=c99 -O1 -D_GNU_SOURCE $(WARNINGS) -Iinclude -Iffi-tests/c $(filter %.c,$^) \
 		-L$(dir $(LIBRARY)) -Wl,-rpath,$(dir $(LIBRARY)) -ltuff -lm -pthread -o $@
@@ -26,18 +37,22 @@ $(TOOLS)/bench-venv/requirements.txt: bench/requirements.txt
 $(TOOLS)/llvm/libraries/libLLVM-19.so:
 	tools/unpack-debian $(TOOLS)/llvm libllvm19
 
-# One at a time, whatever -j says.
+# One at a time, whatever -j says. With ONLY, just those rows of bench-peers.
 bench:
-	@$(MAKE) -j1 --keep-going bench-texture bench-matmul $(BENCHMARKS:%=bench-%)
+	@rm -rf $(ROWS)
+	@$(MAKE) -j1 --keep-going \
+		$(if $(ONLY),bench-peers,bench-matmul $(BENCHMARKS:%=bench-%) $(COMPARISONS)) bench-summary
 
-bench-texture: $(DEMO) $(BENCH_PYTHON) $(DRJIT_LIBLLVM_PATH)
-	@DRJIT_LIBLLVM_PATH=$(DRJIT_LIBLLVM_PATH) \
-		LD_LIBRARY_PATH=$(TOOLS)/llvm/libraries$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH} \
-		$(BENCH_PYTHON) bench/texture_step.py $(DEMO) --devices $(DEVICES) $(ARGS)
+bench-peers: $(PEERS) $(RECORDER)
+	@$(WITH_PEERS) $(BENCH_PYTHON) -m compare $(ROWS) --recorder $(RECORDER) --devices $(DEVICES) \
+		--only '$(ONLY)' $(ARGS)
+
+bench-summary: $(BENCH_PYTHON)
+	@$(WITH_TUFF) $(BENCH_PYTHON) -m compare.summary $(ROWS) $(BENCH_BUILD)
 
 bench-matmul: $(LIBRARY) $(PYTHON)
 	@echo
-	@PYTHONPATH=bindings/python $(PYTHON) bench/matmul.py
+	@$(WITH_TUFF) $(PYTHON) bench/matmul.py
 
 $(BENCHMARKS:%=bench-%): bench-%: $(BENCH_BUILD)/%
 	@echo
@@ -50,10 +65,12 @@ test-soak: $(SOAK)
 	$< cpu 23
 
 # Each benchmark checks its own results; the times mean nothing here.
-test-bench: $(BENCH_PROGRAMS)
-	$(foreach program,$^,$(program) cpu 8 &&) true
+test-bench: $(BENCH_PROGRAMS) $(RECORDER) $(PYTHON)
+	$(foreach program,$(BENCH_PROGRAMS),$(program) cpu 8 &&) true
+	$(WITH_TUFF) $(PYTHON) -m compare $(BENCH_BUILD)/smoke --recorder $(RECORDER) --peers '' \
+		--rounds 1 --seconds 0 --scale 0.002
 
-# The version of Python on the machine with the GPU, for Dr.Jit's wheel.
+# The version of Python on the machine with the GPU, for the wheels.
 GPU_PYTHON ?= 3.12
 BUNDLE := $(BUILD)/gpu-check
 LOADERS := $(TOOLS)/loaders/libraries
@@ -62,15 +79,18 @@ LOADERS := $(TOOLS)/loaders/libraries
 $(LOADERS)/libvulkan.so.1:
 	tools/unpack-debian $(TOOLS)/loaders libvulkan1 libglvnd0 libegl1 libopengl0 libgl1 libglx0 libgles2
 
-gpu-check: harness $(DEMO) $(BENCH_PROGRAMS) $(BENCH_PYTHON) $(LOADERS)/libvulkan.so.1
+gpu-check: harness $(DEMO) $(BENCH_PROGRAMS) $(RECORDER) $(BENCH_PYTHON) $(LOADERS)/libvulkan.so.1
 	rm -rf $(BUNDLE)
-	install -D -s -t $(BUNDLE)/bin $(HARNESS) $(DEMO) $(BENCH_PROGRAMS)
+	install -D -s -t $(BUNDLE)/bin $(HARNESS) $(DEMO) $(BENCH_PROGRAMS) $(RECORDER)
 	install -D $(LIBRARY) $(BUNDLE)/lib/$(SONAME)
 	install -D -t $(BUNDLE)/loaders $(LOADERS)/libvulkan.so.1 \
 		$(patsubst %,$(LOADERS)/lib%,GLdispatch.so.0 EGL.so.1 OpenGL.so.0 GL.so.1 GLX.so.0 GLESv2.so.2)
-	install -D -m 644 -t $(BUNDLE)/python bench/texture_step.py bench/drjit_step.py
+	install -D -m 644 -t $(BUNDLE)/python examples/texture_recovery/square_scene.py
+	install -D -m 644 -t $(BUNDLE)/python/compare bench/compare/*.py
+	install -D -m 644 -t $(BUNDLE)/python/tuff bindings/python/tuff/*.py
 	$(BENCH_PYTHON) -m pip install --quiet --disable-pip-version-check --no-compile --only-binary :all: \
-		--python-version $(GPU_PYTHON) --target $(BUNDLE)/python --requirement bench/requirements.txt
+		--python-version $(GPU_PYTHON) --target $(BUNDLE)/python --constraint bench/requirements.txt \
+		drjit numpy
 	install bench/run-on-gpu $(BUNDLE)/run
 	tar --create --gzip --file $(BUNDLE).tar.gz --directory $(BUILD) gpu-check
 	@test $$(stat --format %s $(BUNDLE).tar.gz) -lt 40000000 || { echo 'the bundle is over 40 MB'; exit 1; }

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+
 import tuff
 
 ROWS, WIDTH, ROUNDS, REPEATS = 65536, 64, 3, 10
