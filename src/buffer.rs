@@ -1,8 +1,8 @@
 //! Opaque storage on a device, and the record of faults in the launch that wrote it.
 
 use std::any::Any;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::dtype::DType;
 
@@ -17,7 +17,48 @@ pub struct Buffer {
 impl Buffer {
     /// The storage as the back end that allocated it knows it.
     pub fn storage<T: Any>(&self) -> &T {
-        self.storage.downcast_ref().expect("a buffer stays on the device that allocated it")
+        let lent = || self.borrowed().map(|it| it.copy.get().unwrap_or(&it.view).storage());
+        let storage = self.storage.downcast_ref().or_else(lent);
+        storage.expect("a buffer stays on the device that allocated it")
+    }
+
+    pub fn borrowed(&self) -> Option<&Borrowed> {
+        self.storage.downcast_ref()
+    }
+
+    /// Whether it is, or once was, the host's memory. Nothing may write to it.
+    pub fn is_borrowed(&self) -> bool {
+        self.borrowed().is_some()
+    }
+}
+
+/// Dropping the last of these tells the host that its memory is its own again.
+pub type Loan = Arc<dyn Any + Send + Sync>;
+
+/// The storage of a buffer whose elements lie in the host's memory.
+pub struct Borrowed {
+    view: Buffer,
+    /// Queued work that reads the view holds the loan too.
+    loan: Mutex<Option<Loan>>,
+    /// Stands in for the view once the loan has been ended early.
+    copy: OnceLock<Buffer>,
+}
+
+impl Borrowed {
+    pub fn buffer(view: Buffer, loan: Loan) -> Buffer {
+        let (dtype, len) = (view.dtype, view.len);
+        let storage = Self { view, loan: Mutex::new(Some(loan)), copy: OnceLock::new() };
+        Buffer { dtype, len, storage: Box::new(storage) }
+    }
+
+    pub fn is_on_loan(&self) -> bool {
+        self.copy.get().is_none()
+    }
+
+    /// `copy` has the same elements.
+    pub fn end_loan(&self, copy: Buffer) {
+        self.copy.get_or_init(|| copy);
+        self.loan.lock().unwrap_or_else(PoisonError::into_inner).take();
     }
 }
 

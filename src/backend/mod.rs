@@ -7,6 +7,7 @@ pub mod vulkan;
 mod tests;
 
 use std::any::Any;
+use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -63,13 +64,18 @@ pub struct Memory {
 
 /// Calls take effect in order, and may return before they have. A call that fails has written to
 /// no buffer. Dropping a device never waits for it.
-pub trait Device: Send {
+pub trait Device: Any + Send {
     fn description(&self) -> Description;
     fn limits(&self) -> Limits;
     fn memory(&self) -> Memory;
 
     /// An uninitialised buffer; `len` may be 0.
     fn allocate(&mut self, dtype: DType, len: usize) -> Result<Buffer>;
+    /// The host's elements, where they are, for a [`Borrowed`](crate::buffer::Borrowed) buffer;
+    /// `None` if the device cannot read them there. They are aligned, and outlive the buffer's use.
+    fn view_host_memory(&mut self, _dtype: DType, _elements: NonNull<[u8]>) -> Option<Buffer> {
+        None
+    }
     /// Fills the whole buffer from elements in the host's layout; a non-zero byte is a true bool.
     fn write(&mut self, buffer: &Buffer, bytes: &[u8]) -> Result<()>;
     /// Waits for the whole buffer and copies it out in the host's layout. `bytes` may be unaligned.
@@ -82,6 +88,8 @@ pub trait Device: Send {
     fn launch(&mut self, program: &Program, launch: &Launch<'_>) -> Result<()>;
     fn collective(&mut self, work: Collective, inputs: &[&Buffer], output: &Buffer) -> Result<()>;
 
+    /// Asks that what follows, up to the next flush or wait, be one submission if it can.
+    fn hold_batch(&mut self) {}
     /// Starts what is queued, without waiting for it.
     fn flush(&mut self) -> Result<()>;
     fn sync(&mut self) -> Result<()>;

@@ -1,16 +1,12 @@
-//! What a physical device offers, and what to ask of it.
-
-use std::ffi::CStr;
+//! What the back end may use of a device.
 
 use ash::vk;
 
 use super::switches::Switches;
+use super::wants::{Feature, FeatureSet};
 use crate::backend::Description;
 use crate::dtype::DType;
-use crate::error::{Result, ensure};
-
-const FLOAT_ATOMICS: &CStr = ash::ext::shader_atomic_float::NAME;
-const PORTABILITY: &CStr = ash::khr::portability_subset::NAME;
+use crate::error::{Result, bail, ensure};
 
 /// The optional features and the limits that the back end works with.
 #[derive(Clone, Debug)]
@@ -23,15 +19,9 @@ pub struct Features {
     /// The driver runs kernels on the CPU, which changes what is fast and what is exact.
     pub software: bool,
 
-    pub float64: bool,
-    pub int64_atomics: bool,
-    pub float32_atomic_add: bool,
-    pub float64_atomic_add: bool,
-    pub storage8: bool,
-    pub storage16: bool,
+    pub enabled: FeatureSet,
     /// Votes and arithmetic, on 64-bit types too.
     pub subgroups: bool,
-    pub portability_subset: bool,
     /// The float widths for which signed zeros, infinities and NaN can be kept.
     pub preserving_widths: Vec<u32>,
     /// The float widths that can be made to round to nearest.
@@ -45,57 +35,64 @@ pub struct Features {
     pub largest_allocation: u64,
 }
 
+/// What the maker of a device chose.
+#[derive(Clone, Copy)]
+pub struct Choices {
+    pub enabled: FeatureSet,
+    pub queue_family: u32,
+}
+
 impl Features {
-    /// Fails, naming what is missing, if the back end cannot run on the device.
+    /// Fails, naming what is missing, if the back end cannot run on the device. With nothing
+    /// `chosen`, it takes all that the device offers, and the first family that computes.
     pub fn query(
         instance: &ash::Instance,
         physical: vk::PhysicalDevice,
         switches: &Switches,
+        chosen: Option<Choices>,
     ) -> Result<Self> {
         // SAFETY: `physical` belongs to `instance`.
-        let (basics, families, extensions) = unsafe {
+        let (basics, families) = unsafe {
             (
                 instance.get_physical_device_properties(physical),
                 instance.get_physical_device_queue_family_properties(physical),
-                instance.enumerate_device_extension_properties(physical).unwrap_or_default(),
             )
         };
         let name = basics.device_name_as_c_str().unwrap_or_default().to_string_lossy();
         ensure!(basics.api_version >= vk::API_VERSION_1_2, Unsupported, "{name} lacks Vulkan 1.2");
-        let has_extension = |wanted| {
-            extensions.iter().any(|extension| extension.extension_name_as_c_str() == Ok(wanted))
-        };
 
-        let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
-        let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
-        let mut atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default();
-        let mut all =
-            vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12);
-        if has_extension(FLOAT_ATOMICS) {
-            all = all.push_next(&mut atomics);
-        }
         let mut limits11 = vk::PhysicalDeviceVulkan11Properties::default();
         let mut limits12 = vk::PhysicalDeviceVulkan12Properties::default();
         let mut properties = vk::PhysicalDeviceProperties2::default()
             .push_next(&mut limits11)
             .push_next(&mut limits12);
-        // SAFETY: the device has Vulkan 1.2 and the extension of each chained structure.
-        unsafe {
-            instance.get_physical_device_features2(physical, &mut all);
-            instance.get_physical_device_properties2(physical, &mut properties);
-        }
-        let v10 = all.features;
+        // SAFETY: the device has Vulkan 1.2.
+        unsafe { instance.get_physical_device_properties2(physical, &mut properties) };
 
-        let queue_family =
-            families.iter().position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE));
-        for (present, feature) in [
-            (queue_family.is_some(), "a compute queue"),
-            (v10.shader_int64 != 0, "shaderInt64"),
-            (v12.buffer_device_address != 0, "bufferDeviceAddress"),
-            (v12.timeline_semaphore != 0, "timelineSemaphore"),
-        ] {
-            ensure!(present, Unsupported, "{name} lacks {feature}");
+        let computes = |family: &u32| {
+            let family = families.get(*family as usize);
+            family.is_some_and(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE))
+        };
+        let offered = FeatureSet::offered(instance, physical);
+        let (Some(first_family), None) =
+            ((0..families.len() as u32).find(computes), offered.missing())
+        else {
+            bail!(Unsupported, "{name} lacks {}", offered.missing().unwrap_or("a compute queue"));
+        };
+        let Choices { enabled, queue_family } =
+            chosen.unwrap_or(Choices { enabled: offered, queue_family: first_family });
+        if let Some(feature) = enabled.missing() {
+            bail!(
+                Unsupported,
+                "the device was made without {feature}; call tuff_vulkan_add_features first"
+            );
         }
+        ensure!(
+            computes(&queue_family),
+            InvalidArgument,
+            "queue family {queue_family} of {name} cannot compute; take family {first_family}"
+        );
+        let enabled = enabled.switched(switches);
 
         let limits = basics.limits;
         let at_most = |minimum: u32, wanted: u32, offered: u32| {
@@ -104,7 +101,6 @@ impl Features {
         let invocations =
             limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]);
         let software = basics.device_type == vk::PhysicalDeviceType::CPU && !switches.as_hardware;
-        let float64 = v10.shader_float64 != 0 && !switches.no_float64;
         let subgroup_operations = vk::SubgroupFeatureFlags::BASIC
             | vk::SubgroupFeatureFlags::VOTE
             | vk::SubgroupFeatureFlags::ARITHMETIC;
@@ -120,22 +116,12 @@ impl Features {
                 &limits11.driver_uuid,
             ]
             .concat(),
-            queue_family: queue_family.unwrap_or_default() as u32,
+            queue_family,
             software,
-            float64,
-            int64_atomics: v12.shader_buffer_int64_atomics != 0 && !switches.no_int64_atomics,
-            float32_atomic_add: atomics.shader_buffer_float32_atomic_add != 0
-                && !switches.no_float_atomics,
-            float64_atomic_add: atomics.shader_buffer_float64_atomic_add != 0
-                && float64
-                && !switches.no_float_atomics,
-            storage8: v12.storage_buffer8_bit_access != 0 && !switches.no_small_storage,
-            storage16: v11.storage_buffer16_bit_access != 0 && !switches.no_small_storage,
+            enabled,
             subgroups: limits11.subgroup_supported_operations.contains(subgroup_operations)
                 && limits11.subgroup_supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
-                && v12.shader_subgroup_extended_types != 0
-                && !switches.no_subgroups,
-            portability_subset: has_extension(PORTABILITY),
+                && enabled.has(Feature::SubgroupTypes),
             preserving_widths,
             rounding_widths,
             group_size: at_most(128, if software { 64 } else { 256 }, invocations),
@@ -145,34 +131,8 @@ impl Features {
         })
     }
 
-    /// Calls `create` with the extensions and features that these need, and no queue yet.
-    pub fn request<T>(&self, create: impl FnOnce(vk::DeviceCreateInfo<'_>) -> T) -> T {
-        let v10 =
-            vk::PhysicalDeviceFeatures::default().shader_int64(true).shader_float64(self.float64);
-        let mut v11 = vk::PhysicalDeviceVulkan11Features::default()
-            .storage_buffer16_bit_access(self.storage16);
-        let mut v12 = vk::PhysicalDeviceVulkan12Features::default()
-            .buffer_device_address(true)
-            .timeline_semaphore(true)
-            .shader_buffer_int64_atomics(self.int64_atomics)
-            .storage_buffer8_bit_access(self.storage8)
-            .shader_subgroup_extended_types(self.subgroups);
-        let mut atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default()
-            .shader_buffer_float32_atomic_add(self.float32_atomic_add)
-            .shader_buffer_float64_atomic_add(self.float64_atomic_add);
-        let mut info = vk::DeviceCreateInfo::default()
-            .enabled_features(&v10)
-            .push_next(&mut v11)
-            .push_next(&mut v12);
-        let mut extensions = Vec::new();
-        if self.float32_atomic_add || self.float64_atomic_add {
-            extensions.push(FLOAT_ATOMICS.as_ptr());
-            info = info.push_next(&mut atomics);
-        }
-        if self.portability_subset {
-            extensions.push(PORTABILITY.as_ptr());
-        }
-        create(info.enabled_extension_names(&extensions))
+    pub fn has(&self, feature: Feature) -> bool {
+        self.enabled.has(feature)
     }
 
     pub fn description(&self) -> Description {
@@ -198,8 +158,8 @@ impl Features {
     /// smaller.
     pub fn stride(&self, dtype: DType) -> usize {
         match dtype {
-            DType::Bool if !self.storage8 => 4,
-            DType::F16 if !self.storage16 => 4,
+            DType::Bool if !self.has(Feature::Storage8) => 4,
+            DType::F16 if !self.has(Feature::Storage16) => 4,
             _ => dtype.size(),
         }
     }

@@ -79,7 +79,7 @@ impl Instance {
         let (mut usable, mut refusals) = (Vec::new(), String::new());
         // SAFETY: the instance is alive.
         for physical in unsafe { self.raw.enumerate_physical_devices() }.unwrap_or_default() {
-            match Features::query(&self.raw, physical, switches) {
+            match Features::query(&self.raw, physical, switches, None) {
                 Ok(features) => usable.push((physical, features)),
                 Err(refusal) => refusals += &format!("; {refusal}"),
             }
@@ -149,7 +149,7 @@ impl Gpu {
             .queue_priorities(&[0.5])];
         let raw = instance.raw.clone();
         // SAFETY: the features and the queue family are ones that `physical` reported.
-        let device = features.request(|info| unsafe {
+        let device = features.enabled.request(|info| unsafe {
             raw.create_device(physical, &info.queue_create_infos(&queues), None)
         })?;
         // SAFETY: the device was made with this queue.

@@ -35,6 +35,8 @@ mod cache;
 mod features;
 mod process;
 
+mod wants;
+
 mod switches;
 
 use std::sync::OnceLock;

@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op, StorageClass, Word};
 
 use super::super::features::Features;
+use super::super::wants::Feature;
 use super::arguments::{Arguments, Source};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
@@ -220,16 +221,16 @@ impl Module {
 
         let sections = self.sections.into_inner();
         let uses = |capability| sections.capabilities.contains(&capability);
-        for (capability, present, feature) in [
-            (Capability::Float64, features.float64, "shaderFloat64, which f64 needs"),
+        for (capability, wanted, feature) in [
+            (Capability::Float64, Feature::Float64, "shaderFloat64, which f64 needs"),
             (
                 Capability::Int64Atomics,
-                features.int64_atomics,
+                Feature::Int64Atomics,
                 "shaderBufferInt64Atomics, which a scatter that combines 64-bit values needs",
             ),
         ] {
             ensure!(
-                present || !uses(capability),
+                features.has(wanted) || !uses(capability),
                 Unsupported,
                 "{} lacks {feature}; use a 32-bit type, or the CPU",
                 features.name

@@ -3,6 +3,7 @@
 use spirv::Op;
 
 use super::super::features::Features;
+use super::super::wants::Feature;
 use super::arguments::Number;
 use super::arithmetic::{cast, combine};
 use super::module::Module;
@@ -36,8 +37,12 @@ pub fn emit_merge(module: &Module, how: Combine, dtype: DType) {
 fn atomic_for(features: &Features, how: Combine, dtype: DType) -> Option<Op> {
     let signed = dtype.is_signed_integer();
     match (how, dtype) {
-        (Combine::Add, DType::F32) if features.float32_atomic_add => Some(Op::AtomicFAddEXT),
-        (Combine::Add, DType::F64) if features.float64_atomic_add => Some(Op::AtomicFAddEXT),
+        (Combine::Add, DType::F32) if features.has(Feature::Float32AtomicAdd) => {
+            Some(Op::AtomicFAddEXT)
+        }
+        (Combine::Add, DType::F64) if features.has(Feature::Float64AtomicAdd) => {
+            Some(Op::AtomicFAddEXT)
+        }
         // The atomic minimum and maximum of floats skip NaN.
         _ if !dtype.is_integer() => None,
         (Combine::Add, _) => Some(Op::AtomicIAdd),
