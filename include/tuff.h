@@ -28,6 +28,9 @@
 
 #include <stdint.h>
 
+// The face of a ray that misses.
+#define TUFF_NO_FACE 4294967295
+
 // The version of this header. A library of the same major version and no older serves it.
 #define TUFF_VERSION_MAJOR 0
 
@@ -165,6 +168,22 @@ typedef uint32_t tuff_log_topic;
 
 // Takes one line of the log, which lasts until it returns.
 typedef void (*tuff_log_callback)(void *payload, tuff_log_topic topic, const char *message);
+
+// Triangles, and a tree over them.
+typedef uint64_t tuff_mesh;
+
+// Where rays meet a mesh. Each member is a handle that the caller owns.
+typedef struct tuff_hit {
+  // The point is `origin + t * direction`. Infinite for a miss.
+  tuff_array t;
+  // u32, and `TUFF_NO_FACE` for a miss.
+  tuff_array face;
+  // The face's corners have the weights `1 - u - v`, `u` and `v`. Both are 0 for a miss.
+  tuff_array u;
+  tuff_array v;
+  // bool, and false for a miss.
+  tuff_array valid;
+} tuff_hit;
 
 // Records the loss, one element, from `parameters`, which are variables, and writes it to `loss`.
 // It must give one loss for one set of parameters. Tuff releases the handles that it lent, and the
@@ -936,6 +955,73 @@ tuff_array tuff_print(tuff_array x,
 // Text with the lanes, times and source of each launch since the last call, up to the last 1024.
 // The context must have the option `keep_history`.
 tuff_blob tuff_kernel_history(tuff_context context);
+
+// A mesh of f32 or f64 `vertices`, of shape [vertices, 3], and `faces`, which are [faces, 3]
+// integers. It reads both to build its tree, and fails with `TUFF_ERROR_INDEX` for a face that
+// names no vertex. It holds the vertices, and a graph reset keeps them. No ray hits a face with a
+// coordinate that is NaN or beyond 2^60.
+tuff_mesh tuff_mesh_create(tuff_array vertices, tuff_array faces);
+
+// The vertices that the mesh holds. If they are a variable, this names it.
+tuff_array tuff_mesh_vertices(tuff_mesh mesh);
+
+// The mesh's faces, as u32.
+tuff_array tuff_mesh_faces(tuff_mesh mesh);
+
+// Gives later calls other vertices, of the same type and shape. It reads nothing: it records the
+// fitting of the old tree to them. That is right for any vertices, but slow for those that have
+// changed their neighbours, and a new mesh is then better.
+tuff_status tuff_mesh_set_vertices(tuff_mesh mesh, tuff_array vertices);
+
+// The first hit of each ray `origin + t * direction` with t from `t_min` to `t_max`, both
+// included. `origin` and `direction` are three arrays each: x, y and z. All broadcast, and but for
+// the mask have the vertices' type. Both sides of a face count, and a tie goes to the lowest face.
+// A ray misses if its mask is false, its direction is 0 or infinite, or any part of it is NaN.
+// It works inside a body. t, u and v have derivatives for the origin, the direction and the
+// vertices; which face is hit has none.
+tuff_status tuff_mesh_intersect(tuff_mesh mesh,
+                                const tuff_array *origin,
+                                const tuff_array *direction,
+                                tuff_array t_min,
+                                tuff_array t_max,
+                                tuff_array mask,
+                                struct tuff_hit *out);
+
+// The `valid` of `tuff_mesh_intersect` alone, which is quicker to find.
+tuff_array tuff_mesh_occluded(tuff_mesh mesh,
+                              const tuff_array *origin,
+                              const tuff_array *direction,
+                              tuff_array t_min,
+                              tuff_array t_max,
+                              tuff_array mask);
+
+// Blends `values`, of shape [vertices] or [vertices, channels], at the points that `face`, `u` and
+// `v` name as a hit does, and writes an array for each of the `channels` to `out`. `u` and `v` have
+// the values' type. `TUFF_NO_FACE` gives 0, and any other face that is out of range is a fault, as
+// in `tuff_gather`. It works inside a body, and has derivatives for `values`, `u` and `v`.
+tuff_status tuff_mesh_interpolate(tuff_mesh mesh,
+                                  tuff_array values,
+                                  tuff_array face,
+                                  tuff_array u,
+                                  tuff_array v,
+                                  tuff_array *out,
+                                  uint64_t channels);
+
+// As `tuff_mesh_interpolate`, for `values` of any number of rows, such as texture coordinates.
+// `corners` has the shape of the faces, and names the row for each corner.
+tuff_status tuff_mesh_interpolate_indexed(tuff_mesh mesh,
+                                          tuff_array values,
+                                          tuff_array corners,
+                                          tuff_array face,
+                                          tuff_array u,
+                                          tuff_array v,
+                                          tuff_array *out,
+                                          uint64_t channels);
+
+// Writes x, y and z of each `face`'s unit normal to `out`. It points to the side from which the
+// corners run anticlockwise, and is 0 for `TUFF_NO_FACE` and for a face without area. It works
+// inside a body, and has derivatives for the vertices.
+tuff_status tuff_mesh_normal(tuff_mesh mesh, tuff_array face, tuff_array *out);
 
 // Seeks a local minimum of a smooth loss, from the `count` parameters in `initial`, which are all
 // f32 or all f64, and writes where it stopped to `out`, as constants. It calls `loss` on this

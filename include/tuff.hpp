@@ -18,6 +18,7 @@
 #include "tuff/indexing.hpp"
 #include "tuff/inspect.hpp"
 #include "tuff/math.hpp"
+#include "tuff/mesh.hpp"
 #include "tuff/minimize.hpp"
 #include "tuff/optimizer.hpp"
 #include "tuff/random.hpp"

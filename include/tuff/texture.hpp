@@ -27,8 +27,7 @@ class Texture {
   using Value = Array<std::conditional_t<std::is_same_v<T, Half>, float, T>>;
   /// What a lookup of `Channels` channels gives. 0 stands for any number.
   template <int Channels>
-  using Texel =
-      std::conditional_t<Channels == 0, std::vector<Value>, detail::Bundle<Value, Channels>>;
+  using Texel = detail::Channels<Value, Channels>;
 
   /// `texels` has the shape [width, channels], [height, width, channels] or
   /// [depth, height, width, channels].
@@ -74,12 +73,9 @@ class Texture {
   Texel<Channels> look_up(const Point& point, F call) const {
     using Traced = std::conditional_t<vec_size<Point> == 0, Value, Vec<Value, vec_size<Point>>>;
     const detail::Handles coordinates(detail::leaves<Traced>(point), context_);
-    const std::uint64_t count = Channels == 0 ? channels_ : std::uint64_t(Channels);
-    Texel<Channels> form;
-    if constexpr (Channels == 0) form.resize(count);
-    return detail::rebuild(form, detail::receive(count, [&](tuff_array* out) {
-      return call(coordinates.data(), coordinates.size(), out, count);
-    }));
+    return detail::receive_channels<Value, Channels>(channels_, [&](auto... results) {
+      return call(coordinates.data(), coordinates.size(), results...);
+    });
   }
 
   tuff_context context_;

@@ -83,6 +83,19 @@ template <class T, int N>
 using Bundle = std::conditional_t<
     N == 1, T, std::conditional_t<(N <= 4), Vec<T, N>, std::array<T, std::size_t(N)>>>;
 
+/// The same, or any number of them if `N` is 0.
+template <class T, int N>
+using Channels = std::conditional_t<N == 0, std::vector<T>, Bundle<T, N>>;
+
+/// Takes over what `call(out, count)` writes: `N` arrays, or `own` if that is 0.
+template <class T, int N, class F>
+Channels<T, N> receive_channels(std::uint64_t own, F call) {
+  const std::uint64_t count = N == 0 ? own : std::uint64_t(N);
+  Channels<T, N> form;
+  if constexpr (N == 0) form.resize(count);
+  return rebuild(form, receive(count, [&](tuff_array* out) { return call(out, count); }));
+}
+
 template <class T>
 inline constexpr bool is_scalar = std::is_arithmetic_v<T> || is_array<T>;
 

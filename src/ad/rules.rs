@@ -43,6 +43,7 @@ pub fn linearize(
         Op::Detach | Op::Bitcast | Op::Argsort | Op::LoadLocal | Op::StoreLocal => {
             bail!(Internal, "{op:?} passes no derivative")
         }
+        Op::Intersect { .. } => bail!(Internal, "a face has no derivative"),
         Op::Control(_) | Op::Host(_) | Op::Output(_) | Op::Rule(_) | Op::Ruled(_) => {
             bail!(Internal, "a tuple's derivative is taken whole")
         }

@@ -21,6 +21,7 @@ mod handle;
 mod indexing;
 mod inspect;
 mod log;
+mod mesh;
 mod minimize;
 mod optimizer;
 mod ordering;

@@ -109,6 +109,7 @@ impl Writer {
             Op::Bitcast => SavedOp::Bitcast,
             Op::View(ref layout) => SavedOp::View(Layout::clone(layout)),
             Op::Gather => SavedOp::Gather,
+            Op::Intersect { any } => SavedOp::Intersect { any },
             Op::Scatter(combine) => SavedOp::Scatter(combine),
             Op::Reduce { combine, length, inner } => SavedOp::Reduce { combine, length, inner },
             Op::PrefixSum { reverse, length, inner } => {

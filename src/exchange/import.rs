@@ -179,6 +179,7 @@ impl Reader<'_> {
             (&SavedOp::PrefixSum { reverse, length, inner }, &[x]) => {
                 along_middle(g, x, length, inner).and_then(|x| g.prefix_sum(x, 1, reverse))?
             }
+            (&SavedOp::Intersect { any }, &[tree, ref ray @ ..]) => g.intersect(any, tree, ray)?,
             (SavedOp::Argsort, &[x]) => g.argsort(x)?,
             (&SavedOp::MatMul { transposed, chain }, &[a, b]) => {
                 g.matmul([a, b], transposed, chain)?

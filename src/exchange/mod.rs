@@ -113,6 +113,10 @@ enum SavedOp {
     /// By its number among the control records.
     Control(u32),
     Output(u32),
+    /// Its tree has the layout of `kernel::rays`.
+    Intersect {
+        any: bool,
+    },
 }
 
 #[derive(Serialize, Deserialize)]

@@ -17,6 +17,7 @@ mod node;
 mod numbering;
 mod overdue;
 pub mod print;
+mod rays;
 mod replay;
 mod shape;
 pub mod view;

@@ -55,6 +55,10 @@ pub enum Op {
     /// `target, index, value, [mask]`; the index has every lane. Outside a body, the indices of a
     /// traced overwrite are distinct.
     Scatter(Option<Combine>),
+    /// `tree, axis, ray...`: the face that a ray hits first or, for `any`, only whether there is one.
+    Intersect {
+        any: bool,
+    },
     /// Joins `length` elements that lie `inner` apart.
     Reduce {
         combine: Combine,
@@ -111,6 +115,7 @@ impl Op {
             (Self::Gather | Self::View(_) | Self::PrefixSum { .. } | Self::Argsort, 0) => {
                 Role::Table
             }
+            (Self::Intersect { .. }, 0) => Role::Table,
             (Self::MatMul { .. } | Self::Host(_), _) => Role::Table,
             (Self::Scatter(_), 0) => Role::Target,
             (Self::LoadLocal | Self::StoreLocal, 0) => Role::Local,

@@ -5,6 +5,7 @@
 use hashbrown::HashMap;
 
 use super::ir::{self, Address, Block, Case, Expr, Kernel, LocalInfo, Param, Slot, Stmt, Value};
+use super::rays::Ray;
 use super::trace::Prints;
 use crate::buffer::FaultReport;
 use crate::dtype::{DType, Scalar};
@@ -94,6 +95,13 @@ impl Emitter {
             Op::Cast => Expr::Cast(self.value(block, args[0])),
             Op::Bitcast => Expr::Bitcast(self.value(block, args[0])),
             Op::Gather => Expr::Gather(self.address(block, args[0], args[1], args.get(2))),
+            Op::Intersect { any } => {
+                let Operand::Buffer(tree, _) = args[0] else { unreachable!("a tree is a table") };
+                self.fault_bits |= FaultReport::LOOP_CUT | FaultReport::CANCELLED;
+                let axis = self.value(block, args[1]);
+                let ray = Ray::from_list(std::array::from_fn(|i| self.value(block, args[2 + i])));
+                Expr::Intersect(Box::new(ir::Intersect { tree, any, axis, ray }))
+            }
             Op::Scatter(_) => {
                 let address = self.address(block, args[0], args[1], args.get(3));
                 let value = self.value(block, args[2]);

@@ -11,6 +11,7 @@
 //! - `Store` and `Reduce` stand in the outermost block, one for each slot of theirs.
 //! - The scatters into one slot all have one `combine`. One lane's take effect in program order.
 
+use super::rays::Ray;
 use crate::dtype::{DType, Scalar};
 use crate::op::{Binary, Combine, Unary};
 
@@ -126,6 +127,7 @@ pub enum Expr {
     },
     /// Gives 0 where the mask is false, and where the index is out of range, which is a fault.
     Gather(Address),
+    Intersect(Box<Intersect>),
     /// The index is a u32, and in range.
     LoadLocal {
         local: Local,
@@ -142,6 +144,19 @@ pub enum Expr {
     Cast(Value),
     /// To the defined value's type, which has the same size.
     Bitcast(Value),
+}
+
+/// The u32 face that a ray hits first in a tree, as [`super::rays`] defines, and the lowest in a
+/// tie; or `NO_FACE`. It counts as a loop: it may be cancelled or cut.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Intersect {
+    pub tree: Slot,
+    /// Only whether the result is `NO_FACE` matters.
+    pub any: bool,
+    /// The u32 axis that serves the ray as z; the next two, in turn, are its x and y. With one above
+    /// 2, it hits nothing.
+    pub axis: Value,
+    pub ray: Ray<Value>,
 }
 
 /// A checked place in a buffer.

@@ -4,6 +4,7 @@ mod emit;
 pub mod expand;
 pub mod ir;
 mod lower;
+pub mod rays;
 mod schedule;
 mod source;
 mod split;

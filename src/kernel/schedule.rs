@@ -147,7 +147,8 @@ impl Plan {
         let mut costs = vec![0_u8; listing.len()];
         for at in computed() {
             let op = &listing[at].op;
-            let (mut stage, mut cost) = (0, if op.is_tuple() { u8::MAX } else { 1 });
+            let is_costly = op.is_tuple() || matches!(op, Op::Intersect { .. });
+            let (mut stage, mut cost) = (0, if is_costly { u8::MAX } else { 1 });
             for (index, arg) in self.args(at).enumerate() {
                 let (role, slot) = (op.operand_role(index), arg as usize);
                 let through_memory = match listing[arg].op {
@@ -207,9 +208,9 @@ impl Plan {
                         continue;
                     }
                     let is_later = *stage > stages[arg as usize];
-                    // A loop is never worth running twice.
-                    stored[arg as usize] |=
-                        is_later && (known.len() >= MAX_COPIES || matches!(op, Op::Output(_)));
+                    // A loop or a search is never worth running twice.
+                    let is_costly = matches!(op, Op::Output(_) | Op::Intersect { .. });
+                    stored[arg as usize] |= is_later && (known.len() >= MAX_COPIES || is_costly);
                     if !(is_later && stored[arg as usize]) {
                         known.push(group);
                     }

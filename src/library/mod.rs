@@ -1,7 +1,8 @@
-//! The numerical library. All of it is recorded as ordinary operations, so it needs no back-end
-//! code and no derivative rule.
+//! The numerical library. It only records operations, so it needs no back-end code and no
+//! derivative rule.
 
 pub mod arithmetic;
+pub mod mesh;
 pub mod minimize;
 pub mod optimizer;
 pub mod ordering;

@@ -7,6 +7,7 @@ blank(::Type{Cstring}) = Cstring(C_NULL)
 blank(::Type{NTuple{N,T}}) where {N,T} = ntuple(_ -> blank(T), N)
 blank(::Type{T}) where {T} = T(0)
 
+const TUFF_NO_FACE = 4294967295
 const TUFF_VERSION_MAJOR = 0
 const TUFF_VERSION_MINOR = 1
 const TUFF_VERSION_PATCH = 0
@@ -150,6 +151,16 @@ const tuff_blob = UInt64
 const tuff_scope = UInt64
 const tuff_log_topic = UInt32
 const tuff_log_callback = Ptr{Cvoid}
+const tuff_mesh = UInt64
+
+Base.@kwdef struct tuff_hit
+    t::tuff_array = blank(tuff_array)
+    face::tuff_array = blank(tuff_array)
+    u::tuff_array = blank(tuff_array)
+    v::tuff_array = blank(tuff_array)
+    valid::tuff_array = blank(tuff_array)
+end
+
 const tuff_loss_callback = Ptr{Cvoid}
 const tuff_solver = UInt32
 
@@ -482,6 +493,24 @@ tuff_print(x, label, mask) =
     @ccall gc_safe=true library().tuff_print(x::tuff_array, label::Cstring, mask::tuff_array)::tuff_array
 tuff_kernel_history(context) =
     @ccall gc_safe=true library().tuff_kernel_history(context::tuff_context)::tuff_blob
+tuff_mesh_create(vertices, faces) =
+    @ccall gc_safe=true library().tuff_mesh_create(vertices::tuff_array, faces::tuff_array)::tuff_mesh
+tuff_mesh_vertices(mesh) =
+    @ccall gc_safe=true library().tuff_mesh_vertices(mesh::tuff_mesh)::tuff_array
+tuff_mesh_faces(mesh) =
+    @ccall gc_safe=true library().tuff_mesh_faces(mesh::tuff_mesh)::tuff_array
+tuff_mesh_set_vertices(mesh, vertices) =
+    @ccall gc_safe=true library().tuff_mesh_set_vertices(mesh::tuff_mesh, vertices::tuff_array)::tuff_status
+tuff_mesh_intersect(mesh, origin, direction, t_min, t_max, mask, out) =
+    @ccall gc_safe=true library().tuff_mesh_intersect(mesh::tuff_mesh, origin::Ptr{tuff_array}, direction::Ptr{tuff_array}, t_min::tuff_array, t_max::tuff_array, mask::tuff_array, out::Ptr{tuff_hit})::tuff_status
+tuff_mesh_occluded(mesh, origin, direction, t_min, t_max, mask) =
+    @ccall gc_safe=true library().tuff_mesh_occluded(mesh::tuff_mesh, origin::Ptr{tuff_array}, direction::Ptr{tuff_array}, t_min::tuff_array, t_max::tuff_array, mask::tuff_array)::tuff_array
+tuff_mesh_interpolate(mesh, values, face, u, v, out, channels) =
+    @ccall gc_safe=true library().tuff_mesh_interpolate(mesh::tuff_mesh, values::tuff_array, face::tuff_array, u::tuff_array, v::tuff_array, out::Ptr{tuff_array}, channels::UInt64)::tuff_status
+tuff_mesh_interpolate_indexed(mesh, values, corners, face, u, v, out, channels) =
+    @ccall gc_safe=true library().tuff_mesh_interpolate_indexed(mesh::tuff_mesh, values::tuff_array, corners::tuff_array, face::tuff_array, u::tuff_array, v::tuff_array, out::Ptr{tuff_array}, channels::UInt64)::tuff_status
+tuff_mesh_normal(mesh, face, out) =
+    @ccall gc_safe=true library().tuff_mesh_normal(mesh::tuff_mesh, face::tuff_array, out::Ptr{tuff_array})::tuff_status
 tuff_minimize(loss, payload, initial, count, options, out, report) =
     @ccall gc_safe=true library().tuff_minimize(loss::tuff_loss_callback, payload::Ptr{Cvoid}, initial::Ptr{tuff_array}, count::UInt64, options::Ptr{tuff_minimize_options}, out::Ptr{tuff_array}, report::Ptr{tuff_minimize_report})::tuff_status
 tuff_optimizer_create(context, method) =

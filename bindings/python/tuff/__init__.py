@@ -154,6 +154,7 @@ from ._operators import (
     right_shift,
     subtract,
 )
+from ._mesh import NO_FACE, Hit, Mesh
 from ._ordering import argsort, compress, cumsum, flatnonzero, searchsorted, sort
 from ._reductions import all, any, argmax, argmin, logsumexp, max, mean, min, prod, sum
 from ._shapes import (
@@ -205,6 +206,7 @@ def library_version() -> tuple[int, int, int]:
 
 
 __all__ = [
+    "NO_FACE",
     "ArgumentError",
     "Array",
     "ArrayLike",
@@ -217,10 +219,12 @@ __all__ = [
     "DeviceError",
     "Error",
     "FormatError",
+    "Hit",
     "InternalError",
     "InvalidHandleError",
     "LimitError",
     "Matrix",
+    "Mesh",
     "NaNError",
     "OutOfMemoryError",
     "OutOfRangeError",

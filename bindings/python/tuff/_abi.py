@@ -6,6 +6,7 @@ from typing import Any
 
 from ._loader import Library
 
+TUFF_NO_FACE = 4294967295
 TUFF_VERSION_MAJOR = 0
 TUFF_VERSION_MINOR = 1
 TUFF_VERSION_PATCH = 0
@@ -168,6 +169,19 @@ tuff_blob = c.c_uint64
 tuff_scope = c.c_uint64
 tuff_log_topic = c.c_uint32
 tuff_log_callback = c.CFUNCTYPE(None, c.c_void_p, tuff_log_topic, c.c_char_p)
+tuff_mesh = c.c_uint64
+
+
+class tuff_hit(c.Structure):
+    _fields_ = (
+        ("t", tuff_array),
+        ("face", tuff_array),
+        ("u", tuff_array),
+        ("v", tuff_array),
+        ("valid", tuff_array),
+    )
+
+
 tuff_loss_callback = c.CFUNCTYPE(tuff_status, c.c_void_p, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array))
 tuff_solver = c.c_uint32
 
@@ -367,6 +381,15 @@ tuff_live_report: Callable[[int, int], int] = _library.declare("tuff_live_report
 tuff_set_log: Callable[[int, Any, Any, Any], int] = _library.declare("tuff_set_log", tuff_status, tuff_context, tuff_log_callback, c.c_void_p, tuff_destructor)
 tuff_print: Callable[[int, Any, int], int] = _library.declare("tuff_print", tuff_array, tuff_array, c.c_char_p, tuff_array)
 tuff_kernel_history: Callable[[int], int] = _library.declare("tuff_kernel_history", tuff_blob, tuff_context)
+tuff_mesh_create: Callable[[int, int], int] = _library.declare("tuff_mesh_create", tuff_mesh, tuff_array, tuff_array)
+tuff_mesh_vertices: Callable[[int], int] = _library.declare("tuff_mesh_vertices", tuff_array, tuff_mesh)
+tuff_mesh_faces: Callable[[int], int] = _library.declare("tuff_mesh_faces", tuff_array, tuff_mesh)
+tuff_mesh_set_vertices: Callable[[int, int], int] = _library.declare("tuff_mesh_set_vertices", tuff_status, tuff_mesh, tuff_array)
+tuff_mesh_intersect: Callable[[int, Any, Any, int, int, int, Any], int] = _library.declare("tuff_mesh_intersect", tuff_status, tuff_mesh, c.POINTER(tuff_array), c.POINTER(tuff_array), tuff_array, tuff_array, tuff_array, c.POINTER(tuff_hit))
+tuff_mesh_occluded: Callable[[int, Any, Any, int, int, int], int] = _library.declare("tuff_mesh_occluded", tuff_array, tuff_mesh, c.POINTER(tuff_array), c.POINTER(tuff_array), tuff_array, tuff_array, tuff_array)
+tuff_mesh_interpolate: Callable[[int, int, int, int, int, Any, int], int] = _library.declare("tuff_mesh_interpolate", tuff_status, tuff_mesh, tuff_array, tuff_array, tuff_array, tuff_array, c.POINTER(tuff_array), c.c_uint64)
+tuff_mesh_interpolate_indexed: Callable[[int, int, int, int, int, int, Any, int], int] = _library.declare("tuff_mesh_interpolate_indexed", tuff_status, tuff_mesh, tuff_array, tuff_array, tuff_array, tuff_array, tuff_array, c.POINTER(tuff_array), c.c_uint64)
+tuff_mesh_normal: Callable[[int, int, Any], int] = _library.declare("tuff_mesh_normal", tuff_status, tuff_mesh, tuff_array, c.POINTER(tuff_array))
 tuff_minimize: Callable[[Any, Any, Any, int, Any, Any, Any], int] = _library.declare("tuff_minimize", tuff_status, tuff_loss_callback, c.c_void_p, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_minimize_options), c.POINTER(tuff_array), c.POINTER(tuff_minimize_report))
 tuff_optimizer_create: Callable[[int, int], int] = _library.declare("tuff_optimizer_create", tuff_optimizer, tuff_context, tuff_method)
 tuff_optimizer_add: Callable[[int, int, float], int] = _library.declare("tuff_optimizer_add", tuff_status, tuff_optimizer, tuff_array, c.c_double)

@@ -97,12 +97,16 @@ pub const CACHE_LINE: usize = 64;
 #[inline(always)]
 pub fn prefetch_beyond(data: *const u8, bytes: usize) {
     for line in 0..bytes.div_ceil(CACHE_LINE) {
-        let _address = data.wrapping_add(PREFETCH_BYTES + line * CACHE_LINE);
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: no address can make a prefetch fault.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
-        }
+        prefetch(data.wrapping_add(PREFETCH_BYTES + line * CACHE_LINE));
+    }
+}
+
+#[inline(always)]
+pub fn prefetch(_address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: no address can make a prefetch fault.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
     }
 }
 

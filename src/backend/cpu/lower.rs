@@ -4,8 +4,8 @@ use hashbrown::{HashMap, HashSet};
 
 use super::isa::Isa;
 use super::plan::{
-    Case, Cell, Computed, Loop, Map, Operand, Place, Plan, Reduced, Reduction, Register, Step,
-    Switch, Uniforms,
+    Case, Cell, Computed, Intersect, Loop, Map, Operand, Place, Plan, Reduced, Reduction, Register,
+    Step, Switch, Uniforms,
 };
 use super::routines::{CHUNK, Operation};
 use crate::dtype::DType;
@@ -16,6 +16,7 @@ use crate::op::{Binary, Unary};
 const STREAM_COST: u64 = 300;
 const INDEXED_COST: u64 = 1000;
 const SCOPE_COST: u64 = 2000;
+const SEARCH_COST: u64 = 100_000;
 const TRIPS: u64 = 32;
 /// The most that a switch may cost and still become selects.
 const FLATTENED_COST: u64 = 6000;
@@ -288,6 +289,14 @@ impl Lowering<'_> {
                 let place = self.place(address);
                 self.plan.gathered.push(address.slot);
                 self.define(dtype, |target| Step::Gather { target, place })
+            }
+            Expr::Intersect(ref it) => {
+                let ir::Intersect { tree, any, axis, ray } = **it;
+                let (axis, ray) = (self.varying(axis), ray.list().map(|part| self.varying(part)));
+                let target = self.register(dtype, self.depth(), Role::Plain);
+                let step = Box::new(Intersect { target, tree, any, axis, ray });
+                self.push(Step::Intersect(step), SEARCH_COST);
+                Operand::Varying(target)
             }
             Expr::LoadLocal { local, index } => {
                 let cell = self.cell(local, index);

@@ -14,6 +14,7 @@ mod plan;
 
 mod join;
 mod lanes;
+mod rays;
 mod reduce;
 mod routines;
 mod scatter;

@@ -124,6 +124,7 @@ pub enum Step {
         condition: Register,
         site: u8,
     },
+    Intersect(Box<Intersect>),
     Loop(Box<Loop>),
     Switch(Box<Switch>),
     Generated(Box<Generated>),
@@ -148,6 +149,15 @@ pub struct Map {
     pub routine: Routine<Call>,
     pub operands: [Operand; 3],
     pub target: Register,
+}
+
+#[derive(Clone, Copy)]
+pub struct Intersect {
+    pub target: Register,
+    pub tree: Slot,
+    pub any: bool,
+    pub axis: Register,
+    pub ray: [Register; 8],
 }
 
 #[derive(Clone, Copy)]
@@ -212,6 +222,7 @@ impl Step {
             Self::LoadLocal { cell: at, .. } => cell(at).collect(),
             Self::StoreLocal { value, cell: at } => cell(at).chain([*value]).collect(),
             Self::Fault { condition, .. } => [*condition].into_iter().collect(),
+            Self::Intersect(it) => it.ray.into_iter().chain([it.axis]).collect(),
             Self::Generated(it) => it.reads[..].into(),
             Self::Loop(it) => it.captures.iter().chain(&it.state).copied().collect(),
             Self::Switch(it) => {
@@ -230,6 +241,7 @@ impl Step {
             | Self::Gather { target, .. }
             | Self::LoadLocal { target, .. } => std::slice::from_ref(target),
             Self::Scatter { .. } | Self::StoreLocal { .. } | Self::Fault { .. } => &[],
+            Self::Intersect(it) => std::slice::from_ref(&it.target),
             Self::Generated(it) => &it.writes,
             Self::Loop(_) => &[],
             Self::Switch(it) => &it.results,

@@ -181,6 +181,7 @@ impl Evaluator<'_> {
             Expr::LoadLocal { local, index } => {
                 self.locals[local.index()][self.index(index)].expect("the cell has been written")
             }
+            Expr::Intersect(_) => unreachable!("the tests of meshes have their own reference"),
             Expr::Unary(op, a) => fold::unary(op, self.get(a)).bits,
             Expr::Binary(op, a, b) => fold::binary(op, self.get(a), self.get(b)).bits,
             Expr::Fma(a, b, c) => fold::fma(self.get(a), self.get(b), self.get(c)).bits,

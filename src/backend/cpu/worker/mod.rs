@@ -6,6 +6,7 @@
 
 mod control;
 mod indexed;
+mod rays;
 
 use std::slice;
 use std::sync::atomic::AtomicBool;
@@ -283,6 +284,7 @@ impl<'a> Worker<'a> {
                     view::load(source, layout, self.first_lane, self.write(self.data(target).cast()));
                 }),
                 Step::Gather { target, place } => self.gather(target, place),
+                Step::Intersect(ref it) => self.intersect(it),
                 Step::Scatter { value, place } => self.scatter(value, place),
                 Step::LoadLocal { target, cell } => self.load_local(target, cell),
                 Step::StoreLocal { value, cell } => self.store_local(value, cell),

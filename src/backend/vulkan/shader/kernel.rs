@@ -10,6 +10,7 @@ use super::module::{Module, Shader};
 use super::place::{Array, Place};
 use super::profile::Profile;
 use super::quad::Quad;
+use super::rays;
 use super::scatter::scatter;
 use super::tiling::Share;
 use super::value::Val;
@@ -19,6 +20,7 @@ use crate::error::{Result, ensure};
 use crate::kernel::ir::{
     Access, Address, Block, Expr, Folding, Kernel, Local, Loop, Slot, Stmt, Switch, Value,
 };
+use crate::kernel::rays::Ray;
 use crate::op::{Binary, Combine};
 
 /// The most lanes that an invocation takes.
@@ -291,6 +293,10 @@ impl<'m> Emitter<'m> {
                 let (index, active) = self.check(address);
                 let loaded = self.element(address.slot, active.select(index, 0)).load();
                 active.select(loaded, module.constant(Scalar::zero(dtype)))
+            }
+            Expr::Intersect(ref it) => {
+                let ray = Ray::from_list(it.ray.list().map(|part| self.get(part)));
+                rays::search(it.tree.0, it.any, self.get(it.axis), ray)
             }
             Expr::LoadLocal { local, index } => self.local(local, index).load(),
             Expr::Unary(op, a) => unary(op, self.get(a), guarded),

@@ -9,6 +9,7 @@ mod module;
 mod place;
 mod profile;
 mod quad;
+mod rays;
 pub mod scan;
 pub mod scatter;
 pub mod sort;

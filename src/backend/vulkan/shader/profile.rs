@@ -8,6 +8,8 @@ use crate::kernel::ir::{Access, Block, Expr, Folding, Kernel, Slot, Stmt, Value}
 const PRIVATE_BYTES: u64 = 512;
 /// What a loop is taken to multiply its body's cost by.
 const ASSUMED_TRIPS: u64 = 256;
+/// Some thirty visits to nodes and leaves.
+const SEARCH_COST: u64 = 16_384;
 /// On hardware, a kernel that costs more gains nothing from several lanes an invocation.
 const LIGHT_COST: u64 = 128;
 
@@ -78,6 +80,10 @@ impl Profile {
             Stmt::Let(_, Expr::Gather(_)) | Stmt::Scatter { .. } | Stmt::Fault { .. } => {
                 self.has_fault_sites = true;
                 16
+            }
+            Stmt::Let(_, Expr::Intersect(_)) => {
+                self.has_loops = true;
+                SEARCH_COST
             }
             Stmt::Let(_, Expr::Load(slot)) => {
                 self.loaded.push(*slot);

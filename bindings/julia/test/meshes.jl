@@ -1,0 +1,25 @@
+on_devices("meshes") do
+    square, corners = Float32[0 1 1 0; 0 0 1 1; 0 0 0 0], [1 1; 2 3; 3 4]
+    mesh, down = Tuff.Mesh(square, corners), (0, 0, -2)
+    origins = [0.75 0.25 2; 0.25 0.5 2; 1 3 1]
+    hit = intersect(mesh, origins, down)
+    @test same(hit.t, Float32[0.5, 1.5, Inf]) && same(hit.face, UInt32[1, 2, 0])
+    @test same(hit.u, Float32[0.5, 0.25, 0]) && same(hit.v, Float32[0.25, 0.25, 0])
+    @test same(Tuff.occluded(mesh, TuffArray(origins), down; t_max=1), [true, false, false])
+    @test same(Tuff.interpolate(mesh, hit, square)[2], Float32[0.25, 0.5, 0])
+    @test same(Tuff.interpolate(mesh, hit, [5, 7], [1 2; 1 2; 1 2]), Float32[5, 7, 0])
+    @test same(Tuff.normal(mesh, hit.face)[3], Float32[1, 1, 0])
+
+    height(x) = intersect(mesh, (x, 0.25, 4x), down; mask=x < 0.7).t
+    @test same(height.(TuffArray(Float32[0.5, 0.75])), Float32[1, Inf])
+    @test derivative(height, 0.5f0) == 2
+    depth(points) = intersect(Tuff.Mesh(points, corners), [0.75, 0.25, 1], down).t
+    @test gradient(depth, TuffArray(square))[3, :] == [-0.125, -0.25, -0.125, 0]
+
+    copy = deserialize(seekstart(foldl((io, x) -> (serialize(io, x); io), [mesh]; init=IOBuffer())))
+    @test Tuff.vertices(Tuff.set_vertices!(mesh, 3square)) == 3square && Tuff.vertices(copy) == square
+    @test value(intersect(mesh, (2, 2, 1), down).valid) && Tuff.faces(copy) == corners
+    @test repr(mesh) == "Tuff.Mesh(4 vertices, 2 faces)"
+    @test fails(() -> Tuff.Mesh(square, corners .+ 1), :index, "face 2 names vertex 5")
+    @test_throws DimensionMismatch intersect(mesh, (0, 0), down)
+end

@@ -1,0 +1,172 @@
+"""Triangle meshes, and rays against them."""
+
+import ctypes
+import math
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from . import _abi as abi
+from ._array import Array, ArrayLike, arrays_within, convert, failure_of, handles, results, wrap
+from ._context import Context
+from ._dtypes import float16, float32, uint32
+from ._errors import ShapeError, check
+from ._operands import as_float, as_mask, context_for, in_type
+from ._value import Owner
+from ._vectors import Vector
+
+NO_FACE = abi.TUFF_NO_FACE
+
+_Points: TypeAlias = "ArrayLike | Vector"
+
+
+class Hit(NamedTuple):
+    """Where rays meet a mesh: at `origin + t * direction`, on `face`, whose corners have the
+    weights `1 - u - v`, `u` and `v`. A miss is not `valid`, and has an infinite `t`, `NO_FACE`,
+    and 0 for `u` and `v`.
+    """
+
+    t: Array
+    face: Array
+    u: Array
+    v: Array
+    valid: Array
+
+
+def _table(context: Context, rows: Any, usual: type[np.generic]) -> Array:
+    """Rows of three. Narrow NumPy types widen to the `usual` one, which an empty list takes too."""
+    if isinstance(rows, list | tuple) and not rows:
+        rows = np.empty((0, 3), usual)
+    elif isinstance(rows, np.ndarray) and rows.dtype.kind in "iuf" and rows.itemsize not in (4, 8):
+        rows = rows.astype(np.promote_types(rows.dtype, usual) if rows.itemsize < 4 else np.float64)
+    return convert(context, rows)
+
+
+class Mesh(Owner):
+    """Triangles, and a tree over them. A reset keeps it.
+
+    `vertices` has the shape (vertices, 3), and `faces` is (faces, 3) indices of them. Rays take the
+    type of the vertices, and so do their hits. Points and directions are arrays whose last axis
+    has size 3, or `Vector`s; a tuple of three Tuff arrays counts as a `Vector`.
+    """
+
+    def __init__(self, vertices: ArrayLike, faces: ArrayLike) -> None:
+        self._context = context = context_for(vertices, faces)
+        points = as_float(_table(context, vertices, np.float32))
+        points = points.astype(float32) if points.dtype is float16 else points
+        indices = _table(context, faces, np.int32)
+        self._dtype = points.dtype
+        self._handle = abi.tuff_mesh_create(points._handle, indices._handle)
+        if not self._handle:
+            raise failure_of([points, indices])
+
+    def __repr__(self) -> str:
+        return f"<tuff.Mesh of {len(self.vertices)} vertices and {len(self.faces)} faces>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Mesh, (self.vertices, self.faces)
+
+    @property
+    def vertices(self) -> Array:
+        """The vertices. Setting others of the same shape refits the tree, on the device."""
+        return wrap(self._context, abi.tuff_mesh_vertices(self._handle))
+
+    @vertices.setter
+    def vertices(self, vertices: ArrayLike) -> None:
+        array = in_type(self._context, vertices, self._dtype)
+        check(abi.tuff_mesh_set_vertices(self._handle, array._handle))
+
+    @property
+    def faces(self) -> Array:
+        """The faces, as uint32."""
+        return wrap(self._context, abi.tuff_mesh_faces(self._handle))
+
+    def _components(self, points: _Points, name: str) -> list[Array]:
+        parts: Any = points
+        is_struct = isinstance(points, tuple) and any(True for _ in arrays_within(points))
+        if not isinstance(points, Vector) and not is_struct:
+            array = convert(self._context, points, self._dtype)
+            if array.shape[-1:] != (3,):
+                raise ShapeError(f"{name} have the shape (..., 3), not {array.shape}")
+            parts = Vector.from_array(array)
+        if len(parts) != 3:
+            raise ShapeError(f"{name} have 3 components, not {len(parts)}")
+        return [convert(self._context, part, self._dtype) for part in parts]
+
+    def _rays(self, origins: _Points, directions: _Points, *rest: ArrayLike) -> list[Array]:
+        *limits, mask = rest
+        return [
+            *self._components(origins, "origins"),
+            *self._components(directions, "directions"),
+            *(convert(self._context, limit, self._dtype) for limit in limits),
+            as_mask(self._context, mask),
+        ]
+
+    def _arguments(self, rays: list[Array]) -> tuple[Any, ...]:
+        return self._handle, handles(rays[:3]), handles(rays[3:6]), *(x._handle for x in rays[6:])
+
+    def intersect(
+        self,
+        origins: _Points,
+        directions: _Points,
+        t_min: ArrayLike = 0,
+        t_max: ArrayLike = math.inf,
+        mask: ArrayLike = True,
+    ) -> Hit:
+        """The first hit of each ray with t from `t_min` to `t_max`, both included.
+
+        Directions need not have length 1. It works in bodies. `t`, `u` and `v` have derivatives for
+        the rays and the vertices; which face is hit has none.
+        """
+        rays = self._rays(origins, directions, t_min, t_max, mask)
+
+        def trace(out: Any) -> int:
+            hit = ctypes.cast(out, ctypes.POINTER(abi.tuff_hit))
+            return abi.tuff_mesh_intersect(*self._arguments(rays), hit)  # type: ignore[call-arg]
+
+        return Hit(*results(self._context, len(Hit._fields), trace, [self.faces, *rays]))
+
+    def occluded(
+        self,
+        origins: _Points,
+        directions: _Points,
+        t_min: ArrayLike = 0,
+        t_max: ArrayLike = math.inf,
+        mask: ArrayLike = True,
+    ) -> Array:
+        """The `valid` of `intersect` alone, which is quicker to find."""
+        rays = self._rays(origins, directions, t_min, t_max, mask)
+        if handle := abi.tuff_mesh_occluded(*self._arguments(rays)):
+            return wrap(self._context, handle)
+        raise failure_of([self.faces, *rays])
+
+    def interpolate(self, hit: Hit, values: ArrayLike, corners: ArrayLike | None = None) -> Any:
+        """An attribute at each hit's `face`, `u` and `v`, and 0 for a miss.
+
+        `values` has a row for each vertex, unless `corners`, in the shape of the faces, names its
+        rows. The result is a `Vector` of its columns, or an array if it has one axis.
+        """
+        table = convert(self._context, values, self._dtype)
+        index = [] if corners is None else [_table(self._context, corners, np.int32)]
+        weights = [convert(self._context, weight, self._dtype) for weight in (hit.u, hit.v)]
+        operands = [table, *index, in_type(self._context, hit.face, uint32), *weights]
+        function: Any = abi.tuff_mesh_interpolate_indexed if index else abi.tuff_mesh_interpolate
+        channels = table.shape[1] if table.ndim > 1 else 1
+
+        def blend(out: Any) -> Any:
+            return function(self._handle, *(x._handle for x in operands), out, channels)
+
+        blended = results(self._context, channels, blend, [self.faces, *operands])
+        return Vector(*blended) if table.ndim > 1 else blended[0]
+
+    def normal(self, face: ArrayLike) -> Vector:
+        """Each face's unit normal, on the side from which its corners run anticlockwise.
+
+        It is 0 for `NO_FACE`, and for a face without area.
+        """
+        faces = in_type(self._context, face, uint32)
+
+        def compute(out: Any) -> int:
+            return abi.tuff_mesh_normal(self._handle, faces._handle, out)
+
+        return Vector(*results(self._context, 3, compute, [self.faces, faces]))

@@ -1,0 +1,36 @@
+// Meshes.
+
+#include "check.hpp"
+
+using namespace tuff;
+
+namespace {
+
+/// The unit square at z = 0, cut along its diagonal.
+Mesh<double> square(const Context& context) {
+  return Mesh(variable(context.array(Numbers{0, 0, 0, 1, 0, 0, 1, 1, 0, 0, 1, 0}, {4, 3})),
+              context.array(std::vector<int>{0, 1, 2, 0, 2, 3}, {2, 3}));
+}
+
+}  // namespace
+
+CASE(rays_hit_meshes) {
+  Mesh<double> mesh = square(context);
+  Ray<double> ray{{context.array({0.75, 0.125, 2.0}), 0.25, 1}, {0, 0, -2}};
+  const Hit<double> hit = mesh.intersect(ray);
+  CHECK_IS(hit.t, 0.5, 0.5, std::numeric_limits<double>::infinity());
+  CHECK_IS(hit.face, 0, 1, TUFF_NO_FACE);
+  CHECK_IS(mesh.interpolate<3>(hit, mesh.vertices()), 0.75, 0.125, 0, 0.25, 0.25, 0, 0, 0, 0);
+  const Double colours = context.array(Numbers{1, 2, 3, 4}, {2, 2});
+  CHECK_IS(mesh.interpolate(hit, colours, mesh.faces() / 3).at(1), 2, 2.25, 0);
+  CHECK_IS(mesh.normal(hit.face).z, 1, 1, 0);
+  CHECK_IS(mesh.occluded(ray, ray.origin.x > 0.5), 1, 0, 0);
+  CHECK_THROWS(ShapeError, mesh.interpolate<2>(hit, colours));
+
+  const Double first = mesh.intersect(ray, ray.origin.x > 0.5).t;
+  CHECK_IS(grad(sum(first), mesh.vertices()), 0, 0, -0.125, 0, 0, -0.25, 0, 0, -0.125, 0, 0, 0);
+  mesh.set_vertices(mesh.vertices() * 3);
+  CHECK_IS(mesh.intersect(ray).valid, 1, 1, 1);
+  ray.t_max = 0.25;
+  CHECK_IS(mesh.occluded(ray), 0, 0, 0);
+}

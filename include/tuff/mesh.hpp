@@ -1,0 +1,113 @@
+// Triangle meshes, and rays that are traced against them inside a kernel.
+
+#ifndef TUFF_MESH_HPP
+#define TUFF_MESH_HPP
+
+#include <limits>
+
+#include "vec.hpp"
+
+namespace tuff {
+
+/// The points `origin + t * direction`, for t from `t_min` to `t_max`, both included. The direction
+/// need not have length 1.
+template <class T>
+struct Ray {
+  Vec3<Array<T>> origin, direction;
+  Array<T> t_min = 0, t_max = std::numeric_limits<T>::infinity();
+  TUFF_FIELDS(origin, direction, t_min, t_max)
+};
+
+/// Where a ray meets a face: at `t` along the ray, and with the weights `1 - u - v`, `u` and `v`
+/// for the face's corners. A miss has an infinite `t`, `TUFF_NO_FACE`, and 0 for `u` and `v`.
+template <class T>
+struct Hit {
+  Array<T> t;
+  UInt32 face;
+  Array<T> u, v;
+  Bool valid;
+  TUFF_FIELDS(t, face, u, v, valid)
+};
+
+/// Triangles, and a tree over them. Copies share it, and a reset keeps it.
+template <class T>
+class Mesh {
+ public:
+  /// A value of an attribute of `Channels` channels. 0 stands for any number.
+  template <int Channels>
+  using Attribute = detail::Channels<Array<T>, Channels>;
+
+  /// `vertices` has the shape [vertices, 3], and `faces` is [faces, 3] indices of them.
+  template <class I>
+  Mesh(const Array<T>& vertices, const Array<I>& faces)
+      : context_(detail::or_recent(detail::context_among(vertices, faces))),
+        handle_(
+            tuff_mesh_create(vertices.handle_in(context_).get(), faces.handle_in(context_).get())) {}
+
+  tuff_mesh handle() const noexcept { return handle_.get(); }
+  Array<T> vertices() const { return Array<T>(Handle(tuff_mesh_vertices(handle()))); }
+  UInt32 faces() const { return UInt32(Handle(tuff_mesh_faces(handle()))); }
+  /// Gives later rays other vertices, of the same shape.
+  void set_vertices(const Array<T>& vertices) {
+    check(tuff_mesh_set_vertices(handle(), vertices.handle_in(context_).get()));
+  }
+
+  /// The nearest hit of each ray. A lane whose mask is false misses.
+  Hit<T> intersect(const Ray<T>& ray, const Bool& mask = true) const {
+    tuff_hit hit;
+    check(trace(tuff_mesh_intersect, ray, mask, &hit));
+    return detail::rebuild(Hit<T>(), {Handle(hit.t), Handle(hit.face), Handle(hit.u), Handle(hit.v),
+                                      Handle(hit.valid)});
+  }
+
+  /// Whether each ray has a hit, which is quicker to tell.
+  Bool occluded(const Ray<T>& ray, const Bool& mask = true) const {
+    return Bool(Handle(trace(tuff_mesh_occluded, ray, mask)));
+  }
+
+  /// An attribute at each hit's `face`, `u` and `v`, and 0 for a miss. `values` is [vertices] or
+  /// [vertices, channels].
+  template <int Channels = 0>
+  Attribute<Channels> interpolate(const Hit<T>& hit, const Array<T>& values) const {
+    return blend<Channels>(tuff_mesh_interpolate, values, hit.face, hit.u, hit.v);
+  }
+
+  /// The same for values with an index of their own: `corners` is [faces, 3] rows of `values`.
+  template <int Channels = 0, class I>
+  Attribute<Channels> interpolate(const Hit<T>& hit, const Array<T>& values,
+                                  const Array<I>& corners) const {
+    return blend<Channels>(tuff_mesh_interpolate_indexed, values, corners, hit.face, hit.u, hit.v);
+  }
+
+  /// The unit normal of each face, on the side from which its corners run anticlockwise. It is 0
+  /// for `TUFF_NO_FACE`.
+  Vec3<Array<T>> normal(const UInt32& face) const {
+    return detail::receive_channels<Array<T>, 3>(3, [&](tuff_array* out, std::uint64_t) {
+      return tuff_mesh_normal(handle(), face.handle_in(context_).get(), out);
+    });
+  }
+
+ private:
+  template <class F, class... Out>
+  auto trace(F function, const Ray<T>& ray, const Bool& mask, Out... out) const {
+    const detail::Handles given(detail::leaves(ray, mask), context_);
+    const tuff_array* at = given.data();
+    return function(handle(), at, at + 3, at[6], at[7], at[8], out...);
+  }
+
+  template <int Channels, class F, class... Rest>
+  Attribute<Channels> blend(F function, const Array<T>& values, const Rest&... rest) const {
+    const std::uint64_t own = Channels == 0 && values.rank() == 2 ? values.shape()[1] : 1;
+    return detail::receive_channels<Array<T>, Channels>(own, [&](auto... results) {
+      return function(handle(), values.handle_in(context_).get(), rest.handle_in(context_).get()...,
+                      results...);
+    });
+  }
+
+  tuff_context context_;
+  Handle handle_;
+};
+
+}  // namespace tuff
+
+#endif
