@@ -1,7 +1,7 @@
 # make             builds the library
 # make test        installs what the tests need into build/, and runs them all
 # make lint        checks formatting, lints and types
-# make header      regenerates include/tuff.h
+# make header      regenerates include/tuff.h and include/tuff_vulkan.h
 # make install     installs under PREFIX
 # make demo        recovers textures from pictures; takes ARGS
 # make bench       runs the benchmarks
@@ -37,12 +37,15 @@ $(LIBRARY): FORCE
 	@ln -sf libtuff.so $(@D)/$(SONAME)
 endif
 
-$(BUILD)/tuff.h: FORCE
+HEADERS := $(BUILD)/tuff.h $(BUILD)/tuff_vulkan.h
+$(BUILD)/tuff.h: HEADER_SOURCES := cbindgen.toml src/capi/mod.rs
+$(BUILD)/tuff_vulkan.h: HEADER_SOURCES := cbindgen-vulkan.toml src/capi/vulkan.rs
+$(HEADERS): FORCE
 	@mkdir -p $(@D)
-	$(CARGO) run --quiet --locked --profile tool --package tuff-header > $@
+	$(CARGO) run --quiet --locked --profile tool --package tuff-header $(HEADER_SOURCES) > $@
 
-header: $(BUILD)/tuff.h
-	cp $< include/tuff.h
+header: $(HEADERS)
+	cp $^ include
 
 clean:
 	rm -rf $(BUILD) $(TARGET)
@@ -52,6 +55,7 @@ include ffi-tests/harness.mk
 include bindings/python/python.mk
 include bindings/julia/julia.mk
 include examples/examples.mk
+include examples/host_renderer/host_renderer.mk
 include packaging/install.mk
 include bench/bench.mk
 
@@ -76,17 +80,19 @@ test-layer: $(TOOLS)/loader/libvulkan.so.1 $(VALIDATION_LAYER)
 		VK_KHRONOS_VALIDATION_DEBUG_ACTION=VK_DBG_LAYER_ACTION_LOG_MSG,VK_DBG_LAYER_ACTION_BREAK \
 		$(CARGO) test --release --locked validation_is_fatal -- --ignored
 
-test-header: $(BUILD)/tuff.h
-	@diff -u include/tuff.h $< || { echo 'include/tuff.h is out of date; run `make header`'; exit 1; }
+test-header: $(HEADERS) | $(GLSLANG)
+	@for header in $(^F); do diff -u include/$$header $(BUILD)/$$header \
+		|| { echo "include/$$header is out of date;" 'run `make header`'; exit 1; }; done
 	$(CC) -std=c99 $(WARNINGS) -fsyntax-only -x c include/tuff.h
 	$(CXX) -std=c++17 $(WARNINGS) -fsyntax-only -x c++ include/tuff.h
+	$(CC) -std=c99 $(WARNINGS) $(VULKAN_HEADERS) -fsyntax-only -x c include/tuff_vulkan.h
 
 lint-python test-python: $(PYTHON)
 lint-julia test-julia: $(JULIA)
 
 # `make test-NAME` runs one suite. The longest come first, so that no core idles at the end.
 SUITES := rust julia python cxx c-cpu c-debian c-conda c-validation c-fallbacks c-no-driver \
-	cxx-mpi layer header install soak bench
+	cxx-mpi host layer header install soak bench
 
 # A suite is skipped if what it needs could not be installed.
 needs-julia = $(JULIA)
@@ -97,6 +103,7 @@ needs-c-debian = $(DEBIAN_DRIVER)
 needs-c-conda = $(CONDA_DRIVER)
 needs-c-validation = $(CONDA_DRIVER) $(VALIDATION_LAYER)
 needs-c-fallbacks = $(needs-c-validation)
+needs-host = $(needs-c-validation) $(GLSLANG)
 needs-layer = $(needs-c-validation)
 
 RESULTS := $(BUILD)/results
@@ -106,7 +113,7 @@ suite-%: FORCE
 		tools/suite run $(RESULTS) $* '$(needs-$*)' $(MAKE) test-$*
 
 # They share objects.
-suite-cxx-mpi: suite-cxx
+suite-cxx-mpi suite-host: suite-cxx
 
 # Downloads overlap the build, and a failed one shows later, as a skip.
 test:

@@ -1240,6 +1240,28 @@ tuff_status tuff_texture_sample_level(tuff_texture texture,
                                       tuff_array *out,
                                       uint64_t channels);
 
+// An array of rank 1 that reads `count` elements where they are, with no copy. They are aligned
+// to their size, and a bool is 0 or 1. Tuff never writes to them.
+//
+// They must stay as they are until `release` is called: once no array, unevaluated result,
+// derivative history or object needs them, or by `tuff_unwrap`. A device other than the CPU
+// copies them, and calls it at once.
+tuff_array tuff_wrap_host(tuff_context context,
+                          tuff_dtype dtype,
+                          const void *data,
+                          uint64_t count,
+                          void *payload,
+                          tuff_destructor release);
+
+// Releases the handle of a wrapped array, or of a reshaping of one, and ends Tuff's use of the
+// wrapped memory: whatever still needs the elements gets a copy, so no result changes. On the CPU
+// the memory is the host's again when it returns. If it fails, the handle stays valid.
+tuff_status tuff_unwrap(tuff_array array);
+
+// Computes an array if need be, waits for the device, and fails if `tuff_read` would: for an array
+// whose elements are used where they are.
+tuff_status tuff_verify(tuff_array array);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus

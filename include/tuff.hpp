@@ -28,5 +28,6 @@
 #include "tuff/texture.hpp"
 #include "tuff/tree.hpp"
 #include "tuff/vec.hpp"
+#include "tuff/wrap.hpp"
 
 #endif

@@ -13,6 +13,9 @@ JULIA ?= $(call offered,julia,$(TOOLS)/julia)
 CMAKE ?= $(call offered,cmake,$(TOOLS)/cmake)
 MPICXX ?= $(call offered,mpicxx,$(TOOLS)/mpi)
 MPIRUN ?= $(dir $(MPICXX))mpirun
+# Vulkan's headers come with it.
+GLSLANG ?= $(TOOLS)/glslang/bin/glslang
+VULKAN_HEADERS ?= -isystem $(dir $(GLSLANG))../include
 SPIRV_VAL ?= $(VULKAN_TOOLS)/bin/spirv-val
 
 DEBIAN_DRIVER ?= $(firstword $(wildcard /usr/share/vulkan/icd.d/lvp_icd*.json) $(TOOLS)/debian/lvp.json)
@@ -40,6 +43,9 @@ conda = micromamba create --quiet --yes --no-rc --root-prefix $(TOOLS)/mamba --p
 
 $(TOOLS)/vulkan/bin/spirv-val:
 	$(call conda,vulkan,mesa-lavapipe libvulkan-loader vulkan-validation-layers spirv-tools)
+
+$(TOOLS)/glslang/bin/glslang:
+	$(call conda,glslang,glslang libvulkan-headers)
 
 $(TOOLS)/julia/bin/julia:
 	$(call conda,julia,julia)
@@ -85,4 +91,4 @@ $(TOOLS)/venv/requirements.txt: requirements-dev.txt
 VULKAN_FILES := $(DEBIAN_DRIVER) $(TOOLS)/loader/libvulkan.so.1 $(VALIDATION_LAYER)
 
 setup:
-	-@$(MAKE) --keep-going --silent $(VULKAN_FILES) $(PYTHON) $(JULIA) $(CMAKE) $(MPICXX)
+	-@$(MAKE) --keep-going --silent $(VULKAN_FILES) $(GLSLANG) $(PYTHON) $(JULIA) $(CMAKE) $(MPICXX)

@@ -1,7 +1,7 @@
 PYTHON_EXAMPLES := $(wildcard examples/*.py examples/*/*.py)
 .PHONY: python-abi test-python lint-python
 
-# Regenerates the ctypes layer from include/tuff.h.
+# Regenerates the ctypes layer from the C headers.
 python-abi:
 	python3 bindings/python/tools/generate_abi.py > bindings/python/tuff/_abi.py
 

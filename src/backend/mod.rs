@@ -68,6 +68,10 @@ pub trait Device: Any + Send {
     fn description(&self) -> Description;
     fn limits(&self) -> Limits;
     fn memory(&self) -> Memory;
+    /// How often it has submitted work to a queue.
+    fn submissions(&self) -> u64 {
+        0
+    }
 
     /// An uninitialised buffer; `len` may be 0.
     fn allocate(&mut self, dtype: DType, len: usize) -> Result<Buffer>;

@@ -90,7 +90,7 @@ fn device_info(name: DeviceName, description: &Description) -> tuff_device_info 
 }
 
 /// As many whole characters as fit before a final 0.
-fn fixed_text<const N: usize>(text: &str) -> [c_char; N] {
+pub(super) fn fixed_text<const N: usize>(text: &str) -> [c_char; N] {
     let end = (0..N).rev().find(|&end| text.is_char_boundary(end)).unwrap_or(0);
     std::array::from_fn(|index| if index < end { text.as_bytes()[index] as c_char } else { 0 })
 }

@@ -32,3 +32,6 @@ mod rows;
 mod shape;
 mod texture;
 mod types;
+/// cbindgen:ignore
+mod vulkan;
+mod wrap;

@@ -9,6 +9,8 @@ use crate::error::{Result, bail, ensure};
 pub enum DeviceName {
     Cpu,
     Vulkan(usize),
+    /// A device that the host made, which has no place in the list.
+    HostVulkan,
 }
 
 impl fmt::Display for DeviceName {
@@ -16,6 +18,7 @@ impl fmt::Display for DeviceName {
         match self {
             Self::Cpu => f.write_str("cpu"),
             Self::Vulkan(index) => write!(f, "vulkan:{index}"),
+            Self::HostVulkan => f.write_str("vulkan"),
         }
     }
 }
@@ -25,6 +28,7 @@ impl DeviceName {
         match self {
             Self::Cpu => cpu::open(options),
             Self::Vulkan(index) => vulkan::open(index, options),
+            Self::HostVulkan => vulkan::open(0, options),
         }
     }
 }

@@ -7,6 +7,7 @@ pub mod diagnostics;
 mod evaluate;
 mod execute;
 pub mod handles;
+mod interop;
 mod kernel_cache;
 mod lock;
 pub mod objects;

@@ -1,13 +1,16 @@
-# Writes src/C.jl from include/tuff.h. Run it with `make julia-abi`.
+# Writes src/C.jl from the C headers. Run it with `make julia-abi`.
 module Generate
 
 const HEADER = normpath(@__DIR__, "..", "..", "..", "include", "tuff.h")
+const VULKAN_HEADER = joinpath(dirname(HEADER), "tuff_vulkan.h")
 const OUTPUT = normpath(@__DIR__, "..", "src", "C.jl")
 
 const BUILT_IN = Dict(
     "void" => "Cvoid", "char" => "UInt8", "float" => "Float32", "double" => "Float64",
     "uint8_t" => "UInt8", "int32_t" => "Int32", "uint32_t" => "UInt32",
     "int64_t" => "Int64", "uint64_t" => "UInt64",
+    (("VkInstance", "VkPhysicalDevice", "VkDevice", "VkQueue", "PFN_vkGetInstanceProcAddr") .=> "Ptr{Cvoid}")...,
+    "VkBuffer" => "UInt64", "VkSemaphore" => "UInt64", "VkDeviceCreateInfo" => "Cvoid",
 )
 
 const KEYWORDS = ("function", "end", "begin", "global", "local", "module", "quote", "let")
@@ -42,10 +45,10 @@ function write_function(io, head, list)
 end
 
 "The text of src/C.jl."
-function translate(header=read(HEADER, String))
+function translate(header=read(HEADER, String) * read(VULKAN_HEADER, String))
     io = IOBuffer()
     print(io, """
-        # Generated from include/tuff.h by `make julia-abi`; do not edit.
+        # Generated from the C headers by `make julia-abi`; do not edit.
         module C
 
         using ..Tuff: library

@@ -1,4 +1,4 @@
-# Generated from include/tuff.h by `make julia-abi`; do not edit.
+# Generated from the C headers by `make julia-abi`; do not edit.
 module C
 
 using ..Tuff: library
@@ -73,6 +73,7 @@ const TUFF_U64 = 5
 const TUFF_F16 = 6
 const TUFF_F32 = 7
 const TUFF_F64 = 8
+const TUFF_VULKAN_ROOM_BYTES = 8192
 
 const tuff_array = UInt64
 const tuff_context = UInt64
@@ -595,5 +596,68 @@ tuff_texture_sample(texture, coordinates, count, out, channels) =
     @ccall gc_safe=true library().tuff_texture_sample(texture::tuff_texture, coordinates::Ptr{tuff_array}, count::UInt64, out::Ptr{tuff_array}, channels::UInt64)::tuff_status
 tuff_texture_sample_level(texture, coordinates, count, level, out, channels) =
     @ccall gc_safe=true library().tuff_texture_sample_level(texture::tuff_texture, coordinates::Ptr{tuff_array}, count::UInt64, level::tuff_array, out::Ptr{tuff_array}, channels::UInt64)::tuff_status
+tuff_wrap_host(context, dtype, data, count, payload, release) =
+    @ccall gc_safe=true library().tuff_wrap_host(context::tuff_context, dtype::tuff_dtype, data::Ptr{Cvoid}, count::UInt64, payload::Ptr{Cvoid}, release::tuff_destructor)::tuff_array
+tuff_unwrap(array) =
+    @ccall gc_safe=true library().tuff_unwrap(array::tuff_array)::tuff_status
+tuff_verify(array) =
+    @ccall gc_safe=true library().tuff_verify(array::tuff_array)::tuff_status
+
+Base.@kwdef struct tuff_vulkan_feature
+    size::UInt64 = sizeof(tuff_vulkan_feature)
+    name::NTuple{256,UInt8} = blank(NTuple{256,UInt8})
+    is_extension::UInt32 = blank(UInt32)
+    is_required::UInt32 = blank(UInt32)
+end
+
+const tuff_vulkan_queue_callback = Ptr{Cvoid}
+
+Base.@kwdef struct tuff_vulkan_device
+    size::UInt64 = sizeof(tuff_vulkan_device)
+    get_instance_proc_addr::Ptr{Cvoid} = blank(Ptr{Cvoid})
+    instance::Ptr{Cvoid} = blank(Ptr{Cvoid})
+    physical_device::Ptr{Cvoid} = blank(Ptr{Cvoid})
+    device::Ptr{Cvoid} = blank(Ptr{Cvoid})
+    device_info::Ptr{Cvoid} = blank(Ptr{Cvoid})
+    queue::Ptr{Cvoid} = blank(Ptr{Cvoid})
+    queue_family::UInt64 = blank(UInt64)
+    lock_queue::tuff_vulkan_queue_callback = blank(tuff_vulkan_queue_callback)
+    unlock_queue::tuff_vulkan_queue_callback = blank(tuff_vulkan_queue_callback)
+    payload::Ptr{Cvoid} = blank(Ptr{Cvoid})
+    destroy::tuff_destructor = blank(tuff_destructor)
+end
+
+const tuff_vulkan_buffer = UInt64
+
+Base.@kwdef struct tuff_vulkan_buffer_info
+    size::UInt64 = sizeof(tuff_vulkan_buffer_info)
+    buffer::UInt64 = blank(UInt64)
+    offset::UInt64 = blank(UInt64)
+    bytes::UInt64 = blank(UInt64)
+    address::UInt64 = blank(UInt64)
+end
+
+tuff_vulkan_feature_count(out) =
+    @ccall gc_safe=true library().tuff_vulkan_feature_count(out::Ptr{UInt64})::tuff_status
+tuff_vulkan_feature_describe(index, out) =
+    @ccall gc_safe=true library().tuff_vulkan_feature_describe(index::UInt64, out::Ptr{tuff_vulkan_feature})::tuff_status
+tuff_vulkan_add_features(device, info, optional, room, bytes) =
+    @ccall gc_safe=true library().tuff_vulkan_add_features(device::Ptr{tuff_vulkan_device}, info::Ptr{Cvoid}, optional::UInt32, room::Ptr{Cvoid}, bytes::UInt64)::tuff_status
+tuff_vulkan_context_create(device, options) =
+    @ccall gc_safe=true library().tuff_vulkan_context_create(device::Ptr{tuff_vulkan_device}, options::Ptr{tuff_context_options})::tuff_context
+tuff_vulkan_context_describe(context, out) =
+    @ccall gc_safe=true library().tuff_vulkan_context_describe(context::tuff_context, out::Ptr{tuff_vulkan_device})::tuff_status
+tuff_vulkan_wrap(context, dtype, buffer, offset, count, payload, release) =
+    @ccall gc_safe=true library().tuff_vulkan_wrap(context::tuff_context, dtype::tuff_dtype, buffer::UInt64, offset::UInt64, count::UInt64, payload::Ptr{Cvoid}, release::tuff_destructor)::tuff_array
+tuff_vulkan_eval_into(array, buffer, offset, bytes) =
+    @ccall gc_safe=true library().tuff_vulkan_eval_into(array::tuff_array, buffer::UInt64, offset::UInt64, bytes::UInt64)::tuff_status
+tuff_vulkan_export(array) =
+    @ccall gc_safe=true library().tuff_vulkan_export(array::tuff_array)::tuff_vulkan_buffer
+tuff_vulkan_buffer_describe(buffer, out) =
+    @ccall gc_safe=true library().tuff_vulkan_buffer_describe(buffer::tuff_vulkan_buffer, out::Ptr{tuff_vulkan_buffer_info})::tuff_status
+tuff_vulkan_wait(context, semaphore, value) =
+    @ccall gc_safe=true library().tuff_vulkan_wait(context::tuff_context, semaphore::UInt64, value::UInt64)::tuff_status
+tuff_vulkan_signal(context, semaphore, value) =
+    @ccall gc_safe=true library().tuff_vulkan_signal(context::tuff_context, semaphore::UInt64, value::UInt64)::tuff_status
 
 end

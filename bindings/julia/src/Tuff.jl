@@ -43,6 +43,8 @@ include("meshes.jl")
 include("optimizers.jl")
 include("minimize.jl")
 include("inspection.jl")
+include("wrapping.jl")
+include("vulkan.jl")
 
 function __init__()
     PROCESS[] = Base.rand(Random.RandomDevice(), UInt64)

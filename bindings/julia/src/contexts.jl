@@ -35,13 +35,19 @@ const CONTEXTS = Base.Lockable(WeakKeyDict{Context,Nothing}())
 
 find_context(test) = get(filter(test, @lock CONTEXTS collect(keys(CONTEXTS[]))), 1, nothing)
 
-function Context(
-    device::AbstractString="auto";
+function context_options(;
     memory_limit=0, threads=0, fast_math=false, fusion=true, check_nan=false, keep_history=false,
 )
-    options = C.tuff_context_options(; memory_limit, threads, fast_math, no_fusion=!fusion, check_nan, keep_history)
+    return C.tuff_context_options(; memory_limit, threads, fast_math, no_fusion=!fusion, check_nan, keep_history)
+end
+
+function Context(device::AbstractString="auto"; chosen...)
+    options = context_options(; chosen...)
     plain = options == C.tuff_context_options()
-    handle = check(plain ? C.tuff_context_create(device) : C.tuff_context_create_with(device, Ref(options)))
+    return own_context(check(plain ? C.tuff_context_create(device) : C.tuff_context_create_with(device, Ref(options))))
+end
+
+function own_context(handle::UInt64)
     context = Context(handle, Identity(PROCESS[], handle), ReentrantLock(), nothing, false, 0, typemax(Int))
     @lock CONTEXTS CONTEXTS[][context] = nothing
     return finalizer(close, context)

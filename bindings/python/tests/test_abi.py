@@ -16,7 +16,7 @@ def test_the_raw_layer_is_generated_from_the_current_header():
 
 
 def test_the_package_uses_every_function_and_status():
-    header = re.sub("//.*", "", (ROOT / "include" / "tuff.h").read_text())
+    header = re.sub("//.*", "", "".join(path.read_text() for path in ROOT.glob("include/*.h")))
     declared = set(re.findall(r"\b(tuff_\w+(?=\()|TUFF_ERROR_\w+)", header))
     sources = "".join(p.read_text() for p in PACKAGE.glob("tuff/*.py") if p.name != "_abi.py")
     assert "tuff_add" in declared

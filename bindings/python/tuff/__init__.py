@@ -9,7 +9,7 @@ array([ 3., 12., 27.])
 
 from math import e, inf, nan, pi
 
-from . import _abi, _numpy_dispatch, optim, random
+from . import _abi, _numpy_dispatch, optim, random, vulkan
 from ._array import Array, ArrayLike
 from ._context import (
     Context,
@@ -173,6 +173,7 @@ from ._shapes import (
 )
 from ._texture import Texture
 from ._vectors import Matrix, Vector
+from ._wrapping import unwrap, verify, wrap_host
 
 # NumPy's and SciPy's other names.
 abs = absolute
@@ -424,12 +425,16 @@ __all__ = [
     "uint32",
     "uint64",
     "unpin",
+    "unwrap",
     "value_and_grad",
     "variable",
     "vecdot",
+    "verify",
     "vjp",
+    "vulkan",
     "where",
     "while_loop",
+    "wrap_host",
     "zeros",
     "zeros_like",
 ]  # fmt: skip

@@ -27,6 +27,11 @@ def _immortal(callback: Any) -> Any:
 
 
 destroy = _immortal(abi.tuff_destructor(_lent.pop))
+# For a payload that is a function to call at the end, or None.
+call_and_destroy = _immortal(abi.tuff_destructor(lambda key: (_lent.pop(key) or bool)()))
+# For a payload with a `lock`.
+acquire = _immortal(abi.tuff_vulkan_queue_callback(lambda key: _lent[key].lock.acquire()))
+release = _immortal(abi.tuff_vulkan_queue_callback(lambda key: _lent[key].lock.release()))
 
 
 def lending(struct: type[Struct], payload: Any) -> Struct:

@@ -107,16 +107,19 @@ class Context:
         }
         chosen = {key: value for key, value in self._settings.items() if key != "device"}
         self._settings["fusion"] = fusion
-        if any(chosen.values()) or not fusion:
-            options = sized(abi.tuff_context_options, no_fusion=not fusion, **chosen)
-            self._handle = valid(abi.tuff_context_create_with(text(name), options))
-        else:
-            self._handle = valid(abi.tuff_context_create(text(name)))
+        options = sized(abi.tuff_context_options, no_fusion=not fusion, **chosen)
+        is_plain = fusion and not any(chosen.values())
+        self._handle = valid(self._create(text(name), None if is_plain else options))
         self._device = _device(abi.tuff_context_describe, self._handle)
         self._recording = _Recording()
         self._identity = uuid.uuid4().hex
         _process.by_handle[self._handle] = _process.by_identity[self._identity] = self
         self._has_log = False
+
+    def _create(self, name: bytes, options: abi.tuff_context_options | None) -> int:
+        if options is None:
+            return abi.tuff_context_create(name)
+        return abi.tuff_context_create_with(name, options)
 
     def __del__(self, release: Callable[[int], int] = abi.tuff_release) -> None:
         release(self._handle)

@@ -49,8 +49,12 @@ unsafe impl Send for Allocation {}
 unsafe impl Sync for Allocation {}
 
 enum Source {
-    Heap { padding: u8 },
+    Heap {
+        padding: u8,
+    },
     Mapped(Option<Box<Mapping>>),
+    /// The host's, which is only read, and is aligned only for its own elements.
+    Borrowed,
 }
 
 struct Mapping {
@@ -98,6 +102,11 @@ impl Pool {
             .ok_or_else(refused)?;
         self.in_use.fetch_add(bytes as u64, Relaxed);
         Ok(Allocation { data, bytes, source, pool: Arc::clone(self) })
+    }
+
+    /// Bytes that are not the pool's, and do not count against its limit.
+    pub fn borrow(self: &Arc<Self>, data: NonNull<u8>) -> Allocation {
+        Allocation { data, bytes: 0, source: Source::Borrowed, pool: Arc::clone(self) }
     }
 
     fn obtain(&self, bytes: usize, in_use_after: u64) -> Option<(NonNull<u8>, Source)> {
@@ -194,6 +203,7 @@ impl Drop for Allocation {
             Source::Heap { padding } => unsafe {
                 alloc::dealloc(self.data.as_ptr().sub((*padding).into()), heap_layout(self.bytes));
             },
+            Source::Borrowed => {}
             Source::Mapped(mapping) => {
                 mapping.take().into_iter().for_each(|mapping| self.pool.keep(*mapping));
             }

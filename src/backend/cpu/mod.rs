@@ -25,6 +25,7 @@ mod isa;
 mod memory;
 mod threads;
 
+use std::ptr::NonNull;
 use std::sync::Arc;
 
 use self::launch::{Resources, data};
@@ -116,6 +117,11 @@ impl Device for Cpu {
     fn allocate(&mut self, dtype: DType, len: usize) -> Result<Buffer> {
         let storage = Box::new(self.resources.pool.allocate(len, dtype.size())?);
         Ok(Buffer { dtype, len, storage })
+    }
+
+    fn view_host_memory(&mut self, dtype: DType, elements: NonNull<[u8]>) -> Option<Buffer> {
+        let storage = Box::new(self.resources.pool.borrow(elements.cast()));
+        Some(Buffer { dtype, len: elements.len() / dtype.size(), storage })
     }
 
     fn write(&mut self, buffer: &Buffer, bytes: &[u8]) -> Result<()> {

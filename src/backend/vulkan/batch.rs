@@ -8,7 +8,7 @@ use gpu_allocator::MemoryLocation;
 use super::memory::Block;
 use super::pipeline::{Layout, Pipeline};
 use super::shader::MAX_ARGUMENT_BYTES;
-use crate::buffer::FaultReport;
+use crate::buffer::{FaultReport, Loan};
 use crate::error::Result;
 
 pub const ARENA_BYTES: u64 = 2 * MAX_ARGUMENT_BYTES as u64;
@@ -39,6 +39,8 @@ pub struct Contents {
     /// Operations, summed over lanes.
     pub cost: u64,
     pub pipelines: Vec<Arc<Pipeline>>,
+    /// Whatever else its commands need, such as the host's buffers.
+    pub kept: Vec<Loan>,
     /// Where each dispatch's fault word is, and what to do with it.
     pub faults: Vec<(u64, Verdict)>,
     /// The value of the timeline at which the batch is done; 0 until it is submitted.

@@ -5,8 +5,11 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::time::Duration;
 
+use ash::vk;
+
 use super::engine::Engine;
-use super::gpu::{Gpu, on_large_stack};
+use super::gpu::{Gpu, Owner, on_large_stack};
+use super::host::Physical;
 use super::pool::region;
 use super::process::Call;
 use super::switches::Switches;
@@ -22,20 +25,38 @@ pub struct Vulkan {
 }
 
 impl Vulkan {
-    pub fn open(index: usize, options: &Options, switches: Switches) -> Result<Self> {
-        let engine = on_large_stack(|| Engine::new(Gpu::open(index, switches)?, options))?;
+    pub(super) fn open(index: usize, options: &Options, switches: Switches) -> Result<Self> {
+        Self::on(|| Gpu::open(index, switches), options)
+    }
+
+    /// # Safety
+    /// The handles are valid or null, and the device was made from the info beside it. It has that
+    /// queue in that family, and lives as long as `owner`.
+    pub unsafe fn borrow(
+        physical: Physical,
+        device: (vk::Device, &vk::DeviceCreateInfo<'_>),
+        queue: (vk::Queue, u32),
+        owner: Arc<dyn Owner>,
+        options: &Options,
+    ) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        Self::on(|| unsafe { physical.borrow(device, queue, owner) }, options)
+    }
+
+    fn on(gpu: impl FnOnce() -> Result<Gpu> + Send, options: &Options) -> Result<Self> {
+        let engine = on_large_stack(|| Engine::new(Arc::new(gpu()?), options))?;
         Ok(Self { engine: ManuallyDrop::new(engine) })
     }
 
     /// Fails if the device is lost, or belongs to the parent of a fork.
-    fn engine(&mut self) -> Result<InUse<'_>> {
+    pub(super) fn engine(&mut self) -> Result<InUse<'_>> {
         let call = self.engine.gpu.process.begin_call();
-        self.engine.stream.check()?;
+        self.engine.stream.flight.check()?;
         Ok(InUse { engine: &mut self.engine, _call: call })
     }
 }
 
-struct InUse<'a> {
+pub(super) struct InUse<'a> {
     engine: &'a mut Engine,
     _call: Call,
 }
@@ -66,6 +87,10 @@ impl Device for Vulkan {
 
     fn memory(&self) -> Memory {
         self.engine.pool.memory()
+    }
+
+    fn submissions(&self) -> u64 {
+        self.engine.stream.flight.submissions
     }
 
     fn allocate(&mut self, dtype: DType, len: usize) -> Result<Buffer> {
@@ -119,6 +144,10 @@ impl Device for Vulkan {
         collective::run(&mut *self.engine()?, work, inputs, output)
     }
 
+    fn hold_batch(&mut self) {
+        self.engine.stream.is_held_open = true;
+    }
+
     fn flush(&mut self) -> Result<()> {
         self.engine()?.stream.flush()
     }
@@ -129,6 +158,7 @@ impl Device for Vulkan {
 
     fn trim(&mut self) -> Result<()> {
         self.sync()?;
+        self.engine.stream.flight.trim();
         self.engine.pool.release();
         Ok(())
     }
@@ -143,7 +173,7 @@ impl Drop for Vulkan {
         }
         // SAFETY: the field is not used again.
         let engine = unsafe { ManuallyDrop::take(&mut self.engine) };
-        let timeline = engine.stream.timeline.clone();
+        let timeline = engine.stream.flight.timeline.clone();
         timeline.abandon();
         if timeline.is_busy_after(Duration::ZERO) {
             process.in_background(move || {

@@ -58,7 +58,7 @@ impl Engine {
     }
 
     pub fn allocate(&mut self, dtype: DType, len: usize) -> Result<Buffer> {
-        let storage = self.pool.take(self.bytes(dtype, len), || self.stream.sync())?;
+        let storage = self.pool.take(self.bytes(dtype, len), &mut self.stream)?;
         Ok(Buffer { dtype, len, storage: Box::new(storage) })
     }
 

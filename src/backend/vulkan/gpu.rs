@@ -10,11 +10,13 @@ use std::thread;
 use ash::vk;
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 use gpu_allocator::{AllocationSizes, AllocatorDebugSettings};
-use parking_lot::Mutex;
+use parking_lot::lock_api::RawMutex as _;
+use parking_lot::{Mutex, RawMutex};
 
 use super::features::Features;
 use super::process::Process;
 use super::switches::Switches;
+use super::wants::Request;
 use crate::error::{Error, Result, bail, ensure, error};
 
 impl From<vk::Result> for Error {
@@ -41,6 +43,16 @@ pub fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Resul
     })
 }
 
+/// The system's. It is never unloaded, since a driver's threads may outlive its last instance.
+pub fn loader() -> Result<&'static ash::Entry> {
+    static LOADER: OnceLock<Option<ash::Entry>> = OnceLock::new();
+    // SAFETY: loading the system's Vulkan loader runs only its initialisers.
+    let loaded = LOADER.get_or_init(|| unsafe { ash::Entry::load() }.ok()).as_ref();
+    loaded.ok_or_else(|| {
+        error!(Unsupported, "there is no Vulkan loader; install one, or use the CPU")
+    })
+}
+
 /// A Vulkan instance of Tuff's own.
 pub struct Instance {
     raw: ash::Instance,
@@ -49,12 +61,7 @@ pub struct Instance {
 
 impl Instance {
     pub fn new() -> Result<Self> {
-        // Never unloaded, since a driver's threads may outlive its last instance.
-        static LOADER: OnceLock<Option<ash::Entry>> = OnceLock::new();
-        // SAFETY: loading the system's Vulkan loader runs only its initialisers.
-        let Some(entry) = LOADER.get_or_init(|| unsafe { ash::Entry::load() }.ok()) else {
-            bail!(Unsupported, "there is no Vulkan loader; install one, or use the CPU");
-        };
+        let entry = loader()?;
         let application =
             vk::ApplicationInfo::default().engine_name(c"Tuff").api_version(vk::API_VERSION_1_2);
         let mut info = vk::InstanceCreateInfo::default().application_info(&application);
@@ -100,20 +107,32 @@ impl Drop for Instance {
 
 /// Whoever made the device. Dropping it ends Tuff's use of the device.
 pub trait Owner: Send + Sync {
-    /// Calls `submit` while no other thread uses the queue.
-    fn with_queue(&self, submit: &mut dyn FnMut(vk::Queue));
+    fn is_host(&self) -> bool;
+    fn lock_queue(&self);
+    /// # Safety
+    /// This thread holds the lock.
+    unsafe fn unlock_queue(&self);
 }
 
 /// A device that Tuff made, and destroys.
 struct OwnDevice {
     device: ash::Device,
-    queue: Mutex<vk::Queue>,
+    queue_lock: RawMutex,
     instance: Instance,
 }
 
 impl Owner for OwnDevice {
-    fn with_queue(&self, submit: &mut dyn FnMut(vk::Queue)) {
-        submit(*self.queue.lock());
+    fn is_host(&self) -> bool {
+        false
+    }
+
+    fn lock_queue(&self) {
+        self.queue_lock.lock();
+    }
+
+    unsafe fn unlock_queue(&self) {
+        // SAFETY: the caller's promise.
+        unsafe { self.queue_lock.unlock() };
     }
 }
 
@@ -126,18 +145,29 @@ impl Drop for OwnDevice {
     }
 }
 
+/// Where a device comes from, and its queue.
+pub struct Handles {
+    pub get_instance_proc_addr: vk::PFN_vkGetInstanceProcAddr,
+    pub instance: ash::Instance,
+    pub physical: vk::PhysicalDevice,
+    pub queue: vk::Queue,
+}
+
 pub struct Gpu {
+    pub handles: Handles,
+    /// What would enable `features`.
+    pub request: Request,
     pub device: ash::Device,
     pub features: Features,
     pub switches: Switches,
     pub process: &'static Process,
     pub allocator: ManuallyDrop<Mutex<Allocator>>,
-    owner: Box<dyn Owner>,
+    pub owner: Arc<dyn Owner>,
 }
 
 impl Gpu {
     /// Makes a device of Tuff's own on the usable physical device at `index`.
-    pub fn open(index: usize, switches: Switches) -> Result<Arc<Self>> {
+    pub fn open(index: usize, switches: Switches) -> Result<Self> {
         let instance = Instance::new()?;
         let (usable, refusals) = instance.devices(&switches);
         let count = usable.len();
@@ -147,30 +177,30 @@ impl Gpu {
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(features.queue_family)
             .queue_priorities(&[0.5])];
-        let raw = instance.raw.clone();
+        let (raw, request) = (instance.raw.clone(), features.enabled.request());
+        let info = request.info.queue_create_infos(&queues);
         // SAFETY: the features and the queue family are ones that `physical` reported.
-        let device = features.enabled.request(|info| unsafe {
-            raw.create_device(physical, &info.queue_create_infos(&queues), None)
-        })?;
+        let device = unsafe { raw.create_device(physical, &info, None) }?;
         // SAFETY: the device was made with this queue.
-        let queue = Mutex::new(unsafe { device.get_device_queue(features.queue_family, 0) });
-        let owner = Box::new(OwnDevice { device: device.clone(), queue, instance });
-        Self::new(raw, physical, device, features, switches, owner)
+        let queue = unsafe { device.get_device_queue(features.queue_family, 0) };
+        let owner = OwnDevice { device: device.clone(), queue_lock: RawMutex::INIT, instance };
+        let get_instance_proc_addr = loader()?.static_fn().get_instance_proc_addr;
+        let handles = Handles { get_instance_proc_addr, instance: raw, physical, queue };
+        Self::new(handles, device, features, switches, Arc::new(owner))
     }
 
     /// `device` has `features` enabled, and lives as long as `owner`.
-    fn new(
-        instance: ash::Instance,
-        physical_device: vk::PhysicalDevice,
+    pub(super) fn new(
+        handles: Handles,
         device: ash::Device,
         features: Features,
         switches: Switches,
-        owner: Box<dyn Owner>,
-    ) -> Result<Arc<Self>> {
+        owner: Arc<dyn Owner>,
+    ) -> Result<Self> {
         let allocator = Allocator::new(&AllocatorCreateDesc {
-            instance,
+            instance: handles.instance.clone(),
             device: device.clone(),
-            physical_device,
+            physical_device: handles.physical,
             debug_settings: AllocatorDebugSettings::default(),
             buffer_device_address: true,
             allocation_sizes: AllocationSizes::new(16 << 20, 16 << 20)
@@ -178,8 +208,8 @@ impl Gpu {
         })
         .map_err(|cause| error!(Device, "cannot manage the Vulkan device's memory: {cause}"))?;
         let allocator = ManuallyDrop::new(Mutex::new(allocator));
-        let process = Process::current();
-        Ok(Arc::new(Self { device, features, switches, process, allocator, owner }))
+        let (process, request) = (Process::current(), features.enabled.request());
+        Ok(Self { handles, request, device, features, switches, process, allocator, owner })
     }
 
     /// Fails where calling the driver would hang or crash.
@@ -196,12 +226,13 @@ impl Gpu {
     /// # Safety
     /// `work` is valid for `vkQueueSubmit`.
     pub unsafe fn submit(&self, work: vk::SubmitInfo<'_>) -> ash::prelude::VkResult<()> {
-        let mut result = Ok(());
-        self.owner.with_queue(&mut |queue| {
-            // SAFETY: the owner holds the queue's lock, and the caller vouches for `work`.
-            result = unsafe { self.device.queue_submit(queue, &[work], vk::Fence::null()) };
-        });
-        result
+        self.owner.lock_queue();
+        // SAFETY: this thread holds the queue's lock, and the caller vouches for `work`.
+        unsafe {
+            let result = self.device.queue_submit(self.handles.queue, &[work], vk::Fence::null());
+            self.owner.unlock_queue();
+            result
+        }
     }
 
     /// Calls `destroy`, unless the driver is out of reach: then the objects are left as they are.

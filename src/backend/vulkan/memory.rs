@@ -1,7 +1,8 @@
 //! Vulkan buffers, and the ranges of them that commands use.
 
-use std::sync::Arc;
+use std::any::Any;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
 
 use ash::vk;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
@@ -19,6 +20,8 @@ pub struct Block {
     allocation: Allocation,
     /// The host may use the memory directly, and reads it at full speed if it is for arrays.
     mapped: bool,
+    /// The host's, which is not Tuff's to destroy.
+    is_borrowed: bool,
 }
 
 impl Block {
@@ -27,16 +30,21 @@ impl Block {
             | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS
             | vk::BufferUsageFlags::TRANSFER_SRC
             | vk::BufferUsageFlags::TRANSFER_DST;
-        if location == MemoryLocation::CpuToGpu {
+        if location != MemoryLocation::GpuToCpu {
             usage |= vk::BufferUsageFlags::UNIFORM_BUFFER;
+        }
+        // For the host, to whom an array may be exported.
+        if location == MemoryLocation::GpuOnly {
+            usage |= vk::BufferUsageFlags::VERTEX_BUFFER
+                | vk::BufferUsageFlags::INDEX_BUFFER
+                | vk::BufferUsageFlags::INDIRECT_BUFFER;
         }
         let device = &gpu.device;
         let info = vk::BufferCreateInfo::default().size(size).usage(usage);
         // SAFETY: the size is not zero, and device addresses are enabled.
         let buffer = unsafe { device.create_buffer(&info, None) }?;
-        let allocation = Allocation::default();
-        let mut block =
-            Self { gpu: gpu.clone(), buffer, address: 0, size, allocation, mapped: false };
+        let mut block = Self::without_memory(gpu, buffer, false);
+        block.size = size;
 
         // SAFETY: the buffer is this device's.
         let mut requirements = unsafe { device.get_buffer_memory_requirements(buffer) };
@@ -70,6 +78,18 @@ impl Block {
         Ok(Arc::new(block))
     }
 
+    /// One of the host's buffers, whose size is not known.
+    pub fn borrowed(gpu: &Arc<Gpu>, buffer: vk::Buffer, address: u64) -> Arc<Self> {
+        let mut block = Self::without_memory(gpu, buffer, true);
+        block.address = address;
+        Arc::new(block)
+    }
+
+    fn without_memory(gpu: &Arc<Gpu>, buffer: vk::Buffer, is_borrowed: bool) -> Self {
+        let (gpu, allocation) = (gpu.clone(), Allocation::default());
+        Self { gpu, buffer, address: 0, size: 0, allocation, mapped: false, is_borrowed }
+    }
+
     /// Where the host sees the byte at `offset`, if it does.
     pub fn host(&self, offset: u64) -> Option<*mut u8> {
         let start = self.allocation.mapped_ptr().filter(|_| self.mapped)?;
@@ -87,6 +107,9 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
+        if self.is_borrowed {
+            return;
+        }
         let allocation = std::mem::take(&mut self.allocation);
         self.gpu.destroy(|device| {
             // SAFETY: the device is done with the buffer.
@@ -101,15 +124,24 @@ impl Drop for Block {
 pub struct Region {
     pub block: Arc<Block>,
     pub offset: u64,
-    /// A multiple of 16.
+    /// A multiple of 16, as the offset is, unless the block is the host's.
     pub size: u64,
     pub read: AtomicU64,
     pub written: AtomicU64,
+    /// What a command that uses the host's block must hold.
+    pub loan: Option<Weak<dyn Any + Send + Sync>>,
 }
 
 impl Region {
     pub fn new(block: Arc<Block>, offset: u64, size: u64) -> Self {
-        Self { block, offset, size, read: AtomicU64::new(0), written: AtomicU64::new(0) }
+        Self {
+            block,
+            offset,
+            size,
+            read: AtomicU64::new(0),
+            written: AtomicU64::new(0),
+            loan: None,
+        }
     }
 
     pub fn address(&self) -> u64 {

@@ -4,6 +4,8 @@
 #[cfg(test)]
 mod tests;
 
+mod interop;
+
 mod device;
 
 mod collective;
@@ -18,7 +20,10 @@ mod compiler;
 mod transfer;
 
 mod pool;
+
 mod stream;
+
+mod flight;
 
 mod batch;
 mod timeline;
@@ -28,6 +33,8 @@ mod pipeline;
 mod shader;
 
 mod memory;
+
+mod host;
 
 mod gpu;
 
@@ -41,9 +48,15 @@ mod switches;
 
 use std::sync::OnceLock;
 
-use self::device::Vulkan;
+pub use self::device::Vulkan;
+pub use self::gpu::{Gpu, Owner};
 use self::gpu::{Instance, on_large_stack};
+pub use self::host::Physical;
+pub use self::interop::{Exported, Range};
+pub use self::process::after_background_drops;
 use self::switches::Switches;
+pub use self::timeline::Point;
+pub use self::wants::{room_words, wanted};
 use super::{Description, Device, Options};
 use crate::error::Result;
 

@@ -9,6 +9,7 @@ use hashbrown::HashMap;
 
 use super::gpu::Gpu;
 use super::memory::{Block, Region};
+use super::stream::Stream;
 use crate::backend::Memory;
 use crate::buffer::Buffer;
 use crate::error::{Cause, Result, ensure};
@@ -21,7 +22,7 @@ const SLACK_BYTES: u64 = 64 << 20;
 /// is there to take the region back.
 pub struct Storage {
     region: Option<Region>,
-    home: Arc<Home>,
+    home: Option<Arc<Home>>,
 }
 
 struct Home {
@@ -29,11 +30,17 @@ struct Home {
     returns: Sender<Region>,
 }
 
+impl Storage {
+    pub fn unpooled(region: Region) -> Self {
+        Self { region: Some(region), home: None }
+    }
+}
+
 impl Drop for Storage {
     fn drop(&mut self) {
-        if let Some(region) = self.region.take() {
-            self.home.in_use.fetch_sub(region.size, Ordering::Relaxed);
-            drop(self.home.returns.send(region));
+        if let (Some(region), Some(home)) = (self.region.take(), &self.home) {
+            home.in_use.fetch_sub(region.size, Ordering::Relaxed);
+            drop(home.returns.send(region));
         }
     }
 }
@@ -80,8 +87,8 @@ impl Pool {
         self.limit - self.memory().in_use
     }
 
-    /// Calls `wait_idle` if it has to give pooled blocks back first.
-    pub fn take(&mut self, bytes: u64, wait_idle: impl FnOnce() -> Result<()>) -> Result<Storage> {
+    /// Waits for the stream if it has to give pooled blocks back first, unless the host holds that up.
+    pub fn take(&mut self, bytes: u64, stream: &mut Stream) -> Result<Storage> {
         let largest = self.gpu.features.largest_allocation;
         ensure!(
             bytes <= largest.min(1 << 60),
@@ -95,14 +102,16 @@ impl Pool {
         self.peak = self.peak.max(in_use + size);
 
         if self.free.get(&size).is_none_or(Vec::is_empty) {
-            let bloated = self.reserved > self.peak + self.peak / 2 + SLACK_BYTES;
+            let can_wait = !stream.flight.is_held_up()?;
+            let bloated = can_wait && self.reserved > self.peak + self.peak / 2 + SLACK_BYTES;
             let grown = if bloated { None } else { Some(self.grow(size, self.slab_cells(size))) };
             match grown {
                 Some(Ok(())) => {}
                 Some(Err(error)) if error.cause != Cause::OutOfMemory => return Err(error),
+                Some(Err(_)) if !can_wait => self.grow(size, 1)?,
                 _ => {
                     let peak = self.peak;
-                    wait_idle()?;
+                    stream.sync()?;
                     self.release();
                     self.peak = self.peak.max(peak);
                     self.grow(size, 1)?;
@@ -111,7 +120,7 @@ impl Pool {
         }
         let region = self.free.get_mut(&size).and_then(Vec::pop);
         self.home.in_use.fetch_add(size, Ordering::Relaxed);
-        Ok(Storage { region, home: self.home.clone() })
+        Ok(Storage { region, home: Some(self.home.clone()) })
     }
 
     fn slab_cells(&self, size: u64) -> u64 {

@@ -2,7 +2,7 @@
 
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -40,6 +40,13 @@ impl Drop for Call {
 }
 
 static CURRENT: AtomicPtr<Process> = AtomicPtr::new(ptr::null_mut());
+
+static AFTER_BACKGROUND: OnceLock<fn()> = OnceLock::new();
+
+/// Has each background task end with `deliver`, which tells the host of what the task has dropped.
+pub fn after_background_drops(deliver: fn()) {
+    AFTER_BACKGROUND.get_or_init(|| deliver);
+}
 
 impl Process {
     pub fn current() -> &'static Self {
@@ -97,11 +104,12 @@ impl Process {
 
     /// Runs a task that ends soon after `is_running` turns false. Without a thread to run it, the
     /// task is leaked.
-    pub fn in_background(&self, task: impl FnOnce() + Send + 'static) {
+    pub fn in_background(&'static self, task: impl FnOnce() + Send + 'static) {
         let task = std::mem::ManuallyDrop::new(task);
-        let spawned = thread::Builder::new()
-            .name("tuff-vulkan".into())
-            .spawn(move || std::mem::ManuallyDrop::into_inner(task)());
+        let spawned = thread::Builder::new().name("tuff-vulkan".into()).spawn(move || {
+            std::mem::ManuallyDrop::into_inner(task)();
+            AFTER_BACKGROUND.get().filter(|_| self.is_running()).into_iter().for_each(|it| it());
+        });
         let mut watched = self.watched();
         watched.threads.retain(|thread| !thread.is_finished());
         watched.threads.extend(spawned);

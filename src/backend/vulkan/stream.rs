@@ -1,32 +1,28 @@
-//! Records commands into a ring of batches, submits them, and puts barriers between those that
+//! Records commands into batches, submits them, and puts barriers between those that
 //! depend on each other.
 //!
 //! An *epoch* is a run of commands with no barrier between them. Epochs are counted in 64 bits, a
 //! batch ends with a barrier, and its last epoch is the value that it signals on the timeline. So
 //! a region's last epochs tell both whether it needs a barrier and whether it is still in flight.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::sync::{Arc, Weak};
 
-use ash::prelude::VkResult;
 use ash::vk;
 
 use super::batch::{ARENA_BYTES, Batch, Verdict};
+use super::flight::Flight;
 use super::gpu::Gpu;
 use super::memory::Region;
 use super::pipeline::{Layout, Pipeline};
 use super::shader::{Binding, Inputs};
-use super::timeline::Timeline;
-use crate::buffer::FaultReport;
-use crate::error::{Error, Result, error};
+use super::timeline::Link;
+use crate::buffer::{FaultReport, Loan};
+use crate::error::Result;
 
-const BATCHES: usize = 4;
 const COMMANDS_IN_BATCH: usize = 256;
 /// Every device takes this many work groups along an axis.
 const GROUPS_IN_DISPATCH: u32 = 65_535;
-/// How often a wait looks at the cancel flag.
-const POLL: Duration = Duration::from_millis(10);
 
 /// What becomes of the faults that a pass finds.
 #[derive(Clone, Copy)]
@@ -55,18 +51,12 @@ pub struct Pass<'a> {
 pub struct Stream {
     gpu: Arc<Gpu>,
     layout: Arc<Layout>,
-    pub timeline: Arc<Timeline>,
-    cancel: Arc<AtomicBool>,
-    /// The one at `current` takes commands; those after it, cyclically, are the oldest in flight.
-    batches: Vec<Batch>,
-    current: usize,
+    pub flight: Flight,
+    /// The batch that takes commands, if there are any.
+    open: Option<Batch>,
+    /// The open batch takes any number of commands, until the next flush.
+    pub is_held_open: bool,
     epoch: u64,
-    /// The device is known to be done with this epoch.
-    completed: u64,
-    /// What the retired dispatches of an unfinished launch found.
-    faults: u32,
-    submissions: u64,
-    lost: Option<Error>,
 }
 
 impl Stream {
@@ -74,28 +64,10 @@ impl Stream {
         Ok(Self {
             gpu: layout.gpu.clone(),
             layout: layout.clone(),
-            timeline: Timeline::new(&layout.gpu)?,
-            cancel,
-            batches: (0..BATCHES).map(|_| Batch::new(layout)).collect::<Result<_>>()?,
-            current: 0,
+            flight: Flight::new(layout, cancel)?,
+            open: None,
+            is_held_open: false,
             epoch: 1,
-            completed: 0,
-            faults: 0,
-            submissions: 0,
-            lost: None,
-        })
-    }
-
-    pub fn check(&self) -> Result<()> {
-        self.gpu.check_process()?;
-        self.lost.clone().map_or(Ok(()), Err)
-    }
-
-    /// Any failure here drops commands that callers were told had been taken, so it is final.
-    fn or_lose<T>(&mut self, result: VkResult<T>) -> Result<T> {
-        result.map_err(|cause| {
-            let lost = error!(Device, "the Vulkan device is lost ({cause:?}); make a new context");
-            self.lost.insert(lost).clone()
         })
     }
 
@@ -108,22 +80,20 @@ impl Stream {
         }
     }
 
-    /// Makes room in the current batch for a command, and gives its offset in the arena.
+    /// Makes room in the open batch for a command, and gives its offset in the arena.
     fn begin_command(&mut self, arena_bytes: u64, cost: u64) -> Result<u64> {
-        let held = &self.batches[self.current].contents;
-        if held.commands >= COMMANDS_IN_BATCH
-            || held.arena_used + arena_bytes > ARENA_BYTES
-            || held.cost.saturating_add(cost) > self.submission_cost()
+        if let Some(Batch { contents: held, .. }) = &self.open
+            && ((held.commands >= COMMANDS_IN_BATCH && !self.is_held_open)
+                || held.arena_used + arena_bytes > ARENA_BYTES
+                || held.cost.saturating_add(cost) > self.submission_cost())
         {
-            self.flush()?;
+            self.submit_open(None)?;
         }
-        let held = &self.batches[self.current].contents;
-        if held.commands == 0 || held.done_at != 0 {
-            self.wait(held.done_at)?;
-            // SAFETY: the batch has been waited for.
-            self.or_lose(unsafe { self.batches[self.current].begin() })?;
+        let held = &mut match &mut self.open {
+            Some(batch) => batch,
+            none => none.insert(self.flight.begin_batch()?),
         }
-        let held = &mut self.batches[self.current].contents;
+        .contents;
         let offset = held.arena_used;
         held.arena_used += arena_bytes.next_multiple_of(self.gpu.features.uniform_alignment);
         held.commands += 1;
@@ -132,7 +102,12 @@ impl Stream {
     }
 
     fn commands(&self) -> vk::CommandBuffer {
-        self.batches[self.current].commands
+        self.open.as_ref().expect("a command has begun").commands
+    }
+
+    /// Holds something until the device is done with the last command.
+    pub fn keep(&mut self, kept: Loan) {
+        self.open.as_mut().expect("a command has begun").contents.kept.push(kept);
     }
 
     fn barrier(&mut self, for_host: bool) {
@@ -170,19 +145,34 @@ impl Stream {
         self.stamp(bindings);
     }
 
-    fn stamp(&self, bindings: &[Binding<'_>]) {
+    fn stamp(&mut self, bindings: &[Binding<'_>]) {
         for Binding { region, writes, .. } in bindings {
             let last = if *writes { &region.written } else { &region.read };
             last.store(self.epoch, Ordering::Relaxed);
+            if let Some(loan) = region.loan.as_ref().and_then(Weak::upgrade) {
+                self.keep(loan);
+            }
+        }
+    }
+
+    /// Orders the region's next command after all that are queued.
+    pub fn mark_written(&self, region: &Region) {
+        if self.open.is_some() {
+            region.written.store(self.epoch, Ordering::Relaxed);
         }
     }
 
     pub fn run(&mut self, pass: &Pass<'_>) -> Result<()> {
-        // A driver that is compiling in the background crashes if the process exits.
-        if pass.pipeline.is_unfinished.swap(false, Ordering::Relaxed) {
+        // A driver that is compiling in the background crashes if the process exits. But a
+        // queue that the host holds up, or may, must not be waited for.
+        if pass.pipeline.is_unfinished.swap(false, Ordering::Relaxed)
+            && !self.gpu.owner.is_host()
+            && !self.flight.is_held_up()?
+        {
             let offset = self.begin_command(0, 0)?;
             self.dispatch(pass.pipeline, offset, 0);
-            self.sync()?;
+            self.submit_open(None)?;
+            self.flight.wait(u64::MAX)?;
         }
         // Fewer groups than this would leave part of a large GPU idle.
         let affordable = (self.submission_cost() / pass.group_cost.max(1)).max(512);
@@ -200,7 +190,7 @@ impl Stream {
                 self.stamp(pass.bindings);
             }
 
-            let batch = &mut self.batches[self.current];
+            let batch = self.open.as_mut().expect("a command has begun");
             let fault_word = offset + fault_offset;
             batch.arena.word(fault_word).store(0, Ordering::Relaxed);
             let verdict = match pass.faults {
@@ -217,7 +207,7 @@ impl Stream {
                 first_group,
                 own_address: batch.arena.address + offset,
                 fault_address: batch.arena.address + fault_word,
-                stop_address: self.timeline.stop_address(),
+                stop_address: self.flight.timeline.stop_address(),
             };
             let start = batch.arena.host(offset).expect("the arena is host-visible");
             // SAFETY: `begin_command` reserved these bytes, and the batch is not in flight.
@@ -231,7 +221,7 @@ impl Stream {
     }
 
     fn dispatch(&mut self, pipeline: &Arc<Pipeline>, offset: u64, groups: u32) {
-        let batch = &mut self.batches[self.current];
+        let batch = self.open.as_mut().expect("a command has begun");
         let (device, compute) = (&self.gpu.device, vk::PipelineBindPoint::COMPUTE);
         let pipelines = &mut batch.contents.pipelines;
         // SAFETY: the command buffer is recording, and the batch holds the pipeline. The pool
@@ -266,7 +256,7 @@ impl Stream {
         assert!(size <= ARENA_BYTES);
         let offset = self.begin_command(size, size)?;
         self.order(&[Binding::bytes(to, true)]);
-        let arena = &self.batches[self.current].arena;
+        let arena = &self.open.as_ref().expect("a command has begun").arena;
         let start = arena.host(offset).expect("the arena is host-visible");
         // SAFETY: `begin_command` reserved these bytes, and the batch is not in flight.
         write(unsafe { std::slice::from_raw_parts_mut(start, size as usize) });
@@ -302,93 +292,51 @@ impl Stream {
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        self.timeline.stop_loops(self.cancel.load(Ordering::Relaxed));
-        let held = &self.batches[self.current].contents;
-        if held.commands == 0 || held.done_at != 0 {
-            return Ok(());
-        }
+        self.submit(None)
+    }
+
+    /// Submits the commands so far, with a link to the host if there is one.
+    pub fn submit(&mut self, link: Option<Link>) -> Result<()> {
+        self.is_held_open = false;
+        self.submit_open(link)
+    }
+
+    fn submit_open(&mut self, link: Option<Link>) -> Result<()> {
+        self.flight.pass_on_cancel();
         let done_at = self.epoch;
-        self.barrier(true);
-        let result = if self.gpu.switches.lose_after == Some(self.submissions) {
-            Err(vk::Result::ERROR_DEVICE_LOST)
-        } else {
-            // SAFETY: the command buffer is recording, and is left alone until `done_at`.
-            unsafe {
-                let ended = self.gpu.device.end_command_buffer(self.commands());
-                ended.and_then(|()| self.timeline.submit(self.commands(), done_at))
-            }
-        };
-        self.or_lose(result)?;
-        self.submissions += 1;
-        self.batches[self.current].contents.done_at = done_at;
-        self.current = (self.current + 1) % BATCHES;
-        self.retire(0)
+        match (&self.open, link) {
+            (None, None) => return self.flight.retire(),
+            (None, Some(_)) => self.epoch += 1,
+            (Some(_), _) => self.barrier(true),
+        }
+        self.flight.submit(self.open.take(), link, done_at)?;
+        self.flight.retire()
     }
 
     /// Waits until the device is done with `epoch`.
     pub fn wait(&mut self, epoch: u64) -> Result<()> {
-        if epoch <= self.completed {
+        if epoch <= self.flight.completed {
             return Ok(());
         }
-        let submitted = self.batches.iter().any(|batch| batch.contents.done_at >= epoch);
-        if !submitted {
-            self.flush()?;
+        if epoch > self.flight.timeline.submitted() {
+            self.submit_open(None)?;
         }
-        self.retire(epoch)
+        self.flight.wait(epoch)
     }
 
     pub fn sync(&mut self) -> Result<()> {
         self.flush()?;
-        self.retire(u64::MAX)
+        self.flight.wait(u64::MAX)
     }
 
-    /// Whether the host may touch the region without waiting.
+    /// Whether the device is known to be done with the region.
     pub fn is_idle(&self, region: &Region) -> bool {
-        region.last_use() <= self.completed
-    }
-
-    /// Takes back the batches that are done, oldest first, and waits for those up to `epoch`.
-    fn retire(&mut self, epoch: u64) -> Result<()> {
-        for age in 0..BATCHES {
-            let index = (self.current + age) % BATCHES;
-            let done_at = self.batches[index].contents.done_at;
-            if done_at == 0 {
-                continue;
-            }
-            let must_wait = self.completed < epoch;
-            let patience = if must_wait { POLL } else { Duration::ZERO };
-            while !self.or_lose(self.timeline.wait(done_at, patience))? {
-                if !must_wait {
-                    return Ok(());
-                }
-                self.gpu.check_process()?;
-                self.timeline.stop_loops(self.cancel.load(Ordering::Relaxed));
-            }
-            if std::mem::replace(&mut self.completed, done_at) == 0 {
-                self.gpu.process.renew_exit_hook();
-            }
-            let batch = &mut self.batches[index];
-            for (word, verdict) in std::mem::take(&mut batch.contents).faults {
-                self.faults |= batch.arena.word(word).load(Ordering::Acquire);
-                match verdict {
-                    Verdict::Report(report) => report.finish(std::mem::take(&mut self.faults)),
-                    Verdict::Fatal if self.faults != 0 => {
-                        let cut = error!(
-                            Limit,
-                            "the Vulkan driver cut a loop short; make a new context on another device"
-                        );
-                        return Err(self.lost.insert(cut).clone());
-                    }
-                    Verdict::Later | Verdict::Fatal => {}
-                }
-            }
-        }
-        Ok(())
+        region.last_use() <= self.flight.completed
     }
 
     /// The barriers and the submissions so far.
     #[cfg(test)]
     pub fn counts(&self) -> (u64, u64) {
-        (self.epoch - 1 - self.submissions, self.submissions)
+        (self.epoch - 1 - self.flight.submissions, self.flight.submissions)
     }
 }

@@ -14,12 +14,31 @@ use super::process::InFlight;
 use crate::error::Result;
 
 const PATIENCE_AT_EXIT: Duration = Duration::from_secs(20);
+/// A host that exits may never signal what the queue waits for.
+const PATIENCE_WITH_HOST: Duration = Duration::from_secs(1);
+
+/// A value of one of the host's timeline semaphores.
+#[derive(Clone, Copy)]
+pub struct Point {
+    pub semaphore: vk::Semaphore,
+    pub value: u64,
+}
+
+/// What a submission has to do with the host's work.
+#[derive(Clone, Copy)]
+pub enum Link {
+    /// It holds back later submissions too.
+    Wait(Point),
+    Signal(Point),
+}
 
 pub struct Timeline {
     gpu: Arc<Gpu>,
     semaphore: vk::Semaphore,
     /// The value that the last submission signals.
     submitted: AtomicU64,
+    /// That of the last submission that waits for the host.
+    gate: AtomicU64,
     stop: Arc<Block>,
     /// Nobody will read the results, so loops stay stopped.
     abandoned: AtomicBool,
@@ -34,8 +53,9 @@ impl Timeline {
         let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
         // SAFETY: timeline semaphores are enabled.
         let semaphore = unsafe { gpu.device.create_semaphore(&info, None) }?;
-        let (submitted, abandoned) = Default::default();
-        let timeline = Arc::new(Self { gpu: gpu.clone(), semaphore, submitted, stop, abandoned });
+        let (submitted, gate, abandoned) = Default::default();
+        let timeline =
+            Arc::new(Self { gpu: gpu.clone(), semaphore, submitted, gate, stop, abandoned });
         gpu.process.watch(Arc::<Self>::downgrade(&timeline));
         Ok(timeline)
     }
@@ -43,18 +63,51 @@ impl Timeline {
     /// # Safety
     /// `commands` is executable, all that it uses lives until the timeline reaches `value`, and
     /// `value` is above every earlier one.
-    pub unsafe fn submit(&self, commands: vk::CommandBuffer, value: u64) -> VkResult<()> {
-        let (commands, semaphores, values) = ([commands], [self.semaphore], [value]);
-        let mut values =
-            vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&values);
+    pub unsafe fn submit(
+        &self,
+        commands: Option<vk::CommandBuffer>,
+        link: Option<Link>,
+        value: u64,
+    ) -> VkResult<()> {
+        let own = Point { semaphore: self.semaphore, value };
+        let (host, waits, signals) = match link {
+            None => (own, 0..0, 1..2),
+            Some(Link::Wait(host)) => (host, 0..1, 1..2),
+            Some(Link::Signal(host)) => (host, 0..0, 0..2),
+        };
+        let (semaphores, values) = ([host.semaphore, own.semaphore], [host.value, own.value]);
+        let mut values = vk::TimelineSemaphoreSubmitInfo::default()
+            .wait_semaphore_values(&values[waits.clone()])
+            .signal_semaphore_values(&values[signals.clone()]);
+        let stages = [vk::PipelineStageFlags::ALL_COMMANDS];
         let work = vk::SubmitInfo::default()
-            .command_buffers(&commands)
-            .signal_semaphores(&semaphores)
+            .wait_semaphores(&semaphores[waits.clone()])
+            .wait_dst_stage_mask(&stages[waits.clone()])
+            .command_buffers(commands.as_slice())
+            .signal_semaphores(&semaphores[signals])
             .push_next(&mut values);
         // SAFETY: the caller's promise.
         unsafe { self.gpu.submit(work) }?;
         self.submitted.store(value, Ordering::Release);
+        if !waits.is_empty() {
+            self.gate.store(value, Ordering::Release);
+        }
         Ok(())
+    }
+
+    pub fn submitted(&self) -> u64 {
+        self.submitted.load(Ordering::Acquire)
+    }
+
+    pub fn gate(&self) -> u64 {
+        self.gate.load(Ordering::Acquire)
+    }
+
+    pub fn reached(&self) -> VkResult<u64> {
+        // SAFETY: the semaphore is this device's, and a timeline.
+        let value = unsafe { self.gpu.device.get_semaphore_counter_value(self.semaphore) }?;
+        // The work did not get there: a driver may end all waits in this way when it gives up.
+        if value > self.submitted() { Err(vk::Result::ERROR_DEVICE_LOST) } else { Ok(value) }
     }
 
     /// Whether the timeline reached `value` in time.
@@ -70,7 +123,7 @@ impl Timeline {
 
     /// Whether work is still running after `patience`. A lost device runs none.
     pub fn is_busy_after(&self, patience: Duration) -> bool {
-        self.wait(self.submitted.load(Ordering::Acquire), patience) == Ok(false)
+        self.wait(self.submitted(), patience) == Ok(false)
     }
 
     pub fn stop_address(&self) -> u64 {
@@ -91,7 +144,9 @@ impl Timeline {
 impl InFlight for Timeline {
     fn settle(&self) {
         self.abandon();
-        self.is_busy_after(PATIENCE_AT_EXIT);
+        if self.wait(self.gate(), PATIENCE_WITH_HOST) == Ok(true) {
+            self.is_busy_after(PATIENCE_AT_EXIT);
+        }
     }
 }
 

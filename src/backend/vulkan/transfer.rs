@@ -77,7 +77,13 @@ impl Staging {
         let (dtype, target) = (buffer.dtype, region(buffer));
         let (stride, piece_bytes) = self.sizes(dtype);
         let bytes = buffer.len * stride;
-        if target.host().is_some() && (stream.is_idle(target) || bytes > INLINE_BYTES) {
+        // The host's work may still read what was once exported from here, and waiting for it could
+        // deadlock.
+        let is_held_up = stream.flight.is_held_up()?;
+        if !is_held_up
+            && target.host().is_some()
+            && (stream.is_idle(target) || bytes > INLINE_BYTES)
+        {
             stream.wait(target.last_use())?;
             // SAFETY: the device is done with the region.
             encode(dtype, host, unsafe { mapped(target, bytes) });
@@ -85,6 +91,16 @@ impl Staging {
         }
         if bytes <= INLINE_BYTES {
             return stream.upload(target, bytes as u64, |device| encode(dtype, host, device));
+        }
+        if is_held_up {
+            let size = bytes as u64;
+            let stage =
+                Region::new(Block::new(&self.gpu, size, MemoryLocation::GpuToCpu)?, 0, size);
+            // SAFETY: the stage is new.
+            encode(dtype, host, unsafe { mapped(&stage, bytes) });
+            stream.copy((&stage, 0), (target, 0), size)?;
+            stream.keep(stage.block);
+            return Ok(());
         }
         for (index, piece) in host.chunks(piece_bytes).enumerate() {
             let (stage, bytes) = (&self.stages[self.next], piece.len() / dtype.size() * stride);

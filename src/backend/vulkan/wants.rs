@@ -26,7 +26,7 @@ pub enum Feature {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Need {
+enum Need {
     Required,
     Optional,
     /// Vulkan demands it of whoever uses a device that has it.
@@ -51,12 +51,12 @@ macro_rules! home {
     };
 }
 
-pub struct Want {
+struct Want {
     feature: Feature,
     /// As the specification spells it; empty if there is only an extension.
-    pub name: &'static str,
-    pub need: Need,
-    pub extensions: &'static [&'static CStr],
+    name: &'static str,
+    need: Need,
+    extensions: &'static [&'static CStr],
     /// The structure to add comes first. A second is that of a whole version of Vulkan, which
     /// must not stand in one chain with the first.
     homes: &'static [Home],
@@ -73,7 +73,7 @@ const OPTIONAL: Want = Want {
 };
 const REQUIRED: Want = Want { need: Need::Required, ..OPTIONAL };
 
-pub const WANTS: &[Want] = &[
+const WANTS: &[Want] = &[
     Want {
         feature: Feature::Int64,
         name: "shaderInt64",
@@ -188,6 +188,34 @@ const MEMORY_MODEL: [&[Home]; 2] = [
 /// More structures than Vulkan has; a longer chain is a ring.
 const LONGEST_CHAIN: usize = 4096;
 
+/// One feature or extension, for the host to see.
+pub struct Wanted {
+    pub name: &'static str,
+    pub is_extension: bool,
+    pub is_required: bool,
+}
+
+pub fn wanted() -> Vec<Wanted> {
+    let mut all: Vec<Wanted> = Vec::new();
+    for want in WANTS {
+        let extensions = want.extensions.iter().flat_map(|name| name.to_str());
+        for name in extensions.chain([want.name]) {
+            if !name.is_empty() && all.iter().all(|known| known.name != name) {
+                let is_required = want.need == Need::Required;
+                all.push(Wanted { name, is_extension: name != want.name, is_required });
+            }
+        }
+    }
+    all
+}
+
+/// Features and their extensions as `vkCreateDevice` takes them, with no queue yet.
+pub struct Request {
+    pub info: vk::DeviceCreateInfo<'static>,
+    /// What `info` points to.
+    _room: Vec<u64>,
+}
+
 /// Some of the [`WANTS`].
 #[derive(Clone, Copy, Debug)]
 pub struct FeatureSet(u64);
@@ -229,15 +257,14 @@ impl FeatureSet {
         let listed = unsafe { instance.enumerate_device_extension_properties(physical) };
         let listed = listed.unwrap_or_default();
         let is_listed = |&name| listed.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
-        Self::of(|want| want.extensions.iter().all(is_listed)).request(|info| {
-            // SAFETY: the chain is `request`'s own, starts with the structure that the query
-            // takes, and holds only structures whose extensions the device has.
-            unsafe {
-                instance
-                    .get_physical_device_features2(physical, &mut *info.p_next.cast_mut().cast());
-                Self::read(&info)
-            }
-        })
+        let Request { info, .. } =
+            &Self::of(|want| want.extensions.iter().all(is_listed)).request();
+        // SAFETY: the chain is the request's own, starts with the structure that the query takes,
+        // and holds only structures whose extensions the device has.
+        unsafe {
+            instance.get_physical_device_features2(physical, &mut *info.p_next.cast_mut().cast());
+            Self::read(info)
+        }
     }
 
     /// What a device that is made from `info` has.
@@ -265,13 +292,12 @@ impl FeatureSet {
         })
     }
 
-    /// Calls `create` with these features and their extensions, and no queue yet.
-    pub fn request<T>(self, create: impl FnOnce(vk::DeviceCreateInfo<'_>) -> T) -> T {
+    pub fn request(self) -> Request {
         let mut info = vk::DeviceCreateInfo::default();
         let mut room = vec![0; room_words(0)];
         // SAFETY: `info` points to nothing yet, and `room` outlives it.
         unsafe { self.add_to(&mut info, &mut room) }.expect("an empty request has room");
-        create(info)
+        Request { info, _room: room }
     }
 
     /// Turns these on in the chain of `info`, and puts what that lacks in `room`.
@@ -343,11 +369,13 @@ const CORE: vk::StructureType = vk::StructureType::PHYSICAL_DEVICE_FEATURES_2;
 const CORE_OFFSET: usize = offset_of!(vk::PhysicalDeviceFeatures2<'_>, features);
 
 /// Enough for every want, beside so many extensions of the host's.
-fn room_words(extensions: usize) -> usize {
-    let words = |want: &Want| {
-        want.extensions.len() + want.homes.first().map_or(0, |home| home.size.div_ceil(8))
-    };
-    extensions + WANTS.iter().map(words).sum::<usize>()
+pub const fn room_words(extensions: usize) -> usize {
+    let (mut words, mut wants) = (extensions, WANTS);
+    while let [want, rest @ ..] = wants {
+        let structure = if let [home, ..] = want.homes { home.size.div_ceil(8) } else { 0 };
+        (words, wants) = (words + want.extensions.len() + structure, rest);
+    }
+    words
 }
 
 // Each function from here on needs the pointers in `info` to be valid, or null.

@@ -31,6 +31,9 @@ pub enum Source {
     /// Zero, which the driver's compiler cannot know.
     Zero,
     FirstGroup,
+    /// Rounds a count of lanes down to those that go four at a time: none, unless every binding is
+    /// aligned for it.
+    QuadMask,
     WideParam(u32),
     /// Of a binding.
     Address(u32),
@@ -44,7 +47,7 @@ impl Source {
     pub fn dtype(self) -> DType {
         match self {
             Self::Number(_) | Self::Reciprocal(_) | Self::Logarithm(_) => DType::U32,
-            Self::Zero | Self::FirstGroup => DType::U32,
+            Self::Zero | Self::FirstGroup | Self::QuadMask => DType::U32,
             Self::WideParam(_) | Self::Address(_) => DType::U64,
             Self::OwnAddress | Self::FaultAddress | Self::StopAddress => DType::U64,
         }
@@ -98,6 +101,10 @@ impl Inputs<'_> {
             Source::Logarithm(number) => self.number(number).next_power_of_two().ilog2().into(),
             Source::Zero => 0,
             Source::FirstGroup => self.first_group.into(),
+            Source::QuadMask => {
+                let is_aligned = |it: &Binding<'_>| it.region.address().is_multiple_of(16);
+                if self.bindings.iter().all(is_aligned) { (!3_u32).into() } else { 0 }
+            }
             Source::WideParam(index) => self.params[index as usize],
             Source::Address(index) => self.bindings[index as usize].region.address(),
             Source::OwnAddress => self.own_address,

@@ -104,12 +104,13 @@ impl<'m> Emitter<'m> {
         let (module, kernel, profile) = (self.module, self.kernel, self.profile);
         let share = Share::new(module, kernel.folding.unwrap_or(Folding::Whole));
         if profile.has_quads {
-            let whole_quads = share.end & !3;
+            let whole_quads = share.end & module.argument(Source::QuadMask);
             module.count(share.first * 4, whole_quads, share.stride * 4, |step| {
                 self.four_lanes(share.lane(step));
             });
-            let step = whole_quads + share.first;
-            module.when(step.lt(share.end), || self.one_lane(share.lane(step)));
+            module.count(whole_quads + share.first, share.end, share.stride, |step| {
+                self.one_lane(share.lane(step));
+            });
         } else if profile.has_runs {
             module.count(share.first, share.end, share.stride, |step| {
                 self.one_lane(share.lane(step))

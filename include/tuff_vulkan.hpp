@@ -1,0 +1,133 @@
+// Tuff on the host's Vulkan device, for C++17: a header-only layer over tuff_vulkan.h, which states
+// the rules. docs/host-device.md is the manual.
+
+#ifndef TUFF_VULKAN_HPP
+#define TUFF_VULKAN_HPP
+
+#include <mutex>
+
+#include "tuff.hpp"
+#include "tuff_vulkan.h"
+
+namespace tuff::vulkan {
+
+/// The fields of `tuff_vulkan_device`, each at its default.
+using Device = detail::Sized<tuff_vulkan_device>;
+
+/// A feature or a device extension, as the specification spells it.
+struct Feature {
+  std::string name;
+  bool is_extension;
+  bool is_required;
+};
+
+/// All that Tuff wants of a device.
+inline std::vector<Feature> features() {
+  std::uint64_t count = 0;
+  check(tuff_vulkan_feature_count(&count));
+  std::vector<Feature> all;
+  for (std::uint64_t i = 0; i < count; ++i) {
+    detail::Sized<tuff_vulkan_feature> info;
+    check(tuff_vulkan_feature_describe(i, &info));
+    all.push_back({info.name, info.is_extension != 0, info.is_required != 0});
+  }
+  return all;
+}
+
+enum class Features : bool { required, all };
+
+/// Adds what Tuff wants to `info`, before the device is made. That then points into the result,
+/// which must last as long as it is used.
+[[nodiscard]] inline Owner add_features(const Device& device, VkDeviceCreateInfo& info,
+                                        Features which = Features::all) {
+  const auto room = std::make_shared<std::vector<std::uint8_t>>(TUFF_VULKAN_ROOM_BYTES);
+  check(tuff_vulkan_add_features(&device, &info, which == Features::all, room->data(),
+                                 room->size()));
+  return room;
+}
+
+/// A context on the host's device, with the callbacks that `device` has.
+inline Context context(const Device& device, const ContextOptions& options = {}) {
+  return Context(Handle(tuff_vulkan_context_create(&device, &options)));
+}
+
+/// The same, with `queue_mutex` held around each submission. Tuff drops `owner` once the device may
+/// be destroyed.
+template <class Mutex>
+Context context(Device device, Mutex& queue_mutex, Owner owner, const ContextOptions& options = {}) {
+  using Lender = std::pair<Mutex*, Owner>;
+  device.lock_queue = [](void* lender) noexcept { static_cast<Lender*>(lender)->first->lock(); };
+  device.unlock_queue = [](void* lender) noexcept { static_cast<Lender*>(lender)->first->unlock(); };
+  device.payload = new Lender(&queue_mutex, std::move(owner));
+  device.destroy = detail::destroy<Lender>;
+  return context(device, options);
+}
+
+/// The device and the queue of any Vulkan context, which last as long as it does.
+inline Device describe(const Context& context) {
+  Device device;
+  check(tuff_vulkan_context_describe(context.handle(), &device));
+  return device;
+}
+
+/// The lock of a context's queue, for `std::lock_guard`. Its holder must not call Tuff.
+class QueueMutex {
+ public:
+  explicit QueueMutex(const Context& context) : device_(describe(context)) {}
+  void lock() const { device_.lock_queue(device_.payload); }
+  void unlock() const { device_.unlock_queue(device_.payload); }
+
+ private:
+  Device device_;
+};
+
+/// An array of rank 1 that reads `count` elements of `buffer` where they are, with no copy. They
+/// must stay as they are until Tuff drops `owner`, or until a `signal` that follows `unwrap`.
+template <class T>
+Array<T> wrap(const Context& context, VkBuffer buffer, VkDeviceSize offset, std::uint64_t count,
+              Owner owner = nullptr) {
+  return Array<T>(Handle(tuff_vulkan_wrap(context.handle(), dtype_of<T>, buffer, offset, count,
+                                          new Owner(std::move(owner)), detail::destroy<Owner>)));
+}
+
+/// Computes `array`, and has the device copy it into the `bytes` of `buffer` from `offset` on.
+inline void eval_into(const AnyArray& array, VkBuffer buffer, VkDeviceSize offset,
+                      VkDeviceSize bytes) {
+  const Handle placed = array.handle_in(context_of(array).handle());
+  check(tuff_vulkan_eval_into(placed.get(), buffer, offset, bytes));
+}
+
+/// An array's memory, lent for the host to read after a `signal`. It stays as it is while this or a
+/// copy lasts: keep one until the host's work on it is done, or has been given to `wait`.
+class Export {
+ public:
+  /// Computes `array`, without waiting.
+  explicit Export(const AnyArray& array)
+      : handle_(tuff_vulkan_export(array.handle_in(context_of(array).handle()).get())) {
+    check(tuff_vulkan_buffer_describe(handle_.get(), &info_));
+  }
+
+  tuff_vulkan_buffer handle() const noexcept { return handle_.get(); }
+  VkBuffer buffer() const noexcept { return info_.buffer; }
+  VkDeviceSize offset() const noexcept { return info_.offset; }
+  VkDeviceSize bytes() const noexcept { return info_.bytes; }
+  VkDeviceAddress address() const noexcept { return info_.address; }
+
+ private:
+  Handle handle_;
+  detail::Sized<tuff_vulkan_buffer_info> info_;
+};
+
+/// Makes what is evaluated from now on wait, on the device, for a timeline semaphore.
+inline void wait(const Context& context, VkSemaphore semaphore, std::uint64_t value) {
+  check(tuff_vulkan_wait(context.handle(), semaphore, value));
+}
+
+/// Submits what has been evaluated, and sets a timeline semaphore when that is done.
+inline void signal(const Context& context, VkSemaphore semaphore, std::uint64_t value) {
+  check(tuff_vulkan_signal(context.handle(), semaphore, value));
+}
+
+}  // namespace tuff::vulkan
+
+#endif

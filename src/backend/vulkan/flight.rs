@@ -1,0 +1,179 @@
+//! The batches that have been submitted, and the waits for them.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use ash::prelude::VkResult;
+use ash::vk;
+
+use super::batch::{Batch, Verdict};
+use super::pipeline::Layout;
+use super::timeline::{Link, Timeline};
+use crate::error::{Error, Result, ensure, error};
+
+const BATCHES: usize = 4;
+/// While the queue waits for the host, which may be about to signal on this very thread.
+const BATCHES_WHILE_HELD_UP: usize = 64;
+/// How often a wait looks at the cancel flag.
+const POLL: Duration = Duration::from_millis(10);
+/// How long a cancelled wait gives the host to signal, since the request may be an old one.
+const GRACE: Duration = Duration::from_secs(1);
+
+/// Must be dropped only when the device is idle.
+pub struct Flight {
+    layout: Arc<Layout>,
+    pub timeline: Arc<Timeline>,
+    cancel: Arc<AtomicBool>,
+    /// The oldest first.
+    submitted: VecDeque<Batch>,
+    spare: Vec<Batch>,
+    /// The device is known to be done with this epoch.
+    pub completed: u64,
+    /// What the retired dispatches of an unfinished launch found.
+    faults: u32,
+    pub submissions: u64,
+    lost: Option<Error>,
+}
+
+impl Flight {
+    pub fn new(layout: &Arc<Layout>, cancel: Arc<AtomicBool>) -> Result<Self> {
+        Ok(Self {
+            layout: layout.clone(),
+            timeline: Timeline::new(&layout.gpu)?,
+            cancel,
+            submitted: VecDeque::new(),
+            spare: (0..BATCHES).map(|_| Batch::new(layout)).collect::<Result<_>>()?,
+            completed: 0,
+            faults: 0,
+            submissions: 0,
+            lost: None,
+        })
+    }
+
+    pub fn check(&self) -> Result<()> {
+        self.layout.gpu.check_process()?;
+        self.lost.clone().map_or(Ok(()), Err)
+    }
+
+    /// Any failure here drops commands that callers were told had been taken, so it is final.
+    fn or_lose<T>(&mut self, result: VkResult<T>) -> Result<T> {
+        result.map_err(|cause| {
+            let lost = error!(Device, "the Vulkan device is lost ({cause:?}); make a new context");
+            self.lost.insert(lost).clone()
+        })
+    }
+
+    /// Whether the queue has yet to pass a wait for the host's semaphore.
+    pub fn is_held_up(&mut self) -> Result<bool> {
+        if self.completed < self.timeline.gate() {
+            self.retire()?;
+        }
+        Ok(self.completed < self.timeline.gate())
+    }
+
+    /// An empty batch that is recording. It waits for one if need be.
+    pub fn begin_batch(&mut self) -> Result<Batch> {
+        if self.is_held_up()?
+            && self.spare.is_empty()
+            && self.submitted.len() < BATCHES_WHILE_HELD_UP
+        {
+            self.spare.extend(Batch::new(&self.layout));
+        }
+        if self.spare.is_empty() {
+            // Giving up here would leave a launch half recorded.
+            self.wait_for(self.submitted[0].contents.done_at, Duration::MAX)?;
+        }
+        let batch = self.spare.pop().expect("a batch has been retired");
+        // SAFETY: a spare batch is not in flight.
+        self.or_lose(unsafe { batch.begin() })?;
+        Ok(batch)
+    }
+
+    /// Submits a batch that is recording, a link with the host, or both. `done_at` is above every
+    /// earlier one.
+    pub fn submit(&mut self, batch: Option<Batch>, link: Option<Link>, done_at: u64) -> Result<()> {
+        let gpu = &self.layout.gpu;
+        let commands = batch.as_ref().map(|batch| batch.commands);
+        let result = if gpu.switches.lose_after == Some(self.submissions) {
+            Err(vk::Result::ERROR_DEVICE_LOST)
+        } else {
+            // SAFETY: the command buffer is recording, and is left alone until `done_at`.
+            unsafe {
+                let ended = commands.map_or(Ok(()), |it| gpu.device.end_command_buffer(it));
+                ended.and_then(|()| self.timeline.submit(commands, link, done_at))
+            }
+        };
+        if let Some(mut batch) = batch {
+            batch.contents.done_at = done_at;
+            self.submitted.push_back(batch);
+        }
+        self.or_lose(result)?;
+        self.submissions += 1;
+        Ok(())
+    }
+
+    /// Tells running loops whether to stop.
+    pub fn pass_on_cancel(&self) -> bool {
+        let is_cancelled = self.cancel.load(Ordering::Relaxed);
+        self.timeline.stop_loops(is_cancelled);
+        is_cancelled
+    }
+
+    /// Waits until the device is done with `epoch`, or with all that has been submitted.
+    pub fn wait(&mut self, epoch: u64) -> Result<()> {
+        self.wait_for(epoch, GRACE)
+    }
+
+    fn wait_for(&mut self, epoch: u64, grace: Duration) -> Result<()> {
+        let (epoch, mut cancelled_at) = (epoch.min(self.timeline.submitted()), None);
+        while self.completed < epoch && !self.or_lose(self.timeline.wait(epoch, POLL))? {
+            self.layout.gpu.check_process()?;
+            if self.pass_on_cancel() && self.is_held_up()? {
+                ensure!(
+                    cancelled_at.get_or_insert_with(Instant::now).elapsed() < grace,
+                    Cancelled,
+                    "the wait was cancelled while the device waits for the host's semaphore; \
+                     signal it"
+                );
+            }
+        }
+        self.retire()
+    }
+
+    /// Takes back the batches that are done.
+    pub fn retire(&mut self) -> Result<()> {
+        if self.completed == self.timeline.submitted() {
+            return Ok(());
+        }
+        let reached = self.or_lose(self.timeline.reached())?;
+        if std::mem::replace(&mut self.completed, reached) == 0 && reached > 0 {
+            self.layout.gpu.process.renew_exit_hook();
+        }
+        while self.submitted.front().is_some_and(|batch| batch.contents.done_at <= reached) {
+            let mut batch = self.submitted.pop_front().expect("there is a first");
+            for (word, verdict) in std::mem::take(&mut batch.contents).faults {
+                self.faults |= batch.arena.word(word).load(Ordering::Acquire);
+                match verdict {
+                    Verdict::Report(report) => report.finish(std::mem::take(&mut self.faults)),
+                    Verdict::Fatal if self.faults != 0 => {
+                        let cut = error!(
+                            Limit,
+                            "the Vulkan driver cut a loop short; make a new context on another device"
+                        );
+                        return Err(self.lost.insert(cut).clone());
+                    }
+                    Verdict::Later | Verdict::Fatal => {}
+                }
+            }
+            self.spare.push(batch);
+        }
+        Ok(())
+    }
+
+    /// Frees the batches that were made while the queue was held up. The device must be idle.
+    pub fn trim(&mut self) {
+        self.spare.truncate(BATCHES);
+    }
+}

@@ -1,0 +1,105 @@
+//! Arrays in memory that the host lends, and arrays whose memory the host uses.
+
+use std::any::Any;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use super::context::{Named, Object};
+use super::handles::Handle;
+use super::session::Session;
+use crate::backend::vulkan::{Exported, Vulkan};
+use crate::buffer::{Borrowed, Buffer, Doubt, Loan, Stored};
+use crate::dtype::DType;
+use crate::error::{Result, bail, ensure, error};
+use crate::graph::{NodeId, Shape};
+
+impl Object for Exported {}
+
+impl Named for Exported {
+    const KIND: &'static str = "an exported buffer";
+}
+
+impl Session<'_> {
+    pub fn vulkan(&mut self) -> Result<&mut Vulkan> {
+        let device: &mut dyn Any = &mut *self.state().device;
+        device.downcast_mut().ok_or_else(|| {
+            error!(Unsupported, "the context is on the CPU; make one on a Vulkan device")
+        })
+    }
+
+    /// An array of rank 1 with the buffer's elements.
+    pub fn adopt_buffer(&mut self, buffer: Buffer) -> Result<NodeId> {
+        let shape = Shape::new(&[buffer.len])?;
+        self.data(Stored::new(buffer), shape)
+    }
+
+    /// `bytes` stay as they are, and where they are, while `loan` lives.
+    pub fn wrap_host(&mut self, dtype: DType, bytes: &[u8], loan: Loan) -> Result<NodeId> {
+        let size = dtype.size();
+        ensure!(
+            bytes.is_empty() || bytes.as_ptr().addr().is_multiple_of(size),
+            InvalidArgument,
+            "the address of {dtype} must be a multiple of {size}; align it, or use tuff_from_host"
+        );
+        ensure!(
+            dtype != DType::Bool || bytes.iter().fold(0, |all, byte| all | byte) <= 1,
+            InvalidArgument,
+            "a wrapped bool must be 0 or 1; tuff_from_host takes any byte"
+        );
+        let device = &mut self.state().device;
+        let elements = Some(NonNull::from(bytes)).filter(|elements| !elements.is_empty());
+        let buffer = match elements.and_then(|elements| device.view_host_memory(dtype, elements)) {
+            Some(view) => Borrowed::buffer(view, loan),
+            None => {
+                let copy = device.allocate(dtype, bytes.len() / size)?;
+                device.write(&copy, bytes)?;
+                Borrowed::buffer(copy, Arc::new(()))
+            }
+        };
+        self.adopt_buffer(buffer)
+    }
+
+    /// Releases a wrapped array, and moves whatever still needs its elements to a copy.
+    pub fn unwrap_array(&mut self, array: Handle) -> Result<()> {
+        let node = self.array(array)?;
+        let buffer = self[node].stored.as_ref().map(|stored| stored.buffer.clone());
+        let Some((buffer, borrowed)) = buffer.as_ref().and_then(|it| Some((it, it.borrowed()?)))
+        else {
+            bail!(InvalidArgument, "the array is not a wrapped one, nor a reshaping of one");
+        };
+        // Taken first, so that a lack of memory changes nothing.
+        let copy = self.state().device.allocate(buffer.dtype, buffer.len)?;
+        self.release_handle(array);
+        self.end_call();
+        self.sweep();
+        if Arc::strong_count(buffer) > 1 && borrowed.is_on_loan() {
+            self.state().device.copy(buffer, &copy)?;
+            borrowed.end_loan(copy);
+        }
+        Ok(())
+    }
+
+    /// Computes an array and waits for it. Fails if reading it would.
+    pub fn verify(&mut self, node: NodeId) -> Result<()> {
+        self.evaluate(&[node])?;
+        self.state().device.sync()?;
+        self[node].stored.clone().map_or(Ok(()), |stored| self.check_faults(&stored))
+    }
+
+    /// Computes an array into memory without waiting, so it fails only for faults that are known.
+    pub fn buffer_of(&mut self, node: NodeId) -> Result<Arc<Buffer>> {
+        self.evaluate(&[node])?;
+        if let Some(value) = self.literal_value(node) {
+            let len = self[node].shape.len();
+            let device = &mut self.state().device;
+            let buffer = device.allocate(value.dtype, len)?;
+            device.fill(&buffer, value)?;
+            return Ok(Arc::new(buffer));
+        }
+        let stored = self[node].stored.clone().expect("an evaluated array has a value");
+        let is_known = |doubt: &&Doubt| doubt.faults().is_some();
+        let doubts = stored.doubts.iter().filter(is_known).cloned().collect();
+        self.check_faults(&Stored { buffer: stored.buffer.clone(), doubts })?;
+        Ok(stored.buffer.clone())
+    }
+}
