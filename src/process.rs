@@ -1,13 +1,22 @@
 //! Tells a process from its forks.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use crate::error::{Result, error};
 
-/// Differs between a process and each of its descendants.
+/// Differs between a process and each of its descendants, which a process id need not.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Generation(u32);
+pub struct Generation(u64);
+
+static FORKS: AtomicU64 = AtomicU64::new(0);
 
 pub fn generation() -> Generation {
-    Generation(std::process::id())
+    Generation(FORKS.load(Ordering::Relaxed))
+}
+
+/// Called in the child of a fork, while it has one thread.
+pub fn note_fork() {
+    FORKS.fetch_add(1, Ordering::Relaxed);
 }
 
 /// A number that no other process draws.

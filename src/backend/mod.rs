@@ -3,6 +3,9 @@
 pub mod cpu;
 pub mod vulkan;
 
+mod per_process;
+pub mod shortage;
+
 #[cfg(test)]
 mod tests;
 
@@ -25,7 +28,7 @@ pub struct Options {
     pub memory_limit: Option<u64>,
     /// The most threads that the CPU back end uses; all cores if `None`.
     pub threads: Option<usize>,
-    /// While this is set, loops end early and their launch reports [`FaultReport::CANCELLED`].
+    /// While this is set, work may end early; its launch then reports [`FaultReport::CANCELLED`].
     pub cancel: Arc<AtomicBool>,
 }
 

@@ -1,4 +1,4 @@
-//! Carries the list of contexts safely across `fork`.
+//! The one place that notices `fork`. It carries the list of contexts safely across.
 
 use std::cell::Cell;
 
@@ -17,6 +17,7 @@ extern "C" fn in_parent() {
 }
 
 extern "C" fn in_child() {
+    crate::process::note_fork();
     if let Ok(Some(paused)) = PAUSED.try_with(Cell::take) {
         paused.resume_in_child();
     }

@@ -6,10 +6,11 @@
 use std::any::Any;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use super::isa::IeeeMode;
+use crate::backend::per_process::PerProcess;
 
 /// About how many nanoseconds of work repay waking a helper.
 const WORK_PER_THREAD: u64 = 30_000;
@@ -90,30 +91,19 @@ fn cores() -> usize {
 }
 
 struct Helpers {
-    process: u32,
     pool: rayon::ThreadPool,
     pending: AtomicUsize,
 }
 
-/// This process's helpers, or `None` if the system will start no threads. No lock guards them,
-/// since a fork could copy it while it is held.
+/// This process's helpers, or `None` if the system will start no threads.
 fn helpers() -> Option<&'static Helpers> {
-    static CURRENT: AtomicPtr<Helpers> = AtomicPtr::new(std::ptr::null_mut());
-    let process = std::process::id();
-    loop {
-        let current = CURRENT.load(Ordering::Acquire);
-        // SAFETY: what has been published is never freed.
-        if let Some(helpers) = unsafe { current.as_ref() }.filter(|h| h.process == process) {
-            return Some(helpers);
-        }
+    static HELPERS: PerProcess<Helpers> = PerProcess::new();
+    let start = || {
         let builder = rayon::ThreadPoolBuilder::new().num_threads(cores() - 1);
-        let pool = builder.thread_name(|index| format!("tuff-{index}")).build().ok()?;
-        let new = Box::into_raw(Box::new(Helpers { process, pool, pending: 0.into() }));
-        if CURRENT.compare_exchange(current, new, Ordering::AcqRel, Ordering::Acquire).is_err() {
-            // SAFETY: it came from a box, and no other thread has seen it.
-            drop(unsafe { Box::from_raw(new) });
-        }
-    }
+        let pool = builder.thread_name(|index| format!("tuff-{index}")).build();
+        pool.map(|pool| Helpers { pool, pending: 0.into() })
+    };
+    HELPERS.get_or_make(start).ok()
 }
 
 type Work<'a> = &'a (dyn Fn(usize) + Sync);

@@ -1,10 +1,13 @@
 //! The two events after which the driver must not be called: `fork`, and `exit`.
 
+use std::convert::Infallible;
 use std::ptr;
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
+
+use crate::backend::per_process::PerProcess;
 
 /// How long `exit` waits for other threads to come out of the driver.
 const PATIENCE_WITH_CALLS: Duration = Duration::from_secs(2);
@@ -39,7 +42,7 @@ impl Drop for Call {
     }
 }
 
-static CURRENT: AtomicPtr<Process> = AtomicPtr::new(ptr::null_mut());
+static CURRENT: PerProcess<Process> = PerProcess::new();
 
 static AFTER_BACKGROUND: OnceLock<fn()> = OnceLock::new();
 
@@ -50,19 +53,8 @@ pub fn after_background_drops(deliver: fn()) {
 
 impl Process {
     pub fn current() -> &'static Self {
-        if CURRENT.load(Ordering::Acquire).is_null() {
-            let fresh = Box::leak(Box::<Self>::default());
-            let none = ptr::null_mut();
-            if CURRENT.compare_exchange(none, fresh, Ordering::AcqRel, Ordering::Acquire).is_ok() {
-                // SAFETY: the handler only stores to an atomic, which is allowed after a fork.
-                #[cfg(unix)]
-                unsafe {
-                    libc::pthread_atfork(None, None, Some(forget_parent))
-                };
-            }
-        }
-        // SAFETY: the pointer is to a leaked box, and is cleared only in a child's single thread.
-        unsafe { &*CURRENT.load(Ordering::Acquire) }
+        let Ok(current) = CURRENT.get_or_make(|| Ok::<_, Infallible>(Self::default()));
+        current
     }
 
     /// Check `is_running` after this, so that `exit` sees the call or the call sees `exit`.
@@ -72,7 +64,7 @@ impl Process {
     }
 
     pub fn is_parent(&self) -> bool {
-        !ptr::eq(self, CURRENT.load(Ordering::Acquire))
+        CURRENT.get().is_none_or(|current| !ptr::eq(self, current))
     }
 
     /// Whether the driver's objects that this process made can still be used.
@@ -114,11 +106,6 @@ impl Process {
         watched.threads.retain(|thread| !thread.is_finished());
         watched.threads.extend(spawned);
     }
-}
-
-#[cfg(unix)]
-extern "C" fn forget_parent() {
-    CURRENT.store(ptr::null_mut(), Ordering::Release);
 }
 
 extern "C" fn settle_all() {

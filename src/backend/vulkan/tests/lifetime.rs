@@ -93,6 +93,7 @@ fn the_child_of_a_fork_is_refused_and_starts_afresh() {
     // SAFETY: the child leaves through `_exit`, and no other thread is inside a library.
     let child = unsafe { libc::fork() };
     if child == 0 {
+        crate::process::note_fork();
         let checks = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
             assert!(device.read(&buffers[1], &mut [0; 40]).unwrap_err().message.contains("fork"));
             drop((device, buffers, program));
