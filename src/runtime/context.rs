@@ -74,6 +74,7 @@ pub trait Named: Object {
 }
 
 pub fn create(device: Option<&str>, options: &Options, settings: Settings) -> Result<Handle> {
+    crate::backend::shortage::arm();
     let device_name = devices::choose(device)?;
     create_on(device_name.open(options)?, device_name, options, settings)
 }

@@ -11,10 +11,10 @@ use super::memory::{Allocation, Pool, Shared, Span};
 use super::plan::{Plan, Reduced, Register};
 use super::reduce::{Reducer, Tiling};
 use super::scatter::Scatterer;
-use super::threads::{Queue, Threads};
+use super::threads::Threads;
 use super::worker::{Common, Worker};
 use crate::backend::Launch;
-use crate::buffer::Buffer;
+use crate::buffer::{Buffer, FaultReport};
 use crate::dtype::Scalar;
 use crate::error::{Result, ensure};
 use crate::kernel::ir::{Access, Slot};
@@ -70,7 +70,15 @@ pub fn run(resources: &Resources, plan: &Plan, layout: &Layout, launch: &Launch)
     let (buffers, uniforms, scatterers) = (&buffers[..], &uniforms[..], &scatterers[..]);
     let common = Common { plan, layout, block, lanes, buffers, uniforms, scatterers, cancel };
     let faults = AtomicU32::new(0);
+    let goes_on = |_: &usize| {
+        let is_cancelled = cancel.load(Ordering::Relaxed);
+        if is_cancelled {
+            faults.fetch_or(FaultReport::CANCELLED, Ordering::Relaxed);
+        }
+        !is_cancelled
+    };
     threads.share(pieces, &|thread, queue| {
+        let pieces = queue.items().take_while(goes_on);
         // SAFETY: each thread has its own part of the scratch, and its own pieces of the lanes.
         // `check` has seen that the buffers are what the plan expects.
         unsafe {
@@ -79,9 +87,9 @@ pub fn run(resources: &Resources, plan: &Plan, layout: &Layout, launch: &Launch)
             match &tiling {
                 Some(tiling) => {
                     let tiles = (scratch.add(tiles), tile_bytes);
-                    reduce_pieces(&mut worker, tiling, &reducers, tiles, queue);
+                    reduce_pieces(&mut worker, tiling, &reducers, tiles, pieces);
                 }
-                None => queue.items().for_each(|piece| {
+                None => pieces.for_each(|piece| {
                     worker.run_block(piece * block, block.min(lanes - piece * block));
                 }),
             }
@@ -154,11 +162,11 @@ unsafe fn reduce_pieces(
     tiling: &Tiling,
     reducers: &[Reducer],
     (tiles, tile_bytes): (*mut u8, usize),
-    queue: &Queue,
+    pieces: impl Iterator<Item = usize>,
 ) {
     let Common { plan, block, buffers, .. } = *worker.common();
     let tile_of = |index: usize| tiles.wrapping_add(index * tile_bytes);
-    for tile in queue.items().flat_map(|piece| tiling.tiles(piece)) {
+    for tile in pieces.flat_map(|piece| tiling.tiles(piece)) {
         let mut done = 0;
         while done < tile.lanes() && !plan.steps.is_empty() {
             for (index, reduction) in plan.reductions.iter().enumerate() {

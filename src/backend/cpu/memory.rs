@@ -11,7 +11,7 @@ use memmap2::MmapMut;
 use parking_lot::Mutex;
 
 use super::isa::CACHE_LINE;
-use crate::backend::Memory;
+use crate::backend::{Memory, shortage};
 use crate::error::{Result, ensure, error};
 
 const HUGE_PAGE: usize = 2 << 20;
@@ -74,6 +74,7 @@ impl Pool {
 
     /// Room for `count` things of `size` bytes.
     pub fn allocate(self: &Arc<Self>, count: usize, size: usize) -> Result<Allocation> {
+        shortage::check()?;
         let refused = || {
             error!(
                 OutOfMemory,

@@ -34,7 +34,7 @@ use self::memory::{Pool, Shared};
 use self::program::Compiled;
 use self::threads::Threads;
 use super::{Description, Device, Launch, Memory, Options, Program};
-use crate::buffer::Buffer;
+use crate::buffer::{Buffer, FaultReport};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
 use crate::kernel::ir::{Collective, Kernel, Limits};
@@ -53,7 +53,9 @@ pub fn describe() -> Description {
 }
 
 pub fn open(options: &Options) -> Result<Box<dyn Device>> {
-    Ok(Box::new(Cpu::new(options, Isa::best(), Generation::WhenItPays)))
+    let is_eager = std::env::var_os("TUFF_CPU_GENERATE").is_some_and(|value| value == "1");
+    let generation = if is_eager { Generation::Always } else { Generation::WhenItPays };
+    Ok(Box::new(Cpu::new(options, Isa::best(), generation)))
 }
 
 /// Does all its work before each call returns.
@@ -168,6 +170,8 @@ impl Device for Cpu {
         let compiled: &Compiled = program.downcast_ref().expect("this device compiled it");
         let (plan, layout) = compiled.for_launch(launch);
         let faults = launch::run(&self.resources, plan, layout, launch)?;
+        let is_whole = faults & FaultReport::CANCELLED == 0;
+        ensure!(is_whole || launch.report.is_some(), Cancelled, "the evaluation was cancelled");
         launch.report.into_iter().for_each(|report| report.finish(faults));
         Ok(())
     }

@@ -18,7 +18,6 @@ pub enum Generation {
     WhenItPays,
     #[cfg(test)]
     Never,
-    #[cfg(test)]
     Always,
 }
 
@@ -51,7 +50,6 @@ impl Compiled {
             }
             #[cfg(test)]
             Generation::Never => (0, OnceLock::from(None)),
-            #[cfg(test)]
             Generation::Always => (0, OnceLock::new()),
         };
         Self { routines: laid_out(plan), generated, patience: patience.into() }

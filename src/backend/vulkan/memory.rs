@@ -26,6 +26,7 @@ pub struct Block {
 
 impl Block {
     pub fn new(gpu: &Arc<Gpu>, size: u64, location: MemoryLocation) -> Result<Arc<Self>> {
+        crate::backend::shortage::check()?;
         let mut usage = vk::BufferUsageFlags::STORAGE_BUFFER
             | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS
             | vk::BufferUsageFlags::TRANSFER_SRC

@@ -10,7 +10,7 @@ use hashbrown::HashMap;
 use super::gpu::Gpu;
 use super::memory::{Block, Region};
 use super::stream::Stream;
-use crate::backend::Memory;
+use crate::backend::{Memory, shortage};
 use crate::buffer::Buffer;
 use crate::error::{Cause, Result, ensure};
 
@@ -89,6 +89,7 @@ impl Pool {
 
     /// Waits for the stream if it has to give pooled blocks back first, unless the host holds that up.
     pub fn take(&mut self, bytes: u64, stream: &mut Stream) -> Result<Storage> {
+        shortage::check()?;
         let largest = self.gpu.features.largest_allocation;
         ensure!(
             bytes <= largest.min(1 << 60),
