@@ -1,4 +1,4 @@
-//! Running a loop backwards, with no bound on its trips and memory that follows their logarithm.
+//! Running a loop backwards, with no hint of its trips and memory that follows their logarithm.
 //!
 //! Trips come in blocks of [`BLOCK`]. A lane keeps the state before each trip of one block, and
 //! before each block whose number, in base 8, is the present one with its last digits cut off and
@@ -17,6 +17,8 @@ use crate::op::Binary::{Add, Div, Eq, Lt, Max, Mul, Shl, Shr, Sub};
 use crate::op::Unary;
 
 const BLOCK: u32 = 64;
+/// A loop that starts this many blocks is a fault. Tests need a bound that they can reach.
+const MOST_BLOCKS: u32 = if cfg!(test) { 1 << 8 } else { u32::MAX };
 const DIGIT_BITS: u32 = 3;
 const NONZERO_DIGITS: u32 = (1 << DIGIT_BITS) - 1;
 /// Block 0, and each nonzero digit in each place of a u32.
@@ -80,7 +82,7 @@ pub fn reverse_loop(
     });
     let sums = sums.collect::<Result<Vec<_>>>()?;
 
-    let range = vec![cx.scalar(0_u32)?, cx.scalar(u32::MAX)?];
+    let range = vec![cx.scalar(0_u32)?, cx.scalar(MOST_BLOCKS)?];
     let [.., sums] = repeat(
         cx,
         [range, state, trips, restarts, sums],
@@ -89,8 +91,9 @@ pub fn reverse_loop(
             let [reached, trips, restarts] =
                 reversal.advance(cx, first, end, state, trips, restarts)?;
             let sums = reversal.retreat(cx, reached[1], &trips, sums)?;
-            let end =
-                cx.with_number(Max, reached[0], 1.0).and_then(|b| cx.with_number(Sub, b, 1.0))?;
+            let overflowed = cx.with_number(Eq, reached[0], MOST_BLOCKS.into())?;
+            let blocks = cx.checked_trips(reached[0], overflowed)?;
+            let end = cx.with_number(Max, blocks, 1.0).and_then(|b| cx.with_number(Sub, b, 1.0))?;
             let first = restart_before(cx, end)?;
             let slot = restart_slot(cx, first)?;
             let state = load_all(cx, &restarts, slot)?;

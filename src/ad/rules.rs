@@ -40,7 +40,7 @@ pub fn linearize(
         Op::Literal(_) | Op::Data | Op::Iota | Op::Input(_) | Op::Escaped | Op::Local(_) => {
             bail!(Internal, "{op:?} has no operand")
         }
-        Op::Detach | Op::Bitcast | Op::Argsort | Op::LoadLocal | Op::StoreLocal => {
+        Op::Detach | Op::Bitcast | Op::Argsort | Op::LoadLocal | Op::StoreLocal | Op::Trips => {
             bail!(Internal, "{op:?} passes no derivative")
         }
         Op::Intersect { .. } => bail!(Internal, "a face has no derivative"),

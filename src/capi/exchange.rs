@@ -21,6 +21,7 @@ pub unsafe extern "C" fn tuff_export(
     // SAFETY: the header's contract for pointers.
     unsafe {
         blob_of("tuff_export", arrays, count, |session, arrays| {
+            exchange::check_exportable(session, arrays)?;
             session.evaluate(arrays)?;
             if with_history != 0 {
                 session.sweep();

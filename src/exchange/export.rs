@@ -2,21 +2,30 @@
 
 use std::sync::Arc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::{
     ARRAYS, Bytes, Record, SavedBody, SavedControl, SavedNode, SavedOp, SavedStep, Storage,
+    envelope,
 };
-use crate::error::{Result, bail, error};
+use crate::error::{Result, bail};
 use crate::graph::control::{Control, Kind};
 use crate::graph::listing::{Follow, Listing, Position};
 use crate::graph::view::Layout;
-use crate::graph::{Node, NodeId, Op, Role, Shared};
+use crate::graph::{Graph, Node, NodeId, Op, Role, Shared};
 
 #[derive(Default)]
 struct Writer {
     payload: Vec<u8>,
     controls: HashMap<Shared<Control>, u32>,
+}
+
+/// Refuses, before anything is computed, arrays whose values alone would not fit in a blob.
+pub fn check_exportable(g: &Graph, roots: &[NodeId]) -> Result<()> {
+    let stored: HashSet<NodeId> =
+        roots.iter().copied().filter(|&id| g.literal_value(id).is_none()).collect();
+    let bytes = stored.iter().map(|&id| g[id].shape.len() as u64 * g[id].dtype.size() as u64);
+    envelope::check_size(bytes.fold(0, u64::saturating_add))
 }
 
 /// `roots` have been evaluated.
@@ -80,15 +89,12 @@ pub fn export(cx: &mut dyn Storage, roots: &[NodeId], with_history: bool) -> Res
         }))?;
     }
     writer.write(&Record::Outputs(listing.outputs))?;
-    Ok(ARRAYS.seal(&writer.payload))
+    ARRAYS.seal(&writer.payload)
 }
 
 impl Writer {
     fn write(&mut self, record: &Record<'_>) -> Result<()> {
-        let written = postcard::to_io(record, &mut self.payload);
-        written
-            .map(drop)
-            .map_err(|cause| error!(Internal, "a record could not be written: {cause}"))
+        envelope::append(&mut self.payload, record)
     }
 
     fn op(&mut self, listing: &Listing, at: Position) -> Result<SavedOp> {
@@ -124,7 +130,12 @@ impl Writer {
                 "the history holds a callback (a custom rule or a host function), which cannot \
                  leave the process; export values only, or detach its results"
             ),
-            Op::Variable | Op::Escaped | Op::Local(_) | Op::LoadLocal | Op::StoreLocal => {
+            Op::Variable
+            | Op::Escaped
+            | Op::Local(_)
+            | Op::LoadLocal
+            | Op::StoreLocal
+            | Op::Trips => {
                 bail!(Internal, "{:?} cannot be exported", step.op)
             }
         })

@@ -7,13 +7,13 @@ pub mod envelope;
 mod export;
 mod import;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub use export::export;
+pub use export::{check_exportable, export};
 pub use import::{count, import};
 
 use crate::ad::Tracer;

@@ -1,11 +1,12 @@
 //! Import must survive any payload, even one whose checksum is right.
 
-use super::{ARRAYS, export, import};
+use super::{ARRAYS, Record, SavedBody, SavedControl, SavedOp, SavedStep, export, import};
 use crate::ad;
 use crate::backend::Options;
 use crate::dtype::DType;
 use crate::error::{Cause, Result};
-use crate::graph::{NodeId, Shape};
+use crate::graph::control::Port;
+use crate::graph::{NodeId, Role, Shape};
 use crate::op::{Binary, Combine, Elementary};
 use crate::runtime::context::{self, Settings};
 use crate::runtime::{Session, registry, with_context};
@@ -49,7 +50,8 @@ fn second_derivative(g: &mut Session<'_>, arrays: &[NodeId]) -> Result<Vec<u8>> 
     g.read_to_vec(second)
 }
 
-fn exported() -> (Vec<u8>, Vec<u8>) {
+/// A blob, and the second derivative of the program in it.
+pub fn exported() -> (Vec<u8>, Vec<u8>) {
     in_new_context(|g| {
         let arrays = program(g)?;
         g.evaluate(&arrays)?;
@@ -76,7 +78,8 @@ fn a_damaged_cut_or_newer_blob_is_refused() {
         flipped[end] ^= 0x10;
         assert!(ARRAYS.open(&flipped).is_err(), "flipped at {end}");
     }
-    let newer = super::envelope::Format { version: ARRAYS.version + 1, ..ARRAYS }.seal(&[]);
+    let newer =
+        super::envelope::Format { version: ARRAYS.version + 1, ..ARRAYS }.seal(&[]).unwrap();
     assert!(message(&newer).contains("newer"));
 }
 
@@ -90,11 +93,49 @@ fn any_change_to_a_payload_is_refused_or_gives_a_program() {
     {
         let mut changed = payload.to_vec();
         changed[at] = changed[at].wrapping_add(change);
-        let outcome = in_new_context(|g| import(g, &ARRAYS.seal(&changed)));
+        let outcome = in_new_context(|g| import(g, &ARRAYS.seal(&changed)?));
         if let Err(error) = outcome {
             assert_eq!(error.cause, Cause::Format, "byte {at}: {error}");
             refused += 1;
         }
     }
     assert!(refused > payload.len());
+}
+
+/// Each level runs the one below twice, so a few hundred bytes stand for 2^40 operations.
+#[test]
+fn a_small_blob_cannot_stand_for_a_vast_kernel() {
+    let step = |op, args: &[u32]| SavedStep { op, dtype: DType::U32, args: args.to_vec() };
+    let level = |level: u32| {
+        let mut steps = vec![step(SavedOp::Input(0), &[])];
+        for operand in [0, 2].into_iter().filter(|_| level > 0) {
+            steps.push(step(SavedOp::Control(level - 1), &[operand]));
+            steps.push(step(SavedOp::Output(0), &[operand + 1]));
+        }
+        let cases = vec![SavedBody { outputs: vec![steps.len() as u32 - 1], steps }];
+        let ports = vec![Port { dtype: DType::U32, role: Role::Lane }];
+        postcard::to_stdvec(&Record::Control(SavedControl::Switch { ports, cases })).unwrap()
+    };
+    let blob = ARRAYS.seal(&(0..40).flat_map(level).collect::<Vec<_>>()).unwrap();
+    let error = in_new_context(|g| import(g, &blob)).unwrap_err();
+    assert!(error.message.contains("operations"), "{error}");
+}
+
+/// Unit tests lower the bound from 2^32 - 1 blocks of 64 trips to 2^8.
+#[test]
+fn a_reverse_of_too_many_trips_is_a_fault() {
+    let slope = |trips: u32| {
+        in_new_context(|g| {
+            let x = g.scalar(1.0_f64).and_then(|one| g.variable(one))?;
+            let state = [g.scalar(0_u32)?, x];
+            let (body, inside) = g.begin_loop(&state)?;
+            let goes_on = g.with_number(Binary::Lt, inside[0], trips.into())?;
+            let next = [g.with_number(Binary::Add, inside[0], 1.0)?, g.mul(inside[1], x)?];
+            let power = g.finish_loop(body, goes_on, &next)?[1];
+            let slope = ad::grad(g, power, &[x])?[0];
+            g.read_to_vec(slope).map(|bytes| bytemuck::pod_read_unaligned::<f64>(&bytes))
+        })
+    };
+    assert_eq!(slope(255 * 64), Ok(255.0 * 64.0 + 1.0));
+    assert_eq!(slope(300 * 64).unwrap_err().cause, Cause::Limit);
 }

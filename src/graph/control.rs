@@ -13,6 +13,8 @@ use crate::op::Combine;
 const MAX_DEPTH: usize = 64;
 /// Bounds the sets of ports that each step of a body is analysed with.
 const MAX_PORTS: usize = 4096;
+/// A kernel spells out every use of a nested body, so a small graph can stand for a vast one.
+const MAX_SIZE: usize = 1 << 23;
 
 /// An input of a control.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,6 +88,11 @@ impl Control {
             }
         }
         ensure!(depth <= MAX_DEPTH, Limit, "bodies and their derivatives nest too deeply");
+        ensure!(
+            size <= MAX_SIZE,
+            Limit,
+            "a body, with its derivatives, has more than {MAX_SIZE} operations; nest fewer loops, or split it"
+        );
         ensure!(
             ports.len() <= MAX_PORTS,
             Limit,
@@ -268,6 +275,10 @@ impl Graph {
     pub fn store_local(&mut self, local: NodeId, index: NodeId, value: NodeId) -> Result<NodeId> {
         let dtype = self[local].dtype;
         self.make_in_role(Op::StoreLocal, dtype, Shape::SCALAR, Role::Local, &[local, index, value])
+    }
+
+    pub fn checked_trips(&mut self, count: NodeId, overflowed: NodeId) -> Result<NodeId> {
+        self.make(Op::Trips, self[count].dtype, Shape::SCALAR, &[count, overflowed])
     }
 
     /// Runs a control in `lanes`, and returns its outputs.

@@ -94,6 +94,8 @@ pub enum Op {
     LoadLocal,
     /// `local, index, value`
     StoreLocal,
+    /// `count, overflowed`: the count; where it has overflowed, the fault of a loop cut short.
+    Trips,
 }
 
 /// How a body may use a value.

@@ -92,6 +92,11 @@ impl Emitter {
                 self.print(block, label, value, mask);
                 return Operand::Value(value);
             }
+            Op::Trips => {
+                let condition = self.value(block, args[1]);
+                block.push(Stmt::Fault { condition, site: FaultReport::LOOP_CUT.ilog2() as u8 });
+                return args[0];
+            }
             Op::Cast => Expr::Cast(self.value(block, args[0])),
             Op::Bitcast => Expr::Bitcast(self.value(block, args[0])),
             Op::Gather => Expr::Gather(self.address(block, args[0], args[1], args.get(2))),

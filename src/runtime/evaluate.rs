@@ -121,7 +121,7 @@ impl Session<'_> {
             bail!(
                 Limit,
                 "the driver cut a loop short while computing this array; use fewer trips in one \
-                 kernel, a newer driver or the CPU"
+                 kernel, a newer driver or the CPU, where a reverse takes up to 2^38 - 128 trips"
             );
         }
         ensure!(

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Method, Optimizer, Parameter, Settings, State};
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
-use crate::exchange::envelope::Format;
+use crate::exchange::envelope::{Format, append};
 use crate::graph::{NodeId, Shape};
 use crate::library::{check_outside_bodies, working_type};
 use crate::runtime::Session;
@@ -65,9 +65,9 @@ impl Optimizer {
     pub fn export(&self, session: &mut Session<'_>) -> Result<Vec<u8>> {
         let saved = self.parameters.iter().map(|parameter| SavedParameter::of(session, parameter));
         let parameters = saved.collect::<Result<_>>()?;
-        let payload =
-            postcard::to_stdvec(&Snapshot { method: self.method, steps: self.steps, parameters });
-        Ok(FORMAT.seal(&payload.map_err(|cause| error!(Internal, "{cause}"))?))
+        let mut payload = Vec::new();
+        append(&mut payload, &Snapshot { method: self.method, steps: self.steps, parameters })?;
+        FORMAT.seal(&payload)
     }
 
     pub fn import(session: &mut Session<'_>, sealed: &[u8]) -> Result<Self> {
