@@ -21,7 +21,7 @@
 //
 // Threads. Any thread may use any context; calls on one context take turns. Scopes, open bodies
 // and the last error belong to the calling thread. Callbacks and destructors may run on any thread
-// that calls Tuff, with no lock held, and must not unwind.
+// that calls Tuff, with no lock held. One that unwinds, or ends its thread, never returns.
 
 #ifndef TUFF_H
 #define TUFF_H

@@ -18,7 +18,7 @@ use crate::runtime::{Handle, Session, with_session};
 /// A host's pointer and its destructor, which runs once no lock is held.
 pub struct Payload {
     pub pointer: *mut c_void,
-    pub destroy: Option<unsafe extern "C" fn(payload: *mut c_void)>,
+    pub destroy: Option<unsafe extern "C-unwind" fn(payload: *mut c_void)>,
 }
 
 // SAFETY: the header says that callbacks and destructors may run on any thread.
@@ -26,7 +26,7 @@ unsafe impl Send for Payload {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Payload {}
 
-type Doomed = (unsafe extern "C" fn(*mut c_void), *mut c_void);
+type Doomed = (unsafe extern "C-unwind" fn(*mut c_void), *mut c_void);
 
 thread_local! {
     static DOOMED: RefCell<Vec<Doomed>> = const { RefCell::new(Vec::new()) };
@@ -60,7 +60,7 @@ pub fn guard<T>(action: impl FnOnce() -> Result<T>) -> Result<T> {
     for (destroy, pointer) in DOOMED.try_with(RefCell::take).unwrap_or_default() {
         let standing = errors::replace(None);
         // SAFETY: the host gave this destructor for this pointer, and it runs once.
-        unsafe { destroy(pointer) };
+        super::custom::without_unwinding(|| unsafe { destroy(pointer) });
         errors::replace(standing);
     }
     result

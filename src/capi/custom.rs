@@ -16,7 +16,7 @@ use crate::runtime::callbacks::{HostArray, HostCallback, RuleCallback};
 /// and writes one for each input. It may record, evaluate and differentiate, and is itself
 /// differentiated. Tuff releases the handles that it lent, and the results, afterwards.
 pub type tuff_rule_callback = Option<
-    unsafe extern "C" fn(
+    unsafe extern "C-unwind" fn(
         payload: *mut c_void,
         inputs: *const tuff_array,
         input_count: u64,
@@ -28,7 +28,7 @@ pub type tuff_rule_callback = Option<
 >;
 
 /// Called once, when Tuff no longer needs a payload, even if the call that took it failed.
-pub type tuff_destructor = Option<unsafe extern "C" fn(payload: *mut c_void)>;
+pub type tuff_destructor = Option<unsafe extern "C-unwind" fn(payload: *mut c_void)>;
 
 #[repr(C)]
 pub struct tuff_rule {
@@ -52,7 +52,7 @@ pub struct tuff_host_array {
 
 /// Reads `inputs` and fills in the data of `outputs`.
 pub type tuff_host_callback = Option<
-    unsafe extern "C" fn(
+    unsafe extern "C-unwind" fn(
         payload: *mut c_void,
         inputs: *const tuff_host_array,
         input_count: u64,
@@ -74,10 +74,27 @@ unsafe impl Growable for tuff_rule {}
 // SAFETY: it starts with its size, and holds only pointers that may be null.
 unsafe impl Growable for tuff_host_function {}
 
+/// Runs the host's code. If that ends its thread, as Python does to a daemon thread at exit, the
+/// thread sleeps for good instead: to unwind it through the panic guard would abort the process.
+pub(super) fn without_unwinding<T>(code: impl FnOnce() -> T) -> T {
+    struct Sleep;
+    impl Drop for Sleep {
+        fn drop(&mut self) {
+            loop {
+                std::thread::sleep(std::time::Duration::from_secs(3600));
+            }
+        }
+    }
+    let on_unwinding = Sleep;
+    let result = code();
+    std::mem::forget(on_unwinding);
+    result
+}
+
 /// Runs a callback. Its failure carries the message that it left; the caller's last error stays.
 pub(super) fn call_host(callback: impl FnOnce() -> tuff_status) -> Result<()> {
     let standing = errors::replace(None);
-    let status = callback();
+    let status = without_unwinding(callback);
     match errors::replace(standing) {
         _ if status == TUFF_OK => Ok(()),
         Some((_, message)) => bail!(Callback, "a callback failed: {}", message.to_string_lossy()),

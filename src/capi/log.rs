@@ -20,7 +20,11 @@ pub const TUFF_LOG_COMPILE: tuff_log_topic = 2;
 
 /// Takes one line of the log, which lasts until it returns.
 pub type tuff_log_callback = Option<
-    unsafe extern "C" fn(payload: *mut c_void, topic: tuff_log_topic, message: *const c_char),
+    unsafe extern "C-unwind" fn(
+        payload: *mut c_void,
+        topic: tuff_log_topic,
+        message: *const c_char,
+    ),
 >;
 
 /// Sends the context's log to `callback`, at the end of each evaluation; NULL sends it nowhere.

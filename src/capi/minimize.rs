@@ -13,7 +13,7 @@ use crate::runtime::Handle;
 /// It must give one loss for one set of parameters. Tuff releases the handles that it lent, and the
 /// loss, afterwards; a scope releases the rest.
 pub type tuff_loss_callback = Option<
-    unsafe extern "C" fn(
+    unsafe extern "C-unwind" fn(
         payload: *mut c_void,
         parameters: *const tuff_array,
         count: u64,
@@ -136,6 +136,8 @@ pub unsafe extern "C" fn tuff_minimize(
     let report = if report.is_null() { &raw mut unwanted } else { report };
     // SAFETY: the header's contract for pointers.
     unsafe {
+        // It is zeroed even if `out` is refused.
+        _ = call::fill_struct(report, || Ok(tuff_minimize_report::default()));
         call::handles_out("tuff_minimize", out, count, || {
             let mut found = Vec::new();
             call::fill_struct(report, || {

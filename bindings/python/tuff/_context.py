@@ -240,7 +240,7 @@ class Context:
         self._has_log = True
 
     def _show_prints(self) -> None:
-        """Not done at the start: a daemon thread that calls Python back at exit aborts."""
+        """Not done at the start, since a log costs each compilation a call into Python."""
         if not self._has_log:
             self.set_log(_print_to_stdout)
 
