@@ -6,6 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ._interrupt import Watcher
+
 _CURE = "install the package with pip, or set TUFF_LIBRARY to the path of a current libtuff.so"
 
 
@@ -18,14 +20,22 @@ class Library:
             self._library = ctypes.CDLL(self._path)
         except OSError as error:
             raise ImportError(f"cannot load Tuff's library ({error}); {_CURE}") from None
-        found = divmod(self.declare("tuff_version", ctypes.c_uint32)() // 1000, 1000)
+        found = divmod(self._function("tuff_version", ctypes.c_uint32)() // 1000, 1000)
         if found[0] != major or found[1] < minor:
             raise ImportError(
                 f"{self._path} has version {found[0]}.{found[1]}, and this package needs "
                 f"{major}.{minor}; {_CURE}"
             )
+        handle = ctypes.c_uint64
+        self._watcher = Watcher(
+            self._function("tuff_context_of", handle, handle),
+            self._function("tuff_cancel", ctypes.c_int32, handle),
+        )
 
     def declare(self, name: str, result: Any, *parameters: Any) -> Callable[..., Any]:
+        return self._watcher.wrap(name, self._function(name, result, *parameters))
+
+    def _function(self, name: str, result: Any, *parameters: Any) -> Callable[..., Any]:
         try:
             function = self._library[name]
         except AttributeError:

@@ -1,0 +1,127 @@
+"""Lets Ctrl-C cancel a call that the main thread is waiting in.
+
+Python runs a signal's handler only once the call has returned, but it writes the signal's number
+to the wakeup descriptor at once. So for the length of a call that descriptor is a pipe, and a
+thread that reads it cancels the call's context. No handler is touched. That takes two system calls,
+so it starts only when the process first has a loop, without which every call ends by itself.
+"""
+
+import _thread
+import contextlib
+import ctypes
+import io
+import os
+import select
+import signal
+import threading
+from collections.abc import Callable
+from typing import Any
+
+# The functions that can bring a loop.
+_LOOPING = {"tuff_import", "tuff_loop_begin"}
+# Those that run kernels, or wait for them.
+_WAITING = {
+    "tuff_compress",
+    "tuff_eval",
+    "tuff_export",
+    "tuff_graph_reset",
+    "tuff_mesh_create",
+    "tuff_minimize",
+    "tuff_optimizer_export",
+    "tuff_optimizer_step",
+    "tuff_read",
+    "tuff_sync",
+    "tuff_trim",
+}
+
+# A call that ends within this many milliseconds is left to, and so loses no work.
+_GRACE = 200
+
+
+class Watcher:
+    def __init__(self, context_of: Callable[[int], int], cancel: Callable[[int], int]) -> None:
+        self._context_of, self._cancel = context_of, cancel
+        # Its writing end, once the thread has started.
+        self._pipe: tuple[int, ...] = ()
+        self._has_loops = False
+        self._main = threading.main_thread().ident
+        # The arguments of the call that the main thread is in.
+        self._call: tuple[Any, ...] | None = None
+        # A copy of the program's own wakeup descriptor, such as asyncio's, which misses nothing.
+        self._displaced: io.FileIO | None = None
+        os.register_at_fork(after_in_child=self._after_fork)
+
+    def _after_fork(self) -> None:
+        self._pipe, self._main = (), _thread.get_ident()
+
+    def wrap(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        """The C function, with whatever part it has in this."""
+
+        def looping(*arguments: Any) -> Any:
+            self._has_loops = True
+            return function(*arguments)
+
+        def waiting(*arguments: Any) -> Any:
+            if self._has_loops and _thread.get_ident() == self._main:
+                return self._call_watched(function, arguments)
+            return function(*arguments)
+
+        return waiting if name in _WAITING else looping if name in _LOOPING else function
+
+    def _call_watched(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        outer, previous = self._call, []
+        try:
+            # An interrupt cannot come between this swap and the storing of its result.
+            previous += map(signal.set_wakeup_fd, self._pipe or self._start())
+            if previous and (previous[0] != -1 or self._displaced):
+                self._displace(previous[0])
+            self._call = arguments
+            return function(*arguments)
+        finally:
+            self._call = outer
+            if previous:
+                signal.set_wakeup_fd(previous[0])
+
+    def _displace(self, descriptor: int) -> None:
+        if descriptor not in self._pipe:
+            with contextlib.suppress(OSError):
+                stale, self._displaced = self._displaced, None
+                if stale:
+                    stale.close()
+                self._displaced = io.FileIO(os.dup(descriptor), "w") if descriptor >= 0 else None
+
+    def _start(self) -> tuple[int, ...]:
+        try:
+            source, sink = os.pipe()
+            os.set_blocking(sink, False)
+            _thread.start_new_thread(self._watch, (source,))
+        except (OSError, RuntimeError):
+            return ()  # The interpreter is ending, or the system has no more to give.
+        self._pipe = (sink,)
+        return self._pipe
+
+    def _watch(self, source: int) -> None:
+        poll = select.poll()
+        poll.register(source, select.POLLIN)
+        call, interrupts = None, 0
+        while True:
+            if poll.poll(_GRACE if call else None):
+                numbers = os.read(source, 4096)
+                if displaced := self._displaced:
+                    with contextlib.suppress(OSError, ValueError):
+                        displaced.write(numbers)
+                if call is not self._call:
+                    call, interrupts = self._call, 0
+                interrupts += numbers.count(signal.SIGINT)
+            elif call is not self._call:
+                call = None
+            # A program's own handler may mean to let the work finish, so that takes two.
+            elif interrupts > (signal.getsignal(signal.SIGINT) is not signal.default_int_handler):
+                self._cancel_context_of(call or ())
+
+    def _cancel_context_of(self, arguments: tuple[Any, ...]) -> None:
+        for argument in arguments:
+            handle = argument[0] if isinstance(argument, ctypes.Array) and argument else argument
+            if isinstance(handle, int) and (context := self._context_of(handle)):
+                self._cancel(context)
+                return
