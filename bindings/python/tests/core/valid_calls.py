@@ -1,0 +1,201 @@
+"""A valid call of each C function, from which the tests of misuse start.
+
+Most follow from the parameters' names and types. `VALID` has the rest: a function for which these
+give no valid call fails its test until it has a line there.
+"""
+
+import ctypes as c
+
+import numpy as np
+from header import CALLBACKS, STRUCTS
+
+from tuff import _abi as abi
+from tuff._dtypes import BY_CODE
+
+F32, I32 = abi.TUFF_F32, abi.TUFF_I32
+ROOM = 1 << 16
+
+
+def listed(values, ctype=c.c_uint64):
+    return (ctype * len(values))(*values)
+
+
+def sized(name, **fields):
+    struct = getattr(abi, name)
+    return struct(size=c.sizeof(struct), **fields)
+
+
+def _sum_as_loss(payload, parameters, count, loss):
+    loss[0] = abi.tuff_sum(abi.tuff_mul(parameters[0], parameters[0]))
+    return abi.TUFF_OK
+
+
+_CALLBACKS = {
+    "tuff_loss_callback": abi.tuff_loss_callback(_sum_as_loss),
+    **{
+        name: getattr(abi, name)(lambda *_: abi.TUFF_OK)
+        for name in CALLBACKS - {"tuff_loss_callback"}
+    },
+}
+
+
+class World:
+    """Makes objects of each kind in one context. The caller has a scope open."""
+
+    def __init__(self, context):
+        self.context = context
+        info = sized("tuff_device_info")
+        assert abi.tuff_context_describe(context, info) == abi.TUFF_OK
+        self.is_on_cpu = info.name == b"cpu"
+
+    def array(self, *dims, dtype=F32, values=(0, 1)):
+        data = np.resize(values, dims).astype(BY_CODE[dtype])
+        flat = abi.tuff_from_host(self.context, dtype, data.ctypes.data, data.size)
+        return abi.tuff_reshape(flat, listed(dims), len(dims))
+
+    def variable(self):
+        return abi.tuff_variable(self.array(2))
+
+    def integers(self):
+        return self.array(2, dtype=I32)
+
+    def bools(self):
+        return self.array(2, dtype=abi.TUFF_BOOL)
+
+    def contents(self, blob):
+        size = c.c_uint64()
+        assert abi.tuff_blob_size(blob, size) == abi.TUFF_OK
+        data = c.create_string_buffer(size.value)
+        assert abi.tuff_blob_read(blob, data, size.value) == abi.TUFF_OK
+        return {"data": data.raw, "bytes": size.value}
+
+    def exported(self):
+        return self.contents(abi.tuff_export(listed([self.variable(), self.variable()]), 2, 1))
+
+    def loop(self):
+        state = listed([self.variable(), self.variable()])
+        body = abi.tuff_loop_begin(state, 2, state)
+        return {"body": body, "condition": abi.tuff_lt(*state), "next": list(state)}
+
+    def switch(self):
+        results = [self.variable(), self.variable()]
+        body = abi.tuff_switch_begin(self.array(2, dtype=I32, values=[0, 0]))
+        return {"body": body, "results": results}
+
+    def accumulation(self):
+        variables = [self.variable(), self.variable()]
+        targets = listed([abi.tuff_shared(self.array(2)) for _ in variables])
+        assert abi.tuff_loop_begin(targets, 2, targets)
+        outputs = [abi.tuff_sin(variable) for variable in variables]
+        return {"outputs": outputs, "variables": variables, "targets": list(targets)}
+
+    def triangle(self):
+        vertices = self.array(3, 3, values=[0, 0, 1, 1, 0, 1, 0, 1, 1])
+        return {"vertices": vertices, "faces": self.array(1, 3, dtype=I32, values=[0, 1, 2])}
+
+    def points(self):
+        return {
+            "values": self.array(3, 2),
+            "corners": self.triangle()["faces"],
+            "face": self.array(2, dtype=abi.TUFF_U32, values=[0]),
+        }
+
+    # One method for each kind of handle, under its type's name.
+
+    def tuff_array(self):
+        return self.variable()
+
+    def tuff_context(self):
+        return self.context
+
+    def tuff_blob(self):
+        return abi.tuff_graph_text(listed([self.variable()]), 1)
+
+    def tuff_scope(self):
+        return abi.tuff_scope_begin()
+
+    def tuff_body(self):
+        return self.switch()["body"]
+
+    def tuff_texture(self):
+        return abi.tuff_texture_create(self.array(2, 2, 2), None)
+
+    def tuff_mesh(self):
+        return abi.tuff_mesh_create(*self.triangle().values())
+
+    def tuff_optimizer(self):
+        optimizer = abi.tuff_optimizer_create(self.context, abi.TUFF_METHOD_ADAM)
+        for _ in range(2):
+            abi.tuff_optimizer_add(optimizer, self.array(2), 0.5)
+        return optimizer
+
+
+def _each(names, make):
+    return {f"tuff_{name}": make for name in names.split()}
+
+
+VALID = {
+    **_each("and or xor shl shr mul_high", lambda w: {"a": w.integers(), "b": w.integers()}),
+    **_each("not popcount leading_zeros", lambda w: {"x": w.integers()}),
+    **_each("reshape broadcast_to", lambda w: {"dims": [1, 2], "rank": 2}),
+    **_each("import import_count", World.exported),
+    **_each("switch_next switch_end", World.switch),
+    **_each("texture_create texture_set_texels", lambda w: {"texels": w.array(2, 2, 2)}),
+    **_each(
+        "random_uniform random_normal",
+        lambda w: {name: w.integers() for name in ("seed", "stream", "counter")},
+    ),
+    **_each("mesh_create mesh_set_vertices", World.triangle),
+    **_each("mesh_interpolate mesh_interpolate_indexed mesh_normal", World.points),
+    **_each(
+        "mesh_intersect mesh_occluded",
+        lambda w: {name: [w.variable() for _ in "xyz"] for name in ("origin", "direction")},
+    ),
+    "tuff_accumulate": World.accumulation,
+    "tuff_attach_rule": lambda w: {
+        "rule": sized("tuff_rule", forward=_CALLBACKS["tuff_rule_callback"])
+    },
+    "tuff_grad": lambda w: {"y": abi.tuff_sum(w.variable())},
+    "tuff_host_call": lambda w: {
+        "function": sized("tuff_host_function", call=_CALLBACKS["tuff_host_callback"])
+    },
+    "tuff_loop_end": World.loop,
+    "tuff_optimizer_import": lambda w: w.contents(abi.tuff_optimizer_export(w.tuff_optimizer())),
+    "tuff_random_bits": lambda w: VALID["tuff_random_normal"](w) | {"dtype": I32},
+    "tuff_reduce": lambda w: {"x": w.array(2, 2), "axes": [0, 1]},
+    "tuff_switch_begin": lambda w: {"selector": w.integers()},
+    "tuff_transpose": lambda w: {"x": w.array(2, 2), "axes": [1, 0]},
+}
+
+_NUMBERS = {"bytes": ROOM, "index": 0, "start": 0, "axis": 0, "step": 1}
+
+
+def _by_convention(world, parameter):
+    """Lists, and so counts, have 2 entries. An output is None, since its test makes room for it."""
+    name, base = parameter.name, parameter.base
+    if parameter.is_output or name == "payload":
+        return None
+    if base in STRUCTS:
+        return sized(base)
+    if base in CALLBACKS:
+        return _CALLBACKS[base]
+    if base == "char":
+        return b"cpu" if name == "device" else "<é>".encode()
+    if base == "void":
+        return bytes(8)
+    if base == "tuff_array" and name in ("mask", "index"):
+        return world.bools() if name == "mask" else world.integers()
+    kind = "tuff_array" if name in ("handle", "keep") else base
+    if make := getattr(world, kind, None):
+        return [make(), make()] if parameter.is_pointer else make()
+    if base == "tuff_dtype":
+        return F32
+    return 1 if base.startswith("tuff_") else _NUMBERS.get(name, 2)
+
+
+def valid_arguments(world, function):
+    given = VALID.get(function.name, lambda w: {})(world)
+    return {
+        p.name: given[p.name] if p.name in given else _by_convention(world, p)
+        for p in function.parameters
+    }
