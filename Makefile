@@ -6,6 +6,7 @@
 # make demo        recovers textures from pictures; takes ARGS
 # make bench       runs the benchmarks
 # make soak        optimises until 2^32 handles have been issued
+# make properties  tries 100,000 random programs; make fuzz and make memcheck are like it
 # make gpu-check   packs the harness, the demo and the benchmarks for a machine without Rust
 #
 # LIBRARY=/path/to/libtuff.so takes a library that is already built.
@@ -52,6 +53,7 @@ clean:
 
 include tools/setup.mk
 include ffi-tests/harness.mk
+include ffi-tests/fuzz.mk
 include bindings/python/python.mk
 include bindings/julia/julia.mk
 include examples/examples.mk
@@ -92,11 +94,12 @@ lint-julia test-julia: $(JULIA)
 
 # `make test-NAME` runs one suite. The longest come first, so that no core idles at the end.
 SUITES := rust julia python cxx c-cpu c-debian c-conda c-validation c-fallbacks c-no-driver \
-	cxx-mpi host layer header install soak bench
+	cxx-mpi host memcheck layer header install soak bench
 
 # A suite is skipped if what it needs could not be installed.
 needs-julia = $(JULIA)
 needs-python = $(PYTHON)
+needs-memcheck = $(VALGRIND)
 needs-spirv = $(SPIRV_VAL)
 needs-install = $(CMAKE)
 needs-c-debian = $(DEBIAN_DRIVER)

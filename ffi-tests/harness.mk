@@ -4,7 +4,7 @@ HARNESS := $(TARGET)/tool/harness
 # Suites put the SPIR-V that they emit here.
 MODULES := $(BUILD)/spirv
 .PHONY: harness test-c test-c-cpu test-c-debian test-c-conda test-c-validation test-c-fallbacks \
-	test-c-no-driver test-spirv
+	test-c-no-driver test-spirv test-memcheck memcheck properties
 
 harness: $(LIBRARY)
 	$(CARGO) build --quiet --locked --profile tool --package tuff-ffi-tests
@@ -19,6 +19,7 @@ test-c-debian: harness $(DEBIAN_DRIVER)
 
 test-c-conda: harness $(TOOLS)/loader/libvulkan.so.1
 	$(WITH_CONDA_DRIVER) $(HARNESS) vulkan $(CASES)
+	$(if $(CASES),,$(WITH_CONDA_DRIVER) $(HARNESS) --heavy vulkan over_100000_steps)
 
 # The harness fails a case that prints, so any message from the layer does. This one runs the code
 # that a GPU gets.
@@ -35,6 +36,21 @@ test-c-fallbacks: harness $(TOOLS)/loader/libvulkan.so.1 $(VALIDATION_LAYER)
 
 test-c-no-driver: harness
 	$(call with-driver,$(BUILD)/no-such-driver.json,$(BUILD)) $(HARNESS) auto devices/
+
+# Any bad access, use of an undefined value or lost block fails its case.
+MEMCHECK = TUFF_TEST_SEEDS=$(or $(SEEDS),10) $(VALGRIND) --quiet --error-exitcode=1 --leak-check=full \
+	--show-leak-kinds=definite --errors-for-leak-kinds=definite --fair-sched=yes \
+	--suppressions=ffi-tests/valgrind.supp $(HARNESS) cpu
+memcheck: harness $(VALGRIND)
+	$(MEMCHECK) $(CASES)
+
+test-memcheck: harness $(VALGRIND)
+	$(MEMCHECK) with_the_folder sequences/ in_one_context its_graph_goes sum_fork
+
+# The seeded cases at length, from seed SEED on.
+properties: harness
+	$(WITH_ANY_DRIVER) TUFF_VULKAN_NO_CACHE=1 TUFF_TEST_SEED=$(SEED) TUFF_TEST_SEEDS=$(or $(SEEDS),100000) \
+		$(HARNESS) --verbose $(or $(DEVICE),cpu) $(or $(CASES),properties/ sequences/)
 
 test-spirv: $(SPIRV_VAL)
 	find $(MODULES) -name '*.spv' | grep -c .

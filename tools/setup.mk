@@ -11,6 +11,7 @@ VULKAN_TOOLS ?= $(TOOLS)/vulkan
 PYTHON ?= $(TOOLS)/venv/bin/python
 JULIA ?= $(call offered,julia,$(TOOLS)/julia)
 CMAKE ?= $(call offered,cmake,$(TOOLS)/cmake)
+VALGRIND ?= $(call offered,valgrind,$(TOOLS)/valgrind)
 MPICXX ?= $(call offered,mpicxx,$(TOOLS)/mpi)
 MPIRUN ?= $(dir $(MPICXX))mpirun
 # Vulkan's headers come with it.
@@ -53,6 +54,9 @@ $(TOOLS)/julia/bin/julia:
 $(TOOLS)/cmake/bin/cmake:
 	$(call conda,cmake,cmake)
 
+$(TOOLS)/valgrind/bin/valgrind:
+	$(call conda,valgrind,valgrind)
+
 $(TOOLS)/mpi/bin/mpicxx:
 	$(call conda,mpi,openmpi)
 
@@ -91,4 +95,4 @@ $(TOOLS)/venv/requirements.txt: requirements-dev.txt
 VULKAN_FILES := $(DEBIAN_DRIVER) $(TOOLS)/loader/libvulkan.so.1 $(VALIDATION_LAYER)
 
 setup:
-	-@$(MAKE) --keep-going --silent $(VULKAN_FILES) $(GLSLANG) $(PYTHON) $(JULIA) $(CMAKE) $(MPICXX)
+	-@$(MAKE) --keep-going --silent $(VULKAN_FILES) $(GLSLANG) $(PYTHON) $(JULIA) $(CMAKE) $(VALGRIND) $(MPICXX)

@@ -8,10 +8,14 @@
 const char *device;
 tuff_context context;
 bool operands_are_literal;
+char circumstances[256];
+
+bool is_on_cpu(void) { return !strcmp(device, "cpu"); }
 
 void fail_at(const char *file, int line, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
+  if (*circumstances) fprintf(stderr, "with %s\n", circumstances);
   fprintf(stderr, "%s:%d: ", file, line);
   vfprintf(stderr, format, arguments);
   va_end(arguments);

@@ -24,6 +24,10 @@
 // The device under test, and a context on it.
 extern const char *device;
 extern tuff_context context;
+bool is_on_cpu(void);
+
+// A failure's message starts with this, so that a loop can say where it was.
+extern char circumstances[256];
 
 // A case that is given `context`.
 #define CASE(name) DEFINE_CASE(name, CASE_PLAIN)
@@ -50,6 +54,7 @@ extern tuff_context context;
   check_values(HERE, array, tolerance, LIST(double, __VA_ARGS__))
 #define EXPECT_SHAPE(array, ...) check_shape(HERE, array, LIST(uint64_t, __VA_ARGS__))
 
+#define COUNT(array) (sizeof(array) / sizeof *(array))
 // Two arguments: a pointer to the elements, and their count.
 #define LIST(type, ...) (type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}) / sizeof(type)
 #define ARRAYS(...) LIST(tuff_array, __VA_ARGS__)

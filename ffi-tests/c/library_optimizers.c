@@ -57,12 +57,13 @@ CASE(each_parameter_has_its_rate_and_bounds) {
   CHECK(rate == 0.25);
 }
 
-CASE(writing_a_parameter_keeps_its_momentum) {
-  tuff_optimizer optimizer = optimizer_of(TUFF_METHOD_SGD, F64(0), 0.1);
+OPERAND_CASE(writing_a_parameter_keeps_its_momentum) {
+  tuff_optimizer optimizer = optimizer_of(TUFF_METHOD_SGD, operand(TUFF_F64, 0), 0.1);
   OK(tuff_optimizer_set(optimizer, 0, TUFF_SETTING_MOMENTUM, 0.9));
-  step(optimizer, F64(1));
-  OK(tuff_optimizer_set_parameter(optimizer, 0, tuff_maximum(first(optimizer), F64(-1))));
-  step(optimizer, F64(1));
+  step(optimizer, operand(TUFF_F64, 1));
+  tuff_array clamped = tuff_maximum(first(optimizer), operand(TUFF_F64, -1));
+  OK(tuff_optimizer_set_parameter(optimizer, 0, clamped));
+  step(optimizer, operand(TUFF_F64, 1));
   EXPECT_NEAR(first(optimizer), 1e-15, -0.29);
 }
 

@@ -99,8 +99,8 @@ HEAVY_CASE(cubic_images_and_volumes) {
 }
 
 OPERAND_CASE(mirror_is_right_below_zero) {
-  tuff_texture texture =
-      texture_of(RESHAPE(F32(10, 20, 30), 3, 1), TUFF_FILTER_NEAREST, TUFF_WRAP_MIRROR);
+  tuff_texture texture = texture_of(RESHAPE(OPERANDS(TUFF_F32, 10, 20, 30), 3, 1),
+                                    TUFF_FILTER_NEAREST, TUFF_WRAP_MIRROR);
   EXPECT(sample(texture, OPERANDS(TUFF_F32, -0.5 / 3, -2.5 / 3, -3.5 / 3)), 10, 30, 30);
 }
 

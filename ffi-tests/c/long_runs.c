@@ -61,8 +61,8 @@ static tuff_array count_unread(tuff_array s) {
   return s;
 }
 
-CASE(state_that_is_carried_but_never_read_is_flat) {
-  EXPECT(check_flat(count_unread, F32(0, 1), 1000), 1000, 1001);
+OPERAND_CASE(state_that_is_carried_but_never_read_is_flat) {
+  EXPECT(check_flat(count_unread, OPERANDS(TUFF_F32, 0, 1), 1000), 1000, 1001);
 }
 
 HEAVY_CASE(trace_does_not_grow_over_100000_steps) {

@@ -63,13 +63,13 @@ OPERAND_CASE(sum_does_not_stall) {
 }
 
 static void check_last_entry(uint64_t count) {
-  tuff_array lanes = plus(tuff_arange(context, TUFF_U32, count), 1);
+  tuff_array lanes = tuff_add(tuff_arange(context, TUFF_U32, count), operand(TUFF_U32, 1));
   OK(tuff_eval(&lanes, 1));
   EXPECT(tuff_slice(lanes, 0, count - 2, 2, 1), count - 1, count);
   OK(tuff_release(lanes));
 }
 
-CASE(past_a_device_limit) {
+OPERAND_CASE(past_a_device_limit) {
   check_last_entry(65535 * 256 + 1);
   check_last_entry((1 << 25) + 1);
 }
@@ -80,8 +80,11 @@ OPERAND_CASE(shader_maths) {
   EXPECT_NEAR(tuff_sin(operand(TUFF_F32, 10000)), 4 * 0x1p-23, sin(10000));
 }
 
-CASE(no_kernel_for_each_scalar) {
+OPERAND_CASE(no_kernel_for_each_scalar) {
   tuff_array x = F32(1, 2);
-  for (int c = 1; c <= 1000; c++) EXPECT(plus(times(x, c), 1), c + 1, 2 * c + 1);
+  for (int c = 1; c <= 1000; c++) {
+    tuff_array factor = operands_are_literal ? operand(TUFF_F32, c) : F32((float)c, (float)c);
+    EXPECT(plus(tuff_mul(x, factor), 1), c + 1, 2 * c + 1);
+  }
   CHECK(stats().kernels_compiled <= 3);
 }

@@ -6,7 +6,7 @@
 
 #include "check.h"
 
-enum { THREADS = 4, ROUNDS = 100 };
+enum { THREADS = 8, ROUNDS = 100 };
 
 static tuff_array shared_variable;
 
@@ -101,12 +101,124 @@ static void *evaluate_callbacks(void *thread) {
   return NULL;
 }
 
-CASE(callback_releases_while_four_threads_evaluate) {
+CASE(callback_releases_while_other_threads_evaluate) {
   shared_variable = F32(1, 2);
   on_every_thread(evaluate_callbacks);
 }
 
+// Handles on their way to the finalizer's thread.
+static int garbage[2];
+static pthread_key_t at_thread_exit;
+static int destroyed;
+
+static void *finalize(void *unused) {
+  for (uint64_t handle; read(garbage[0], &handle, sizeof handle) == sizeof handle;) {
+    OK(tuff_release(handle));
+  }
+  return unused;
+}
+
+static void collect(uint64_t handle) {
+  CHECK(write(garbage[1], &handle, sizeof handle) == sizeof handle);
+}
+
+static void release_boxed(void *box) {
+  OK(tuff_release(*(uint64_t *)box));
+  free(box);
+  __atomic_add_fetch(&destroyed, 1, __ATOMIC_RELAXED);
+}
+
+static void *boxed(uint64_t handle) {
+  return memcpy(malloc(sizeof handle), &handle, sizeof handle);
+}
+
+// The slope is the array in the payload.
+static tuff_status scale_seed(void *box, const tuff_array *inputs, uint64_t input_count,
+                              const tuff_array *outputs, uint64_t output_count,
+                              const tuff_array *seeds, tuff_array *results) {
+  (void)inputs, (void)input_count, (void)outputs, (void)output_count;
+  collect(tuff_sin(seeds[0]));
+  results[0] = tuff_mul(seeds[0], *(tuff_array *)box);
+  return TUFF_OK;
+}
+
+// This thread releases nothing itself: a finalizer, a destructor or its own end does.
+static void leave_garbage(tuff_context in, intptr_t thread) {
+  tuff_array data = tuff_from_host(in, TUFF_F32, LIST(float, 1, 2)), x = tuff_variable(data);
+  collect(data);
+  CHECK(pthread_setspecific(at_thread_exit, boxed(x)) == 0);
+  for (int round = 0; round < ROUNDS; round++) {
+    double c = (double)thread * ROUNDS + round;
+    tuff_rule rule = {sizeof rule, NULL, scale_seed, boxed(tuff_scalar_like(x, c)), release_boxed};
+    tuff_array y, slope;
+    OK(tuff_attach_rule(&rule, &x, 1, &x, 1, &y));
+    OK(tuff_vjp(&y, 1, &x, 1, &x, &slope));
+    collect(y);
+    EXPECT(slope, c, 2 * c);
+    collect(slope);
+  }
+}
+
+static tuff_context contexts[THREADS];
+
+static void *leave_garbage_in_its_context(void *thread) {
+  leave_garbage(contexts[(intptr_t)thread], (intptr_t)thread);
+  return NULL;
+}
+
+static void collect_after_every_thread(void) {
+  CHECK(pipe(garbage) == 0 && pthread_key_create(&at_thread_exit, release_boxed) == 0);
+  pthread_t finalizer = start(finalize, NULL);
+  on_every_thread(leave_garbage_in_its_context);
+  close(garbage[1]);
+  finish(finalizer);
+  for (int i = 0; i < THREADS; i++) {
+    context = contexts[i];
+    // The first count runs the last destructors.
+    stats();
+    CHECK(stats().live_handles == 0 && stats().live_nodes == 0 && stats().device_bytes == 0);
+  }
+  CHECK(destroyed == THREADS * (ROUNDS + 1));
+}
+
+CASE(finalizers_and_destructors_release_in_one_context) {
+  for (int i = 0; i < THREADS; i++) contexts[i] = context;
+  collect_after_every_thread();
+}
+
+BARE_CASE(finalizers_and_destructors_release_in_a_context_each) {
+  for (int i = 0; i < THREADS; i++) contexts[i] = tuff_context_create(device);
+  collect_after_every_thread();
+  for (int i = 0; i < THREADS; i++) OK(tuff_release(contexts[i]));
+}
+
 static sem_t reading;
+
+// As Python does to a daemon thread at exit.
+static tuff_status end_the_thread(void *payload, const tuff_host_array *inputs,
+                                  uint64_t input_count, const tuff_host_array *outputs,
+                                  uint64_t output_count) {
+  (void)inputs, (void)input_count, (void)outputs, (void)output_count;
+  sem_post(&reading);
+  pthread_exit(payload);
+}
+
+static void *evaluate(void *array) {
+  tuff_eval(array, 1);
+  FAIL("the call returned");
+}
+
+CASE(thread_that_ends_in_a_callback_harms_no_other) {
+  tuff_host_function function = {sizeof function, end_the_thread, NULL, NULL};
+  tuff_array x = F32(1, 2), y;
+  OK(tuff_host_call(&function, &x, 1, &x, 1, &y));
+  sem_init(&reading, 0, 0);
+  start(evaluate, &y);
+  sem_wait(&reading);
+  usleep(200000);
+  EXPECT(plus(x, 1), 2, 3);
+  exit(0);
+}
 
 // Ends only by being cancelled, or by a driver that cuts loops short.
 static void *read_an_endless_loop(void *status) {
@@ -119,11 +231,11 @@ static void *read_an_endless_loop(void *status) {
   return NULL;
 }
 
-CASE(release_and_cancel_do_not_wait_for_an_evaluation) {
-  tuff_array doomed = F32(1), spared = F32(2);
+// Starts `work` on a thread, releases `doomed` meanwhile, and cancels until the thread ends.
+static tuff_status cancelled(void *(*work)(void *), tuff_array doomed) {
   tuff_status status;
   sem_init(&reading, 0, 0);
-  pthread_t reader = start(read_an_endless_loop, &status);
+  pthread_t reader = start(work, &status);
   sem_wait(&reading);
   usleep(100000);
   OK(tuff_release(doomed));
@@ -132,8 +244,30 @@ CASE(release_and_cancel_do_not_wait_for_an_evaluation) {
     OK(tuff_cancel(context));
     usleep(10000);
   }
+  return status;
+}
+
+CASE(release_and_cancel_do_not_wait_for_an_evaluation) {
+  tuff_array spared = F32(2);
+  tuff_status status = cancelled(read_an_endless_loop, F32(1));
   CHECK(status == TUFF_ERROR_CANCELLED || (status == TUFF_ERROR_LIMIT && strcmp(device, "cpu")));
   EXPECT(plus(spared, 1), 3);
+}
+
+// It has no loop, and would take many minutes.
+static void *read_a_vast_sum(void *status) {
+  tuff_array x = tuff_arange(context, TUFF_F64, UINT32_MAX);
+  for (int i = 0; i < 100; i++) x = tuff_sin(x);
+  sem_post(&reading);
+  double total;
+  *(tuff_status *)status = tuff_read(tuff_sum(x), &total, sizeof total);
+  return NULL;
+}
+
+BARE_CASE(cancel_stops_a_wide_kernel_on_the_cpu) {
+  context = tuff_context_create("cpu");
+  CHECK(cancelled(read_a_vast_sum, F32(1)) == TUFF_ERROR_CANCELLED);
+  EXPECT(tuff_sum(F32(1, 2)), 3);
 }
 
 static void *work_until_the_context_goes(void *unused) {

@@ -17,6 +17,8 @@ mod errors;
 mod exchange;
 #[cfg(unix)]
 mod fork;
+#[cfg(any(test, feature = "fuzz"))]
+mod fuzz;
 mod handle;
 mod indexing;
 mod inspect;

@@ -139,7 +139,7 @@ fn run_destructors() {
 
 /// Dropped after a release callback's payload, it keeps the device until that callback has run.
 fn outlasting(gpu: Arc<Gpu>) -> Payload {
-    unsafe extern "C" fn let_go(gpu: *mut c_void) {
+    unsafe extern "C-unwind" fn let_go(gpu: *mut c_void) {
         _ = call::guard(|| {
             // SAFETY: the pointer is from `into_raw`, and this runs once.
             drop(unsafe { Arc::from_raw(gpu.cast::<Gpu>()) });

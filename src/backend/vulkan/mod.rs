@@ -48,6 +48,8 @@ mod switches;
 
 use std::sync::OnceLock;
 
+#[cfg(any(test, feature = "fuzz"))]
+pub use self::cache::Entry as CacheEntry;
 pub use self::device::Vulkan;
 pub use self::gpu::{Gpu, Owner};
 use self::gpu::{Instance, on_large_stack};

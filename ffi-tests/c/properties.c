@@ -1,0 +1,248 @@
+// What holds for every program, tried on random ones.
+
+#include <inttypes.h>
+
+#include "random_program.h"
+
+static program p;
+
+static tuff_context open_context(uint64_t no_fusion) {
+  tuff_context_options options = {.size = sizeof options, .no_fusion = no_fusion};
+  tuff_context opened = tuff_context_create_with(device, &options);
+  CHECK(opened);
+  return opened;
+}
+
+// With fusion and without. The CPU would give small programs no generated code, unless asked.
+static void open_contexts(void) {
+  p.folder = tuff_context_create("cpu");
+  p.contexts[p.context_count++] = context;
+  p.contexts[p.context_count++] = open_context(1);
+  setenv("TUFF_CPU_GENERATE", "1", 1);
+  if (is_on_cpu()) p.contexts[p.context_count++] = open_context(0);
+}
+
+static void close_contexts(void) {
+  context = p.folder;
+  CHECK(stats().kernels_launched == 0);
+  OK(tuff_release(p.folder));
+  for (int c = 0; c < p.context_count; c++) {
+    context = p.contexts[c];
+    tuff_stats left = stats();
+    CHECK(left.kernels_launched > 0);
+    CHECK(left.live_handles == 0 && left.live_nodes == 0 && left.device_bytes == 0);
+    OK(tuff_release(context));
+  }
+}
+
+// The number of floats from 0 up to the element's size; all NaNs have one.
+static uint64_t magnitude(tuff_dtype dtype, uint64_t bits) {
+  uint64_t infinity = dtype == TUFF_F16 ? 0x7c00 : dtype == TUFF_F32 ? 0x7f800000 : 0x7ffull << 52;
+  bits &= UINT64_MAX >> (65 - 8 * size_of(dtype));
+  return bits > infinity ? UINT64_MAX : bits;
+}
+
+static bool agrees(const value *v, uint64_t found, uint64_t folded) {
+  if (found == folded || !is_float(v->dtype)) return found == folded;
+  uint64_t a = magnitude(v->dtype, found), b = magnitude(v->dtype, folded);
+  if (a == UINT64_MAX || b == UINT64_MAX) return a == b;
+  // Each is within 4 ULP of the truth, which may be twice as many floats below a power of two.
+  bool has_its_sign = (found ^ a) == (folded ^ b);
+  return v->is_loose && !is_on_cpu() && has_its_sign && (a > b ? a - b : b - a) <= 16;
+}
+
+static void check_value(const value *v, int c) {
+  unsigned char bytes[8 * MOST_ELEMENTS];
+  check_shape(HERE, v->recorded[c], v->shape.dims, v->shape.rank);
+  CHECK(describe(v->recorded[c]).dtype == v->dtype);
+  OK(tuff_read(v->recorded[c], bytes, sizeof bytes));
+  for (uint64_t i = 0; i < count_of(v->shape); i++) {
+    uint64_t found = 0, folded = bits_of(v->folded[i]);
+    memcpy(&found, bytes + i * size_of(v->dtype), size_of(v->dtype));
+    if (agrees(v, found, folded)) continue;
+    FAIL("in context %d, element %" PRIu64 " of value %d (%s, type %u) is %#" PRIx64
+         ", and the folder has %#" PRIx64,
+         c, i, (int)(v - p.values), v->made_by, v->dtype, found, folded);
+  }
+}
+
+static void compare_with_the_folder(uint64_t seed) {
+  p.style = is_on_cpu() && seed % 4 ? STYLE_ANY : STYLE_PORTABLE;
+  tuff_scope making = tuff_scope_begin();
+  generate(&p, seed);
+  // The rest are released, so that they fuse, or are overwritten in place.
+  static tuff_array kept[MOST_VALUES * (MOST_ELEMENTS + MOST_CONTEXTS)];
+  const value *chosen[MOST_VALUES];
+  uint64_t count = 0, kept_count = 0;
+  for (const value *v = p.values; v < p.values + p.count; v++) {
+    if (v < p.values + p.count - 3 && below(&p.random, 3)) continue;
+    chosen[count++] = v;
+    for (uint64_t i = 0; i < count_of(v->shape); i++) kept[kept_count++] = v->folded[i];
+    for (int c = 0; c < p.context_count; c++) kept[kept_count++] = v->recorded[c];
+  }
+  OK(tuff_scope_end(making, kept, kept_count));
+  for (int c = 0; c < p.context_count; c++) {
+    for (uint64_t k = 0; k < count; k++) kept[k] = chosen[k]->recorded[c];
+    OK(tuff_eval(kept, count));
+    for (uint64_t k = 0; k < count; k++) check_value(chosen[k], c);
+  }
+}
+
+CASE(programs_agree_with_the_folder) {
+  open_contexts();
+  for_each_seed(compare_with_the_folder, 1500, 6);
+  close_contexts();
+}
+
+// A smooth program's variables and some of its float results, in one context.
+typedef struct {
+  tuff_array variables[MOST_VALUES], outputs[MOST_VALUES];
+  uint64_t variable_count, output_count;
+} function;
+
+static function function_in(int c, generator random) {
+  function f = {.output_count = 0};
+  for (int k = p.count - 1; k >= 0; k--) {
+    tuff_array x = p.values[k].recorded[c];
+    if (p.values[k].dtype != TUFF_F64) continue;
+    if (f.output_count < 2 || below(&random, 4) == 0) f.outputs[f.output_count++] = x;
+    if (describe(x).is_variable && (k == 0 || below(&random, 4)))
+      f.variables[f.variable_count++] = x;
+  }
+  return f;
+}
+
+static void random_seeds(generator *random, const tuff_array *like, uint64_t count,
+                         tuff_array *out) {
+  for (uint64_t k = 0; k < count; k++) {
+    tuff_array_info info = describe(like[k]);
+    double elements[MOST_ELEMENTS];
+    for (uint64_t i = 0; i < info.count; i++) elements[i] = signed_unit(random);
+    tuff_array flat = tuff_from_host(tuff_context_of(like[k]), TUFF_F64, elements, info.count);
+    out[k] = tuff_reshape(flat, info.dims, info.rank);
+  }
+}
+
+// A sum of products, and the sum of their sizes.
+typedef struct {
+  double sum, scale;
+} product;
+
+static product dot(const tuff_array *a, const tuff_array *b, uint64_t count) {
+  product total = {0, 1};
+  OK(tuff_eval(a, count));
+  for (uint64_t k = 0; k < count; k++) {
+    double *x = values_of(a[k]), *y = values_of(b[k]);
+    for (uint64_t i = 0, len = describe(b[k]).count; i < len; i++) {
+      total.sum += x[i] * y[i], total.scale += fabs(x[i] * y[i]);
+    }
+    free(x), free(y);
+  }
+  return total;
+}
+
+static uint64_t compared, infinite;
+
+static void check_equal(product a, product b) {
+  // Where a slope is infinite, the two modes may meet 0 * inf and inf - inf in other places.
+  bool is_finite = isfinite(a.scale + b.scale);
+  compared += is_finite && a.scale > 1, infinite += !is_finite;
+  if (is_finite && fabs(a.sum - b.sum) > 1e-9 * (a.scale + b.scale)) {
+    FAIL("the products are %.17g and %.17g", a.sum, b.sum);
+  }
+}
+
+// With v and w from `random`: w . (J v), and (w J) . v. The outputs become one of those
+// derivatives.
+static void differentiate(function *f, generator random, product *forward, product *reverse) {
+  tuff_array v[MOST_VALUES], w[MOST_VALUES], tangents[MOST_VALUES], cotangents[MOST_VALUES];
+  random_seeds(&random, f->variables, f->variable_count, v);
+  random_seeds(&random, f->outputs, f->output_count, w);
+  OK(tuff_jvp(f->outputs, f->output_count, f->variables, f->variable_count, v, tangents));
+  OK(tuff_vjp(f->outputs, f->output_count, f->variables, f->variable_count, w, cotangents));
+  *forward = dot(tangents, w, f->output_count);
+  *reverse = dot(cotangents, v, f->variable_count);
+  bool goes_forward = below(&random, 2);
+  if (!goes_forward) f->output_count = f->variable_count;
+  memcpy(f->outputs, goes_forward ? tangents : cotangents, f->output_count * sizeof *v);
+}
+
+static void compare_the_modes(uint64_t seed) {
+  p.style = STYLE_SMOOTH;
+  generate(&p, seed);
+  function f = function_in((int)(seed % (uint64_t)p.context_count), p.random);
+  for (uint64_t order = 1; order <= (is_on_cpu() ? 2 : 1 + seed % 2); order++) {
+    product forward, reverse;
+    differentiate(&f, (generator){seed + order}, &forward, &reverse);
+    check_equal(forward, reverse);
+  }
+}
+
+CASE(forward_and_reverse_agree) {
+  open_contexts();
+  uint64_t programs = for_each_seed(compare_the_modes, 600, 4);
+  CHECK(compared >= programs / 2 && infinite <= 1 + programs / 10);
+  close_contexts();
+}
+
+// The bytes, from malloc. TUFF_TEST_CORPUS names a folder for a fuzzer's first inputs.
+static char *exported(tuff_blob blob, const char *kind, uint64_t seed, uint64_t *bytes) {
+  char *data = text_of(blob), path[4096];
+  OK(tuff_blob_size(blob, bytes));
+  if (!getenv("TUFF_TEST_CORPUS") || *bytes > 2048) return data;
+  snprintf(path, sizeof path, "%s/%s-%" PRIu64, getenv("TUFF_TEST_CORPUS"), kind, seed);
+  FILE *file = fopen(path, "wb");
+  CHECK(file && fwrite(data, 1, *bytes, file) == *bytes && fclose(file) == 0);
+  return data;
+}
+
+static void compare_with_an_import(uint64_t seed) {
+  p.style = STYLE_SMOOTH;
+  generate(&p, seed);
+  function f = function_in(0, p.random), copy;
+  product here[2], there[2];
+  if (seed % 2) differentiate(&f, p.random, &here[0], &here[1]);
+  tuff_array arrays[2 * MOST_VALUES];
+  uint64_t count = f.variable_count + f.output_count, bytes;
+  memcpy(arrays, f.variables, sizeof f.variables);
+  memcpy(arrays + f.variable_count, f.outputs, sizeof f.outputs);
+  char *data = exported(tuff_export(arrays, count, 1), "program", seed, &bytes);
+  OK(tuff_import(tuff_context_create(device), data, bytes, arrays, count));
+  free(data);
+  copy = f;
+  memcpy(copy.variables, arrays, sizeof f.variables);
+  memcpy(copy.outputs, arrays + f.variable_count, sizeof f.outputs);
+  differentiate(&f, (generator){seed}, &here[0], &here[1]);
+  differentiate(&copy, (generator){seed}, &there[0], &there[1]);
+  for (int mode = 0; mode < 2; mode++) check_equal(here[mode], there[mode]);
+}
+
+CASE(derivatives_survive_export) {
+  p.folder = tuff_context_create("cpu");
+  p.contexts[p.context_count++] = context;
+  uint64_t programs = for_each_seed(compare_with_an_import, 400, 1);
+  CHECK(compared >= programs / 2);
+  close_contexts();
+}
+
+static void step_along_the_parameters(tuff_optimizer optimizer, tuff_array *parameters) {
+  for (uint64_t k = 0; k < 2; k++) parameters[k] = tuff_optimizer_parameter(optimizer, k);
+  OK(tuff_optimizer_step(optimizer, parameters, 2, NULL, 0));
+  for (uint64_t k = 0; k < 2; k++) parameters[k] = tuff_optimizer_parameter(optimizer, k);
+}
+
+static void compare_with_an_imported_optimizer(uint64_t seed) {
+  tuff_optimizer optimizer = tuff_optimizer_create(context, TUFF_METHOD_SGD + seed % 3);
+  tuff_array here[2], there[2];
+  OK(tuff_optimizer_add(optimizer, tuff_cast(F32(1, -2), TUFF_F16 + seed / 3 % 3), 0.125));
+  OK(tuff_optimizer_add(optimizer, RESHAPE(F64(3, (double)seed), 2, 1), 0.5));
+  step_along_the_parameters(optimizer, here);
+  uint64_t bytes;
+  char *data = exported(tuff_optimizer_export(optimizer), "optimizer", seed, &bytes);
+  step_along_the_parameters(optimizer, here);
+  step_along_the_parameters(tuff_optimizer_import(context, data, bytes), there);
+  free(data);
+  for (int k = 0; k < 2; k++) EXPECT(tuff_eq(here[k], there[k]), 1, 1);
+}
+
+CASE(optimizers_survive_export) { for_each_seed(compare_with_an_imported_optimizer, 9, 1); }

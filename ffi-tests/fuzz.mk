@@ -1,0 +1,32 @@
+# Coverage-guided fuzzing of the targets in src/capi/fuzz, under AddressSanitizer.
+
+FUZZ := $(BUILD)/fuzz
+FUZZ_SECONDS ?= 600
+.PHONY: fuzz fuzz-import fuzz-cache
+
+FUZZ_FLAGS := -Zsanitizer=address -Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=3 \
+	$(addprefix -Cllvm-args=-sanitizer-coverage-,inline-8bit-counters pc-table trace-compares)
+
+# `cargo fuzz` would need the crate to be a Rust library, so this does its two steps. The stable
+# toolchain has the sanitizer, behind an unstable flag.
+$(FUZZ)/fuzzer: $(shell find src -name '*.rs')
+	@mkdir -p $(@D)
+	RUSTC_BOOTSTRAP=tuff $(CARGO) rustc --locked --profile fuzz --features fuzz --crate-type staticlib \
+		-- $(FUZZ_FLAGS)
+	$(CXX) -o $@ -Wl,--whole-archive $$(rustc --print target-libdir)/librustc-*_rt.asan.a \
+		-Wl,--no-whole-archive $(TARGET)/fuzz/libtuff.a -rdynamic -lpthread -ldl -lm
+
+# The first inputs are random programs and optimisers.
+$(FUZZ)/import: | harness
+	mkdir -p $@
+	TUFF_TEST_CORPUS=$@ $(HARNESS) cpu _survive_export
+
+$(FUZZ)/cache:
+	mkdir -p $@
+
+# What fails is saved in the folder; give the file in FUZZ_ARGS to run it again.
+fuzz-import fuzz-cache: fuzz-%: $(FUZZ)/fuzzer | $(FUZZ)/%
+	TUFF_FUZZ_TARGET=$* $< -max_total_time=$(FUZZ_SECONDS) -timeout=60 -max_len=4096 \
+		-artifact_prefix=$(FUZZ)/$*- -print_final_stats=1 $(or $(FUZZ_ARGS),$(FUZZ)/$*)
+
+fuzz: fuzz-import fuzz-cache

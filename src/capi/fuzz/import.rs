@@ -1,0 +1,179 @@
+//! Any bytes are refused, or give arrays or an optimiser that can be used. Nothing panics or leaks.
+
+use std::ffi::CStr;
+use std::ptr::null;
+use std::sync::Once;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread;
+use std::time::Duration;
+
+use crate::capi::array::*;
+use crate::capi::context::*;
+use crate::capi::derivative::{tuff_jvp, tuff_vjp};
+use crate::capi::errors::{tuff_clear_error, tuff_last_error, tuff_last_status};
+use crate::capi::exchange::*;
+use crate::capi::handle::*;
+use crate::capi::inspect::*;
+use crate::capi::optimizer::*;
+use crate::capi::types::*;
+use crate::exchange::envelope;
+
+const MEMORY_LIMIT: u64 = 4 << 20;
+const MOST_ARRAYS: u64 = 64;
+/// How long a program may run before it is cancelled.
+const PATIENCE: Duration = Duration::from_millis(20);
+
+/// The context of the input that is running.
+static WATCHED: AtomicU64 = AtomicU64::new(0);
+
+fn cancel_long_runs() {
+    loop {
+        let context = WATCHED.load(Ordering::Relaxed);
+        thread::sleep(PATIENCE);
+        while context != 0 && WATCHED.load(Ordering::Relaxed) == context {
+            tuff_cancel(context);
+            thread::sleep(Duration::from_millis(1));
+        }
+    }
+}
+
+/// Returns whether the input was accepted, once its length and checksum had been put right.
+pub fn run(input: &[u8]) -> bool {
+    static WATCHER: Once = Once::new();
+    WATCHER.call_once(|| drop(thread::spawn(cancel_long_runs)));
+    // SAFETY: zeros are the defaults.
+    let defaults = unsafe { std::mem::zeroed() };
+    let size = size_of::<tuff_context_options>() as u64;
+    let options = tuff_context_options { size, memory_limit: MEMORY_LIMIT, threads: 1, ..defaults };
+    // SAFETY: both pointers are valid.
+    let context = unsafe { tuff_context_create_with(c"cpu".as_ptr(), &options) };
+    WATCHED.store(context, Ordering::Relaxed);
+
+    let scope = tuff_scope_begin();
+    let sealed = envelope::mend(input);
+    let accepted = use_arrays(context, &sealed) | use_optimizer(context, &sealed);
+    import(context, input);
+    assert_eq!(tuff_release(scope), TUFF_OK);
+
+    // SAFETY: there is nothing to keep, and `stats` has the size that it declares.
+    let stats = unsafe {
+        let mut stats = tuff_stats { size: size_of::<tuff_stats>() as u64, ..std::mem::zeroed() };
+        assert!(works(
+            tuff_graph_reset(context, null(), 0) | tuff_context_stats(context, &mut stats)
+        ));
+        stats
+    };
+    assert_eq!([stats.live_handles, stats.live_nodes, stats.device_bytes], [0; 3]);
+    WATCHED.store(0, Ordering::Relaxed);
+    assert_eq!(tuff_release(context), TUFF_OK);
+    accepted
+}
+
+/// Whether a call succeeded. It may fail for any cause but a fault in Tuff.
+fn works(status: tuff_status) -> bool {
+    // SAFETY: the message lasts until it is cleared.
+    let message = unsafe { CStr::from_ptr(tuff_last_error()) };
+    assert_ne!(status, TUFF_ERROR_INTERNAL, "{message:?}");
+    tuff_clear_error();
+    status == TUFF_OK
+}
+
+fn made(handle: u64) -> Option<u64> {
+    works(tuff_last_status()).then_some(handle)
+}
+
+fn contents(blob: tuff_blob) -> Vec<u8> {
+    let mut size = 0;
+    // SAFETY: each output has the room that is asked for.
+    unsafe {
+        assert!(works(tuff_blob_size(blob, &mut size)));
+        let mut bytes = vec![0_u8; size as usize];
+        assert!(works(tuff_blob_read(blob, bytes.as_mut_ptr().cast(), size)));
+        bytes
+    }
+}
+
+fn import(context: tuff_context, sealed: &[u8]) -> Option<Vec<tuff_array>> {
+    let (data, bytes, mut count) = (sealed.as_ptr().cast(), sealed.len() as u64, 0);
+    // SAFETY: the data is a slice, and each output has the room that is asked for.
+    unsafe {
+        works(tuff_import_count(data, bytes, &mut count)).then_some(())?;
+        let mut arrays = vec![0; count.min(MOST_ARRAYS) as usize];
+        let status = tuff_import(context, data, bytes, arrays.as_mut_ptr(), arrays.len() as u64);
+        works(status).then_some(arrays)
+    }
+}
+
+fn describe(array: tuff_array) -> tuff_array_info {
+    // SAFETY: zeros are valid, and the struct has the size that it declares.
+    unsafe {
+        let size = size_of::<tuff_array_info>() as u64;
+        let mut info = tuff_array_info { size, ..std::mem::zeroed() };
+        assert!(works(tuff_describe(array, &mut info)));
+        info
+    }
+}
+
+fn read(arrays: &[tuff_array]) {
+    // SAFETY: the list is a slice.
+    works(unsafe { tuff_eval(arrays.as_ptr(), arrays.len() as u64) });
+    for &array in arrays {
+        let bytes = MEMORY_LIMIT.min(8 * describe(array).count);
+        // SAFETY: the buffer has that many bytes.
+        works(unsafe { tuff_read(array, vec![0_u8; bytes as usize].as_mut_ptr().cast(), bytes) });
+    }
+}
+
+fn use_arrays(context: tuff_context, sealed: &[u8]) -> bool {
+    let Some(arrays) = import(context, sealed) else { return false };
+    let chosen = |is_chosen: fn(tuff_array_info) -> bool| -> Vec<tuff_array> {
+        arrays.iter().copied().filter(|&array| is_chosen(describe(array))).collect()
+    };
+    let floats = chosen(|info| matches!(info.dtype, TUFF_F16 | TUFF_F32 | TUFF_F64));
+    let variables = chosen(|info| info.is_variable != 0);
+    let (mut cotangents, mut tangents) = (vec![0; variables.len()], vec![0; floats.len()]);
+    let [all, y, x] = [&arrays, &floats, &variables].map(|it| (it.as_ptr(), it.len() as u64));
+    // SAFETY: each list has the length that the header asks for. An array is its own seed.
+    unsafe {
+        made(tuff_graph_text(all.0, all.1));
+        if works(tuff_vjp(y.0, y.1, x.0, x.1, y.0, cotangents.as_mut_ptr())) {
+            read(&cotangents);
+        }
+        if works(tuff_jvp(y.0, y.1, x.0, x.1, x.0, tangents.as_mut_ptr())) {
+            read(&tangents);
+        }
+        read(&arrays);
+        if let Some(blob) = made(tuff_export(all.0, all.1, 1)) {
+            import(context, &contents(blob));
+        }
+    }
+    true
+}
+
+fn use_optimizer(context: tuff_context, sealed: &[u8]) -> bool {
+    // SAFETY: the data is a slice.
+    let imported =
+        unsafe { tuff_optimizer_import(context, sealed.as_ptr().cast(), sealed.len() as u64) };
+    let Some(optimizer) = made(imported) else { return false };
+    let parameters: Vec<tuff_array> =
+        (0..).map_while(|index| made(tuff_optimizer_parameter(optimizer, index))).collect();
+    let count = parameters.len() as u64;
+    // SAFETY: the list has a gradient for each parameter.
+    works(unsafe { tuff_optimizer_step(optimizer, parameters.as_ptr(), count, null(), 0) });
+    read(&parameters);
+    made(tuff_optimizer_export(optimizer));
+    true
+}
+
+#[test]
+fn a_changed_program_is_refused_or_runs() {
+    let (blob, _) = crate::exchange::tests::exported();
+    assert!(run(&blob));
+    let changed = |at: usize| {
+        let mut changed = blob.clone();
+        changed[at] = changed[at].wrapping_add(1);
+        run(&changed)
+    };
+    let accepted = (0..blob.len()).filter(|&at| changed(at)).count();
+    assert!(accepted > blob.len() / 10 && accepted < blob.len());
+}
