@@ -105,6 +105,8 @@ typedef struct tuff_stats {
   uint64_t kernels_compiled;
   uint64_t kernels_launched;
   uint64_t kernels_cached;
+  // To a Vulkan queue.
+  uint64_t submissions;
 } tuff_stats;
 
 // A loop or a switch that is being recorded.
@@ -159,6 +161,19 @@ typedef struct tuff_host_function {
 
 // Bytes or UTF-8 text, for `tuff_blob_size` and `tuff_blob_read`.
 typedef uint64_t tuff_blob;
+
+// A function that is traced once for each kind of inputs, and replayed after that.
+typedef uint64_t tuff_frozen;
+
+// Records a function of `inputs`, and writes its results to `outputs`. That has room for
+// `*output_count`, which it lowers if it has fewer. Tuff releases the handles that it lent, and
+// the results, afterwards; a scope releases the rest.
+typedef tuff_status (*tuff_frozen_callback)(void *payload,
+                                            uint64_t key,
+                                            const tuff_array *inputs,
+                                            uint64_t input_count,
+                                            tuff_array *outputs,
+                                            uint64_t *output_count);
 
 // Releases in bulk the handles that its thread makes while it is open.
 typedef uint64_t tuff_scope;
@@ -847,6 +862,28 @@ tuff_status tuff_import(tuff_context context,
                         uint64_t bytes,
                         tuff_array *out,
                         uint64_t count);
+
+// Freezes `function`, which `tuff_frozen_call` calls only for inputs whose number, types or
+// shapes it has not met. It then gets placeholders: reading an array is an error, and
+// `tuff_eval` does nothing. The other arrays that it uses are fixed from then on, and a graph
+// reset keeps them. Each replay steps the optimisers that it stepped, from their state and
+// settings at that time, and sets the parameters and texels that it set. A change to a texture
+// or a mesh that it read makes it record again.
+tuff_frozen tuff_freeze(tuff_context context,
+                        tuff_frozen_callback function,
+                        void *payload,
+                        tuff_destructor destroy);
+
+// Calls a frozen function. `key` stands for whatever else it depends on, and is passed on to it:
+// each key has recordings of its own, so 0 will do for most. `out` has room for `*output_count`
+// results, and that becomes their number. They have the values and the derivatives of the plain
+// call, and may be computed at once. If it fails, no optimiser has changed.
+tuff_status tuff_frozen_call(tuff_frozen frozen,
+                             uint64_t key,
+                             const tuff_array *inputs,
+                             uint64_t input_count,
+                             tuff_array *out,
+                             uint64_t *output_count);
 
 // Releases a handle of any kind. An open body is abandoned. A scope is closed, with those inside
 // it. A context is destroyed, and its other handles can then only be released.

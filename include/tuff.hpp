@@ -13,6 +13,7 @@
 #include "tuff/derivative.hpp"
 #include "tuff/error.hpp"
 #include "tuff/exchange.hpp"
+#include "tuff/frozen.hpp"
 #include "tuff/geometry.hpp"
 #include "tuff/handle.hpp"
 #include "tuff/indexing.hpp"

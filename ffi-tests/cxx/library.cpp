@@ -133,3 +133,24 @@ CASE(misra1a_reaches_the_certified_parameters) {
     CHECK_NEAR(fit / Vec2<double>(2.3894212918e+02, 5.5015643181e-04), 1e-9, 1, 1);
   }
 }
+
+CASE(frozen_functions_replay) {
+  int traces = 0;
+  const auto scaled = freeze(context, [&](const std::vector<Double>& xs, Double factor) {
+    ++traces;
+    return map_arrays(xs, [&](const Double& x) { return x * x * factor; });
+  });
+  const Double x = variable(context.array({1.0, 2.0}));
+  CHECK_IS(scaled({x}, 2).at(0), 2, 8);
+  CHECK_IS(grad(sum(scaled({x}, 3).at(0)), x), 6, 12);
+  CHECK_IS(scaled({x, x + 1}, 1).at(1), 4, 9);
+  CHECK(traces == 2);
+
+  Optimizer sgd(context, Method::sgd);
+  const auto p = sgd.add(Double(8), 0.25);
+  const auto step = freeze(context, [&] { ++traces, sgd.descend(p.value() * p.value()); });
+  for (int i = 0; i < 3; ++i) step();
+  CHECK_IS(p.value(), 1);
+  CHECK(traces == 3 && sgd.steps() == 3);
+  CHECK_THROWS(StateError, freeze(context, [&] { return Double(sgd.steps()); })());
+}

@@ -5,6 +5,7 @@
 
 #include "derivative.hpp"
 #include "exchange.hpp"
+#include "frozen.hpp"
 
 namespace tuff {
 
@@ -82,7 +83,12 @@ class Optimizer {
   /// Its parameters.
   std::uint64_t size() const { return info().count; }
   /// The steps that it has taken.
-  std::uint64_t steps() const { return info().steps; }
+  std::uint64_t steps() const {
+    if (detail::functions_being_frozen > 0) {
+      throw StateError("a frozen function's replays would not count on; pass the number in");
+    }
+    return info().steps;
+  }
 
   template <class T>
   Parameter<T> add(const Array<T>& initial, double rate) {

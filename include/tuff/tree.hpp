@@ -41,25 +41,41 @@ inline constexpr bool is_tuple<T, std::void_t<decltype(std::tuple_size<T>::value
 
 }  // namespace detail
 
-/// Calls `visit` on each array of a tree, in order, as the `Array<T>&` that it is.
-template <class Tree, class F>
-void for_each_array(Tree& tree, F&& visit) {
-  const auto each = [&](auto&... parts) { (for_each_array(parts, visit), ...); };
+namespace detail {
+
+/// Calls `visit` on each array of a tree, and `enter` on each container before its parts.
+template <class Tree, class F, class G>
+void walk(Tree& tree, F&& visit, G&& enter) {
+  const auto each = [&](auto&... parts) { (walk(parts, visit, enter), ...); };
   if constexpr (is_array<Tree>) {
     visit(tree);
-  } else if constexpr (detail::has_own_fields<Tree>) {
+  } else if constexpr (has_own_fields<Tree>) {
     std::apply(each, tree.tuff_fields());
-  } else if constexpr (detail::has_lent_fields<Tree>) {
+  } else if constexpr (has_lent_fields<Tree>) {
     std::apply(each, tuff_fields(tree));
-  } else if constexpr (detail::is_tuple<Tree>) {
+  } else if constexpr (is_tuple<Tree>) {
     std::apply(each, tree);
-  } else if constexpr (detail::is_range<Tree>) {
+  } else if constexpr (is_range<Tree>) {
+    enter(tree);
     for (auto& part : tree) each(part);
   } else {
     static_assert(is_array<Tree>,
                   "Tuff cannot trace this type. Give a host scalar an array type, as in Float32(0),"
                   " and a struct TUFF_FIELDS.");
   }
+}
+
+struct PassOver {
+  template <class Range>
+  void operator()(const Range&) const noexcept {}
+};
+
+}  // namespace detail
+
+/// Calls `visit` on each array of a tree, in order, as the `Array<T>&` that it is.
+template <class Tree, class F>
+void for_each_array(Tree& tree, F&& visit) {
+  detail::walk(tree, visit, detail::PassOver());
 }
 
 namespace detail {

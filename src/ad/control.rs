@@ -208,7 +208,7 @@ fn derive(
     cx.discard(&mut draft);
     recorded?;
     ensure!(
-        captures.iter().all(|&capture| !cx[capture].traced),
+        captures.iter().all(|&capture| !cx.is_traced(capture)),
         Derivative,
         "a rule that is used in a body reads an outer array that has derivatives; make that array \
          an input of the rule, or detach it"

@@ -18,6 +18,7 @@ use crate::graph::listing::{Follow, Listing, Position};
 use crate::graph::{Graph, Node, NodeId, Op, Role, Shape};
 use crate::op::Combine;
 pub use control::reverse_of_loop;
+pub use passes::needed;
 use passes::{Cotangents, Trace};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -98,6 +99,7 @@ pub fn accumulate(
         ensure!(cx[target].role == Role::Target, State, "the target is not declared as shared");
         cx.common_type(crate::op::Domain::Floats, &[variable, target])?;
     }
+    cx.note_differentiated(variables);
     // The pass stops at the body's edge, at each name under which the body reads a variable.
     let whole = Span::between(cx, variables, outputs)?;
     let names = whole.sources.iter().map(|&source| whole.names_in_body(cx, source));
@@ -213,7 +215,7 @@ impl Span {
     }
 }
 
-fn check_variables(graph: &Graph, variables: &[NodeId]) -> Result<()> {
+fn check_variables(graph: &mut Graph, variables: &[NodeId]) -> Result<()> {
     for (index, &variable) in variables.iter().enumerate() {
         ensure!(
             graph[variable].op == Op::Variable,
@@ -228,6 +230,7 @@ fn check_variables(graph: &Graph, variables: &[NodeId]) -> Result<()> {
              shared target; use `accumulate`, or make a variable inside the body"
         );
     }
+    graph.note_differentiated(variables);
     Ok(())
 }
 

@@ -6,7 +6,7 @@ use super::call::{self, Growable, handle, record, status};
 use super::types::*;
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
-use crate::graph::{NodeId, Op, Shape};
+use crate::graph::{Graph, NodeId, Op, Shape};
 use crate::runtime::{Session, with_context, with_session};
 
 #[repr(C)]
@@ -104,7 +104,11 @@ pub unsafe extern "C" fn tuff_scalar_from_host(
 /// `value` as an array of rank 0, with the context and type of `like`.
 #[unsafe(no_mangle)]
 pub extern "C" fn tuff_scalar_like(like: tuff_array, value: f64) -> tuff_array {
-    record("tuff_scalar_like", [like], |g, [like]| {
+    let quick = |g: &mut Graph, [like]: [NodeId; 1]| {
+        let like = g.get(like).filter(|like| !matches!(like.op, Op::Escaped))?;
+        g.hold_scalar(exact_scalar(like.dtype, value).ok()?)
+    };
+    call::record_quickly("tuff_scalar_like", [like], quick, |g, [like]| {
         exact_scalar(g[like].dtype, value).and_then(|value| g.scalar(value))
     })
 }
@@ -159,7 +163,13 @@ pub unsafe extern "C" fn tuff_describe(
 pub unsafe extern "C" fn tuff_eval(arrays: *const tuff_array, count: u64) -> tuff_status {
     // SAFETY: the header's contract for pointers.
     status("tuff_eval", || unsafe {
-        call::with_lists([(arrays, count, "arrays")], |session, [arrays]| session.evaluate(&arrays))
+        call::with_lists([(arrays, count, "arrays")], |session, [arrays]| {
+            if session.is_freezing() && !session.in_body() {
+                Ok(())
+            } else {
+                session.evaluate(&arrays)
+            }
+        })
     })
 }
 

@@ -7,13 +7,15 @@ use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Once;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::errors;
 use super::types::{TUFF_OK, tuff_array, tuff_status};
 use crate::error::{Result, ensure, error};
-use crate::graph::{Dims, MAX_NODES, MAX_RANK, NodeId, Shape};
+use crate::graph::{Dims, Graph, MAX_NODES, MAX_RANK, NodeId, Op, Shape};
+use crate::op::{Binary, Unary};
 use crate::runtime::context::Named;
-use crate::runtime::{Handle, Session, with_session};
+use crate::runtime::{Handle, Session, quick, with_session};
 
 /// A host's pointer and its destructor, which runs once no lock is held.
 pub struct Payload {
@@ -32,9 +34,13 @@ thread_local! {
     static DOOMED: RefCell<Vec<Doomed>> = const { RefCell::new(Vec::new()) };
 }
 
+/// Those of all threads. Most calls need only see that it is 0.
+static ANY_DOOMED: AtomicUsize = AtomicUsize::new(0);
+
 impl Drop for Payload {
     fn drop(&mut self) {
         if let Some(destroy) = self.destroy {
+            ANY_DOOMED.fetch_add(1, Ordering::Relaxed);
             _ = DOOMED.try_with(|doomed| doomed.borrow_mut().push((destroy, self.pointer)));
         }
     }
@@ -57,13 +63,27 @@ pub fn guard<T>(action: impl FnOnce() -> Result<T>) -> Result<T> {
             .or(panic.downcast_ref::<&str>().copied());
         Err(error!(Internal, "a fault in Tuff: {}; please report it", text.unwrap_or("no message")))
     });
-    for (destroy, pointer) in DOOMED.try_with(RefCell::take).unwrap_or_default() {
+    run_destructors();
+    result
+}
+
+#[inline(always)]
+fn run_destructors() {
+    if ANY_DOOMED.load(Ordering::Relaxed) > 0 {
+        run_own_destructors();
+    }
+}
+
+#[cold]
+fn run_own_destructors() {
+    let own = DOOMED.try_with(RefCell::take).unwrap_or_default();
+    ANY_DOOMED.fetch_sub(own.len(), Ordering::Relaxed);
+    for (destroy, pointer) in own {
         let standing = errors::replace(None);
         // SAFETY: the host gave this destructor for this pointer, and it runs once.
         super::custom::without_unwinding(|| unsafe { destroy(pointer) });
         errors::replace(standing);
     }
-    result
 }
 
 /// An entry point that returns a status.
@@ -80,6 +100,7 @@ pub fn handle(name: &str, action: impl FnOnce() -> Result<Handle>) -> Handle {
 }
 
 /// An entry point that makes one array from `N` others.
+#[inline(never)]
 pub fn record<const N: usize>(
     name: &str,
     operands: [tuff_array; N],
@@ -96,6 +117,34 @@ pub fn record<const N: usize>(
             session.issue(result)
         })
     })
+}
+
+/// As [`record`], where `quick` holds the node that `build` would give, in the usual case.
+#[inline(always)]
+pub fn record_quickly<const N: usize>(
+    name: &str,
+    operands: [tuff_array; N],
+    quick: impl FnOnce(&mut Graph, [NodeId; N]) -> Option<NodeId>,
+    build: impl FnOnce(&mut Session<'_>, [NodeId; N]) -> Result<NodeId>,
+) -> tuff_array {
+    quickly(|| quick::record(operands, quick)).unwrap_or_else(|| record(name, operands, build))
+}
+
+/// Runs what calls no host code and reports no error. The general way follows a `None`.
+#[inline(always)]
+pub fn quickly<T>(action: impl FnOnce() -> Option<T>) -> Option<T> {
+    let result = catch_unwind(AssertUnwindSafe(action)).ok().flatten();
+    run_destructors();
+    result
+}
+
+pub fn unary(name: &str, op: Unary, x: tuff_array) -> tuff_array {
+    record_quickly(name, [x], |g, x| g.hold_elementwise(Op::Unary(op), x), |g, [x]| g.unary(op, x))
+}
+
+pub fn binary(name: &str, op: Binary, a: tuff_array, b: tuff_array) -> tuff_array {
+    let quick = |g: &mut Graph, both| g.hold_elementwise(Op::Binary(op), both);
+    record_quickly(name, [a, b], quick, |g, [a, b]| g.binary(op, a, b))
 }
 
 /// Runs `action` with the object behind `handle`, in its context.
@@ -142,7 +191,7 @@ pub unsafe fn value_out<T: Default>(
     })
 }
 
-fn checked_count<T>(pointer: *const T, count: u64, what: &str) -> Result<usize> {
+pub fn checked_count<T>(pointer: *const T, count: u64, what: &str) -> Result<usize> {
     ensure!(
         count <= MAX_NODES as u64,
         Limit,

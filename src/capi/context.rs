@@ -53,6 +53,8 @@ pub struct tuff_stats {
     pub kernels_compiled: u64,
     pub kernels_launched: u64,
     pub kernels_cached: u64,
+    /// To a Vulkan queue.
+    pub submissions: u64,
 }
 
 // SAFETY: it starts with its size and holds only integers.
@@ -185,6 +187,7 @@ pub unsafe extern "C" fn tuff_context_stats(
             kernels_compiled: stats.kernels_compiled,
             kernels_launched: stats.kernels_launched,
             kernels_cached: stats.kernels_cached,
+            submissions: stats.submissions,
         })
     };
     // SAFETY: the header's contract for pointers.

@@ -1,15 +1,15 @@
 //! Elementary functions of floats, each within 4 ULP and with C's special values.
 
-use super::call::record;
+use super::call::{binary, unary};
 use super::types::*;
-use crate::op::{Elementary, Elementary2};
+use crate::op::{Binary, Elementary, Elementary2, Unary};
 
 fn of_one(name: &str, function: Elementary, x: tuff_array) -> tuff_array {
-    record(name, [x], |g, [x]| g.elementary(function, x))
+    unary(name, Unary::Elementary(function), x)
 }
 
 fn of_two(name: &str, function: Elementary2, a: tuff_array, b: tuff_array) -> tuff_array {
-    record(name, [a, b], |g, [a, b]| g.elementary2(function, a, b))
+    binary(name, Binary::Elementary(function), a, b)
 }
 
 /// e^x.

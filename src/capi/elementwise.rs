@@ -1,16 +1,8 @@
 //! Operations on each element. Their operands broadcast, and have one type.
 
-use super::call::record;
+use super::call::{binary, record, unary};
 use super::types::*;
 use crate::op::{Binary, Elementary2, Unary};
-
-fn unary(name: &str, op: Unary, x: tuff_array) -> tuff_array {
-    record(name, [x], |g, [x]| g.unary(op, x))
-}
-
-fn binary(name: &str, op: Binary, a: tuff_array, b: tuff_array) -> tuff_array {
-    record(name, [a, b], |g, [a, b]| g.binary(op, a, b))
-}
 
 /// a + b. Integers wrap.
 #[unsafe(no_mangle)]

@@ -3,7 +3,7 @@
 use super::call::{self, guard, handle, status};
 use super::errors::status_of;
 use super::types::*;
-use crate::runtime::{registry, scope, with_session};
+use crate::runtime::{quick, registry, scope, with_session};
 
 /// Releases a handle of any kind. An open body is abandoned. A scope is closed, with those inside
 /// it. A context is destroyed, and its other handles can then only be released.
@@ -12,6 +12,9 @@ use crate::runtime::{registry, scope, with_session};
 /// never waits for the device, and never changes the last error.
 #[unsafe(no_mangle)]
 pub extern "C" fn tuff_release(handle: u64) -> tuff_status {
+    if call::quickly(|| quick::release(handle)).is_some() {
+        return TUFF_OK;
+    }
     let release = || {
         registry::release(handle).or_else(|error| {
             scope::depth_of(handle).map(|depth| scope::close_from(depth, &[])).ok_or(error)

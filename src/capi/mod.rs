@@ -17,6 +17,7 @@ mod errors;
 mod exchange;
 #[cfg(unix)]
 mod fork;
+mod frozen;
 #[cfg(any(test, feature = "fuzz"))]
 mod fuzz;
 mod handle;

@@ -2,12 +2,12 @@
 
 use std::ffi::c_void;
 
-use super::call::{self, Growable, handle, status, with_object};
+use super::call::{self, Growable, handle, status};
 use super::types::*;
 use crate::error::{Result, bail};
 use crate::library::optimizer::{Method, Optimizer, Setting};
 use crate::runtime::objects::Blob;
-use crate::runtime::with_context;
+use crate::runtime::{Session, with_context, with_session};
 
 /// Parameters, and the state with which it moves them against their gradients.
 pub type tuff_optimizer = u64;
@@ -51,6 +51,17 @@ pub struct tuff_optimizer_info {
 
 // SAFETY: it starts with its size and holds only integers.
 unsafe impl Growable for tuff_optimizer_info {}
+
+/// A frozen function that is being recorded gets a stand-in.
+fn with_optimizer<T>(
+    optimizer: tuff_optimizer,
+    action: impl FnOnce(&mut Session<'_>, &mut Optimizer) -> Result<T>,
+) -> Result<T> {
+    with_session(optimizer, |session| {
+        session.use_stand_in(optimizer, |session, own: &mut Optimizer| own.stand_in(session))?;
+        session.with_object(optimizer, action)
+    })
+}
 
 fn method_from(code: tuff_method) -> Result<Method> {
     Ok(match code {
@@ -103,7 +114,7 @@ pub extern "C" fn tuff_optimizer_add(
     rate: f64,
 ) -> tuff_status {
     status("tuff_optimizer_add", || {
-        with_object(optimizer, |session, own: &mut Optimizer| {
+        with_optimizer(optimizer, |session, own| {
             session.array(initial).and_then(|initial| own.add(session, initial, rate))
         })
     })
@@ -114,7 +125,7 @@ pub extern "C" fn tuff_optimizer_add(
 #[unsafe(no_mangle)]
 pub extern "C" fn tuff_optimizer_parameter(optimizer: tuff_optimizer, index: u64) -> tuff_array {
     handle("tuff_optimizer_parameter", || {
-        with_object(optimizer, |session, own: &mut Optimizer| {
+        with_optimizer(optimizer, |session, own| {
             session.issue_as_is(own.variable(call::size(index))?)
         })
     })
@@ -128,7 +139,7 @@ pub extern "C" fn tuff_optimizer_set_parameter(
     value: tuff_array,
 ) -> tuff_status {
     status("tuff_optimizer_set_parameter", || {
-        with_object(optimizer, |session, own: &mut Optimizer| {
+        with_optimizer(optimizer, |session, own| {
             session.array(value).and_then(|value| own.write(session, call::size(index), value))
         })
     })
@@ -143,7 +154,7 @@ pub extern "C" fn tuff_optimizer_set(
     value: f64,
 ) -> tuff_status {
     status("tuff_optimizer_set", || {
-        with_object(optimizer, |_, own: &mut Optimizer| {
+        with_optimizer(optimizer, |_, own| {
             own.set(call::size(index), setting_from(setting)?, value)
         })
     })
@@ -157,11 +168,8 @@ pub unsafe extern "C" fn tuff_optimizer_get(
     setting: tuff_setting,
     out: *mut f64,
 ) -> tuff_status {
-    let get = || {
-        with_object(optimizer, |_, own: &mut Optimizer| {
-            own.get(call::size(index), setting_from(setting)?)
-        })
-    };
+    let get =
+        || with_optimizer(optimizer, |_, own| own.get(call::size(index), setting_from(setting)?));
     // SAFETY: the header's contract for pointers.
     unsafe { call::value_out("tuff_optimizer_get", out, get) }
 }
@@ -183,7 +191,7 @@ pub unsafe extern "C" fn tuff_optimizer_step(
         let (gradients, also) = unsafe {
             (call::list(gradients, count, "gradients")?, call::list(also, also_count, "also")?)
         };
-        with_object(optimizer, |session, own: &mut Optimizer| {
+        with_optimizer(optimizer, |session, own| {
             let (gradients, also) = (session.arrays(&gradients)?, session.arrays(&also)?);
             own.step(session, &gradients, &also)
         })
@@ -197,7 +205,7 @@ pub unsafe extern "C" fn tuff_optimizer_describe(
     out: *mut tuff_optimizer_info,
 ) -> tuff_status {
     let describe = || {
-        with_object(optimizer, |_, own: &mut Optimizer| {
+        with_optimizer(optimizer, |_, own| {
             let (count, method) = (own.count() as u64, method_code(own.method).into());
             Ok(tuff_optimizer_info { size: 0, count, steps: own.steps, method })
         })
@@ -210,7 +218,7 @@ pub unsafe extern "C" fn tuff_optimizer_describe(
 #[unsafe(no_mangle)]
 pub extern "C" fn tuff_optimizer_export(optimizer: tuff_optimizer) -> tuff_blob {
     handle("tuff_optimizer_export", || {
-        with_object(optimizer, |session, own: &mut Optimizer| {
+        with_optimizer(optimizer, |session, own| {
             own.export(session).and_then(|bytes| session.issue_object(Blob(bytes)))
         })
     })

@@ -89,8 +89,11 @@ pub extern "C" fn tuff_texture_set_texels(
     texels: tuff_array,
 ) -> tuff_status {
     status("tuff_texture_set_texels", || {
-        call::with_object(texture, |session, own: &mut Texture| {
-            session.array(texels).and_then(|texels| own.set_texels(session, texels))
+        with_session(texture, |session| {
+            let texels = session.array(texels)?;
+            session.use_stand_in(texture, |session, own: &mut Texture| own.stand_in(session))?;
+            session
+                .with_object(texture, |session, own: &mut Texture| own.set_texels(session, texels))
         })
     })
 }

@@ -82,6 +82,7 @@ impl Draft {
 impl Graph {
     /// Makes the calling thread's innermost body the one in which nodes are recorded.
     pub fn enter_thread(&mut self) {
+        self.freezings.enter_thread();
         (self.bodies.current, self.bodies.lanes_before) = (None, None);
         if self.any_body_open() {
             let thread = std::thread::current().id();
@@ -125,7 +126,8 @@ impl Graph {
         if matches!(node.op, Op::Escaped) {
             bail!(
                 State,
-                "the array is a value of a body that has ended; pass it out as state or a result"
+                "the array is a value of a body or a frozen function that has ended; pass it out \
+                 as state or a result"
             );
         }
         let parent = |id: &BodyId| self.bodies.get(*id)?.parent;
@@ -302,12 +304,7 @@ impl Graph {
         let ending: Vec<OpenBody> =
             self.bodies.slots.iter_mut().filter_map(|slot| slot.take_if(is_ending)).collect();
         for id in ending.into_iter().flat_map(|body| body.nodes).rev() {
-            if self.get(id).is_some() {
-                self.forget_history(id);
-                self.strip(id, Op::Escaped);
-                let node = &mut self.nodes[id];
-                (node.body, node.traced) = (None, false);
-            }
+            self.entomb(id);
         }
         while self.bodies.slots.last().is_some_and(Option::is_none) {
             self.bodies.slots.pop();

@@ -66,7 +66,7 @@ impl Graph {
             return Ok(x);
         }
         let outer = self[x].shape.len() / (length * inner);
-        if combine == Combine::Mul && self[x].traced {
+        if combine == Combine::Mul && self.is_traced(x) {
             return self.product_tree(x, [outer, length, inner]);
         }
         let shape = if outer * inner == 1 { Shape::SCALAR } else { Shape::new(&[outer * inner])? };

@@ -159,12 +159,22 @@ impl Graph {
         if shape.len() == 0 {
             return self.literal(Scalar::zero(dtype), shape);
         }
-        match self.fold(&op, dtype, &args) {
+        self.fold_or_make(op, dtype, shape, &args)
+    }
+
+    pub(super) fn fold_or_make(
+        &mut self,
+        op: Op,
+        dtype: DType,
+        shape: Shape,
+        args: &[NodeId],
+    ) -> Result<NodeId> {
+        match self.fold(&op, dtype, args) {
             // Merged with other literals, it would make the graph's structure depend on its value.
             Some(value) => self.outside_bodies(|g| {
                 g.make_unique(Op::Literal(value.bits), dtype, shape, Role::Lane, &[])
             }),
-            None => self.make(op, dtype, shape, &args),
+            None => self.make(op, dtype, shape, args),
         }
     }
 
@@ -177,15 +187,33 @@ impl Graph {
                 return None;
             }
         }
-        let [a, b, c] = values;
-        Some(match *op {
-            Op::Unary(op) => fold::unary(op, a),
-            Op::Binary(op) => fold::binary(op, a, b),
-            Op::Fma => fold::fma(a, b, c),
-            Op::Select => [c, b][a.bits as usize],
-            Op::Cast => fold::cast(a, dtype),
-            Op::Bitcast => Scalar { dtype, bits: a.bits },
-            _ => return None,
-        })
+        op.folds().then(|| op.fold(dtype, &values))
+    }
+}
+
+impl Op {
+    /// Whether the host computes it if its operands are literals.
+    pub fn folds(&self) -> bool {
+        matches!(
+            self,
+            Self::Unary(_)
+                | Self::Binary(_)
+                | Self::Fma
+                | Self::Select
+                | Self::Cast
+                | Self::Bitcast
+        )
+    }
+
+    pub fn fold(&self, dtype: DType, args: &[Scalar]) -> Scalar {
+        match *self {
+            Self::Unary(op) => fold::unary(op, args[0]),
+            Self::Binary(op) => fold::binary(op, args[0], args[1]),
+            Self::Fma => fold::fma(args[0], args[1], args[2]),
+            Self::Select => args[2 - args[0].bits as usize],
+            Self::Cast => fold::cast(args[0], dtype),
+            Self::Bitcast => Scalar { dtype, bits: args[0].bits },
+            _ => unreachable!("{self:?} does not fold"),
+        }
     }
 }

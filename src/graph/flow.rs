@@ -57,7 +57,7 @@ impl Graph {
             self.finish(draft, kind, Shape::SCALAR)?;
         for (index, (output, outlet)) in outputs.iter_mut().zip(&control.outlets).enumerate() {
             let is_raced = outlet.chain.writes.is_some_and(|combine| combine != Some(Combine::Add));
-            if is_raced && self[*output].traced && !self.in_body() {
+            if is_raced && !self.in_body() && self.is_traced(*output) {
                 *output = self.with_winners(&control, &args, &lanes, index, *output)?;
             }
         }

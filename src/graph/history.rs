@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Graph, NodeId, Op, Role, Shape};
@@ -47,6 +47,14 @@ impl Dropped {
             self.0.extend((low < serial).then(|| (origin, low, serial - 1)));
             self.0.extend((serial < high).then(|| (origin, serial + 1, high)));
         }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn add(&mut self, Identity { origin, serial }: Identity) {
+        self.include((origin, serial, serial));
     }
 
     fn include(&mut self, range: (u128, u64, u64)) {
@@ -111,6 +119,7 @@ impl Graph {
 
     /// The variable with this identity; if there is none yet, a new one whose operand is `x`.
     pub fn import_variable(&mut self, identity: Identity, x: NodeId) -> Result<NodeId> {
+        self.check_not_freezing("import a variable", "import it before the call")?;
         let Some(&id) = self.history.by_identity.get(&identity) else {
             let foreign = identity.origin != self.history.origin()?;
             self.history.note_unnamed_variable();
@@ -160,7 +169,9 @@ impl Graph {
 
     pub fn detach(&mut self, x: NodeId) -> Result<NodeId> {
         self.use_in_lanes(x)?;
-        if self[x].traced { self.identity(Op::Detach, x, self.shape_here(x)) } else { Ok(x) }
+        // A frozen function may be replayed on an array that has derivatives.
+        let may_be_traced = self[x].traced || (self.is_freezing() && self[x].dtype.is_float());
+        if may_be_traced { self.identity(Op::Detach, x, self.shape_here(x)) } else { Ok(x) }
     }
 
     /// `x` as an array that is not itself a variable, so that no result passes for one.
@@ -183,6 +194,7 @@ impl Graph {
         let node = &self[id];
         if node.stored.is_none()
             && node.body.is_none()
+            && !self.is_freezing()
             && let Some(stored) = &self[node.args[0]].stored
             && stored.buffer.len == node.shape.len()
         {
@@ -263,8 +275,7 @@ impl Graph {
             leads.push(match (below, self.variable_info(id)) {
                 _ if node.body.is_some() || self.is_nameable(id) => Leads::ToNameable,
                 (Leads::OnlyTo(mut dropped), Some(variable)) => {
-                    let Identity { origin, serial } = variable.identity;
-                    Arc::make_mut(&mut dropped).include((origin, serial, serial));
+                    Arc::make_mut(&mut dropped).add(variable.identity);
                     Leads::OnlyTo(dropped)
                 }
                 (below, _) => below,
@@ -299,6 +310,32 @@ impl Graph {
         let passes =
             move |index, arg| !node.sealed && self[arg].traced && node.op.passes_derivative(index);
         node.args.iter().enumerate().filter(move |&(i, &arg)| passes(i, arg)).map(|(_, &arg)| arg)
+    }
+
+    /// Whether a derivative for one of `variables` may reach one of `arrays` through its history.
+    pub fn follows_from(&self, arrays: &[NodeId], variables: &[NodeId]) -> bool {
+        let Some(oldest) = variables.iter().map(|&variable| self[variable].serial).min() else {
+            return false;
+        };
+        // History that led to such a one may have been dropped, which the plain call reports.
+        let is_interrupted =
+            |&variable: &NodeId| self.variable_info(variable).is_some_and(|info| info.interrupted);
+        let oldest = if variables.iter().any(is_interrupted) { 0 } else { oldest };
+        let mut pending: Vec<NodeId> =
+            arrays.iter().copied().filter(|&array| self[array].traced).collect();
+        let mut seen = HashSet::new();
+        while let Some(id) = pending.pop() {
+            if oldest == 0 && self.dropped_history(id).is_some() {
+                return true;
+            }
+            for arg in self.derivative_operands(id).filter(|&arg| self[arg].serial >= oldest) {
+                if self[arg].op == Op::Variable && variables.contains(&arg) {
+                    return true;
+                }
+                pending.extend(seen.insert(arg).then_some(arg));
+            }
+        }
+        false
     }
 
     /// Makes every array a constant to later derivatives. Variables stay variables.

@@ -33,8 +33,8 @@ impl Graph {
         value: NodeId,
         mut mask: Option<NodeId>,
     ) -> Result<NodeId> {
-        let is_traced = self[target].traced || self[value].traced;
-        if combine.is_none() && is_traced && !self.in_body() {
+        if combine.is_none() && !self.in_body() && (self.is_traced(target) || self.is_traced(value))
+        {
             mask = self.last_writers(target, index, value, mask)?;
         }
         self.scatter_distinct(combine, target, index, value, mask)

@@ -9,6 +9,7 @@ mod collective;
 pub mod control;
 mod elementwise;
 mod flow;
+pub mod freezing;
 pub mod history;
 pub mod host;
 mod indexing;
@@ -17,6 +18,7 @@ mod node;
 mod numbering;
 mod overdue;
 pub mod print;
+mod quick;
 mod rays;
 mod replay;
 mod shape;
@@ -49,6 +51,7 @@ pub struct Graph {
     next_serial: u64,
     labels: HashMap<NodeId, Box<str>>,
     bodies: body::OpenBodies,
+    freezings: freezing::Freezings,
     history: history::History,
     overdue: overdue::Overdue,
 }
@@ -166,15 +169,32 @@ impl Graph {
             Limit,
             "the graph has reached its limit of {MAX_NODES} nodes; evaluate or release arrays"
         );
-        let mut traced = false;
+        let id = self.insert(op, dtype, shape, role, args);
+        self.touched.push(id);
+        self.bodies.note(id);
+        Ok(id)
+    }
+
+    /// A new node with one reference.
+    #[inline(always)]
+    fn insert(
+        &mut self,
+        op: Op,
+        dtype: DType,
+        shape: Shape,
+        role: Role,
+        args: &[NodeId],
+    ) -> NodeId {
+        let (mut traced, mut has_history) = (false, false);
         for (index, &arg) in args.iter().enumerate() {
             let operand = &mut self.nodes[arg];
             operand.references += 1;
             traced |= operand.traced && op.passes_derivative(index);
+            has_history |= !operand.args.is_empty();
         }
         let node = Node {
             traced: traced && (dtype.is_float() || op.is_tuple()),
-            age: self.age_after(op.value_operands(args)),
+            age: self.age_after(if has_history { op.value_operands(args) } else { &[] }),
             op,
             args: Args::from_slice(args),
             dtype,
@@ -193,10 +213,10 @@ impl Graph {
         };
         self.next_serial += 1;
         let id = self.nodes.insert(node);
-        self.touched.push(id);
-        self.bodies.note(id);
-        self.count_hidden_history(id);
-        Ok(id)
+        if has_history {
+            self.count_hidden_history(id);
+        }
+        id
     }
 
     /// Keeps a node alive until the running call ends.
@@ -243,12 +263,18 @@ impl Graph {
     }
 
     pub fn let_go(&mut self, id: NodeId) {
+        self.drop_holder(id);
+        self.release(id);
+    }
+
+    /// Leaves the holder's reference to be released.
+    #[inline(always)]
+    fn drop_holder(&mut self, id: NodeId) {
         let node = &mut self.nodes[id];
         node.holders -= 1;
-        if node.holders == 0 && node.op == Op::Variable && node.references > 1 {
+        if node.holders == 0 && matches!(node.op, Op::Variable) && node.references > 1 {
             self.history.note_unnamed_variable();
         }
-        self.release(id);
     }
 
     /// Takes away a node's operands, and leaves it as `op`.
@@ -258,6 +284,16 @@ impl Graph {
         node.op = op;
         let args = std::mem::take(&mut node.args);
         self.release_all(args);
+    }
+
+    /// Leaves a node, if it is still there, as one that can only be released.
+    fn entomb(&mut self, id: NodeId) {
+        if self.get(id).is_some() {
+            self.forget_history(id);
+            self.strip(id, Op::Escaped);
+            let node = &mut self.nodes[id];
+            (node.body, node.traced) = (None, false);
+        }
     }
 
     /// Frees what the running call made and nothing has kept.

@@ -33,7 +33,7 @@ pub enum Op {
     Iota,
     /// A value from outside: a port of a body, or where a listing stops.
     Input(u32),
-    /// A value of a body that has ended.
+    /// A value of a body, or of a frozen function, whose recording has ended.
     Escaped,
     /// Its operand, until that is cut, plus a perturbation of its own.
     Variable,
@@ -190,6 +190,10 @@ const _: () = assert!(size_of::<Node>() <= 104);
 impl Node {
     pub fn is_held(&self) -> bool {
         self.holders > 0
+    }
+
+    pub fn has_one_holder(&self) -> bool {
+        self.holders == 1
     }
 
     /// Its references from other nodes and from the running call.

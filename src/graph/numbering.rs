@@ -27,6 +27,7 @@ impl Numbering {
 }
 
 impl Graph {
+    #[inline(always)]
     pub(super) fn find_numbered(
         &self,
         op: &Op,
@@ -36,9 +37,7 @@ impl Graph {
         args: &[NodeId],
     ) -> Option<NodeId> {
         let is_same = |&id: &NodeId| {
-            let node = &self.nodes[id];
-            (node.args.as_slice(), &node.op, node.dtype, &node.shape, node.role, node.body)
-                == (args, op, dtype, shape, role, self.body())
+            self.nodes[id].args.as_slice() == args && self.is_like(id, op, dtype, shape, role)
         };
         let mut may_be_in_table = true;
         for operand in args.iter().map(|&arg| &self.nodes[arg]) {
@@ -54,12 +53,23 @@ impl Graph {
             .map(|entry| entry.id)
     }
 
+    fn is_like(&self, id: NodeId, op: &Op, dtype: DType, shape: &Shape, role: Role) -> bool {
+        let node = &self.nodes[id];
+        (&node.op, node.dtype, &node.shape, node.role, node.body)
+            == (op, dtype, shape, role, self.body())
+    }
+
+    #[inline(always)]
     pub(super) fn enter_numbered(&mut self, id: NodeId, args: &[NodeId]) {
         self.nodes[id].numbered = true;
         if let Some(&arg) = args.iter().find(|&&arg| self.nodes[arg].filed_user.is_none()) {
             self.nodes[arg].filed_user = Some(id);
-            return;
+        } else {
+            self.enter_in_table(id, args);
         }
+    }
+
+    fn enter_in_table(&mut self, id: NodeId, args: &[NodeId]) {
         args.iter().for_each(|&arg| self.nodes[arg].has_users_in_table = true);
         let node = &self.nodes[id];
         let hash = value_hash(&node.op, node.dtype, &node.shape, args);
@@ -69,6 +79,7 @@ impl Graph {
     }
 
     /// Makes a node one that no later recording finds. It still has its operands.
+    #[inline]
     pub(super) fn unnumber(&mut self, id: NodeId) {
         if !std::mem::take(&mut self.nodes[id].numbered) {
             return;
@@ -76,8 +87,13 @@ impl Graph {
         let node = &self.nodes[id];
         if let Some(&arg) = node.args.iter().find(|&&arg| self.nodes[arg].filed_user == Some(id)) {
             self.nodes[arg].filed_user = None;
-            return;
+        } else {
+            self.remove_from_table(id);
         }
+    }
+
+    fn remove_from_table(&mut self, id: NodeId) {
+        let node = &self.nodes[id];
         let hash = value_hash(&node.op, node.dtype, &node.shape, &node.args);
         let entry = self.numbering.0.find_entry(spread(hash), |entry| entry.id == id);
         entry.ok().expect("a numbered node is filed").remove();

@@ -2,7 +2,7 @@
 //!
 //! Left alone, its history would grow, and be run again, with every step.
 
-use super::{Graph, NodeId};
+use super::{Graph, NodeId, Op};
 
 /// How many evaluations a node's uncomputed history may outlast before it is computed unasked.
 /// Reading a loss and then two gradients stays below this, so what they share stays fused.
@@ -31,6 +31,7 @@ pub struct Overdue {
 }
 
 impl Graph {
+    #[inline(always)]
     pub(super) fn age_after(&mut self, args: &[NodeId]) -> Age {
         let epoch = self.overdue.epoch;
         self.overdue.made_in_epoch = true;
@@ -92,7 +93,9 @@ impl Graph {
             self.overdue.epoch = self.overdue.epoch.wrapping_add(1);
         }
         let mut nodes = std::mem::take(&mut self.overdue.nodes);
-        nodes.retain(|&id| self.get(id).is_some_and(|node| !node.is_known()));
+        nodes.retain(|&id| {
+            self.get(id).is_some_and(|node| !node.is_known() && node.op != Op::Escaped)
+        });
         nodes.iter().for_each(|&id| self.touch(id));
         nodes
     }

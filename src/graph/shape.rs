@@ -44,6 +44,10 @@ impl Shape {
         self.0.as_ref().map_or(&[], |extents| &extents.dims)
     }
 
+    pub fn is_scalar(&self) -> bool {
+        self.0.is_none()
+    }
+
     pub fn rank(&self) -> usize {
         self.dims().len()
     }

@@ -23,6 +23,8 @@ const MAX_UNSHARED_PARAMS: usize = 1536;
 pub enum Operand {
     Value(Value),
     Literal(Scalar),
+    /// A literal whose bits are the scalar of this number at each launch.
+    Varying(DType, u32),
     /// A table or a target, and its length.
     Buffer(Slot, usize),
     Local(ir::Local),
@@ -33,6 +35,8 @@ pub enum Operand {
 pub struct Emitter {
     pub kernel: Kernel,
     pub params: Vec<u64>,
+    /// The place in `params` of each varying literal, and its number.
+    pub varying: Vec<(usize, u32)>,
     /// The fault bits that the statements since this was last taken may report.
     pub fault_bits: u32,
     pub prints: Option<Prints>,
@@ -50,6 +54,11 @@ impl Emitter {
         let scalar = match operand {
             Operand::Value(value) => return value,
             Operand::Literal(scalar) => scalar,
+            Operand::Varying(dtype, number) => {
+                self.varying.push((self.params.len(), number));
+                let param = self.param(Scalar::zero(dtype));
+                return self.kernel.define(block, dtype, Expr::Param(param));
+            }
             _ => unreachable!("a lane's operand is a value"),
         };
         let param = match self.shared_params.get(&scalar) {

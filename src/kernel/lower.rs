@@ -17,6 +17,8 @@ use crate::op::Combine;
 pub struct Lowered {
     pub kernel: Kernel,
     pub params: Vec<u64>,
+    /// The places in `params` that each launch fills in, and the scalar that it takes for each.
+    pub varying: Vec<(usize, u32)>,
     pub bindings: Vec<Binding>,
     pub may_fault: bool,
     pub prints: Option<Prints>,
@@ -88,12 +90,12 @@ pub fn lower(plan: &Plan, task: &Task, lanes: usize, axis: Option<Axis>) -> Lowe
     }
     let Lowering { mut emitter, mut block, mut bindings, may_fault, .. } = lowering;
     block.splice(0..0, emitter.print_prologue());
-    let Emitter { mut kernel, params, prints, .. } = emitter;
+    let Emitter { mut kernel, params, varying, prints, .. } = emitter;
     kernel.body = block;
     bindings.resize(kernel.slots.len(), Binding::default());
     let reduces = kernel.slots.iter().any(|slot| matches!(slot.access, Access::Reduce(_)));
     kernel.folding = axis.filter(|_| reduces).map(Axis::folding);
-    Lowered { kernel, params, bindings, may_fault, prints }
+    Lowered { kernel, params, varying, bindings, may_fault, prints }
 }
 
 impl Lowering<'_> {
@@ -131,7 +133,10 @@ impl Lowering<'_> {
     fn lane(&mut self, at: Position) -> Operand {
         let step = &self.plan.listing[at];
         if let Op::Literal(bits) = step.op {
-            return Operand::Literal(Scalar { dtype: step.dtype, bits });
+            return match self.plan.varying.get(&at) {
+                Some(&number) => Operand::Varying(step.dtype, number),
+                None => Operand::Literal(Scalar { dtype: step.dtype, bits }),
+            };
         }
         if let Some(&(operand, depends)) = self.known.get(&at) {
             self.depends.join(depends);

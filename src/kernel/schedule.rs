@@ -28,6 +28,8 @@ pub struct Plan {
     /// Where two kernels may round one step differently: the operands of minima and maxima. A
     /// derivative finds the winner by comparing with them, so each is computed once and kept.
     pub compared: HashSet<Position>,
+    /// The literals whose bits a frozen call supplies, and the number of each one's scalar.
+    pub varying: HashMap<Position, u32>,
 }
 
 pub struct Task {
@@ -71,7 +73,8 @@ impl Plan {
         };
         let compared = listing.positions().filter(|_| fast_math).filter_map(compared);
         let compared = compared.map(|at| source[at as usize]).collect();
-        let mut plan = Self { listing, source, tasks: Vec::new(), compared };
+        let mut plan =
+            Self { listing, source, tasks: Vec::new(), compared, varying: HashMap::new() };
         let (stages, stored) = plan.stages();
         let mut groups = plan.groups(&stages, stored);
         groups.sort_by_key(|group| {

@@ -2,6 +2,7 @@
 //! derivative rule.
 
 pub mod arithmetic;
+pub mod frozen;
 pub mod mesh;
 pub mod minimize;
 pub mod optimizer;

@@ -1,8 +1,8 @@
 //! A context: one device, one graph, and the handles into it.
 
 use std::any::Any;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, MutexGuard};
 
 use hashbrown::HashSet;
 use slotmap::SlotMap;
@@ -12,6 +12,7 @@ use super::diagnostics::Diagnostics;
 use super::handles::{self, Entry, Handle, ObjectKey, Table};
 use super::kernel_cache::KernelCache;
 use super::lock::Lock;
+use super::replay::Rehearsal;
 use super::{registry, scope};
 use crate::backend::{Device, Options};
 use crate::error::Result;
@@ -20,13 +21,17 @@ use crate::graph::{Graph, NodeId};
 pub struct Context {
     pub handle: Handle,
     pub cancel: Arc<AtomicBool>,
-    /// Taken before `table`. Empty once the context has been released.
+    /// Taken before `table`. Empty while the state is parked there, and once it has been released.
     pub(super) state: Lock<Option<Box<State>>>,
     pub(super) table: Lock<Table>,
     /// Something was released that the state has yet to free.
-    unsettled: AtomicBool,
+    pub(super) unsettled: AtomicBool,
+    /// A hint that the state cannot be parked now.
+    pub(super) needs_sessions: AtomicBool,
     closed: AtomicBool,
 }
+
+pub(super) type StateGuard<'a> = MutexGuard<'a, Option<Box<State>>>;
 
 pub struct State {
     pub graph: Graph,
@@ -38,6 +43,7 @@ pub struct State {
     pub(super) kernels_launched: u64,
     /// An object is out of its slot while a call uses it.
     pub(super) objects: SlotMap<ObjectKey, Option<Box<dyn Object>>>,
+    pub(super) rehearsals: Vec<Rehearsal>,
     /// Calls that are waiting for the host's code to return.
     pub(super) suspended_calls: usize,
     /// A call panicked, so the state can no longer be trusted.
@@ -94,6 +100,7 @@ pub fn create_on(
         kernels: KernelCache::default(),
         kernels_launched: 0,
         objects: SlotMap::default(),
+        rehearsals: Vec::new(),
         suspended_calls: 0,
         poisoned: false,
     };
@@ -106,6 +113,7 @@ pub fn create_on(
         state: Lock::new(Some(Box::new(state))),
         table: Lock::new(table),
         unsettled: AtomicBool::new(false),
+        needs_sessions: AtomicBool::new(false),
         closed: AtomicBool::new(false),
     }));
     scope::adopt(handle);
@@ -121,9 +129,24 @@ impl Context {
         self.closed.load(Ordering::Acquire)
     }
 
+    pub(super) fn lock_state(&self) -> StateGuard<'_> {
+        self.unpark(self.state.lock())
+    }
+
+    fn try_lock_state(&self) -> Option<StateGuard<'_>> {
+        self.state.try_lock().map(|guard| self.unpark(guard))
+    }
+
+    fn unpark<'a>(&self, mut guard: StateGuard<'a>) -> StateGuard<'a> {
+        if guard.is_none() {
+            *guard = self.table.lock().parked.take();
+        }
+        guard
+    }
+
     /// Makes a handle stale. What it held is freed now, or by the call that is running.
     pub(super) fn remove(&self, handle: Handle) -> Option<Entry> {
-        let mut guard = self.state.try_lock();
+        let mut guard = self.try_lock_state();
         let mut table = self.table.lock();
         let entry = table.entries.remove(&handle)?;
         match guard.as_mut().and_then(|guard| guard.as_mut()).filter(|state| !state.poisoned) {
@@ -131,6 +154,7 @@ impl Context {
                 drop(table);
                 state.free(entry);
                 state.graph.end_call();
+                self.needs_sessions.store(state.needs_sessions(), Ordering::Relaxed);
             }
             None => {
                 table.released.push(entry);
@@ -144,13 +168,15 @@ impl Context {
         let mut table = self.table.lock();
         self.closed.store(true, Ordering::Release);
         self.unsettled.store(true, Ordering::Release);
-        orphans.extend(std::mem::take(&mut *table).entries.into_keys());
+        table.released = Vec::new();
+        orphans.extend(std::mem::take(&mut table.entries).into_keys());
     }
 
     /// Frees what has been released, unless a call is running: that one will, as it ends.
+    #[inline]
     pub(super) fn settle(&self) {
         if self.unsettled.load(Ordering::Acquire)
-            && let Some(mut state) = self.state.try_lock()
+            && let Some(mut state) = self.try_lock_state()
         {
             self.free_released(&mut state);
         }
@@ -181,6 +207,9 @@ impl Context {
 }
 
 impl State {
+    pub(super) fn needs_sessions(&self) -> bool {
+        self.poisoned || self.graph.any_body_open()
+    }
     pub(super) fn free(&mut self, entry: Entry) {
         match entry {
             Entry::Context => {}

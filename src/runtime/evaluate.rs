@@ -24,6 +24,10 @@ impl Session<'_> {
             "a body is being recorded, and nothing can be evaluated or read inside one; use \
              `select` or `cond` to branch on a value, or read it before or after"
         );
+        self.check_not_freezing(
+            "read or compute an array",
+            "return the array and read it after the call, or branch with `select` or `cond`",
+        )?;
         if self.context.cancel.load(Ordering::Acquire) {
             // The request was for work that has gone before.
             self.state().device.sync()?;
@@ -53,6 +57,14 @@ impl Session<'_> {
             self.sweep_if_due(nodes.len());
         }
         Ok(())
+    }
+
+    /// Ends the launches of a frozen function of `steps` operations, as one submission.
+    pub fn finish_replay(&mut self, steps: usize) -> Result<()> {
+        let flushed = self.state().device.flush();
+        self.sweep_if_due(steps);
+        self.deliver_messages();
+        flushed
     }
 
     /// Keeps the last steps of a long listing that other work continues from, so that reading each
@@ -107,6 +119,14 @@ impl Session<'_> {
         let mut bytes = host_buffer(self[node].shape.len() * self[node].dtype.size())?;
         self.read(node, &mut bytes)?;
         Ok(bytes)
+    }
+
+    /// Checks each of the nodes that has been computed.
+    pub fn check_faults_of(&mut self, nodes: &[NodeId]) -> Result<()> {
+        nodes.iter().try_for_each(|&node| {
+            let doubted = self[node].stored.as_ref().filter(|stored| !stored.doubts.is_empty());
+            doubted.cloned().map_or(Ok(()), |stored| self.check_faults(&stored))
+        })
     }
 
     /// Waits for the launches behind a value, and fails if one of them found a fault.

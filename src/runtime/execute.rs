@@ -19,14 +19,40 @@ use crate::kernel::ir::{Access, Axis, Collective, Limits};
 use crate::kernel::{Binding, Lowered, Plan, Prints, Task, Work, lower};
 use crate::op::Combine;
 
+/// The values that a later task reads, and the outputs.
+type Values = HashMap<Position, Arc<Stored>>;
+
 struct Execution<'a> {
     state: &'a mut State,
     plan: &'a Plan,
+    /// Each step's node; or nothing, if the plan runs apart from the graph.
     nodes: &'a [NodeId],
+    /// For the plan's varying literals.
+    scalars: &'a [Scalar],
     cancel: &'a AtomicBool,
+    /// Those that have a node.
     outputs: HashSet<Position>,
-    /// The values that a later task reads.
-    values: HashMap<Position, Arc<Stored>>,
+    values: Values,
+}
+
+pub struct Compiled {
+    lowered: Lowered,
+    program: Program,
+}
+
+/// A plan that is run many times, with each task's kernel once it has been compiled.
+pub struct Replayed<'a> {
+    pub plan: &'a Plan,
+    pub kernels: &'a mut [Option<Compiled>],
+    pub scalars: &'a [Scalar],
+}
+
+pub fn plan_for(state: &State, listing: Listing) -> Plan {
+    let mut limits = state.device.limits();
+    if state.settings.no_fusion || state.settings.check_nan {
+        limits = Limits { operations: 1, ..limits };
+    }
+    Plan::new(listing, limits, state.settings.fast_math)
 }
 
 /// Computes the listing's outputs. If it fails, the values that it has set are right.
@@ -47,21 +73,27 @@ pub fn execute(
         })?;
         values.insert(at, stored);
     }
-    let limits = state.device.limits();
-    let limits = if state.settings.no_fusion || state.settings.check_nan {
-        Limits { operations: 1, ..limits }
-    } else {
-        limits
-    };
-    let plan = &Plan::new(listing, limits, state.settings.fast_math);
-    let outputs = plan.listing.outputs.iter().copied().collect();
-    let mut execution = Execution { state, plan, nodes, cancel, outputs, values };
-    for task in &plan.tasks {
+    let plan = &plan_for(state, listing);
+    replay(state, Replayed { plan, kernels: &mut [], scalars: &[] }, values, nodes, cancel)
+        .map(drop)
+}
+
+/// Runs a plan from the values of its inputs, and returns those of its outputs.
+pub fn replay(
+    state: &mut State,
+    Replayed { plan, kernels, scalars }: Replayed<'_>,
+    values: Values,
+    nodes: &[NodeId],
+    cancel: &AtomicBool,
+) -> Result<Values> {
+    let outputs = plan.listing.outputs.iter().copied().filter(|_| !nodes.is_empty()).collect();
+    let mut execution = Execution { state, plan, nodes, scalars, cancel, outputs, values };
+    for (index, task) in plan.tasks.iter().enumerate() {
         execution.check_cancelled()?;
-        execution.run(task)?;
+        execution.run(task, kernels.get_mut(index).unwrap_or(&mut None))?;
     }
     execution.finish_identities();
-    Ok(())
+    Ok(execution.values)
 }
 
 /// Launches, and keeps the count and the history.
@@ -93,14 +125,29 @@ impl Execution<'_> {
         Ok(())
     }
 
-    fn run(&mut self, task: &Task) -> Result<()> {
+    fn run(&mut self, task: &Task, compiled: &mut Option<Compiled>) -> Result<()> {
         match task.work {
             Work::Fill => {
                 let buffer = self.initialised(task.writes[0])?;
                 self.keep(task.writes[0], Stored::new(buffer));
             }
             Work::Collective(work) => self.collective(task, work)?,
-            Work::Kernel { lanes, axis } => self.kernel(task, lanes, axis)?,
+            Work::Kernel { lanes, axis } => {
+                let mut compiling = None;
+                let compiled = match compiled {
+                    Some(compiled) => compiled,
+                    None => {
+                        let lowered = lower(self.plan, task, lanes, axis);
+                        let program;
+                        (program, compiling) = self.compile(&lowered)?;
+                        compiled.insert(Compiled { lowered, program })
+                    }
+                };
+                for &(param, number) in &compiled.lowered.varying {
+                    compiled.lowered.params[param] = self.scalars[number as usize].bits;
+                }
+                self.kernel(task, (lanes, axis), compiled, compiling)?;
+            }
         }
         for at in &task.frees {
             self.values.remove(at);
@@ -113,7 +160,11 @@ impl Execution<'_> {
         let (step, device) = (&self.plan.listing[at], &mut self.state.device);
         let buffer = device.allocate(step.dtype, step.shape.len())?;
         match step.op {
-            Op::Literal(bits) => device.fill(&buffer, Scalar { dtype: step.dtype, bits })?,
+            Op::Literal(bits) => {
+                let varying =
+                    self.plan.varying.get(&at).map(|&number| self.scalars[number as usize]);
+                device.fill(&buffer, varying.unwrap_or(Scalar { dtype: step.dtype, bits }))?;
+            }
             _ => device.copy(&self.values[&at].buffer, &buffer)?,
         }
         Ok(buffer)
@@ -137,10 +188,14 @@ impl Execution<'_> {
         Ok(())
     }
 
-    fn kernel(&mut self, task: &Task, lanes: usize, axis: Option<Axis>) -> Result<()> {
-        let lowered = lower(self.plan, task, lanes, axis);
+    fn kernel(
+        &mut self,
+        task: &Task,
+        (lanes, axis): (usize, Option<Axis>),
+        Compiled { lowered, program }: &Compiled,
+        compiling: Option<Duration>,
+    ) -> Result<()> {
         let bindings = &lowered.bindings;
-        let (program, compiling) = self.compile(&lowered)?;
         let mut buffers: Vec<Arc<Buffer>> = Vec::with_capacity(bindings.len());
         let mut overwritten = Vec::new();
         for (binding, slot) in bindings.iter().zip(&lowered.kernel.slots) {
@@ -176,7 +231,7 @@ impl Execution<'_> {
             report: report.as_ref(),
         };
         timed(self.state, lanes, compiling, &lowered.kernel, |device| {
-            device.launch(&program, &launch)
+            device.launch(program, &launch)
         })?;
         // The results are dropped, so that they can be asked for again, unless their input is gone.
         if overwritten.is_empty() {
@@ -200,8 +255,8 @@ impl Execution<'_> {
             .filter(|(_, input)| !input.doubts.is_empty())
             .map(|(slot, input)| (slot, input.clone()))
             .collect();
-        for at in overwritten {
-            self.state.graph.clear_value(self.nodes[at as usize]);
+        for &node in overwritten.into_iter().filter_map(|at| self.nodes.get(at as usize)) {
+            self.state.graph.clear_value(node);
         }
         for (binding, buffer) in bindings.iter().zip(buffers) {
             let Some(at) = binding.after else { continue };
@@ -281,18 +336,17 @@ impl Execution<'_> {
             return false;
         }
         let graph = &self.state.graph;
-        let (Some(value), Some(node)) =
-            (self.values.get(&target), graph.get(self.nodes[target as usize]))
-        else {
-            return false;
+        let Some(value) = self.values.get(&target) else { return false };
+        let node = match self.nodes.get(target as usize).map(|&node| graph.get(node)) {
+            Some(None) => return false,
+            node => node.flatten().filter(|node| node.stored.is_some()),
         };
-        let is_unshared = Arc::strong_count(value) == 1 + usize::from(node.stored.is_some())
+        let is_unshared = Arc::strong_count(value) == 1 + usize::from(node.is_some())
             && Arc::strong_count(&value.buffer) == 1
+            && !value.buffer.is_borrowed()
             && task.frees.contains(&target)
             && bindings.iter().filter(|binding| binding.before == Some(target)).count() == 1;
-        if !is_unshared || node.stored.is_none() {
-            return is_unshared;
-        }
+        let Some(node) = node.filter(|_| is_unshared) else { return is_unshared };
         let Some(mut link) = graph.get(self.nodes[result as usize]) else { return false };
         // A traced result keeps its history, in which the target must stay computable; and an
         // extreme's derivative compares the two, so computing it again must not change a bit.
@@ -312,7 +366,7 @@ impl Execution<'_> {
     }
 
     fn keep(&mut self, at: Position, stored: Arc<Stored>) {
-        let id = self.nodes[at as usize];
+        let id = self.nodes.get(at as usize).copied().unwrap_or_default();
         let graph = &mut self.state.graph;
         // A traced node lives as long as the history does, so it keeps a large value only if that
         // was asked for, or if computing it again could give other bits.
@@ -331,8 +385,7 @@ impl Execution<'_> {
 
     fn finish_identities(&mut self) {
         let graph = &mut self.state.graph;
-        for at in self.plan.listing.positions().filter(|&at| self.plan.source(at) != at) {
-            let id = self.nodes[at as usize];
+        for (at, &id) in (0..).zip(self.nodes).filter(|&(at, _)| self.plan.source(at) != at) {
             if self.outputs.contains(&at) {
                 graph.set_value(id, self.values[&self.plan.source(at)].clone());
             } else if graph.get(id).is_some() {

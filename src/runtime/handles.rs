@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use hashbrown::HashMap;
 
-use crate::error::{Error, Result, ensure, error};
+use super::context::State;
+use crate::error::{Error, Result, bail, error};
 use crate::graph::NodeId;
 
 pub type Handle = u64;
@@ -30,18 +31,24 @@ thread_local! {
 }
 
 /// A value that the process has never issued.
+#[inline]
 pub fn next() -> Result<Handle> {
-    let (mut handle, mut end) = OWN_BLOCK.get();
-    if handle == end {
-        let room = END - *FIRST;
-        let take = |taken: u64| (taken < room).then_some(taken + BLOCK);
-        let taken = TAKEN.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take);
-        handle = taken.map_or(END, |taken| *FIRST + taken);
-        end = END.min(handle + BLOCK);
-    }
-    ensure!(handle < end, Limit, "the process has used all of its 2^63 handles");
-    OWN_BLOCK.set((handle + 1, end));
-    Ok(handle)
+    OWN_BLOCK.with(|own| {
+        let (handle, end) =
+            Some(own.get()).filter(|(handle, end)| handle < end).map_or_else(next_block, Ok)?;
+        own.set((handle + 1, end));
+        Ok(handle)
+    })
+}
+
+#[cold]
+fn next_block() -> Result<(Handle, Handle)> {
+    let room = END - *FIRST;
+    let take = |taken: u64| (taken < room).then_some(taken + BLOCK);
+    let Ok(taken) = TAKEN.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take) else {
+        bail!(Limit, "the process has used all of its 2^63 handles");
+    };
+    Ok((*FIRST + taken, END.min(*FIRST + taken + BLOCK)))
 }
 
 /// The error for a value that no table holds.
@@ -89,4 +96,6 @@ pub struct Table {
     pub entries: HashMap<Handle, Entry>,
     /// Released, but not yet freed in the graph.
     pub released: Vec<Entry>,
+    /// The state, between a brief call and the next session.
+    pub parked: Option<Box<State>>,
 }

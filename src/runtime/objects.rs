@@ -1,7 +1,7 @@
 //! The objects that the runtime itself puts behind handles: bytes, and open loops and switches.
 
 use super::context::{Named, Object};
-use super::handles::Handle;
+use super::handles::{Entry, Handle};
 use super::session::Session;
 use crate::error::{Result, ensure};
 use crate::graph::{Draft, Graph, NodeId};
@@ -31,6 +31,10 @@ impl Object for Body {
 
 impl Named for Body {
     const KIND: &'static str = "a body";
+}
+
+pub(super) fn is_body(entry: Entry) -> bool {
+    entry.kind() == Body::KIND
 }
 
 impl Session<'_> {

@@ -28,6 +28,18 @@ pub fn add(context: Arc<Context>) {
     CONTEXTS.lock().push(context);
 }
 
+/// Calls `action` on the context that this thread used last.
+#[inline(always)]
+pub fn with_last_used<T>(action: impl FnOnce(&Context) -> Option<T>) -> Option<T> {
+    let on_last = |last: &Cell<Option<Arc<Context>>>| {
+        let context = last.take()?;
+        let result = action(&context);
+        last.set(Some(context));
+        result
+    };
+    LAST_USED.try_with(on_last).ok()?
+}
+
 /// Calls `action` on the handle's context, with what `probe` finds there.
 fn search<F, T>(
     handle: Handle,
@@ -64,6 +76,10 @@ pub fn with_owner<T>(
 
 pub fn find(handle: Handle) -> Result<Entry> {
     with_owner(handle, |_, entry| Ok(entry))
+}
+
+pub fn is_live(handle: Handle) -> bool {
+    search(handle, |context| context.entry(handle), |_, _| ()).is_some()
 }
 
 /// Releases a context, or anything in one.

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::handles::{self, Handle};
-use super::registry;
+use super::{quick, registry};
 use crate::error::{Result, bail, ensure};
 
 struct Scope {
@@ -27,16 +27,22 @@ pub fn begin() -> Result<Handle> {
 }
 
 /// Gives a new handle to the innermost scope, if there is one. No table may be locked.
+#[inline]
 pub fn adopt(handle: Handle) {
     with_open(|open| {
         let Some(Scope { made, .. }) = open.last_mut() else { return };
-        // A scope around a long run must not remember all that was released inside it.
         if made.len() >= 1024 && made.len() == made.capacity() {
-            made.retain(|&handle| registry::find(handle).is_ok());
-            made.reserve(made.len());
+            forget_released(made);
         }
         made.push(handle);
     });
+}
+
+/// A scope around a long run must not remember all that was released inside it.
+#[cold]
+fn forget_released(made: &mut Vec<Handle>) {
+    made.retain(|&handle| registry::is_live(handle));
+    made.reserve(made.len());
 }
 
 /// How many scopes lie outside this one, if the thread has it open.
@@ -71,7 +77,7 @@ pub fn close_from(depth: usize, keep: &[Handle]) {
             adopt(handle);
         } else {
             // It may have been released by hand, or by a reset.
-            _ = registry::release(handle);
+            _ = quick::release(handle).or_else(|| registry::release(handle).ok());
         }
     }
 }

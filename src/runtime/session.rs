@@ -2,9 +2,9 @@
 
 use std::any::Any;
 use std::ops::{Deref, DerefMut};
-use std::sync::MutexGuard;
+use std::sync::atomic::Ordering;
 
-use super::context::{Context, Named, Object, State};
+use super::context::{Context, Named, Object, State, StateGuard};
 use super::handles::{self, Entry, Handle};
 use super::{registry, scope};
 use crate::error::{Error, Result, bail, ensure, error};
@@ -13,7 +13,7 @@ use crate::graph::{Graph, NodeId};
 pub struct Session<'a> {
     pub context: &'a Context,
     /// Empty only while the session is suspended.
-    guard: Option<MutexGuard<'a, Option<Box<State>>>>,
+    guard: Option<StateGuard<'a>>,
     /// The array by which the context was found, to save looking it up again.
     found: Option<(Handle, Entry)>,
 }
@@ -62,18 +62,19 @@ impl DerefMut for Session<'_> {
 
 impl Drop for Session<'_> {
     fn drop(&mut self) {
-        let state = self.guard.get_or_insert_with(|| self.context.state.lock());
+        let state = self.guard.get_or_insert_with(|| self.context.lock_state());
         let Some(state) = state.as_mut() else { return };
         state.poisoned |= std::thread::panicking();
         if !state.poisoned {
             state.graph.end_call();
         }
+        self.context.needs_sessions.store(state.needs_sessions(), Ordering::Relaxed);
     }
 }
 
 impl<'a> Session<'a> {
     fn open(context: &'a Context, found: (Handle, Entry)) -> Result<Self> {
-        let mut guard = context.state.lock();
+        let mut guard = context.lock_state();
         context.free_released(&mut guard);
         let Some(state) = guard.as_mut() else { bail!(InvalidHandle, "the context was released") };
         ensure!(
@@ -99,14 +100,14 @@ impl<'a> Session<'a> {
         self.state().suspended_calls += 1;
         (self.guard, self.found) = (None, None);
         let result = action();
-        self.guard = Some(self.context.state.lock());
+        self.guard = Some(self.context.lock_state());
         self.state().suspended_calls -= 1;
         self.resume_call(call);
         self.enter_thread();
         result
     }
 
-    fn entry(&self, handle: Handle) -> Result<Entry> {
+    pub fn entry(&self, handle: Handle) -> Result<Entry> {
         self.context.entry(handle).ok_or_else(|| match registry::find(handle) {
             Ok(entry) => error!(
                 InvalidHandle,
@@ -159,7 +160,9 @@ impl<'a> Session<'a> {
     pub fn issue_object<T: Named>(&mut self, object: T) -> Result<Handle> {
         let key = self.state().objects.insert(Some(Box::new(object)));
         let entry = Entry::Object { key, kind: T::KIND };
-        self.add_entry(entry).inspect_err(|_| self.state().free(entry))
+        let handle = self.add_entry(entry).inspect_err(|_| self.state().free(entry))?;
+        self.note_made(handle);
+        Ok(handle)
     }
 
     fn add_entry(&mut self, entry: Entry) -> Result<Handle> {
@@ -202,7 +205,7 @@ impl<'a> Session<'a> {
         action: impl FnOnce(&mut Self, &mut T) -> Result<R>,
     ) -> Result<R> {
         let key = match self.entry(handle)? {
-            Entry::Object { key, kind } if kind == T::KIND => key,
+            Entry::Object { key, kind } if kind == T::KIND => self.note_used(handle).unwrap_or(key),
             other => return Err(wrong_kind(handle, other, T::KIND)),
         };
         let Some(mut object): Option<Box<dyn Object>> = self.state().objects[key].take() else {

@@ -19,6 +19,7 @@ pub struct Stats {
     pub kernels_compiled: u64,
     pub kernels_launched: u64,
     pub kernels_cached: u64,
+    pub submissions: u64,
 }
 
 impl Session<'_> {
@@ -37,7 +38,7 @@ impl Session<'_> {
     }
 
     /// The nodes that a handle holds.
-    fn roots(&mut self, entry: Entry) -> Vec<NodeId> {
+    pub(super) fn roots(&mut self, entry: Entry) -> Vec<NodeId> {
         match entry {
             Entry::Context => Vec::new(),
             Entry::Array { node, .. } => vec![node],
@@ -103,6 +104,7 @@ impl Session<'_> {
             kernels_compiled: state.kernels.compiled,
             kernels_launched: state.kernels_launched,
             kernels_cached: state.kernels.len() as u64,
+            submissions: state.device.submissions(),
         }
     }
 

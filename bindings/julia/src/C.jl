@@ -117,6 +117,7 @@ Base.@kwdef struct tuff_stats
     kernels_compiled::UInt64 = blank(UInt64)
     kernels_launched::UInt64 = blank(UInt64)
     kernels_cached::UInt64 = blank(UInt64)
+    submissions::UInt64 = blank(UInt64)
 end
 
 const tuff_body = UInt64
@@ -149,6 +150,8 @@ Base.@kwdef struct tuff_host_function
 end
 
 const tuff_blob = UInt64
+const tuff_frozen = UInt64
+const tuff_frozen_callback = Ptr{Cvoid}
 const tuff_scope = UInt64
 const tuff_log_topic = UInt32
 const tuff_log_callback = Ptr{Cvoid}
@@ -440,6 +443,10 @@ tuff_import_count(data, bytes, out) =
     @ccall gc_safe=true library().tuff_import_count(data::Ptr{Cvoid}, bytes::UInt64, out::Ptr{UInt64})::tuff_status
 tuff_import(context, data, bytes, out, count) =
     @ccall gc_safe=true library().tuff_import(context::tuff_context, data::Ptr{Cvoid}, bytes::UInt64, out::Ptr{tuff_array}, count::UInt64)::tuff_status
+tuff_freeze(context, function_, payload, destroy) =
+    @ccall gc_safe=true library().tuff_freeze(context::tuff_context, function_::tuff_frozen_callback, payload::Ptr{Cvoid}, destroy::tuff_destructor)::tuff_frozen
+tuff_frozen_call(frozen, key, inputs, input_count, out, output_count) =
+    @ccall gc_safe=true library().tuff_frozen_call(frozen::tuff_frozen, key::UInt64, inputs::Ptr{tuff_array}, input_count::UInt64, out::Ptr{tuff_array}, output_count::Ptr{UInt64})::tuff_status
 tuff_release(handle) =
     @ccall gc_safe=true library().tuff_release(handle::UInt64)::tuff_status
 tuff_retain(array) =

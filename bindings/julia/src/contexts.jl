@@ -172,7 +172,8 @@ end
     stats(context = context())
 
 A named tuple of counts: `live_nodes`, `live_handles`, `device_bytes`, `pooled_bytes`,
-`kernels_compiled`, `kernels_launched` and `kernels_cached`. What Julia has yet to collect is live.
+`kernels_compiled`, `kernels_launched`, `kernels_cached` and `submissions`. What Julia
+has yet to collect is live.
 """
 stats(context::Context=context()) = fields_after_size(receive(C.tuff_stats(), C.tuff_context_stats, context))
 

@@ -49,7 +49,10 @@ describe(optimizer::Optimizer) = receive(C.tuff_optimizer_info(), C.tuff_optimiz
 numbers(optimizer::Optimizer) = 0:(Int(describe(optimizer).count) - 1)
 
 "How many steps an optimiser has taken."
-steps(optimizer::Optimizer) = Int(describe(optimizer).steps)
+function steps(optimizer::Optimizer)
+    IS_FREEZING[] && throw(TuffError(:state, "a frozen function's replays would not count on; pass the number in"))
+    return Int(describe(optimizer).steps)
+end
 
 "Changes settings, as in `adjust!(optimizer; rate = 0.01)`. That never compiles a new kernel."
 function adjust!(optimizer::Optimizer; settings...)

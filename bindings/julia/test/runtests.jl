@@ -55,7 +55,7 @@ with_file(f, path) = isfile(path) ? f(path) : @info "Skipping a test, since ther
 
 const FILES = (
     "abi", "numbers", "arrays", "derivatives", "linear_algebra", "control", "callbacks", "lifetimes",
-    "serialization", "library", "wrapping", "meshes", "processes", "examples",
+    "serialization", "library", "wrapping", "meshes", "frozen", "processes", "examples",
 )
 
 @testset "Tuff" verbose=true begin

@@ -117,6 +117,7 @@ from ._errors import (
 )
 from ._exchange import export_arrays, import_arrays
 from ._forms import gradient, hessian, hvp, jacobian, value_and_grad
+from ._frozen import freeze
 from ._graph import debug_print, eval, graph_dot, graph_text, pin, scope, unpin
 from ._indexed import (
     gather,
@@ -310,6 +311,7 @@ __all__ = [
     "floor_divide",
     "fma",
     "fmod",
+    "freeze",
     "from_dlpack",
     "full",
     "full_like",

@@ -126,6 +126,7 @@ class tuff_stats(c.Structure):
         ("kernels_compiled", c.c_uint64),
         ("kernels_launched", c.c_uint64),
         ("kernels_cached", c.c_uint64),
+        ("submissions", c.c_uint64),
     )
 
 
@@ -167,6 +168,8 @@ class tuff_host_function(c.Structure):
 
 
 tuff_blob = c.c_uint64
+tuff_frozen = c.c_uint64
+tuff_frozen_callback = c.CFUNCTYPE(tuff_status, c.c_void_p, c.c_uint64, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.POINTER(c.c_uint64))
 tuff_scope = c.c_uint64
 tuff_log_topic = c.c_uint32
 tuff_log_callback = c.CFUNCTYPE(None, c.c_void_p, tuff_log_topic, c.c_char_p)
@@ -355,6 +358,8 @@ tuff_clear_error: Callable[[], None] = _library.declare("tuff_clear_error", None
 tuff_export: Callable[[Any, int, int], int] = _library.declare("tuff_export", tuff_blob, c.POINTER(tuff_array), c.c_uint64, c.c_uint32)
 tuff_import_count: Callable[[Any, int, Any], int] = _library.declare("tuff_import_count", tuff_status, c.c_void_p, c.c_uint64, c.POINTER(c.c_uint64))
 tuff_import: Callable[[int, Any, int, Any, int], int] = _library.declare("tuff_import", tuff_status, tuff_context, c.c_void_p, c.c_uint64, c.POINTER(tuff_array), c.c_uint64)
+tuff_freeze: Callable[[int, Any, Any, Any], int] = _library.declare("tuff_freeze", tuff_frozen, tuff_context, tuff_frozen_callback, c.c_void_p, tuff_destructor)
+tuff_frozen_call: Callable[[int, int, Any, int, Any, Any], int] = _library.declare("tuff_frozen_call", tuff_status, tuff_frozen, c.c_uint64, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.POINTER(c.c_uint64))
 tuff_release: Callable[[int], int] = _library.declare("tuff_release", tuff_status, c.c_uint64)
 tuff_retain: Callable[[int], int] = _library.declare("tuff_retain", tuff_array, tuff_array)
 tuff_context_of: Callable[[int], int] = _library.declare("tuff_context_of", tuff_context, c.c_uint64)

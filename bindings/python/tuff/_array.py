@@ -94,6 +94,8 @@ def scalar(context: Context, value: Any, dtype: DType) -> Array:
 
 
 def from_host(context: Context, data: Any, dtype: DTypeLike | None = None) -> Array:
+    if hasattr(type(data), "_as_tuff_array"):
+        return data._as_tuff_array(context, dtype)  # type: ignore[no-any-return]
     host = host_array(data, dtype)
     code, address = CODES[host.dtype], host.ctypes.data
     if host.ndim == 0:

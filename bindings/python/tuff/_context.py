@@ -44,6 +44,7 @@ class Stats:
     kernels_compiled: int
     kernels_launched: int
     kernels_cached: int
+    submissions: int
 
 
 def _device(describe: Callable[..., int], which: int) -> Device:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
 from . import _abi as abi
-from ._array import Array, ArrayLike, handles, results, wrap
+from ._array import Array, ArrayLike, convert, failure, handles, results, wrap
 from ._dtypes import float16, float32
-from ._errors import ArgumentError, check, valid
+from ._errors import ArgumentError, valid
 from ._marshal import choice, sized
-from ._operands import as_float, in_type
+from ._operands import as_float
 from ._value import Owner
 from ._vectors import Vector
 
@@ -63,8 +63,11 @@ class Texture(Owner):
 
     @texels.setter
     def texels(self, texels: ArrayLike) -> None:
-        array = in_type(self._context, texels, self.texels.dtype)
-        check(abi.tuff_texture_set_texels(self._handle, array._handle))
+        # To a frozen function, asking for the old texels is a use of them.
+        if not isinstance(texels, Array):
+            texels = convert(self._context, texels, self.texels.dtype)
+        if abi.tuff_texture_set_texels(self._handle, texels._handle):
+            raise failure(self._context, texels._context)
 
     def sample(self, *coordinates: ArrayLike | Vector, level: ArrayLike | None = None) -> Vector:
         """The channels at the coordinates x, y and z, which may come as one `Vector`.

@@ -12,7 +12,7 @@ from ._dtypes import HOST_SCALARS
 from ._errors import ArgumentError, DTypeError
 
 
-def _children(tree: Any) -> dict[Any, Any] | None:
+def children(tree: Any) -> dict[Any, Any] | None:
     """None for a leaf. None itself is a tree with no leaves."""
     if isinstance(tree, Array):
         return None
@@ -26,10 +26,10 @@ def _children(tree: Any) -> dict[Any, Any] | None:
 
 
 def leaves(tree: Any) -> list[Any]:
-    children = _children(tree)
-    if children is None:
+    parts = children(tree)
+    if parts is None:
         return [tree]
-    return [leaf for child in children.values() for leaf in leaves(child)]
+    return [leaf for child in parts.values() for leaf in leaves(child)]
 
 
 def arrays_of(tree: Any) -> list[Array]:
@@ -47,10 +47,10 @@ def arrays_among(tree: Any) -> list[Array]:
 
 def leaves_like(model: Any, tree: Any, name: str) -> list[Any]:
     """What `tree` has in the place of each leaf of `model`."""
-    expected = _children(model)
+    expected = children(model)
     if expected is None:
         return [tree]
-    found = _children(tree)
+    found = children(tree)
     if found is None or found.keys() != expected.keys():
         what = "one value" if found is None else f"the entries {list(found)}"
         raise ArgumentError(f"{name} has {what}, where the entries {list(expected)} are needed")
@@ -67,10 +67,10 @@ def rebuild(model: Any, new_leaves: Iterable[Any]) -> Any:
 
 
 def _rebuild(model: Any, supply: Iterator[Any]) -> Any:
-    children = _children(model)
-    if children is None:
+    parts = children(model)
+    if parts is None:
         return next(supply)
-    rebuilt = {key: _rebuild(child, supply) for key, child in children.items()}
+    rebuilt = {key: _rebuild(child, supply) for key, child in parts.items()}
     if isinstance(model, tuple | list):
         return getattr(model, "_make", type(model))(rebuilt.values())
     # A copy, since a dataclass's constructor may check or change what it is given.

@@ -13,7 +13,8 @@ from ._context import Context, default_context
 from ._custom import borrow
 from ._derivatives import grad, seeds_for
 from ._dtypes import HOST_SCALARS
-from ._errors import ArgumentError, Error, check, valid
+from ._errors import ArgumentError, Error, StateError, check, valid
+from ._frozen import is_freezing
 from ._marshal import choice, sized, take_blob, unsigned
 from ._operands import as_float, context_among, context_for, in_found_context
 from ._tree import arrays_among, leaves, leaves_like, rebuild, whole_vectors
@@ -78,6 +79,8 @@ class Optimizer(Owner):
     @property
     def steps(self) -> int:
         """The steps that it has taken."""
+        if is_freezing():
+            raise StateError("a frozen function's replays would not count on; pass the number in")
         return int(self._describe().steps)
 
     @property

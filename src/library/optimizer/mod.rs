@@ -2,6 +2,7 @@
 
 mod settings;
 mod snapshot;
+mod stand_in;
 mod update;
 
 use serde::{Deserialize, Serialize};
@@ -33,6 +34,8 @@ pub struct Optimizer {
     pub method: Method,
     pub steps: u64,
     parameters: Vec<Parameter>,
+    /// Present in the copy that a frozen function changes while it is recorded.
+    rehearsal: Option<stand_in::Rehearsal>,
 }
 
 #[derive(Clone)]
@@ -101,7 +104,7 @@ impl Named for Optimizer {
 
 impl Optimizer {
     pub fn new(method: Method) -> Self {
-        Self { method, steps: 0, parameters: Vec::new() }
+        Self { method, steps: 0, parameters: Vec::new(), rehearsal: None }
     }
 
     pub fn count(&self) -> usize {
@@ -118,7 +121,17 @@ impl Optimizer {
         })
     }
 
+    fn check_is_no_stand_in(&self, what: &str) -> Result<()> {
+        ensure!(
+            self.rehearsal.is_none(),
+            State,
+            "a frozen function cannot {what} of an optimiser from outside it; do that between its calls, each of which sees the change"
+        );
+        Ok(())
+    }
+
     pub fn add(&mut self, g: &mut Graph, initial: NodeId, rate: f64) -> Result<()> {
+        self.check_is_no_stand_in("add to the parameters")?;
         check_outside_bodies(g, "change an optimiser")?;
         let dtype = g.common_type(Domain::Floats, &[initial])?;
         let settings = Settings::new(self.method).with(self.method, Setting::Rate, rate)?;
@@ -157,6 +170,7 @@ impl Optimizer {
     }
 
     pub fn set(&mut self, index: usize, setting: Setting, value: f64) -> Result<()> {
+        self.check_is_no_stand_in("change the settings")?;
         let (method, parameter) = (self.method, self.at(index)?);
         parameter.settings = parameter.settings.with(method, setting, value)?;
         Ok(())
@@ -177,21 +191,32 @@ impl Optimizer {
             self.count(),
             gradients.len()
         );
-        let mut updated = Vec::with_capacity(gradients.len());
+        let (mut updated, mut all_factors) = (Vec::with_capacity(gradients.len()), Vec::new());
         for (index, (old, &gradient)) in self.parameters.iter().zip(gradients).enumerate() {
             let gradient = old.admit(session, gradient, "gradient", index)?;
-            let state = update::advance(session, self.method, &old.settings, &old.state, gradient)?;
-            let dtype = session[old.variable].dtype;
+            let biases = update::next_biases(self.method, &old.settings, old.state.biases);
+            let first = all_factors.len();
+            for factor in update::factors(self.method, &old.settings, biases) {
+                let factor = session.number(gradient, factor)?;
+                all_factors.push(match self.rehearsal {
+                    Some(_) => session.placeholder(factor)?,
+                    None => factor,
+                });
+            }
+            let (value, moments) =
+                update::advance(session, self.method, &all_factors[first..], &old.state, gradient)?;
+            let (dtype, state) = (session[old.variable].dtype, State { value, moments, biases });
             updated.push(Parameter::new(session, dtype, state, old.settings)?);
         }
-        let mut results = also.to_vec();
-        results.extend(updated.iter().flat_map(Parameter::arrays));
-        session.evaluate(&results)?;
-        // A faulty result would mark every later value of its parameter.
-        for result in results {
-            if let Some(stored) = session[result].stored.clone() {
-                session.check_faults(&stored)?;
-            }
+        if !session.is_freezing() {
+            let mut results = also.to_vec();
+            results.extend(updated.iter().flat_map(Parameter::arrays));
+            session.evaluate(&results)?;
+            // A faulty result would mark every later value of its parameter.
+            session.check_faults_of(&results)?;
+        } else if let Some(rehearsal) = &mut self.rehearsal {
+            rehearsal.placeholders.extend(all_factors);
+            rehearsal.steps += 1;
         }
         self.parameters.iter_mut().zip(updated).for_each(|(old, new)| old.replace(session, new));
         self.steps = self.steps.saturating_add(1);

@@ -3,54 +3,78 @@
 //! Every setting enters as a scalar, even one that has no effect, so no value of any changes the
 //! kernel.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::{Method, Setting, Settings, State};
 use crate::error::Result;
 use crate::graph::{Graph, NodeId};
 use crate::library::arithmetic::clip;
-use crate::op::Binary::{Add, Mul};
 use crate::op::Unary;
 
+pub fn next_biases(method: Method, settings: &Settings, biases: [f64; 2]) -> [f64; 2] {
+    if method == Method::Sgd {
+        return biases;
+    }
+    [biases[0] * settings[Setting::Beta1], biases[1] * settings[Setting::Beta2]]
+}
+
+/// The scalars that [`advance`] takes, for the step that leaves `biases`.
+pub fn factors(method: Method, settings: &Settings, biases: [f64; 2]) -> SmallVec<[f64; 10]> {
+    let (rate, decay) = (settings[Setting::Rate], settings[Setting::WeightDecay]);
+    let decay = if method == Method::AdamW { 1.0 - rate * decay } else { decay };
+    let mut factors = smallvec![settings[Setting::Lower], settings[Setting::Upper], decay];
+    if method == Method::Sgd {
+        factors.extend([settings[Setting::Momentum], rate]);
+    } else {
+        let (beta1, beta2) = (settings[Setting::Beta1], settings[Setting::Beta2]);
+        let (pull, root) = (rate / (1.0 - biases[0]), (1.0 - biases[1]).sqrt().recip());
+        let epsilon = settings[Setting::Epsilon];
+        factors.extend([beta1, 1.0 - beta1, beta2, 1.0 - beta2, root, epsilon, pull]);
+    }
+    factors
+}
+
+/// The next value and moments.
 pub fn advance(
     g: &mut Graph,
     method: Method,
-    settings: &Settings,
+    factors: &[NodeId],
     state: &State,
     mut gradient: NodeId,
-) -> Result<State> {
-    let (rate, decay) = (settings[Setting::Rate], settings[Setting::WeightDecay]);
-    let (mut value, mut biases) = (state.value, state.biases);
+) -> Result<(NodeId, Vec<NodeId>)> {
+    let &[lower, upper, decay, ref own @ ..] = factors else {
+        unreachable!("all methods have these")
+    };
+    let mut value = state.value;
     if method == Method::AdamW {
-        value = g.with_number(Mul, value, 1.0 - rate * decay)?;
+        value = g.mul(value, decay)?;
     } else {
         gradient = scale_and_add(g, decay, value, gradient)?;
     }
 
-    let (moments, change) = if method == Method::Sgd {
-        let velocity = scale_and_add(g, settings[Setting::Momentum], state.moments[0], gradient)?;
-        (vec![velocity], g.with_number(Mul, velocity, rate)?)
-    } else {
-        let (beta1, beta2) = (settings[Setting::Beta1], settings[Setting::Beta2]);
-        biases = [biases[0] * beta1, biases[1] * beta2];
-        let share = g.with_number(Mul, gradient, 1.0 - beta1)?;
-        let mean = scale_and_add(g, beta1, state.moments[0], share)?;
-        let square = g.mul(gradient, gradient)?;
-        let share = g.with_number(Mul, square, 1.0 - beta2)?;
-        let mean_square = scale_and_add(g, beta2, state.moments[1], share)?;
+    let (moments, change) = match *own {
+        [momentum, rate] => {
+            let velocity = scale_and_add(g, momentum, state.moments[0], gradient)?;
+            (vec![velocity], g.mul(velocity, rate)?)
+        }
+        [beta1, share1, beta2, share2, root_factor, epsilon, pull_factor] => {
+            let share = g.mul(gradient, share1)?;
+            let mean = scale_and_add(g, beta1, state.moments[0], share)?;
+            let share = g.mul(gradient, gradient).and_then(|square| g.mul(square, share2))?;
+            let mean_square = scale_and_add(g, beta2, state.moments[1], share)?;
 
-        let root = g.unary(Unary::Sqrt, mean_square)?;
-        let root = g.with_number(Mul, root, (1.0 - biases[1]).sqrt().recip())?;
-        let scale = g.with_number(Add, root, settings[Setting::Epsilon])?;
-        let pull = g.with_number(Mul, mean, rate / (1.0 - biases[0]))?;
-        (vec![mean, mean_square], g.div(pull, scale)?)
+            let root = g.unary(Unary::Sqrt, mean_square)?;
+            let scale = scale_and_add(g, root_factor, root, epsilon)?;
+            let pull = g.mul(mean, pull_factor)?;
+            (vec![mean, mean_square], g.div(pull, scale)?)
+        }
+        _ => unreachable!("these are the factors of no method"),
     };
-
     let moved = g.sub(value, change)?;
-    let lower = g.number(moved, settings[Setting::Lower])?;
-    let upper = g.number(moved, settings[Setting::Upper])?;
-    Ok(State { value: clip(g, moved, lower, upper)?, moments, biases })
+    Ok((clip(g, moved, lower, upper)?, moments))
 }
 
-/// `factor * x + y`
-fn scale_and_add(g: &mut Graph, factor: f64, x: NodeId, y: NodeId) -> Result<NodeId> {
-    g.with_number(Mul, x, factor).and_then(|scaled| g.add(scaled, y))
+/// `x * factor + y`
+fn scale_and_add(g: &mut Graph, factor: NodeId, x: NodeId, y: NodeId) -> Result<NodeId> {
+    g.mul(x, factor).and_then(|scaled| g.add(scaled, y))
 }

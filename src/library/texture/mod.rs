@@ -75,6 +75,11 @@ impl Texture {
         Ok(Self { texels, channels: dims[dims.len() - 1], filter, wraps, pyramid: None })
     }
 
+    /// A copy, for a frozen function to change while it is recorded.
+    pub fn stand_in(&self, g: &mut Graph) -> Result<Self> {
+        Self::new(g, self.texels, self.filter, self.wraps)
+    }
+
     pub fn texels(&self) -> NodeId {
         self.texels
     }

@@ -1,0 +1,254 @@
+"""Functions that are traced once, and replayed after that."""
+
+import ctypes
+import functools
+import inspect
+import operator
+import threading
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+
+from . import _abi as abi
+from . import _callbacks
+from ._array import Array, failure, failure_of, from_host, scalar, wrap
+from ._context import Context, enclosing, inside, open_contexts
+from ._custom import borrow
+from ._dtypes import DType, float64, int64
+from ._errors import ArgumentError, valid
+from ._numbers import Guards, Number, is_input
+from ._operands import in_found_context
+from ._tree import children, leaves, rebuild
+from ._value import Owner
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+# For each function, and for each outline of its arguments; the oldest goes first.
+_MOST_KEPT = 64
+_MOST_RESULTS = 1 << 16
+_ARRAY = object()
+
+
+def _is_number(value: Any) -> bool:
+    return is_input(value.item() if isinstance(value, np.number) else value)
+
+
+class _Call:
+    """The arguments of one call, taken apart."""
+
+    __slots__ = ("arguments", "context", "function", "inputs", "numbers", "outline")
+
+    def __init__(self, function: Callable[..., Any], arguments: Any) -> None:
+        self.function, self.arguments = function, arguments
+        self.context: Context | None = None
+        self.inputs: list[Any] = []
+        self.numbers: list[float] = []
+        # All that a recording depends on, but for what the library and the guards check.
+        self.outline: list[Any] = []
+        for value in arguments[0]:
+            self._add(value)
+        if arguments[1]:
+            self._add(arguments[1])
+
+    def _add(self, value: Any) -> None:
+        if isinstance(value, Array):
+            self.context = value._context
+            self.outline.append((value._dtype, value.shape))
+        elif _is_number(value):
+            value = value.item() if isinstance(value, np.number) else value
+            self.numbers.append(value)
+            self.outline.append(type(value))
+        elif isinstance(value, np.ndarray):
+            self.outline.append((value.dtype, value.shape))
+        else:
+            parts = children(value)
+            self.outline.append((type(value), value if parts is None else tuple(parts)))
+            for part in () if parts is None else parts.values():
+                self._add(part)
+            return
+        self.inputs.append(value)
+
+    def trace(self, arrays: list[Array], guards: Guards) -> Any:
+        """Calls the function with `arrays` in the place of its inputs."""
+        supply, positions = iter(arrays), iter(range(len(self.numbers)))
+
+        def stand_in(leaf: Any) -> Any:
+            if _is_number(leaf):
+                return Number(next(supply), operator.itemgetter(next(positions)), guards)
+            return next(supply) if isinstance(leaf, Array | np.ndarray) else leaf
+
+        positional, named = rebuild(self.arguments, map(stand_in, leaves(self.arguments)))
+        return self.function(*positional, **named)
+
+
+class _Thread(threading.local):
+    """The call that this thread has made of the library, and how many are being traced."""
+
+    call: tuple["_Variant", _Call] | None = None
+    tracing = 0
+
+
+_thread = _Thread()
+
+
+def is_freezing() -> bool:
+    return _thread.tracing > 0
+
+
+class _Variant(Owner):
+    """The library's frozen function for one outline of the arguments, and one set of guards."""
+
+    __slots__ = ("_dtypes", "_guards", "_leaves", "_list", "_model")
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        # Of its first recording and of its latest, should the library ask for more than one.
+        self._guards: list[Guards] = []
+        self._list: Any = abi.tuff_array * _MOST_RESULTS
+        # The payload is not the function, which may well refer to what owns this.
+        key = _callbacks.lend(None)
+        self._handle = valid(abi.tuff_freeze(context._handle, _TRACE, key, _callbacks.destroy))
+
+    def trace(self, call: _Call, arrays: list[Array]) -> list[Array]:
+        """Notes the form of the function's result, and returns its arrays."""
+        context, guards = self._context, Guards(call.numbers)
+        _thread.tracing += 1
+        try:
+            with inside(context):
+                result = call.trace(arrays, guards)
+        finally:
+            _thread.tracing -= 1
+            guards.close()
+        self._guards = [*self._guards[:1], guards]
+        results = [leaf for leaf in leaves(result) if isinstance(leaf, Array)]
+        if any(array._context is not context for array in results):
+            raise _two_contexts(context, results)
+        self._leaves = [_form(leaf) for leaf in leaves(result)]
+        self._model = rebuild(result, self._leaves)
+        self._dtypes: list[DType] = [array._dtype for array in results]
+        self._list = abi.tuff_array * len(results)
+        return results
+
+    def serves(self, numbers: list[float]) -> bool:
+        return all(guards.hold_for(numbers) for guards in self._guards)
+
+    def run(self, call: _Call) -> Any:
+        context = self._context
+        inputs = [x if isinstance(x, Array) else _from_host(context, x) for x in call.inputs]
+        given = (abi.tuff_array * len(inputs))(*[x._handle for x in inputs])
+        out = self._list()
+        count = ctypes.c_uint64(len(out))
+        outer, _thread.call = _thread.call, (self, call)
+        try:
+            failed = abi.tuff_frozen_call(self._handle, 0, given, len(inputs), out, count)
+        finally:
+            _thread.call = outer
+        if failed:
+            raise failure_of(inputs) if inputs else failure(context)
+        if self._model is _ARRAY:
+            return wrap(context, out[0], self._dtypes[0])
+        supply = map(functools.partial(wrap, context), out[: count.value], self._dtypes)
+        return rebuild(self._model, [_filled(leaf, supply, call) for leaf in self._leaves])
+
+
+def _two_contexts(context: Context, results: list[Array]) -> Exception:
+    error = ArgumentError("the function returned an array of another context than its inputs'")
+    error._contexts = (context, *(array._context for array in results))
+    return error
+
+
+def _from_host(context: Context, value: Any) -> Array:
+    if is_input(value):
+        return scalar(context, value, float64 if type(value) is float else int64)
+    return from_host(context, value)
+
+
+class _Computed:
+    """A host number among the results, which each call computes from its own."""
+
+    def __init__(self, number: Number) -> None:
+        self.formula = number._formula
+
+
+def _form(leaf: Any) -> Any:
+    if type(leaf) is Number:
+        return _Computed(leaf)
+    return _ARRAY if isinstance(leaf, Array) else leaf
+
+
+def _filled(leaf: Any, arrays: Any, call: _Call) -> Any:
+    if isinstance(leaf, _Computed):
+        return leaf.formula(call.numbers)
+    return next(arrays) if leaf is _ARRAY else leaf
+
+
+def _trace(_: None, key: int, inputs: Any, input_count: int, outputs: Any, count: Any) -> None:
+    assert _thread.call is not None
+    variant, call = _thread.call
+    results = variant.trace(call, borrow(inputs, input_count))
+    # The library reports a count that is above the room.
+    room, count[0] = count[0], len(results)
+    for at, result in enumerate(results[:room]):
+        outputs[at] = valid(abi.tuff_retain(result._handle))
+
+
+_TRACE = _callbacks.entry_point(abi.tuff_frozen_callback, _trace)
+
+
+def _likely_context(function: Any, call: _Call) -> Context | None:
+    """That of something which the function can see, or else the newest."""
+    seen = leaves(call.arguments)
+    if inspect.isfunction(code := getattr(function, "__func__", function)):
+        names = inspect.getclosurevars(code)
+        seen += [*names.nonlocals.values(), *names.globals.values()]
+    owned = (x._context for x in seen if isinstance(x, Owner))
+    given = (x for x in seen if isinstance(x, Context))
+    newest = max(open_contexts(), key=lambda context: context._handle, default=None)
+    return next(owned, None) or next(given, None) or newest
+
+
+def freeze(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """`function`, traced once for each kind of arguments and replayed after that.
+
+    A call has the values and the derivatives of the plain call. Arrays, ints and floats are
+    inputs, in any structure; a new shape or type, or another value of any other argument, records
+    again. So does a number whose value the function has used in Python, as `range(n)` does.
+
+    The arrays that it captures are fixed when it records, and reading an array inside is an error.
+    Each replay steps the optimisers that it stepped, with their present state and settings.
+    """
+    kept: dict[tuple[Any, ...], list[_Variant]] = {}
+
+    def record(call: _Call, key: tuple[Any, ...]) -> Any:
+        def in_context(context: Context) -> Any:
+            variant = _Variant(context)
+            result = variant.run(call)
+            kept[key] = [variant, *kept.pop(key, [])][:_MOST_KEPT]
+            if len(kept) > _MOST_KEPT:
+                kept.pop(next(iter(kept)), None)
+            return result
+
+        guess = None if call.context else _likely_context(function, call)
+        return in_found_context(call.context, in_context, guess)
+
+    @functools.wraps(function)
+    def frozen(*positional: Any, **named: Any) -> Any:
+        if enclosing.context and (_thread.tracing or enclosing.context._recording.depth):
+            return function(*positional, **named)
+        call = _Call(function, (positional, named))
+        key = call.context, *call.outline
+        try:
+            variants = kept.get(key, ())
+        except TypeError as error:
+            raise ArgumentError(
+                "a frozen function's arguments are arrays, numbers, structures of them, or "
+                f"hashable ({error})"
+            ) from None
+        for variant in variants:
+            if not call.numbers or variant.serves(call.numbers):
+                return variant.run(call)
+        return record(call, key)
+
+    return frozen

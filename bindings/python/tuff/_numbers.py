@@ -1,0 +1,165 @@
+"""Python numbers as the inputs of a frozen function.
+
+While the function records, a `Number` stands for each. It acts as the int or float that it is now.
+Where it meets an array it stays an input. Whatever else is asked of it, such as a comparison or its
+value, is answered and becomes a *guard*: the recording serves only calls that answer the same.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ._array import Array, from_host
+from ._context import Context
+from ._dtypes import as_dtype, float64
+from ._errors import StateError
+
+Numbers: TypeAlias = Sequence[float]
+Formula: TypeAlias = Callable[[Numbers], Any]
+
+
+class Guards:
+    """What one recording has taken for granted about a call's numbers."""
+
+    def __init__(self, numbers: Numbers) -> None:
+        self._answers: list[tuple[Formula, str]] = []
+        self._numbers: Numbers | None = numbers
+
+    def close(self) -> None:
+        self._numbers = None
+
+    def ask(self, formula: Formula) -> Any:
+        if self._numbers is None:
+            raise StateError("the number is an input of a frozen function that has returned")
+        answer = formula(self._numbers)
+        # Text tells -0.0 from 0.0, and finds NaN equal to itself.
+        self._answers.append((formula, repr(answer)))
+        return answer
+
+    def hold_for(self, numbers: Numbers) -> bool:
+        try:
+            return all(repr(formula(numbers)) == answer for formula, answer in self._answers)
+        except (ArithmeticError, ValueError):
+            return False
+
+
+def _formula(x: Any) -> Formula:
+    return x._formula if type(x) is Number else lambda _: x
+
+
+def _is_plain(x: Any) -> bool:
+    return type(x) in (Number, int, float, bool)
+
+
+def _arithmetic(operation: Callable[[Any, Any], Any]) -> tuple[Any, Any]:
+    def compute(own: Number, a: Any, b: Any) -> Any:
+        if not (_is_plain(a) and _is_plain(b)):
+            return NotImplemented
+        left, right = _formula(a), _formula(b)
+
+        def formula(numbers: Numbers) -> Any:
+            return operation(left(numbers), right(numbers))
+
+        kind = own._guards.ask(lambda numbers: _kind(formula(numbers)))
+        if kind is None or not all(type(x) is not int or is_input(x) for x in (a, b)):
+            return own._guards.ask(formula)
+        dtype = float64 if kind is float else own._array.dtype
+        arrays = [from_host(own._array.context, x, dtype) for x in (a, b)]
+        return Number(operation(*arrays), formula, own._guards)
+
+    return (lambda a, b: compute(a, a, b)), (lambda a, b: compute(a, b, a))
+
+
+def _kind(value: Any) -> type | None:
+    return type(value) if is_input(value) else None
+
+
+def is_input(value: Any) -> bool:
+    """Whether an array of rank 0 holds the host's value."""
+    return type(value) is float or (type(value) is int and -(2**63) <= value < 2**63)
+
+
+def _question(operation: Callable[..., Any]) -> Any:
+    def ask(own: Number, *others: Any) -> Any:
+        if not all(map(_is_plain, others)):
+            return NotImplemented
+        formulas = [own._formula, *map(_formula, others)]
+        return own._guards.ask(lambda numbers: operation(*(f(numbers) for f in formulas)))
+
+    return ask
+
+
+class Number:
+    """An int or a float that the library computes from a frozen call's inputs."""
+
+    __slots__ = ("_array", "_formula", "_guards")
+
+    def __init__(self, array: Array, formula: Formula, guards: Guards) -> None:
+        self._array, self._formula, self._guards = array, formula, guards
+
+    # So that all code which takes a host scalar takes this.
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return float if self._array.dtype is float64 else int
+
+    def _as_tuff_array(self, context: Context, dtype: DTypeLike | None) -> Array:
+        wanted = self._array.dtype if dtype is None else as_dtype(dtype)
+        if wanted.kind in "iu" and wanted is not self._array.dtype:
+            limits, formula = np.iinfo(wanted), self._formula
+
+            def fits(numbers: Numbers) -> bool:
+                value = formula(numbers)
+                return bool(value % 1 == 0 and limits.min <= value <= limits.max)
+
+            if not self._guards.ask(fits):
+                return from_host(context, self._value(), wanted)
+        return self._array.astype(wanted)
+
+    def _value(self) -> Any:
+        return self._guards.ask(self._formula)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._value(), name)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Any:
+        return np.asarray(self._value(), dtype)
+
+    def __format__(self, specification: str) -> str:
+        return format(self._value(), specification)
+
+    def __neg__(self) -> Any:
+        return self * -1
+
+    def __pos__(self) -> Number:
+        return self
+
+    def __abs__(self) -> Any:
+        return -self if self < 0 else self + 0
+
+    __add__, __radd__ = _arithmetic(operator.add)
+    __sub__, __rsub__ = _arithmetic(operator.sub)
+    __mul__, __rmul__ = _arithmetic(operator.mul)
+    __truediv__, __rtruediv__ = _arithmetic(operator.truediv)
+    __floordiv__, __rfloordiv__ = _arithmetic(operator.floordiv)
+    __mod__, __rmod__ = _arithmetic(operator.mod)
+    __pow__, __rpow__ = _arithmetic(operator.pow)
+
+    __lt__, __le__ = _question(operator.lt), _question(operator.le)
+    __gt__, __ge__ = _question(operator.gt), _question(operator.ge)
+    __eq__, __ne__ = _question(operator.eq), _question(operator.ne)
+    __bool__, __float__, __int__ = _question(bool), _question(float), _question(int)
+    __index__, __hash__ = _question(operator.index), _question(hash)
+    __repr__, __round__, __invert__ = _question(repr), _question(round), _question(operator.invert)
+    __and__ = __rand__ = _question(operator.and_)
+    __or__ = __ror__ = _question(operator.or_)
+    __xor__ = __rxor__ = _question(operator.xor)
+    __lshift__, __rlshift__ = _question(operator.lshift), _question(lambda a, b: b << a)
+    __rshift__, __rrshift__ = _question(operator.rshift), _question(lambda a, b: b >> a)
+    __divmod__, __rdivmod__ = _question(divmod), _question(lambda a, b: divmod(b, a))

@@ -1,0 +1,146 @@
+// Functions that are traced once, and replayed after that.
+
+#ifndef TUFF_FROZEN_HPP
+#define TUFF_FROZEN_HPP
+
+#include <algorithm>
+#include <atomic>
+#include <functional>
+#include <iterator>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "context.hpp"
+#include "custom.hpp"
+
+namespace tuff {
+namespace detail {
+
+inline thread_local int functions_being_frozen = 0;
+
+/// The payload of a frozen function: it, and the forms of its trees for each kind of call.
+template <class Inputs, class Outputs>
+class Traced {
+ public:
+  Traced(tuff_context context, std::function<Outputs(Inputs)> function)
+      : context_(context), function_(std::move(function)) {}
+
+  Outputs run(tuff_frozen frozen, const Inputs& inputs) {
+    const Handles given(leaves(inputs), context_);
+    const std::shared_ptr<Forms> forms = forms_for(inputs);
+    std::uint64_t count = forms->output_count;
+    std::vector<tuff_array> out(count);
+    Forms* const outer = std::exchange(running_, forms.get());
+    const tuff_status status =
+        tuff_frozen_call(frozen, forms->key, given.data(), given.size(), out.data(), &count);
+    running_ = outer;
+    check(status);
+    return rebuild(*forms->outputs, std::vector<Handle>(out.data(), out.data() + count));
+  }
+
+  static tuff_status trace(void* payload, std::uint64_t, const tuff_array* inputs,
+                           std::uint64_t input_count, tuff_array* outputs,
+                           std::uint64_t* count) noexcept {
+    ++functions_being_frozen;
+    const tuff_status status = guarded([&] {
+      Traced& self = **static_cast<std::shared_ptr<Traced>*>(payload);
+      Forms& forms = *running_;
+      const Outputs result = self.function_(borrow(forms.inputs, inputs, input_count));
+      const Handles given(leaves(result), self.context_);
+      std::call_once(forms.settled, [&] {
+        forms.outputs = hollow(result);
+        forms.output_count = given.size();
+      });
+      *count = std::min<std::uint64_t>(*count, forms.output_count);
+      given.matching(*count, "the result of a frozen function");
+      std::transform(given.data(), given.data() + *count, outputs, give);
+    });
+    --functions_being_frozen;
+    return status;
+  }
+
+ private:
+  struct Forms {
+    Forms(std::uint64_t number, const Inputs& given) : key(number), inputs(hollow(given)) {}
+    std::uint64_t key;
+    Inputs inputs;
+    std::once_flag settled;
+    std::optional<Outputs> outputs;
+    /// Until the function has run, the most that it may have.
+    std::atomic<std::uint64_t> output_count{1 << 16};
+  };
+
+  /// The size of each container and the shape of each array settle the result's form.
+  std::shared_ptr<Forms> forms_for(Inputs inputs) {
+    std::vector<std::uint64_t> outline;
+    const auto array = [&](const AnyArray& x) {
+      const Shape shape = x.is_constant() ? Shape() : x.shape();
+      outline.push_back(shape.size());
+      outline.insert(outline.end(), shape.begin(), shape.end());
+    };
+    walk(inputs, array, [&](const auto& range) { outline.push_back(std::size(range)); });
+    const std::lock_guard<std::mutex> lock(mutex_);
+    if (known_.size() > 1024) known_.clear();
+    std::shared_ptr<Forms>& forms = known_[outline];
+    if (!forms) forms = std::make_shared<Forms>(next_key_++, inputs);
+    return forms;
+  }
+
+  static inline thread_local Forms* running_ = nullptr;
+  tuff_context context_;
+  std::function<Outputs(Inputs)> function_;
+  std::mutex mutex_;
+  std::map<std::vector<std::uint64_t>, std::shared_ptr<Forms>> known_;
+  std::uint64_t next_key_ = 0;
+};
+
+}  // namespace detail
+
+template <class Signature>
+class Frozen;
+
+/// What `freeze` gives. Copies share its recordings.
+template <class Result, class... Arguments>
+class Frozen<Result(Arguments...)> {
+ public:
+  Frozen(const Context& context, std::function<Result(Arguments...)> function)
+      : traced_(std::make_shared<Traced>(
+            context.handle(), [function = std::move(function)](Inputs inputs) -> Outputs {
+              if constexpr (std::is_void_v<Result>) return std::apply(function, inputs), Outputs();
+              else return std::apply(function, inputs);
+            })),
+        handle_(tuff_freeze(context.handle(), Traced::trace, new std::shared_ptr<Traced>(traced_),
+                            detail::destroy<std::shared_ptr<Traced>>)) {}
+
+  Result operator()(const std::decay_t<Arguments>&... arguments) const {
+    return static_cast<Result>(traced_->run(handle_.get(), Inputs(arguments...)));
+  }
+
+ private:
+  using Inputs = std::tuple<std::decay_t<Arguments>...>;
+  using Outputs = std::conditional_t<std::is_void_v<Result>, std::tuple<>, Result>;
+  using Traced = detail::Traced<Inputs, Outputs>;
+
+  std::shared_ptr<Traced> traced_;
+  Handle handle_;
+};
+
+template <class Signature>
+Frozen(const Context&, std::function<Signature>) -> Frozen<Signature>;
+
+/// `function`, traced once for each kind of arguments and replayed after that, with the values and
+/// the derivatives of the plain call. Its parameters are trees of stated types, not `auto`; a host
+/// scalar passed for an array is an input like any other. It returns a tree, or nothing.
+///
+/// The arrays that it captures are fixed when it records, and reading an array inside is an error.
+/// Each replay steps the optimisers that it stepped, with their present state and settings.
+template <class F>
+[[nodiscard]] auto freeze(const Context& context, F function) {
+  std::function typed(std::move(function));
+  return Frozen(context, std::move(typed));
+}
+
+}  // namespace tuff
+
+#endif

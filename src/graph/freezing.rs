@@ -1,0 +1,235 @@
+//! Recording a function on placeholders, as a listing that can be recorded again on any arguments.
+
+use std::thread::ThreadId;
+
+use hashbrown::{HashMap, HashSet};
+
+use super::listing::{Follow, Listing};
+use super::{Graph, Node, NodeId, Op, Role, Shape};
+use crate::dtype::DType;
+use crate::error::{Result, ensure};
+
+/// At most one for each thread.
+#[derive(Default)]
+pub struct Freezings {
+    open: Vec<Freezing>,
+    /// That of the thread that is using the graph.
+    current: Option<usize>,
+}
+
+struct Freezing {
+    thread: ThreadId,
+    first_serial: u64,
+    /// Counted as references.
+    placeholders: Vec<NodeId>,
+    /// A variable that arrives twice has one placeholder.
+    of_variable: HashMap<NodeId, NodeId>,
+    /// The variables that derivatives were taken for. Counted as references.
+    differentiated: Vec<NodeId>,
+    assumes_constants: bool,
+}
+
+/// A function's operations. Its ports are its arguments, and then its captures.
+pub struct Template {
+    pub listing: Listing,
+    pub arguments: Vec<Argument>,
+    /// The arrays from outside that it reads. Alive until the call that made it ends.
+    pub captures: Vec<NodeId>,
+    /// The ports of the variables that it takes derivatives for.
+    pub differentiated: Vec<u32>,
+    /// For each output: whether it had a derivative, apart from a variable's own perturbation.
+    pub traced_outputs: Vec<bool>,
+    /// Something was recorded in a way that holds only for an array without derivatives.
+    pub assumes_constants: bool,
+}
+
+/// What an argument was like when the function was recorded.
+pub struct Argument {
+    pub dtype: DType,
+    pub shape: Shape,
+    pub role: Role,
+    pub traced: bool,
+    /// Its own port, or that of an earlier argument that was the same variable.
+    pub port: u32,
+}
+
+impl Freezings {
+    pub(super) fn enter_thread(&mut self) {
+        self.current = None;
+        if !self.open.is_empty() {
+            let thread = std::thread::current().id();
+            self.current = self.open.iter().position(|freezing| freezing.thread == thread);
+        }
+    }
+
+    fn current(&mut self) -> Option<&mut Freezing> {
+        self.open.get_mut(self.current?)
+    }
+}
+
+impl Graph {
+    /// Whether the calling thread is recording a frozen function.
+    pub fn is_freezing(&self) -> bool {
+        self.freezings.current.is_some()
+    }
+
+    pub fn check_not_freezing(&self, what: &str, cure: &str) -> Result<()> {
+        ensure!(
+            !self.is_freezing(),
+            State,
+            "a frozen function is being recorded, and its replays could not {what}; {cure}"
+        );
+        Ok(())
+    }
+
+    /// For a builder that records a constant more cheaply than an array with derivatives.
+    pub fn is_traced(&mut self, x: NodeId) -> bool {
+        let node = &self.nodes[x];
+        if let Some(freezing) = self.freezings.current() {
+            freezing.assumes_constants |=
+                !node.traced && node.dtype.is_float() && node.serial >= freezing.first_serial;
+        }
+        node.traced
+    }
+
+    pub fn note_differentiated(&mut self, variables: &[NodeId]) {
+        if let Some(freezing) = self.freezings.current() {
+            freezing.differentiated.extend(variables);
+            variables.iter().for_each(|&variable| self.retain(variable));
+        }
+    }
+
+    /// It ends in [`Graph::end_freezing`].
+    pub fn begin_freezing(&mut self) {
+        self.freezings.current = Some(self.freezings.open.len());
+        self.freezings.open.push(Freezing {
+            thread: std::thread::current().id(),
+            first_serial: self.next_serial,
+            placeholders: Vec::new(),
+            of_variable: HashMap::new(),
+            differentiated: Vec::new(),
+            assumes_constants: false,
+        });
+    }
+
+    fn freezing(&mut self) -> &mut Freezing {
+        self.freezings.current().expect("this thread is freezing")
+    }
+
+    /// An array like `actual`, whose value each replay supplies.
+    pub fn placeholder(&mut self, actual: NodeId) -> Result<NodeId> {
+        if let Some(&known) = self.freezing().of_variable.get(&actual) {
+            return Ok(known);
+        }
+        let Node { dtype, role, traced, ref shape, .. } = self[actual];
+        let (shape, is_variable) = (shape.clone(), self[actual].op == Op::Variable);
+        let id = self.outside_bodies(|g| {
+            let id = g.make_unique(Op::Input(0), dtype, shape, role, &[])?;
+            g.nodes[id].traced = traced;
+            if is_variable { g.variable(id) } else { Ok(id) }
+        })?;
+        self.retain(id);
+        self.freezing().placeholders.push(id);
+        self.freezing().of_variable.extend(is_variable.then_some((actual, id)));
+        Ok(id)
+    }
+
+    /// The function that computes `outputs` from `arguments`, which are all the placeholders.
+    pub fn template(&mut self, arguments: &[NodeId], outputs: &[NodeId]) -> Template {
+        let first_serial = self.freezing().first_serial;
+        let placeholders: HashSet<u64> = arguments.iter().map(|&id| self[id].serial).collect();
+        let (found, nodes) = self.list(outputs, |node| {
+            // Value numbering may find an old node where the function would have made one.
+            let is_own = node.serial >= first_serial
+                || (node.numbered && !node.traced && !node.is_held())
+                    && !matches!(node.op, Op::Output(_) | Op::Ruled(_));
+            let is_free = node.op.is_tuple() || matches!(node.op, Op::Literal(_) | Op::Iota);
+            if is_free || (is_own && node.stored.is_none() && !placeholders.contains(&node.serial))
+            {
+                Follow::All
+            } else {
+                Follow::Nothing
+            }
+        });
+
+        let mut ports: HashMap<NodeId, u32> = HashMap::new();
+        let describe = |(&id, port): (&NodeId, u32)| {
+            let Node { dtype, role, traced, ref shape, .. } = self[id];
+            let port = *ports.entry(id).or_insert(port);
+            Argument { dtype, shape: shape.clone(), role, traced, port }
+        };
+        let arguments: Vec<Argument> = arguments.iter().zip(0..).map(describe).collect();
+        let mut differentiated = self.freezing().differentiated.clone();
+        differentiated.retain(|&id| ports.contains_key(&id) || self[id].serial < first_serial);
+        let mut captures = Vec::new();
+        let mut port_of = |id: NodeId| {
+            *ports.entry(id).or_insert_with(|| {
+                captures.push(id);
+                (arguments.len() + captures.len() - 1) as u32
+            })
+        };
+
+        let mut listing = Listing::default();
+        for at in found.positions() {
+            let step = &found[at];
+            let op = match &step.op {
+                Op::Input(_) => Op::Input(port_of(nodes[at as usize])),
+                op => op.clone(),
+            };
+            let args = found.args(at).iter().copied();
+            listing.push(op, step.dtype, step.role, step.shape.clone(), args);
+        }
+        listing.outputs = found.outputs;
+        let mut differentiated: Vec<u32> = differentiated.into_iter().map(port_of).collect();
+        differentiated.sort_unstable();
+        differentiated.dedup();
+        captures.iter().for_each(|&capture| self.touch(capture));
+
+        let is_traced = |&id: &NodeId| match &self[id] {
+            Node { op: Op::Variable, args, .. } => args.iter().any(|&arg| self[arg].traced),
+            node => node.traced,
+        };
+        let traced_outputs = outputs.iter().map(is_traced).collect();
+        let assumes_constants = self.freezing().assumes_constants;
+        Template { listing, arguments, captures, differentiated, traced_outputs, assumes_constants }
+    }
+
+    /// Turns the placeholders, and all that was computed from them, into tombstones.
+    pub fn end_freezing(&mut self) {
+        let index = self.freezings.current.take().expect("this thread is freezing");
+        let mut freezing = self.freezings.open.swap_remove(index);
+        let is_new = |(_, node): &(NodeId, &Node)| node.serial >= freezing.first_serial;
+        let mut recent: Vec<(u64, NodeId)> =
+            self.nodes().filter(is_new).map(|(id, node)| (node.serial, id)).collect();
+        recent.sort_unstable();
+        let mut ended: HashSet<NodeId> = freezing.placeholders.iter().copied().collect();
+        for &(_, id) in &recent {
+            if self[id].args.iter().any(|arg| ended.contains(arg)) {
+                ended.insert(id);
+            }
+        }
+        for (_, id) in recent.into_iter().rev().filter(|(_, id)| ended.contains(id)) {
+            self.entomb(id);
+        }
+        self.touched.append(&mut freezing.placeholders);
+        self.touched.append(&mut freezing.differentiated);
+    }
+
+    /// Records a template's steps on the nodes for its ports, and returns each step's node.
+    pub fn instantiate(&mut self, listing: &Listing, ports: &[NodeId]) -> Result<Vec<NodeId>> {
+        let mut nodes = Vec::with_capacity(listing.len());
+        for at in listing.positions() {
+            let (step, args) = (&listing[at], listing.pick(at, &nodes));
+            let (op, dtype, shape) = (&step.op, step.dtype, step.shape.clone());
+            nodes.push(match op {
+                &Op::Input(port) => ports[port as usize],
+                Op::Variable => self.variable(args[0])?,
+                Op::Copy if step.role == Role::Target => self.shared(args[0])?,
+                Op::Host(_) => self.make_unique(op.clone(), dtype, shape, step.role, &args)?,
+                _ if op.folds() => self.fold_or_make(op.clone(), dtype, shape, &args)?,
+                _ => self.record_step(step, &args)?,
+            });
+        }
+        Ok(nodes)
+    }
+}

@@ -1,0 +1,85 @@
+//! What a frozen function does to objects from outside it, which each replay does again.
+
+use crate::error::{Cause, Result};
+use crate::graph::NodeId;
+use crate::library::optimizer::Optimizer;
+use crate::library::texture::Texture;
+use crate::runtime::context::Named;
+use crate::runtime::{Handle, Session};
+
+pub struct Effect {
+    object: Handle,
+    change: Change,
+    /// How many of the function's arguments it supplies, and how many of its outputs it takes.
+    pub arguments: usize,
+    pub outputs: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Change {
+    Parameters { steps: u64 },
+    Texels,
+}
+
+impl Effect {
+    /// Reads an object's stand-in, and adds to the function's arguments and outputs.
+    pub fn on(
+        session: &mut Session<'_>,
+        object: Handle,
+        arguments: &mut Vec<NodeId>,
+        outputs: &mut Vec<NodeId>,
+    ) -> Result<Self> {
+        let before = (arguments.len(), outputs.len());
+        let change = if session.entry(object)?.kind() == Texture::KIND {
+            outputs.push(session.with_object(object, |_, own: &mut Texture| Ok(own.texels()))?);
+            Change::Texels
+        } else {
+            session.with_object(object, |_, own: &mut Optimizer| {
+                Ok(Change::Parameters { steps: own.rehearsed(arguments, outputs) })
+            })?
+        };
+        let (arguments, outputs) = (arguments.len() - before.0, outputs.len() - before.1);
+        Ok(Self { object, change, arguments, outputs })
+    }
+
+    pub fn is_on_optimizer(&self) -> bool {
+        matches!(self.change, Change::Parameters { .. })
+    }
+
+    pub fn takes_steps(&self) -> bool {
+        matches!(self.change, Change::Parameters { steps: 1.. })
+    }
+
+    /// Adds what the object supplies now. False if it is gone, or no longer as it was recorded.
+    pub fn supply(&self, session: &mut Session<'_>, ports: &mut Vec<NodeId>) -> Result<bool> {
+        let expected = ports.len() + self.arguments;
+        let supplied = match self.change {
+            Change::Parameters { steps } => session
+                .with_object(self.object, |session, own: &mut Optimizer| {
+                    own.supply(session, steps, ports)
+                }),
+            Change::Texels => session.entry(self.object).map(drop),
+        };
+        match supplied {
+            Err(error) if error.cause == Cause::InvalidHandle => Ok(false),
+            supplied => supplied.map(|()| ports.len() == expected),
+        }
+    }
+
+    pub fn apply(
+        &self,
+        session: &mut Session<'_>,
+        supplied: &[NodeId],
+        outputs: &[NodeId],
+    ) -> Result<()> {
+        match self.change {
+            Change::Parameters { steps } => session
+                .with_object(self.object, |session, own: &mut Optimizer| {
+                    own.take_over(session, steps, supplied, outputs)
+                }),
+            Change::Texels => session.with_object(self.object, |session, own: &mut Texture| {
+                own.set_texels(session, outputs[0])
+            }),
+        }
+    }
+}

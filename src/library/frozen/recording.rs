@@ -1,0 +1,266 @@
+//! One recording of a frozen function: which calls it fits, and how it replays.
+//!
+//! If a result could be differentiated, a replay records the template's operations into the graph,
+//! so that they have the history of the plain call. Otherwise it only launches.
+
+use std::ops::Range;
+
+use fixedbitset::FixedBitSet;
+use hashbrown::HashMap;
+
+use super::effects::Effect;
+use crate::ad;
+use crate::error::Result;
+use crate::graph::freezing::Template;
+use crate::graph::history::Dropped;
+use crate::graph::listing::Position;
+use crate::graph::{Graph, NodeId, Op, Role};
+use crate::runtime::Session;
+use crate::runtime::lock::Lock;
+use crate::runtime::replay::{Launches, Output};
+
+/// For as many choices of the arguments that are literals.
+const MAX_LAUNCHES: usize = 8;
+
+pub struct Recording {
+    /// Its arguments are the inputs and its outputs the results, and then those of each effect.
+    template: Template,
+    inputs: usize,
+    results: usize,
+    effects: Vec<Effect>,
+    /// The ports whose perturbation can reach an output that the host can get at.
+    reaching: Vec<Reach>,
+    /// An output follows from a variable that the function makes and gives out too.
+    keeps_own_history: bool,
+    calls_host: bool,
+    /// From the most recently made.
+    launches: Lock<Vec<(Vec<bool>, Launches)>>,
+}
+
+struct Reach {
+    port: u32,
+    /// An optimiser supplies it, and has another in its place afterwards.
+    is_replaced: bool,
+}
+
+impl Recording {
+    pub fn new(template: Template, inputs: usize, results: usize, effects: Vec<Effect>) -> Self {
+        let listing = &template.listing;
+        let is_variable = |at: Position| listing[at].op == Op::Variable;
+        let (mut ends, mut given_out) = (Vec::new(), FixedBitSet::with_capacity(listing.len()));
+        for &at in &listing.outputs {
+            given_out.insert(at as usize);
+            ends.extend(match listing[at].op {
+                Op::Input(_) => None,
+                _ if is_variable(at) => Some(listing.args(at)[0]),
+                _ => Some(at),
+            });
+        }
+        let needed = ad::needed(listing, &ends);
+        let needed = || listing.positions().filter(|&at| needed[at as usize]);
+        let keeps_own_history = needed().any(|at| is_variable(at) && given_out[at as usize]);
+        let supplied = &template.arguments[inputs..];
+        let reach = |at: Position| {
+            let Op::Input(port) = listing[at].op else { return None };
+            let is_supplied = supplied.iter().any(|argument| argument.port == port);
+            Some(Reach { port, is_replaced: is_supplied && !given_out[at as usize] })
+        };
+        let reaching = needed().filter_map(reach).collect();
+        let calls_host = listing.positions().any(|at| matches!(listing[at].op, Op::Host(_)));
+        let launches = Lock::new(Vec::new());
+        Self {
+            template,
+            inputs,
+            results,
+            effects,
+            reaching,
+            keeps_own_history,
+            calls_host,
+            launches,
+        }
+    }
+
+    pub fn captures(&self) -> &[NodeId] {
+        &self.template.captures
+    }
+
+    pub fn results(&self) -> usize {
+        self.results
+    }
+
+    /// The node for each port, if the recording fits a call with these inputs.
+    pub fn ports_for(
+        &self,
+        session: &mut Session<'_>,
+        inputs: &[NodeId],
+    ) -> Result<Option<Vec<NodeId>>> {
+        let Template { arguments, captures, differentiated, .. } = &self.template;
+        if inputs.len() != self.inputs || !self.are_alike(session, inputs, 0..inputs.len()) {
+            return Ok(None);
+        }
+        let mut ports = Vec::with_capacity(arguments.len() + captures.len());
+        ports.extend(inputs);
+        for effect in &self.effects {
+            if !effect.supply(session, &mut ports)? {
+                return Ok(None);
+            }
+        }
+        // A derivative for a variable that arrives twice must see both of its uses.
+        let is_one_variable = |&port: &u32| {
+            let Some(&variable) = ports.get(port as usize) else { return true };
+            let mut all = ports.iter().zip(arguments);
+            session[variable].op == Op::Variable
+                && all.all(|(&node, argument)| node != variable || argument.port == port)
+        };
+        if !self.are_alike(session, &ports, inputs.len()..ports.len())
+            || !differentiated.iter().all(is_one_variable)
+        {
+            return Ok(None);
+        }
+        ports.extend(captures);
+        // The host's code may run, and release what holds them, before the call ends.
+        ports[inputs.len()..].iter().for_each(|&node| session.touch(node));
+        Ok(Some(ports))
+    }
+
+    fn are_alike(&self, g: &Graph, nodes: &[NodeId], mut ports: Range<usize>) -> bool {
+        ports.all(|port| {
+            let (node, recorded) = (&g[nodes[port]], &self.template.arguments[port]);
+            (node.dtype, node.role) == (recorded.dtype, recorded.role)
+                && node.shape == recorded.shape
+                && (recorded.traced || !node.traced || !self.template.assumes_constants)
+                && nodes[port] == nodes[recorded.port as usize]
+        })
+    }
+
+    /// Whether a derivative that the function takes would pass from one port to another, outside
+    /// it. Only between two captures did the recording see that.
+    pub fn is_entangled(&self, g: &Graph, ports: &[NodeId]) -> bool {
+        let (arguments, captures) = ports.split_at(self.template.arguments.len());
+        let differentiated = self.template.differentiated.iter().map(|&port| port as usize);
+        let (given, captured): (Vec<usize>, Vec<usize>) =
+            differentiated.partition(|&port| port < arguments.len());
+        let [given, captured] =
+            [given, captured].map(|list| list.iter().map(|&port| ports[port]).collect::<Vec<_>>());
+        given.iter().any(|variable| captures.contains(variable))
+            || captured.iter().any(|variable| arguments.contains(variable))
+            || g.follows_from(ports, &given)
+            || g.follows_from(arguments, &captured)
+    }
+
+    /// Gives the results. If it fails, no object has changed.
+    pub fn replay(&self, session: &mut Session<'_>, ports: &[NodeId]) -> Result<Vec<NodeId>> {
+        let mut outputs = self.outputs(session, ports)?;
+        if self.effects.iter().any(Effect::takes_steps) {
+            session.check_faults_of(&outputs)?;
+        }
+        let (mut supplied, mut taken) = (&ports[self.inputs..], &outputs[self.results..]);
+        for effect in &self.effects {
+            effect.apply(session, &supplied[..effect.arguments], &taken[..effect.outputs])?;
+            (supplied, taken) = (&supplied[effect.arguments..], &taken[effect.outputs..]);
+        }
+        outputs.truncate(self.results);
+        Ok(outputs)
+    }
+
+    fn outputs(&self, session: &mut Session<'_>, ports: &[NodeId]) -> Result<Vec<NodeId>> {
+        let listing = &self.template.listing;
+        // Finding a NaN needs each operation in the graph.
+        let can_launch = !self.calls_host && !session.state().settings.check_nan;
+        if let Some(dropped) = self.forgettable_history(session, ports).filter(|_| can_launch) {
+            let outputs = self.launch(session, ports, None)?;
+            return self.without_history(session, ports, outputs, &dropped);
+        }
+
+        let nodes = session.instantiate(listing, ports)?;
+        let outputs: Vec<NodeId> = listing.outputs.iter().map(|&at| nodes[at as usize]).collect();
+        // Anything but a step may yet be differentiated, and should fuse with that.
+        if !self.effects.iter().any(Effect::is_on_optimizer)
+            && self.template.differentiated.is_empty()
+        {
+            return Ok(outputs);
+        }
+        let was_computed_before = |at: Position| {
+            let op = &listing[at].op;
+            !op.is_identity()
+                && !matches!(op, Op::Input(_))
+                && session[nodes[at as usize]].stored.is_some()
+        };
+        if can_launch && !listing.positions().any(was_computed_before) {
+            self.launch(session, ports, Some(&nodes))?;
+        } else {
+            session.evaluate(&outputs)?;
+        }
+        Ok(outputs)
+    }
+
+    /// The variables that the outputs' history would lead to, if nothing can name any of them.
+    fn forgettable_history(&self, g: &Graph, ports: &[NodeId]) -> Option<Dropped> {
+        let mut dropped = Dropped::default();
+        for reach in self.reaching.iter().filter(|reach| g[ports[reach.port as usize]].traced) {
+            let port = ports[reach.port as usize];
+            let is_retired = reach.is_replaced && g[port].has_one_holder();
+            dropped.add(g.variable_info(port).filter(|_| is_retired)?.identity);
+        }
+        (!self.keeps_own_history).then_some(dropped)
+    }
+
+    fn launch(
+        &self,
+        session: &mut Session<'_>,
+        ports: &[NodeId],
+        instance: Option<&[NodeId]>,
+    ) -> Result<Vec<Output>> {
+        let is_literal: Vec<bool> =
+            ports.iter().map(|&port| session.literal_value(port).is_some()).collect();
+        // It is out of the list while evaluating the ports calls the host.
+        let known = self.launches.lock().extract_if(.., |known| known.0 == is_literal).next();
+        let mut launches = match known {
+            Some((_, launches)) => launches,
+            None => Launches::new(session.state(), &self.template.listing, &is_literal),
+        };
+        let read: Vec<NodeId> = launches.ports_read().map(|port| ports[port as usize]).collect();
+        let outputs = session.evaluate(&read).and_then(|()| launches.run(session, ports, instance));
+        let mut known = self.launches.lock();
+        known.insert(0, (is_literal, launches));
+        known.truncate(MAX_LAUNCHES);
+        drop(known);
+        session.finish_replay(self.template.listing.len())?;
+        outputs
+    }
+
+    fn without_history(
+        &self,
+        g: &mut Graph,
+        ports: &[NodeId],
+        outputs: Vec<Output>,
+        dropped: &Dropped,
+    ) -> Result<Vec<NodeId>> {
+        let Template { listing, traced_outputs, .. } = &self.template;
+        // A variable that is given out twice is one variable.
+        let mut variables: HashMap<Position, NodeId> = HashMap::new();
+        let mut nodes = Vec::with_capacity(outputs.len());
+        for ((output, &at), &traced) in
+            outputs.into_iter().zip(&listing.outputs).zip(traced_outputs)
+        {
+            let step = &listing[at];
+            nodes.push(match (output, variables.get(&at)) {
+                (_, Some(&variable)) => variable,
+                (Output::Port(port), _) => ports[port as usize],
+                (Output::Literal(value), _) => g.literal(value, step.shape.clone())?,
+                (Output::Computed(stored), _) => {
+                    let mut node = g.data(stored, step.shape.clone())?;
+                    if traced && !dropped.is_empty() {
+                        node = g.with_dropped_history(node, dropped.clone())?;
+                    }
+                    if step.op == Op::Variable {
+                        node = g.variable(node)?;
+                        variables.insert(at, node);
+                    }
+                    if step.role == Role::Target { g.shared(node)? } else { node }
+                }
+            });
+        }
+        Ok(nodes)
+    }
+}

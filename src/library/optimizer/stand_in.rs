@@ -1,0 +1,86 @@
+//! An optimiser inside a frozen function: its state and its settings are arguments of each replay.
+
+use super::{Optimizer, Parameter, update};
+use crate::error::{Result, ensure};
+use crate::graph::{Graph, NodeId};
+use crate::runtime::context::Object;
+
+impl Parameter {
+    /// Puts others in the place of its arrays, in the order of [`Parameter::arrays`].
+    fn with_arrays(&self, arrays: &mut impl Iterator<Item = NodeId>) -> Self {
+        let mut new = self.clone();
+        let places = [&mut new.variable, &mut new.state.value].into_iter();
+        places.chain(&mut new.state.moments).zip(arrays).for_each(|(place, array)| *place = array);
+        new
+    }
+}
+
+impl Optimizer {
+    /// A copy that holds placeholders, for a frozen function to step while it is recorded.
+    pub fn stand_in(&self, g: &mut Graph) -> Result<Self> {
+        let placeholders = self.arrays().into_iter().map(|array| g.placeholder(array));
+        let placeholders = placeholders.collect::<Result<Vec<_>>>()?;
+        placeholders.iter().for_each(|&placeholder| g.hold(placeholder));
+        let mut arrays = placeholders.iter().copied();
+        let parameters = self.parameters.iter().map(|own| own.with_arrays(&mut arrays)).collect();
+        let rehearsal = Some(Rehearsal { placeholders, steps: 0 });
+        Ok(Self { method: self.method, steps: self.steps, parameters, rehearsal })
+    }
+
+    /// Of a stand-in: adds its placeholders and its last state, and returns the steps between.
+    pub fn rehearsed(&self, arguments: &mut Vec<NodeId>, outputs: &mut Vec<NodeId>) -> u64 {
+        let rehearsal = self.rehearsal.as_ref().expect("it is a stand-in");
+        arguments.extend(&rehearsal.placeholders);
+        outputs.extend(self.arrays());
+        rehearsal.steps
+    }
+
+    /// Adds what the placeholders of a stand-in that took `steps` stand for now.
+    pub fn supply(&self, g: &mut Graph, steps: u64, ports: &mut Vec<NodeId>) -> Result<()> {
+        ports.extend(self.parameters.iter().flat_map(Parameter::arrays));
+        let mut biases: Vec<[f64; 2]> =
+            self.parameters.iter().map(|own| own.state.biases).collect();
+        for _ in 0..steps {
+            for (own, biases) in self.parameters.iter().zip(&mut biases) {
+                *biases = update::next_biases(self.method, &own.settings, *biases);
+                for factor in update::factors(self.method, &own.settings, *biases) {
+                    ports.push(g.number(own.state.value, factor)?);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the state that a replay of `steps` has computed from what was `supplied`.
+    pub fn take_over(
+        &mut self,
+        g: &mut Graph,
+        steps: u64,
+        supplied: &[NodeId],
+        state: &[NodeId],
+    ) -> Result<()> {
+        let own = self.parameters.iter().flat_map(Parameter::arrays);
+        ensure!(
+            own.eq(supplied.iter().copied().take(state.len())),
+            State,
+            "the optimiser was changed during the call; use it from one thread at a time"
+        );
+        let mut arrays = state.iter().copied();
+        for own in &mut self.parameters {
+            let mut new = own.with_arrays(&mut arrays);
+            for _ in 0..steps {
+                new.state.biases =
+                    update::next_biases(self.method, &own.settings, new.state.biases);
+            }
+            own.replace(g, new);
+        }
+        self.steps = self.steps.saturating_add(steps);
+        Ok(())
+    }
+}
+
+pub struct Rehearsal {
+    /// For the state, and then for each step's factors.
+    pub placeholders: Vec<NodeId>,
+    pub steps: u64,
+}
