@@ -8,7 +8,9 @@ import pytest
 ROOT = Path(__file__).parents[4]
 
 
-@pytest.mark.parametrize("page", ["derivatives", "control-flow", "long-runs"])
+@pytest.mark.parametrize(
+    "page", ["model", "derivatives", "control-flow", "long-runs", "freezing", "coming-from"]
+)
 def test_the_examples_hold(page):
     (example,) = re.findall(r"```python\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.S)
     assert "assert" in example
