@@ -35,11 +35,13 @@ library: $(LIBRARY)
 ifeq ($(PREBUILT),)
 $(LIBRARY): FORCE
 	$(CARGO) build --release --locked
-	@ln -sf libtuff.so $(@D)/$(SONAME)
 endif
 
 HEADERS := $(BUILD)/tuff.h $(BUILD)/tuff_vulkan.h
-$(BUILD)/tuff.h: HEADER_SOURCES := cbindgen.toml src/capi/mod.rs
+SECTIONS := types errors handle context array ranges wrap elementwise arithmetic elementary shape \
+	indexing rows reduction ordering random derivative control custom frozen texture mesh optimizer \
+	minimize exchange inspect log
+$(BUILD)/tuff.h: HEADER_SOURCES := cbindgen.toml $(SECTIONS:%=src/capi/%.rs)
 $(BUILD)/tuff_vulkan.h: HEADER_SOURCES := cbindgen-vulkan.toml src/capi/vulkan.rs
 $(HEADERS): FORCE
 	@mkdir -p $(@D)

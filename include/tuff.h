@@ -10,6 +10,14 @@
 // arrays as they were; success leaves the last error alone. A 0 operand fails with the error that
 // stands, so a whole expression needs one check.
 //
+// Statuses. Any call may fail with TUFF_ERROR_INVALID_HANDLE, _INVALID_ARGUMENT, _LIMIT, _STATE or
+// _INTERNAL; one that takes arrays with _TYPE or _SHAPE; and one that uses the device with
+// _OUT_OF_MEMORY, _DEVICE, _UNSUPPORTED, _CANCELLED or a fault of a kernel. A section or a function
+// names the others. A later version may add statuses.
+//
+// Names. A function on an object other than an array is tuff_OBJECT_VERB. The object comes first,
+// a list is a pointer and then its count, and outputs come last.
+//
 // Arrays. Operations only record; tuff_read and tuff_eval compute. Shapes broadcast as in NumPy,
 // and nothing is converted silently: operands of two types are an error.
 //
@@ -28,8 +36,13 @@
 
 #include <stdint.h>
 
-// The face of a ray that misses.
-#define TUFF_NO_FACE 4294967295
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// =================================================================================================
+// Versions, handles, statuses and element types. No number here ever changes.
+// =================================================================================================
 
 // The version of this header. A library of the same major version and no older serves it.
 #define TUFF_VERSION_MAJOR 0
@@ -41,31 +54,146 @@
 // The most axes that an array can have.
 #define TUFF_MAX_RANK 32
 
-// An immutable, shaped value.
-typedef uint64_t tuff_array;
-
-// One device, one graph and its kernels.
-typedef uint64_t tuff_context;
+// `TUFF_OK`, or the cause of a failure.
+typedef int32_t tuff_status;
 
 // The type of an array's elements.
 typedef uint32_t tuff_dtype;
 
-// `TUFF_OK`, or the cause of a failure.
-typedef int32_t tuff_status;
+// One device, one graph and its kernels.
+typedef uint64_t tuff_context;
 
-typedef struct tuff_array_info {
-  uint64_t size;
-  // Elements in all. A value of a body has rank 0.
-  uint64_t count;
-  uint64_t rank;
-  uint64_t dims[32];
-  tuff_dtype dtype;
-  uint32_t is_variable;
-  // Reading it would launch no kernel.
-  uint32_t is_evaluated;
-  // It is a value of a body that is being recorded.
-  uint32_t is_in_body;
-} tuff_array_info;
+// An immutable, shaped value.
+typedef uint64_t tuff_array;
+
+// Releases in bulk the handles that its thread makes while it is open.
+typedef uint64_t tuff_scope;
+
+// A loop or a switch that is being recorded.
+typedef uint64_t tuff_body;
+
+// Bytes or UTF-8 text, for `tuff_blob_size` and `tuff_blob_read`.
+typedef uint64_t tuff_blob;
+
+// Called once, when Tuff no longer needs a payload, even if the call that took it failed.
+typedef void (*tuff_destructor)(void *payload);
+
+#define TUFF_OK 0
+
+// A handle is 0, released, made up, of the wrong kind or of another context.
+#define TUFF_ERROR_INVALID_HANDLE 1
+
+// A null pointer, an unknown constant, a short buffer or a value out of its range.
+#define TUFF_ERROR_INVALID_ARGUMENT 2
+
+// Operands differ in type, or have one that the operation does not take.
+#define TUFF_ERROR_TYPE 3
+
+// Shapes do not broadcast or fit, or an axis does not exist.
+#define TUFF_ERROR_SHAPE 4
+
+// An index was out of range.
+#define TUFF_ERROR_INDEX 5
+
+// The call is not allowed now, as when a body is open.
+#define TUFF_ERROR_STATE 6
+
+// The derivative that was asked for cannot be given.
+#define TUFF_ERROR_DERIVATIVE 7
+
+// The device, or Tuff, lacks a feature.
+#define TUFF_ERROR_UNSUPPORTED 8
+
+// The device or the host is full, or the context has reached its limit.
+#define TUFF_ERROR_OUT_OF_MEMORY 9
+
+// The device failed or was lost.
+#define TUFF_ERROR_DEVICE 10
+
+// A stated limit was passed, or the driver cut a loop short.
+#define TUFF_ERROR_LIMIT 11
+
+// Stored data is damaged, or from a newer version.
+#define TUFF_ERROR_FORMAT 12
+
+// One of the host's callbacks failed.
+#define TUFF_ERROR_CALLBACK 13
+
+// `tuff_cancel` stopped the evaluation.
+#define TUFF_ERROR_CANCELLED 14
+
+// A fault in Tuff itself. Please report it.
+#define TUFF_ERROR_INTERNAL 15
+
+// An operation made a NaN, in a context with the option `check_nan`.
+#define TUFF_ERROR_NAN 16
+
+// One byte; any that is not 0 is true.
+#define TUFF_BOOL 1
+
+#define TUFF_I32 2
+
+#define TUFF_U32 3
+
+#define TUFF_I64 4
+
+#define TUFF_U64 5
+
+// IEEE 754 binary16.
+#define TUFF_F16 6
+
+#define TUFF_F32 7
+
+#define TUFF_F64 8
+
+// =================================================================================================
+// The calling thread's last error. None of these fails.
+// =================================================================================================
+
+// The status of this thread's last failure, or `TUFF_OK` if it has none.
+tuff_status tuff_last_status(void);
+
+// The message of this thread's last failure, or "". It lasts until the thread's next failure or
+// `tuff_clear_error`.
+const char *tuff_last_error(void);
+
+// Forgets this thread's last failure.
+void tuff_clear_error(void);
+
+// =================================================================================================
+// Releasing, scopes and pinning. A scope that is ended out of turn is TUFF_ERROR_STATE.
+// =================================================================================================
+
+// Releases a handle of any kind. An open body is abandoned. A scope is closed, with those inside
+// it. A context is destroyed, and its other handles can then only be released.
+//
+// It works from any thread (a scope's own, for a scope), in a finalizer and in a callback. It
+// never waits for the device, and never changes the last error.
+tuff_status tuff_release(uint64_t handle);
+
+// Another handle to the same array, with a life of its own. That of a variable names the variable.
+tuff_array tuff_retain(tuff_array array);
+
+// The context that a handle belongs to: the value that its creation gave, not a new handle.
+tuff_context tuff_context_of(uint64_t handle);
+
+// Opens a scope on this thread. Scopes nest.
+tuff_scope tuff_scope_begin(void);
+
+// Closes this thread's innermost scope, and releases each handle made in it but those in `keep`,
+// which pass to the scope around it. If it fails, the scope is still open.
+tuff_status tuff_scope_end(tuff_scope scope, const uint64_t *keep, uint64_t count);
+
+// Makes every `tuff_graph_reset` keep this handle. Releasing it still works.
+tuff_status tuff_pin(tuff_array array);
+
+// Undoes `tuff_pin`.
+tuff_status tuff_unpin(tuff_array array);
+
+// =================================================================================================
+// Devices and contexts. A device that is missing or lost is TUFF_ERROR_DEVICE. A reset or a detach
+// is TUFF_ERROR_STATE while a body is open or a callback is running.
+// =================================================================================================
 
 typedef struct tuff_device_info {
   uint64_t size;
@@ -108,405 +236,6 @@ typedef struct tuff_stats {
   // To a Vulkan queue.
   uint64_t submissions;
 } tuff_stats;
-
-// A loop or a switch that is being recorded.
-typedef uint64_t tuff_body;
-
-// One direction of a derivative rule. A forward rule gets a tangent in `seeds` for each input,
-// and writes one to `results` for each output. A reverse rule gets a cotangent for each output,
-// and writes one for each input. It may record, evaluate and differentiate, and is itself
-// differentiated. Tuff releases the handles that it lent, and the results, afterwards.
-typedef tuff_status (*tuff_rule_callback)(void *payload,
-                                          const tuff_array *inputs,
-                                          uint64_t input_count,
-                                          const tuff_array *outputs,
-                                          uint64_t output_count,
-                                          const tuff_array *seeds,
-                                          tuff_array *results);
-
-// Called once, when Tuff no longer needs a payload, even if the call that took it failed.
-typedef void (*tuff_destructor)(void *payload);
-
-typedef struct tuff_rule {
-  uint64_t size;
-  // Either may be NULL. It is then the transpose of the other, which must only record.
-  tuff_rule_callback forward;
-  tuff_rule_callback reverse;
-  void *payload;
-  tuff_destructor destroy;
-} tuff_rule;
-
-// An array's elements in host memory, row-major, for the length of one callback.
-typedef struct tuff_host_array {
-  void *data;
-  uint64_t count;
-  const uint64_t *dims;
-  uint32_t rank;
-  tuff_dtype dtype;
-} tuff_host_array;
-
-// Reads `inputs` and fills in the data of `outputs`.
-typedef tuff_status (*tuff_host_callback)(void *payload,
-                                          const struct tuff_host_array *inputs,
-                                          uint64_t input_count,
-                                          const struct tuff_host_array *outputs,
-                                          uint64_t output_count);
-
-typedef struct tuff_host_function {
-  uint64_t size;
-  tuff_host_callback call;
-  void *payload;
-  tuff_destructor destroy;
-} tuff_host_function;
-
-// Bytes or UTF-8 text, for `tuff_blob_size` and `tuff_blob_read`.
-typedef uint64_t tuff_blob;
-
-// A function that is traced once for each kind of inputs, and replayed after that.
-typedef uint64_t tuff_frozen;
-
-// Records a function of `inputs`, and writes its results to `outputs`. That has room for
-// `*output_count`, which it lowers if it has fewer. Tuff releases the handles that it lent, and
-// the results, afterwards; a scope releases the rest.
-typedef tuff_status (*tuff_frozen_callback)(void *payload,
-                                            uint64_t key,
-                                            const tuff_array *inputs,
-                                            uint64_t input_count,
-                                            tuff_array *outputs,
-                                            uint64_t *output_count);
-
-// Releases in bulk the handles that its thread makes while it is open.
-typedef uint64_t tuff_scope;
-
-// What a message in the log is about.
-typedef uint32_t tuff_log_topic;
-
-// Takes one line of the log, which lasts until it returns.
-typedef void (*tuff_log_callback)(void *payload, tuff_log_topic topic, const char *message);
-
-// Triangles, and a tree over them.
-typedef uint64_t tuff_mesh;
-
-// Where rays meet a mesh. Each member is a handle that the caller owns.
-typedef struct tuff_hit {
-  // The point is `origin + t * direction`. Infinite for a miss.
-  tuff_array t;
-  // u32, and `TUFF_NO_FACE` for a miss.
-  tuff_array face;
-  // The face's corners have the weights `1 - u - v`, `u` and `v`. Both are 0 for a miss.
-  tuff_array u;
-  tuff_array v;
-  // bool, and false for a miss.
-  tuff_array valid;
-} tuff_hit;
-
-// Records the loss, one element, from `parameters`, which are variables, and writes it to `loss`.
-// It must give one loss for one set of parameters. Tuff releases the handles that it lent, and the
-// loss, afterwards; a scope releases the rest.
-typedef tuff_status (*tuff_loss_callback)(void *payload,
-                                          const tuff_array *parameters,
-                                          uint64_t count,
-                                          tuff_array *loss);
-
-// How `tuff_minimize` chooses its steps.
-typedef uint32_t tuff_solver;
-
-typedef struct tuff_minimize_options {
-  uint64_t size;
-  // 0 for `TUFF_SOLVER_LBFGS`.
-  tuff_solver solver;
-  // The steps that L-BFGS remembers, at two copies of the parameters each; 0 for 10.
-  uint32_t history;
-  // 0 for 1,000.
-  uint64_t max_iterations;
-  // Stops once the gradient's Euclidean norm is no more than this.
-  double gradient_tolerance;
-  // Stops once an iteration changes the loss by less than this share of it.
-  double loss_tolerance;
-} tuff_minimize_options;
-
-typedef struct tuff_minimize_report {
-  uint64_t size;
-  uint64_t iterations;
-  // Calls of the callback.
-  uint64_t evaluations;
-  // At the result.
-  double loss;
-  double gradient_norm;
-  // A `tuff_stop`.
-  uint64_t stop;
-} tuff_minimize_report;
-
-// Parameters, and the state with which it moves them against their gradients.
-typedef uint64_t tuff_optimizer;
-
-// How an optimiser moves a parameter x that has the gradient g.
-typedef uint32_t tuff_method;
-
-// A number that each parameter has. It may change at any step, and never compiles a new kernel.
-typedef uint32_t tuff_setting;
-
-typedef struct tuff_optimizer_info {
-  uint64_t size;
-  // Its parameters.
-  uint64_t count;
-  // The steps that it has taken.
-  uint64_t steps;
-  // A `tuff_method`.
-  uint64_t method;
-} tuff_optimizer_info;
-
-// What `tuff_reduce` computes.
-typedef uint32_t tuff_reduction;
-
-// A grid of texels, and the way to look it up.
-typedef uint64_t tuff_texture;
-
-// How a lookup weighs the texels around its point.
-typedef uint32_t tuff_filter;
-
-// What lies beyond a texture's edge.
-typedef uint32_t tuff_wrap;
-
-typedef struct tuff_texture_options {
-  uint64_t size;
-  // 0 for `TUFF_FILTER_LINEAR`.
-  tuff_filter filter;
-  // For x, y and z; 0 for `TUFF_WRAP_CLAMP`.
-  tuff_wrap wrap[3];
-} tuff_texture_options;
-
-// Why `tuff_minimize` stopped.
-typedef uint32_t tuff_stop;
-
-// One lane's value, from `tuff_print`.
-#define TUFF_LOG_PRINT 1
-
-// A kernel was compiled.
-#define TUFF_LOG_COMPILE 2
-
-// From the last few gradients.
-#define TUFF_SOLVER_LBFGS 1
-
-// Newton's method, by conjugate gradients on exact Hessian-vector products.
-#define TUFF_SOLVER_NEWTON_CG 2
-
-// The gradient's norm is within its tolerance.
-#define TUFF_STOP_GRADIENT 1
-
-// The change in the loss is within its tolerance.
-#define TUFF_STOP_LOSS 2
-
-// No step gains any more: the type's precision is spent, or the loss is not smooth here. With no
-// tolerance, this is the usual end.
-#define TUFF_STOP_STALLED 3
-
-#define TUFF_STOP_ITERATIONS 4
-
-// v = momentum * v + g, and then x -= rate * v.
-#define TUFF_METHOD_SGD 1
-
-// Kingma and Ba's Adam, with its correction of bias.
-#define TUFF_METHOD_ADAM 2
-
-// Adam, with a weight decay that scales x by 1 - rate * decay and does not enter g.
-#define TUFF_METHOD_ADAMW 3
-
-#define TUFF_SETTING_RATE 1
-
-// Each step ends by clipping the parameter to its bounds, which start infinite.
-#define TUFF_SETTING_LOWER 2
-
-#define TUFF_SETTING_UPPER 3
-
-// For SGD and Adam it adds decay * x to g, and starts at 0. For AdamW it starts at 0.01.
-#define TUFF_SETTING_WEIGHT_DECAY 4
-
-// Of SGD; it starts at 0.
-#define TUFF_SETTING_MOMENTUM 5
-
-// Of Adam and AdamW; it starts at 0.9.
-#define TUFF_SETTING_BETA1 6
-
-// Of Adam and AdamW; it starts at 0.999.
-#define TUFF_SETTING_BETA2 7
-
-// Of Adam and AdamW; it starts at 1e-8.
-#define TUFF_SETTING_EPSILON 8
-
-#define TUFF_REDUCE_SUM 1
-
-#define TUFF_REDUCE_PROD 2
-
-#define TUFF_REDUCE_MIN 3
-
-#define TUFF_REDUCE_MAX 4
-
-// Of floats. That of nothing is NaN.
-#define TUFF_REDUCE_MEAN 5
-
-// Where the first least element, or the first NaN, is: a u32, row-major among the reduced axes.
-#define TUFF_REDUCE_ARGMIN 6
-
-#define TUFF_REDUCE_ARGMAX 7
-
-// Of bools.
-#define TUFF_REDUCE_ANY 8
-
-#define TUFF_REDUCE_ALL 9
-
-// The Euclidean norm, in which no square overflows or underflows. Its gradient at 0 is 0.
-#define TUFF_REDUCE_NORM 10
-
-// log(sum(exp(x))), in which no exponential overflows.
-#define TUFF_REDUCE_LOGSUMEXP 11
-
-#define TUFF_FILTER_NEAREST 1
-
-#define TUFF_FILTER_LINEAR 2
-
-// The cubic B-spline: it has two continuous derivatives, and smooths the texels.
-#define TUFF_FILTER_CUBIC 3
-
-#define TUFF_WRAP_CLAMP 1
-
-#define TUFF_WRAP_REPEAT 2
-
-// The texels in reverse, from the one at the edge.
-#define TUFF_WRAP_MIRROR 3
-
-#define TUFF_OK 0
-
-// A handle is 0, released, made up, of the wrong kind or of another context.
-#define TUFF_ERROR_INVALID_HANDLE 1
-
-#define TUFF_ERROR_INVALID_ARGUMENT 2
-
-#define TUFF_ERROR_TYPE 3
-
-#define TUFF_ERROR_SHAPE 4
-
-// An index was out of range.
-#define TUFF_ERROR_INDEX 5
-
-// The call is not allowed now, as when a body is open.
-#define TUFF_ERROR_STATE 6
-
-// The derivative that was asked for cannot be given.
-#define TUFF_ERROR_DERIVATIVE 7
-
-// The device, or Tuff, lacks a feature.
-#define TUFF_ERROR_UNSUPPORTED 8
-
-#define TUFF_ERROR_OUT_OF_MEMORY 9
-
-// The device failed or was lost.
-#define TUFF_ERROR_DEVICE 10
-
-// A stated limit was passed, or the driver cut a loop short.
-#define TUFF_ERROR_LIMIT 11
-
-// Stored data is damaged, or from a newer version.
-#define TUFF_ERROR_FORMAT 12
-
-// One of the host's callbacks failed.
-#define TUFF_ERROR_CALLBACK 13
-
-#define TUFF_ERROR_CANCELLED 14
-
-// A fault in Tuff itself. Please report it.
-#define TUFF_ERROR_INTERNAL 15
-
-// An operation made a NaN, in a context with the option `check_nan`.
-#define TUFF_ERROR_NAN 16
-
-// One byte; any that is not 0 is true.
-#define TUFF_BOOL 1
-
-#define TUFF_I32 2
-
-#define TUFF_U32 3
-
-#define TUFF_I64 4
-
-#define TUFF_U64 5
-
-// IEEE 754 binary16.
-#define TUFF_F16 6
-
-#define TUFF_F32 7
-
-#define TUFF_F64 8
-
-#ifdef __cplusplus
-extern "C" {
-#endif // __cplusplus
-
-// x to a whole power, by multiplications, each of which rounds. Integers wrap, and take no
-// negative exponent.
-tuff_array tuff_powi(tuff_array x, int64_t exponent);
-
-// a / b, rounded down: Python's // and Julia's fld. For integers, x / 0 is 0.
-tuff_array tuff_floor_div(tuff_array a, tuff_array b);
-
-// What `tuff_floor_div` leaves, with the sign of b: Python's % and Julia's mod. For integers,
-// x % 0 is x.
-tuff_array tuff_floor_rem(tuff_array a, tuff_array b);
-
-// 1 or -1; a zero or a NaN is its own sign.
-tuff_array tuff_sign(tuff_array x);
-
-// Rounds to the nearest integer, and a tie away from zero, as C's round does.
-tuff_array tuff_round(tuff_array x);
-
-// (1 - t) * a + t * b, of floats. It is exactly a at 0 and b at 1.
-tuff_array tuff_lerp(tuff_array a, tuff_array b, tuff_array t);
-
-// minimum(maximum(x, lower), upper). A NaN spreads, and a tie goes to x.
-tuff_array tuff_clip(tuff_array x, tuff_array lower, tuff_array upper);
-
-// The size of a with the sign bit of b, of floats.
-tuff_array tuff_copysign(tuff_array a, tuff_array b);
-
-// Whether x, of any type, is NaN.
-tuff_array tuff_isnan(tuff_array x);
-
-// Whether x, of any type, is infinite.
-tuff_array tuff_isinf(tuff_array x);
-
-// Whether x, of any type, is neither infinite nor NaN.
-tuff_array tuff_isfinite(tuff_array x);
-
-// Copies `count` elements into a new array of rank 1.
-tuff_array tuff_from_host(tuff_context context, tuff_dtype dtype, const void *data, uint64_t count);
-
-// An array of rank 1 with `count` copies of `value`. An integer type must hold it exactly.
-tuff_array tuff_full(tuff_context context, tuff_dtype dtype, double value, uint64_t count);
-
-// `value` as an array of rank 0. An integer type must hold it exactly.
-tuff_array tuff_scalar(tuff_context context, tuff_dtype dtype, double value);
-
-// The one element at `data` as an array of rank 0: for integers that a double cannot hold.
-tuff_array tuff_scalar_from_host(tuff_context context, tuff_dtype dtype, const void *data);
-
-// `value` as an array of rank 0, with the context and type of `like`.
-tuff_array tuff_scalar_like(tuff_array like, double value);
-
-// Copies of `value`, with the context, type and shape of `like`.
-tuff_array tuff_full_like(tuff_array like, double value);
-
-// 0, 1, ..., `count` - 1. An integer type must hold them all.
-tuff_array tuff_arange(tuff_context context, tuff_dtype dtype, uint64_t count);
-
-// Describes an array, and computes nothing.
-tuff_status tuff_describe(tuff_array array, struct tuff_array_info *out);
-
-// Computes the arrays together, in as few kernels as it can. It does not wait for the device.
-tuff_status tuff_eval(const tuff_array *arrays, uint64_t count);
-
-// Computes an array if need be, waits for it, and copies its elements, row-major, to `out`, which
-// has room for `bytes`. It fails if a kernel that the array was computed from found a fault.
-tuff_status tuff_read(tuff_array array, void *out, uint64_t bytes);
 
 // The version of the library that is running: major * 1000000 + minor * 1000 + patch.
 uint32_t tuff_version(void);
@@ -553,189 +282,107 @@ tuff_status tuff_graph_reset(tuff_context context, const tuff_array *keep, uint6
 // stays valid, and variables stay variables.
 tuff_status tuff_graph_detach(tuff_context context);
 
-// `x`, declared as a shared target: an array of any length that bodies scatter into, and never
-// read. A loop takes it as state; each case of a switch yields it. What comes out of the
-// outermost is an ordinary array.
-tuff_array tuff_shared(tuff_array x);
+// =================================================================================================
+// Making arrays, asking about them, and reading them. A value that its type cannot hold, or a
+// buffer that is too short, is TUFF_ERROR_INVALID_ARGUMENT.
+// =================================================================================================
 
-// Begins the body of a loop that each lane runs for itself, and writes to `inside` the state as
-// one trip sees it. Until the body ends, all that this thread records in the context is one
-// lane's program: each value is a scalar, and an outer array is this lane's element of it, unless
-// it is gathered from. Releasing the body abandons it.
-tuff_body tuff_loop_begin(const tuff_array *state, uint64_t count, tuff_array *inside);
+typedef struct tuff_array_info {
+  uint64_t size;
+  // Elements in all. A value of a body has rank 0.
+  uint64_t count;
+  uint64_t rank;
+  uint64_t dims[32];
+  tuff_dtype dtype;
+  uint32_t is_variable;
+  // Reading it would launch no kernel.
+  uint32_t is_evaluated;
+  // It is a value of a body that is being recorded.
+  uint32_t is_in_body;
+} tuff_array_info;
 
-// Ends a loop: while `condition` is true, the state becomes `next`. Both are computed from the
-// state that `tuff_loop_begin` gave, and `next` only where the condition holds. Writes the last
-// state to `out`, in the broadcast shape of the state and of the outer arrays that the body used.
-// Success releases `body`; after a failure, release it.
-tuff_status tuff_loop_end(tuff_body body,
-                          tuff_array condition,
-                          const tuff_array *next,
+// Copies `count` elements into a new array of rank 1.
+tuff_array tuff_from_host(tuff_context context, tuff_dtype dtype, const void *data, uint64_t count);
+
+// An array of rank 1 with `count` copies of `value`. An integer type must hold it exactly.
+tuff_array tuff_full(tuff_context context, tuff_dtype dtype, double value, uint64_t count);
+
+// `value` as an array of rank 0. An integer type must hold it exactly.
+tuff_array tuff_scalar(tuff_context context, tuff_dtype dtype, double value);
+
+// The one element at `data` as an array of rank 0: for integers that a double cannot hold.
+tuff_array tuff_scalar_from_host(tuff_context context, tuff_dtype dtype, const void *data);
+
+// `value` as an array of rank 0, with the context and type of `like`.
+tuff_array tuff_scalar_like(tuff_array like, double value);
+
+// Copies of `value`, with the context, type and shape of `like`.
+tuff_array tuff_full_like(tuff_array like, double value);
+
+// 0, 1, ..., `count` - 1. An integer type must hold them all.
+tuff_array tuff_arange(tuff_context context, tuff_dtype dtype, uint64_t count);
+
+// Describes an array, and computes nothing.
+tuff_status tuff_describe(tuff_array array, struct tuff_array_info *out);
+
+// Computes the arrays together, in as few kernels as it can. It does not wait for the device.
+tuff_status tuff_eval(const tuff_array *arrays, uint64_t count);
+
+// Computes an array if need be, waits for it, and copies its elements, row-major, to `out`, which
+// has room for `bytes`. It fails if a kernel that the array was computed from found a fault.
+tuff_status tuff_read(tuff_array array, void *out, uint64_t bytes);
+
+// =================================================================================================
+// Evenly spaced numbers. One that the type cannot hold is TUFF_ERROR_INVALID_ARGUMENT.
+// =================================================================================================
+
+// `start` + i * `step`, for i from 0 to `count` - 1. An integer type must hold them all.
+tuff_array tuff_range(tuff_context context,
+                      tuff_dtype dtype,
+                      double start,
+                      double step,
+                      uint64_t count);
+
+// `count` evenly spaced floats from `start` to `stop`, which are exact. If `exclusive` is not 0,
+// they end one step short of `stop`.
+tuff_array tuff_linspace(tuff_context context,
+                         tuff_dtype dtype,
+                         double start,
+                         double stop,
+                         uint64_t count,
+                         uint32_t exclusive);
+
+// =================================================================================================
+// Arrays in the host's own memory, which stays the host's. Memory that is not aligned is
+// TUFF_ERROR_INVALID_ARGUMENT.
+// =================================================================================================
+
+// An array of rank 1 that reads `count` elements where they are, with no copy. They are aligned
+// to their size, and a bool is 0 or 1. Tuff never writes to them.
+//
+// They must stay as they are until `release` is called: once no array, unevaluated result,
+// derivative history or object needs them, or by `tuff_unwrap`. A device other than the CPU
+// copies them, and calls it at once.
+tuff_array tuff_wrap_host(tuff_context context,
+                          tuff_dtype dtype,
+                          const void *data,
                           uint64_t count,
-                          tuff_array *out);
+                          void *payload,
+                          tuff_destructor release);
 
-// Begins the first case of a switch; it is a body, as for a loop. Each lane runs the case whose
-// number is its `selector`, and one out of range is a fault. A bool chooses between two cases,
-// of which the first is for false.
-tuff_body tuff_switch_begin(tuff_array selector);
+// Releases the handle of a wrapped array, or of a reshaping of one, and ends Tuff's use of the
+// wrapped memory: whatever still needs the elements gets a copy, so no result changes. On the CPU
+// the memory is the host's again when it returns. If it fails, the handle stays valid.
+tuff_status tuff_unwrap(tuff_array array);
 
-// Ends a case, which yields `results`, and begins the next. Every case yields the same types.
-tuff_status tuff_switch_next(tuff_body body, const tuff_array *results, uint64_t count);
+// Computes an array if need be, waits for the device, and fails if `tuff_read` would: for an array
+// whose elements are used where they are.
+tuff_status tuff_verify(tuff_array array);
 
-// Ends the last case, which yields `results`, and writes what each lane's case gave to `out`.
-// Success releases `body`; after a failure, release it.
-tuff_status tuff_switch_end(tuff_body body,
-                            const tuff_array *results,
-                            uint64_t count,
-                            tuff_array *out);
-
-// For a callback that is about to fail: makes `message` the last error, so that the caller of the
-// operation sees it, and returns `TUFF_ERROR_CALLBACK`.
-tuff_status tuff_callback_fail(const char *message);
-
-// Writes to `out` arrays with the values of `outputs`, whose derivatives follow from those of
-// `inputs` by `rule` alone, however `outputs` were computed.
-tuff_status tuff_attach_rule(const struct tuff_rule *rule,
-                             const tuff_array *inputs,
-                             uint64_t input_count,
-                             const tuff_array *outputs,
-                             uint64_t output_count,
-                             tuff_array *out);
-
-// Records a call of a function that Tuff cannot trace; it runs when a result is first evaluated.
-// Writes to `out` results with the types and shapes of `like`. They have no derivative until
-// `tuff_attach_rule` gives them one.
-tuff_status tuff_host_call(const struct tuff_host_function *function,
-                           const tuff_array *inputs,
-                           uint64_t input_count,
-                           const tuff_array *like,
-                           uint64_t output_count,
-                           tuff_array *out);
-
-// `x`, a float array, plus a perturbation of its own, to take derivatives with respect to. Those
-// for earlier variables still pass through it, unless `x` is detached.
-tuff_array tuff_variable(tuff_array x);
-
-// The value of `x`, as a constant.
-tuff_array tuff_detach(tuff_array x);
-
-// Writes to `out[i]` the gradient of `y`, which has one element, for the variable `wrt[i]`. It is
-// an ordinary array, which can be differentiated again; an unrelated variable gets zeros.
-tuff_status tuff_grad(tuff_array y, const tuff_array *wrt, uint64_t count, tuff_array *out);
-
-// Reverse mode. Takes a cotangent for each output, and writes one for each variable to `out`.
-tuff_status tuff_vjp(const tuff_array *outputs,
-                     uint64_t output_count,
-                     const tuff_array *variables,
-                     uint64_t variable_count,
-                     const tuff_array *cotangents,
-                     tuff_array *out);
-
-// Forward mode. Takes a tangent for each variable, and writes one for each output to `out`.
-tuff_status tuff_jvp(const tuff_array *outputs,
-                     uint64_t output_count,
-                     const tuff_array *variables,
-                     uint64_t variable_count,
-                     const tuff_array *tangents,
-                     tuff_array *out);
-
-// Reverse mode inside a body, for variables from outside every body: adds this lane's share of
-// each variable's cotangent to its shared target, and writes the new targets to `out`. A loop's
-// state counts as a constant, so this is the step of path replay backpropagation.
-tuff_status tuff_accumulate(const tuff_array *outputs,
-                            uint64_t output_count,
-                            const tuff_array *variables,
-                            uint64_t variable_count,
-                            const tuff_array *cotangents,
-                            const tuff_array *targets,
-                            tuff_array *out);
-
-// e^x.
-tuff_array tuff_exp(tuff_array x);
-
-// 2^x.
-tuff_array tuff_exp2(tuff_array x);
-
-// e^x - 1, accurate near 0.
-tuff_array tuff_expm1(tuff_array x);
-
-// The natural logarithm.
-tuff_array tuff_log(tuff_array x);
-
-// The logarithm to base 2.
-tuff_array tuff_log2(tuff_array x);
-
-// The logarithm to base 10.
-tuff_array tuff_log10(tuff_array x);
-
-// log(1 + x), accurate near 0.
-tuff_array tuff_log1p(tuff_array x);
-
-// The sine.
-tuff_array tuff_sin(tuff_array x);
-
-// The cosine.
-tuff_array tuff_cos(tuff_array x);
-
-// The tangent.
-tuff_array tuff_tan(tuff_array x);
-
-// The inverse sine.
-tuff_array tuff_asin(tuff_array x);
-
-// The inverse cosine.
-tuff_array tuff_acos(tuff_array x);
-
-// The inverse tangent.
-tuff_array tuff_atan(tuff_array x);
-
-// The hyperbolic sine.
-tuff_array tuff_sinh(tuff_array x);
-
-// The hyperbolic cosine.
-tuff_array tuff_cosh(tuff_array x);
-
-// The hyperbolic tangent.
-tuff_array tuff_tanh(tuff_array x);
-
-// The inverse hyperbolic sine.
-tuff_array tuff_asinh(tuff_array x);
-
-// The inverse hyperbolic cosine.
-tuff_array tuff_acosh(tuff_array x);
-
-// The inverse hyperbolic tangent.
-tuff_array tuff_atanh(tuff_array x);
-
-// The cube root.
-tuff_array tuff_cbrt(tuff_array x);
-
-// 1 / sqrt(x).
-tuff_array tuff_rsqrt(tuff_array x);
-
-// The error function.
-tuff_array tuff_erf(tuff_array x);
-
-// The inverse error function.
-tuff_array tuff_erfinv(tuff_array x);
-
-// log |gamma(x)|.
-tuff_array tuff_lgamma(tuff_array x);
-
-// 1 / (1 + e^-x).
-tuff_array tuff_sigmoid(tuff_array x);
-
-// log(1 + e^x).
-tuff_array tuff_softplus(tuff_array x);
-
-// x to the power y.
-tuff_array tuff_pow(tuff_array x, tuff_array y);
-
-// The angle of the point (x, y).
-tuff_array tuff_atan2(tuff_array y, tuff_array x);
-
-// sqrt(x^2 + y^2), without overflow or underflow on the way.
-tuff_array tuff_hypot(tuff_array x, tuff_array y);
+// =================================================================================================
+// Operations on each element. Their operands have one type, and broadcast. No value of an operand
+// is an error.
+// =================================================================================================
 
 // a + b. Integers wrap.
 tuff_array tuff_add(tuff_array a, tuff_array b);
@@ -837,79 +484,163 @@ tuff_array tuff_cast(tuff_array x, tuff_dtype dtype);
 // The same bits, as another type of the same size.
 tuff_array tuff_bitcast(tuff_array x, tuff_dtype dtype);
 
-// The status of this thread's last failure, or `TUFF_OK` if it has none.
-tuff_status tuff_last_status(void);
+// =================================================================================================
+// Operations on each element that are made of several others, under the same rules.
+// =================================================================================================
 
-// The message of this thread's last failure, or "". It lasts until the thread's next failure or
-// `tuff_clear_error`.
-const char *tuff_last_error(void);
+// x to a whole power, by multiplications, each of which rounds. Integers wrap, and take no
+// negative exponent.
+tuff_array tuff_powi(tuff_array x, int64_t exponent);
 
-// Forgets this thread's last failure.
-void tuff_clear_error(void);
+// a / b, rounded down: Python's // and Julia's fld. For integers, x / 0 is 0.
+tuff_array tuff_floor_div(tuff_array a, tuff_array b);
 
-// Evaluates arrays and writes them to a versioned, checksummed blob that any later version of
-// Tuff can import, on any device. If `with_history` is not 0, it carries all that their
-// derivatives need, and each variable's identity; a callback in that history is an error.
-tuff_blob tuff_export(const tuff_array *arrays, uint64_t count, uint32_t with_history);
+// What `tuff_floor_div` leaves, with the sign of b: Python's % and Julia's mod. For integers,
+// x % 0 is x.
+tuff_array tuff_floor_rem(tuff_array a, tuff_array b);
 
-// The number of arrays in what `tuff_export` wrote.
-tuff_status tuff_import_count(const void *data, uint64_t bytes, uint64_t *out);
+// 1 or -1; a zero or a NaN is its own sign.
+tuff_array tuff_sign(tuff_array x);
 
-// Reads the `count` arrays that `tuff_export` wrote into a context, and writes their handles to
-// `out`. A variable that the context already has is that variable.
-tuff_status tuff_import(tuff_context context,
-                        const void *data,
-                        uint64_t bytes,
-                        tuff_array *out,
-                        uint64_t count);
+// Rounds to the nearest integer, and a tie away from zero, as C's round does.
+tuff_array tuff_round(tuff_array x);
 
-// Freezes `function`, which `tuff_frozen_call` calls only for inputs whose number, types or
-// shapes it has not met. It then gets placeholders: reading an array is an error, and
-// `tuff_eval` does nothing. The other arrays that it uses are fixed from then on, and a graph
-// reset keeps them. Each replay steps the optimisers that it stepped, from their state and
-// settings at that time, and sets the parameters and texels that it set. A change to a texture
-// or a mesh that it read makes it record again.
-tuff_frozen tuff_freeze(tuff_context context,
-                        tuff_frozen_callback function,
-                        void *payload,
-                        tuff_destructor destroy);
+// (1 - t) * a + t * b, of floats. It is exactly a at 0 and b at 1.
+tuff_array tuff_lerp(tuff_array a, tuff_array b, tuff_array t);
 
-// Calls a frozen function. `key` stands for whatever else it depends on, and is passed on to it:
-// each key has recordings of its own, so 0 will do for most. `out` has room for `*output_count`
-// results, and that becomes their number. They have the values and the derivatives of the plain
-// call, and may be computed at once. If it fails, no optimiser has changed.
-tuff_status tuff_frozen_call(tuff_frozen frozen,
-                             uint64_t key,
-                             const tuff_array *inputs,
-                             uint64_t input_count,
-                             tuff_array *out,
-                             uint64_t *output_count);
+// minimum(maximum(x, lower), upper). A NaN spreads, and a tie goes to x.
+tuff_array tuff_clip(tuff_array x, tuff_array lower, tuff_array upper);
 
-// Releases a handle of any kind. An open body is abandoned. A scope is closed, with those inside
-// it. A context is destroyed, and its other handles can then only be released.
-//
-// It works from any thread (a scope's own, for a scope), in a finalizer and in a callback. It
-// never waits for the device, and never changes the last error.
-tuff_status tuff_release(uint64_t handle);
+// The size of a with the sign bit of b, of floats.
+tuff_array tuff_copysign(tuff_array a, tuff_array b);
 
-// Another handle to the same array, with a life of its own. That of a variable names the variable.
-tuff_array tuff_retain(tuff_array array);
+// Whether x, of any type, is NaN.
+tuff_array tuff_isnan(tuff_array x);
 
-// The context that a handle belongs to: the value that its creation gave, not a new handle.
-tuff_context tuff_context_of(uint64_t handle);
+// Whether x, of any type, is infinite.
+tuff_array tuff_isinf(tuff_array x);
 
-// Opens a scope on this thread. Scopes nest.
-tuff_scope tuff_scope_begin(void);
+// Whether x, of any type, is neither infinite nor NaN.
+tuff_array tuff_isfinite(tuff_array x);
 
-// Closes this thread's innermost scope, and releases each handle made in it but those in `keep`,
-// which pass to the scope around it. If it fails, the scope is still open.
-tuff_status tuff_scope_end(tuff_scope scope, const uint64_t *keep, uint64_t count);
+// =================================================================================================
+// Elementary functions of floats, each within 4 ULP and with C's special values.
+// =================================================================================================
 
-// Makes every `tuff_graph_reset` keep this handle. Releasing it still works.
-tuff_status tuff_pin(tuff_array array);
+// e^x.
+tuff_array tuff_exp(tuff_array x);
 
-// Undoes `tuff_pin`.
-tuff_status tuff_unpin(tuff_array array);
+// 2^x.
+tuff_array tuff_exp2(tuff_array x);
+
+// e^x - 1, accurate near 0.
+tuff_array tuff_expm1(tuff_array x);
+
+// The natural logarithm.
+tuff_array tuff_log(tuff_array x);
+
+// The logarithm to base 2.
+tuff_array tuff_log2(tuff_array x);
+
+// The logarithm to base 10.
+tuff_array tuff_log10(tuff_array x);
+
+// log(1 + x), accurate near 0.
+tuff_array tuff_log1p(tuff_array x);
+
+// The sine.
+tuff_array tuff_sin(tuff_array x);
+
+// The cosine.
+tuff_array tuff_cos(tuff_array x);
+
+// The tangent.
+tuff_array tuff_tan(tuff_array x);
+
+// The inverse sine.
+tuff_array tuff_asin(tuff_array x);
+
+// The inverse cosine.
+tuff_array tuff_acos(tuff_array x);
+
+// The inverse tangent.
+tuff_array tuff_atan(tuff_array x);
+
+// The hyperbolic sine.
+tuff_array tuff_sinh(tuff_array x);
+
+// The hyperbolic cosine.
+tuff_array tuff_cosh(tuff_array x);
+
+// The hyperbolic tangent.
+tuff_array tuff_tanh(tuff_array x);
+
+// The inverse hyperbolic sine.
+tuff_array tuff_asinh(tuff_array x);
+
+// The inverse hyperbolic cosine.
+tuff_array tuff_acosh(tuff_array x);
+
+// The inverse hyperbolic tangent.
+tuff_array tuff_atanh(tuff_array x);
+
+// The cube root.
+tuff_array tuff_cbrt(tuff_array x);
+
+// 1 / sqrt(x).
+tuff_array tuff_rsqrt(tuff_array x);
+
+// The error function.
+tuff_array tuff_erf(tuff_array x);
+
+// The inverse error function.
+tuff_array tuff_erfinv(tuff_array x);
+
+// log |gamma(x)|.
+tuff_array tuff_lgamma(tuff_array x);
+
+// 1 / (1 + e^-x).
+tuff_array tuff_sigmoid(tuff_array x);
+
+// log(1 + e^x).
+tuff_array tuff_softplus(tuff_array x);
+
+// x to the power y.
+tuff_array tuff_pow(tuff_array x, tuff_array y);
+
+// The angle of the point (x, y).
+tuff_array tuff_atan2(tuff_array y, tuff_array x);
+
+// sqrt(x^2 + y^2), without overflow or underflow on the way.
+tuff_array tuff_hypot(tuff_array x, tuff_array y);
+
+// =================================================================================================
+// Changes of shape, which move no data until a kernel reads them. An axis counts from the end if
+// it is negative; one that the array lacks is TUFF_ERROR_SHAPE.
+// =================================================================================================
+
+// The same elements, row-major, in another shape.
+tuff_array tuff_reshape(tuff_array x, const uint64_t *dims, uint64_t rank);
+
+// `x`, repeated along the axes that it lacks or has a size of 1 in.
+tuff_array tuff_broadcast_to(tuff_array x, const uint64_t *dims, uint64_t rank);
+
+// Axis i of the result is axis `axes[i]` of `x`.
+tuff_array tuff_transpose(tuff_array x, const int64_t *axes, uint64_t rank);
+
+// `count` elements along `axis`, from `start` and `step` apart. The step may be negative.
+tuff_array tuff_slice(tuff_array x, int64_t axis, uint64_t start, uint64_t count, int64_t step);
+
+// The arrays, one after another along `axis`. They agree in every other axis.
+tuff_array tuff_concatenate(const tuff_array *arrays, uint64_t count, int64_t axis);
+
+// The arrays, which have one shape, along a new axis that is number `axis` of the result.
+tuff_array tuff_stack(const tuff_array *arrays, uint64_t count, int64_t axis);
+
+// =================================================================================================
+// Gathers and scatters. They index row-major and flat, with any integer type. An active lane's
+// index that is out of range touches no memory, and is TUFF_ERROR_INDEX when the result is read.
+// =================================================================================================
 
 // `source[index]`, in the shape of `index`. An index out of range makes the result fail, when it
 // is read, with `TUFF_ERROR_INDEX`.
@@ -955,43 +686,428 @@ tuff_array tuff_scatter_max_masked(tuff_array target,
                                    tuff_array value,
                                    tuff_array mask);
 
-// The number of bytes in a blob. Text has no final 0.
-tuff_status tuff_blob_size(tuff_blob blob, uint64_t *out);
+// =================================================================================================
+// Gathers and scatters along one axis, with the same faults.
+// =================================================================================================
 
-// Copies a blob to `out`, which has room for `bytes`.
-tuff_status tuff_blob_read(tuff_blob blob, void *out, uint64_t bytes);
+// The slices of `source` at `index` along `axis`: its rows, for axis 0. In the result, the axes of
+// `index` stand in place of `axis`. An index that is negative or too large is a fault, as in
+// `tuff_gather`.
+tuff_array tuff_take(tuff_array source, tuff_array index, int64_t axis);
 
-// Names an array in reports and in printed graphs. Arrays that were merged share one label.
-tuff_status tuff_set_label(tuff_array array, const char *label);
+// As `tuff_take`, with an index of its own for each place on the other axes, such as
+// `tuff_argsort` gives. `index` has the rank of `source`, and their other axes broadcast.
+tuff_array tuff_take_along(tuff_array source, tuff_array index, int64_t axis);
 
-// An array's label, as text; empty if it has none.
-tuff_blob tuff_label(tuff_array array);
+// A new array: `target`, with `value` in the slices that `tuff_take` would read. `value`
+// broadcasts to their shape. Of several writes to one slice the last wins, whole.
+tuff_array tuff_put(tuff_array target, tuff_array index, tuff_array value, int64_t axis);
 
-// Text with a line for each operation that the arrays are made from.
-tuff_blob tuff_graph_text(const tuff_array *arrays, uint64_t count);
+// As `tuff_put`, but adds each value, in no promised order.
+tuff_array tuff_put_add(tuff_array target, tuff_array index, tuff_array value, int64_t axis);
 
-// The same operations in Graphviz's DOT language.
-tuff_blob tuff_graph_dot(const tuff_array *arrays, uint64_t count);
+// =================================================================================================
+// Reductions, prefix sums and products. In a body each is TUFF_ERROR_STATE.
+// =================================================================================================
 
-// Text for finding a leak: the context's totals, and the `most` handles that hold the most, each
-// with its bytes, nodes and label.
-tuff_blob tuff_live_report(tuff_context context, uint64_t most);
+// What `tuff_reduce` computes.
+typedef uint32_t tuff_reduction;
 
-// Sends the context's log to `callback`, at the end of each evaluation; NULL sends it nowhere.
-tuff_status tuff_set_log(tuff_context context,
-                         tuff_log_callback callback,
-                         void *payload,
-                         tuff_destructor destroy);
+#define TUFF_REDUCE_SUM 1
 
-// `x` itself, which logs "label[lane] = value" where `mask` is true, whenever a kernel computes
-// it; so use the result. It works in bodies. A launch logs at most 32 values from each of 256 lanes.
-tuff_array tuff_print(tuff_array x,
-                      const char *label,
-                      tuff_array mask);
+#define TUFF_REDUCE_PROD 2
 
-// Text with the lanes, times and source of each launch since the last call, up to the last 1024.
-// The context must have the option `keep_history`.
-tuff_blob tuff_kernel_history(tuff_context context);
+#define TUFF_REDUCE_MIN 3
+
+#define TUFF_REDUCE_MAX 4
+
+// Of floats. That of nothing is NaN.
+#define TUFF_REDUCE_MEAN 5
+
+// Where the first least element, or the first NaN, is: a u32, row-major among the reduced axes.
+#define TUFF_REDUCE_ARGMIN 6
+
+#define TUFF_REDUCE_ARGMAX 7
+
+// Of bools.
+#define TUFF_REDUCE_ANY 8
+
+#define TUFF_REDUCE_ALL 9
+
+// The Euclidean norm, in which no square overflows or underflows. Its gradient at 0 is 0.
+#define TUFF_REDUCE_NORM 10
+
+// log(sum(exp(x))), in which no exponential overflows.
+#define TUFF_REDUCE_LOGSUMEXP 11
+
+// The sum of all elements, with rank 0. It is pairwise or blocked, so a long one stays accurate.
+tuff_array tuff_sum(tuff_array x);
+
+// The least element, with rank 0. A NaN spreads, a tie goes to the first, and none is an error.
+tuff_array tuff_min(tuff_array x);
+
+// The greatest element, as `tuff_min` gives the least.
+tuff_array tuff_max(tuff_array x);
+
+// Reduces along `axes`, which count from the end if negative. If `keep_axes` is not 0, they stay
+// with a size of 1.
+tuff_array tuff_reduce(tuff_array x,
+                       tuff_reduction reduction,
+                       const int64_t *axes,
+                       uint64_t count,
+                       uint32_t keep_axes);
+
+// Running sums along `axis`. If `exclusive` is not 0, each leaves out its own element; if
+// `reverse` is not 0, they run from the far end.
+tuff_array tuff_prefix_sum(tuff_array x, int64_t axis, uint32_t exclusive, uint32_t reverse);
+
+// The sum of a * b along the last axis, which has one size in both. The others broadcast.
+tuff_array tuff_dot(tuff_array a, tuff_array b);
+
+// The matrix product over the last two axes; the others broadcast. If `a` has rank 1 it is a row,
+// if `b` has rank 1 it is a column, and the result lacks that axis.
+tuff_array tuff_matmul(tuff_array a, tuff_array b);
+
+// =================================================================================================
+// Sorting, searching and compressing. In a body all but the search are TUFF_ERROR_STATE.
+// =================================================================================================
+
+// `x` in order along `axis`: rising, or falling if `descending` is not 0. NaN is above every
+// number, and equal elements keep their order.
+tuff_array tuff_sort(tuff_array x, int64_t axis, uint32_t descending);
+
+// For each element of `tuff_sort`'s result, the u32 index along `axis` that it came from.
+tuff_array tuff_argsort(tuff_array x, int64_t axis, uint32_t descending);
+
+// For each of `values`, how many elements of `sorted` are below it, as u32; if `right` is not 0,
+// equal ones count too. `sorted` has rank 1 and rises, with any NaN last. It works inside a body.
+tuff_array tuff_searchsorted(tuff_array sorted, tuff_array values, uint32_t right);
+
+// The flat, row-major u32 indices at which `mask` is true, in order. To learn their number it
+// evaluates `mask` and waits for the device.
+tuff_array tuff_compress(tuff_array mask);
+
+// =================================================================================================
+// Random numbers. A count that one draw cannot give is TUFF_ERROR_INVALID_ARGUMENT.
+// =================================================================================================
+
+// Writes `count` independent arrays of random integers to `out`: up to 4 of a 32-bit type, or 2 of
+// a 64-bit one, for the price of one. Each element is a function of `seed`, `stream` and `counter`
+// alone, so it can be drawn again, on any device and inside a body. Those three broadcast, and
+// each may have any integer type: a stream for each lane, say, and a counter for each draw.
+//
+// The words are those of Philox4x32-10, whose key is `seed` and whose counter is `counter` and
+// then `stream`, each as 64 bits with the low word first.
+tuff_status tuff_random_bits(tuff_array seed,
+                             tuff_array stream,
+                             tuff_array counter,
+                             tuff_dtype dtype,
+                             tuff_array *out,
+                             uint64_t count);
+
+// As `tuff_random_bits`, for floats that are uniform in [0, 1): up to 4 of f16 or f32, or 2 of
+// f64. Every device gives the same bits.
+tuff_status tuff_random_uniform(tuff_array seed,
+                                tuff_array stream,
+                                tuff_array counter,
+                                tuff_dtype dtype,
+                                tuff_array *out,
+                                uint64_t count);
+
+// As `tuff_random_uniform`, for standard normal floats. A device whose division or square root is
+// not exact may differ in the last bits.
+tuff_status tuff_random_normal(tuff_array seed,
+                               tuff_array stream,
+                               tuff_array counter,
+                               tuff_dtype dtype,
+                               tuff_array *out,
+                               uint64_t count);
+
+// =================================================================================================
+// Variables and derivatives. These consume nothing. A derivative for what is not a variable, or
+// through what has none or has lost its history, is TUFF_ERROR_DERIVATIVE.
+// =================================================================================================
+
+// `x`, a float array, plus a perturbation of its own, to take derivatives with respect to. Those
+// for earlier variables still pass through it, unless `x` is detached.
+tuff_array tuff_variable(tuff_array x);
+
+// The value of `x`, as a constant.
+tuff_array tuff_detach(tuff_array x);
+
+// Writes to `out[i]` the gradient of `y`, which has one element, for the variable `wrt[i]`. It is
+// an ordinary array, which can be differentiated again; an unrelated variable gets zeros.
+tuff_status tuff_grad(tuff_array y, const tuff_array *wrt, uint64_t count, tuff_array *out);
+
+// Reverse mode. Takes a cotangent for each output, and writes one for each variable to `out`.
+tuff_status tuff_vjp(const tuff_array *outputs,
+                     uint64_t output_count,
+                     const tuff_array *variables,
+                     uint64_t variable_count,
+                     const tuff_array *cotangents,
+                     tuff_array *out);
+
+// Forward mode. Takes a tangent for each variable, and writes one for each output to `out`.
+tuff_status tuff_jvp(const tuff_array *outputs,
+                     uint64_t output_count,
+                     const tuff_array *variables,
+                     uint64_t variable_count,
+                     const tuff_array *tangents,
+                     tuff_array *out);
+
+// Reverse mode inside a body, for variables from outside every body: adds this lane's share of
+// each variable's cotangent to its shared target, and writes the new targets to `out`. A loop's
+// state counts as a constant, so this is the step of path replay backpropagation.
+tuff_status tuff_accumulate(const tuff_array *outputs,
+                            uint64_t output_count,
+                            const tuff_array *variables,
+                            uint64_t variable_count,
+                            const tuff_array *cotangents,
+                            const tuff_array *targets,
+                            tuff_array *out);
+
+// =================================================================================================
+// Loops and switches. A body belongs to the thread that began it. Ending it out of turn, or using
+// its values after it, is TUFF_ERROR_STATE.
+// =================================================================================================
+
+// `x`, declared as a shared target: an array of any length that bodies scatter into, and never
+// read. A loop takes it as state; each case of a switch yields it. What comes out of the
+// outermost is an ordinary array.
+tuff_array tuff_shared(tuff_array x);
+
+// Begins the body of a loop that each lane runs for itself, and writes to `inside` the state as
+// one trip sees it. Until the body ends, all that this thread records in the context is one
+// lane's program: each value is a scalar, and an outer array is this lane's element of it, unless
+// it is gathered from. Releasing the body abandons it.
+tuff_body tuff_loop_begin(const tuff_array *state, uint64_t count, tuff_array *inside);
+
+// Ends a loop: while `condition` is true, the state becomes `next`. Both are computed from the
+// state that `tuff_loop_begin` gave, and `next` only where the condition holds. Writes the last
+// state to `out`, in the broadcast shape of the state and of the outer arrays that the body used.
+// Success releases `body`; after a failure, release it.
+tuff_status tuff_loop_end(tuff_body body,
+                          tuff_array condition,
+                          const tuff_array *next,
+                          uint64_t count,
+                          tuff_array *out);
+
+// Begins the first case of a switch; it is a body, as for a loop. Each lane runs the case whose
+// number is its `selector`, and one out of range is a fault. A bool chooses between two cases,
+// of which the first is for false.
+tuff_body tuff_switch_begin(tuff_array selector);
+
+// Ends a case, which yields `results`, and begins the next. Every case yields the same types.
+tuff_status tuff_switch_next(tuff_body body, const tuff_array *results, uint64_t count);
+
+// Ends the last case, which yields `results`, and writes what each lane's case gave to `out`.
+// Success releases `body`; after a failure, release it.
+tuff_status tuff_switch_end(tuff_body body,
+                            const tuff_array *results,
+                            uint64_t count,
+                            tuff_array *out);
+
+// =================================================================================================
+// The host's own derivative rules, and its own functions. A callback's failure is
+// TUFF_ERROR_CALLBACK in the call that ran it.
+// =================================================================================================
+
+// One direction of a derivative rule. A forward rule gets a tangent in `seeds` for each input,
+// and writes one to `results` for each output. A reverse rule gets a cotangent for each output,
+// and writes one for each input. It may record, evaluate and differentiate, and is itself
+// differentiated. Tuff releases the handles that it lent, and the results, afterwards.
+typedef tuff_status (*tuff_rule_callback)(void *payload,
+                                          const tuff_array *inputs,
+                                          uint64_t input_count,
+                                          const tuff_array *outputs,
+                                          uint64_t output_count,
+                                          const tuff_array *seeds,
+                                          tuff_array *results);
+
+typedef struct tuff_rule {
+  uint64_t size;
+  // Either may be NULL. It is then the transpose of the other, which must only record.
+  tuff_rule_callback forward;
+  tuff_rule_callback reverse;
+  void *payload;
+  tuff_destructor destroy;
+} tuff_rule;
+
+// An array's elements in host memory, row-major, for the length of one callback.
+typedef struct tuff_host_array {
+  void *data;
+  uint64_t count;
+  const uint64_t *dims;
+  uint32_t rank;
+  tuff_dtype dtype;
+} tuff_host_array;
+
+// Reads `inputs` and fills in the data of `outputs`.
+typedef tuff_status (*tuff_host_callback)(void *payload,
+                                          const struct tuff_host_array *inputs,
+                                          uint64_t input_count,
+                                          const struct tuff_host_array *outputs,
+                                          uint64_t output_count);
+
+typedef struct tuff_host_function {
+  uint64_t size;
+  tuff_host_callback call;
+  void *payload;
+  tuff_destructor destroy;
+} tuff_host_function;
+
+// For a callback that is about to fail: makes `message` the last error, so that the caller of the
+// operation sees it, and returns `TUFF_ERROR_CALLBACK`.
+tuff_status tuff_callback_fail(const char *message);
+
+// Writes to `out` arrays with the values of `outputs`, whose derivatives follow from those of
+// `inputs` by `rule` alone, however `outputs` were computed.
+tuff_status tuff_attach_rule(const struct tuff_rule *rule,
+                             const tuff_array *inputs,
+                             uint64_t input_count,
+                             const tuff_array *outputs,
+                             uint64_t output_count,
+                             tuff_array *out);
+
+// Records a call of a function that Tuff cannot trace; it runs when a result is first evaluated.
+// Writes to `out` results with the types and shapes of `like`. They have no derivative until
+// `tuff_attach_rule` gives them one.
+tuff_status tuff_host_call(const struct tuff_host_function *function,
+                           const tuff_array *inputs,
+                           uint64_t input_count,
+                           const tuff_array *like,
+                           uint64_t output_count,
+                           tuff_array *out);
+
+// =================================================================================================
+// Frozen functions. A failure of the function is TUFF_ERROR_CALLBACK.
+// =================================================================================================
+
+// A function that is traced once for each kind of inputs, and replayed after that.
+typedef uint64_t tuff_frozen;
+
+// Records a function of `inputs`, and writes its results to `outputs`. That has room for
+// `*output_count`, which it lowers if it has fewer. Tuff releases the handles that it lent, and
+// the results, afterwards; a scope releases the rest.
+typedef tuff_status (*tuff_frozen_callback)(void *payload,
+                                            uint64_t key,
+                                            const tuff_array *inputs,
+                                            uint64_t input_count,
+                                            tuff_array *outputs,
+                                            uint64_t *output_count);
+
+// Freezes `function`, which `tuff_frozen_call` calls only for inputs whose number, types or
+// shapes it has not met. It then gets placeholders: reading an array is an error, and
+// `tuff_eval` does nothing. The other arrays that it uses are fixed from then on, and a graph
+// reset keeps them. Each replay steps the optimisers that it stepped, from their state and
+// settings at that time, and sets the parameters, texels and vertices that it set. A change to a
+// texture or a mesh that it read makes it record again.
+tuff_frozen tuff_freeze(tuff_context context,
+                        tuff_frozen_callback function,
+                        void *payload,
+                        tuff_destructor destroy);
+
+// Calls a frozen function. `key` stands for whatever else it depends on, and is passed on to it:
+// each key has recordings of its own, so 0 will do for most. `out` has room for `*output_count`
+// results, and that becomes their number. They have the values and the derivatives of the plain
+// call, and may be computed at once. If it fails, no optimiser has changed.
+tuff_status tuff_frozen_call(tuff_frozen frozen,
+                             uint64_t key,
+                             const tuff_array *inputs,
+                             uint64_t input_count,
+                             tuff_array *out,
+                             uint64_t *output_count);
+
+// =================================================================================================
+// Textures. A texture holds its texels, so their handle may be released.
+// =================================================================================================
+
+// A grid of texels, and the way to look it up.
+typedef uint64_t tuff_texture;
+
+// How a lookup weighs the texels around its point.
+typedef uint32_t tuff_filter;
+
+// What lies beyond a texture's edge.
+typedef uint32_t tuff_wrap;
+
+typedef struct tuff_texture_options {
+  uint64_t size;
+  // 0 for `TUFF_FILTER_LINEAR`.
+  tuff_filter filter;
+  // For x, y and z; 0 for `TUFF_WRAP_CLAMP`.
+  tuff_wrap wrap[3];
+} tuff_texture_options;
+
+#define TUFF_FILTER_NEAREST 1
+
+#define TUFF_FILTER_LINEAR 2
+
+// The cubic B-spline: it has two continuous derivatives, and smooths the texels.
+#define TUFF_FILTER_CUBIC 3
+
+#define TUFF_WRAP_CLAMP 1
+
+#define TUFF_WRAP_REPEAT 2
+
+// The texels in reverse, from the one at the edge.
+#define TUFF_WRAP_MIRROR 3
+
+// A texture of float `texels`, whose shape is [width, channels], [height, width, channels] or
+// [depth, height, width, channels]. It holds them, and a graph reset keeps them.
+tuff_texture tuff_texture_create(tuff_array texels, const struct tuff_texture_options *options);
+
+// The texels that the texture holds. If they are a variable, this names it.
+tuff_array tuff_texture_texels(tuff_texture texture);
+
+// Gives later lookups other texels, of the same rank and as many channels. Without mipmaps, no
+// size of them compiles a new kernel.
+tuff_status tuff_texture_set_texels(tuff_texture texture, tuff_array texels);
+
+// Looks up the `count` coordinates x, y and z, one for each of the texture's axes, and writes an
+// array for each of its `channels` to `out`. x runs along the width, from 0 to 1, and texel i of n
+// has its centre at (i + 0.5) / n. The coordinates broadcast and have the texels' type, or f32 for
+// f16 texels; the results have theirs. No coordinate, however large or NaN, is a fault. It works
+// inside a body, and has derivatives for the texels and the coordinates.
+tuff_status tuff_texture_sample(tuff_texture texture,
+                                const tuff_array *coordinates,
+                                uint64_t count,
+                                tuff_array *out,
+                                uint64_t channels);
+
+// As `tuff_texture_sample`, in the mipmap that `level` names. Level 0 is the texels, and each next
+// is their box-filtered half, rounded down, until one texel is left. `level` has the type of the
+// coordinates, is clamped to those that exist, and blends the two around it.
+tuff_status tuff_texture_sample_level(tuff_texture texture,
+                                      const tuff_array *coordinates,
+                                      uint64_t count,
+                                      tuff_array level,
+                                      tuff_array *out,
+                                      uint64_t channels);
+
+// =================================================================================================
+// Triangle meshes, and rays against them. A mesh holds its arrays, so their handles may be
+// released.
+// =================================================================================================
+
+// The face of a ray that misses.
+#define TUFF_NO_FACE 4294967295
+
+// Triangles, and a tree over them.
+typedef uint64_t tuff_mesh;
+
+// Where rays meet a mesh. Each member is a handle that the caller owns.
+typedef struct tuff_hit {
+  // The point is `origin + t * direction`. Infinite for a miss.
+  tuff_array t;
+  // u32, and `TUFF_NO_FACE` for a miss.
+  tuff_array face;
+  // The face's corners have the weights `1 - u - v`, `u` and `v`. Both are 0 for a miss.
+  tuff_array u;
+  tuff_array v;
+  // bool, and false for a miss.
+  tuff_array valid;
+} tuff_hit;
 
 // A mesh of f32 or f64 `vertices`, of shape [vertices, 3], and `faces`, which are [faces, 3]
 // integers. It reads both to build its tree, and fails with `TUFF_ERROR_INDEX` for a face that
@@ -1060,17 +1176,60 @@ tuff_status tuff_mesh_interpolate_indexed(tuff_mesh mesh,
 // inside a body, and has derivatives for the vertices.
 tuff_status tuff_mesh_normal(tuff_mesh mesh, tuff_array face, tuff_array *out);
 
-// Seeks a local minimum of a smooth loss, from the `count` parameters in `initial`, which are all
-// f32 or all f64, and writes where it stopped to `out`, as constants. It calls `loss` on this
-// thread, and keeps nothing once it returns; a callback that fails ends it. Stopping short of a
-// tolerance is no error: `report`, which may be NULL, says why it stopped.
-tuff_status tuff_minimize(tuff_loss_callback loss,
-                          void *payload,
-                          const tuff_array *initial,
-                          uint64_t count,
-                          const struct tuff_minimize_options *options,
-                          tuff_array *out,
-                          struct tuff_minimize_report *report);
+// =================================================================================================
+// First-order optimisers. An optimiser holds its parameters. A number that names none is
+// TUFF_ERROR_INDEX, and a setting out of its range TUFF_ERROR_INVALID_ARGUMENT.
+// =================================================================================================
+
+// Parameters, and the state with which it moves them against their gradients.
+typedef uint64_t tuff_optimizer;
+
+// How an optimiser moves a parameter x that has the gradient g.
+typedef uint32_t tuff_method;
+
+// A number that each parameter has. It may change at any step, and never compiles a new kernel.
+typedef uint32_t tuff_setting;
+
+typedef struct tuff_optimizer_info {
+  uint64_t size;
+  // Its parameters.
+  uint64_t count;
+  // The steps that it has taken.
+  uint64_t steps;
+  // A `tuff_method`.
+  uint64_t method;
+} tuff_optimizer_info;
+
+// v = momentum * v + g, and then x -= rate * v.
+#define TUFF_METHOD_SGD 1
+
+// Kingma and Ba's Adam, with its correction of bias.
+#define TUFF_METHOD_ADAM 2
+
+// Adam, with a weight decay that scales x by 1 - rate * decay and does not enter g.
+#define TUFF_METHOD_ADAMW 3
+
+#define TUFF_SETTING_RATE 1
+
+// Each step ends by clipping the parameter to its bounds, which start infinite.
+#define TUFF_SETTING_LOWER 2
+
+#define TUFF_SETTING_UPPER 3
+
+// For SGD and Adam it adds decay * x to g, and starts at 0. For AdamW it starts at 0.01.
+#define TUFF_SETTING_WEIGHT_DECAY 4
+
+// Of SGD; it starts at 0.
+#define TUFF_SETTING_MOMENTUM 5
+
+// Of Adam and AdamW; it starts at 0.9.
+#define TUFF_SETTING_BETA1 6
+
+// Of Adam and AdamW; it starts at 0.999.
+#define TUFF_SETTING_BETA2 7
+
+// Of Adam and AdamW; it starts at 1e-8.
+#define TUFF_SETTING_EPSILON 8
 
 // An optimiser with no parameters yet. A graph reset keeps its parameters and its state.
 tuff_optimizer tuff_optimizer_create(tuff_context context, tuff_method method);
@@ -1120,187 +1279,161 @@ tuff_blob tuff_optimizer_export(tuff_optimizer optimizer);
 // another device. Damaged data fails with `TUFF_ERROR_FORMAT`.
 tuff_optimizer tuff_optimizer_import(tuff_context context, const void *data, uint64_t bytes);
 
-// `x` in order along `axis`: rising, or falling if `descending` is not 0. NaN is above every
-// number, and equal elements keep their order.
-tuff_array tuff_sort(tuff_array x, int64_t axis, uint32_t descending);
+// =================================================================================================
+// Minimising a smooth loss. A failure of the callback is TUFF_ERROR_CALLBACK.
+// =================================================================================================
 
-// For each element of `tuff_sort`'s result, the u32 index along `axis` that it came from.
-tuff_array tuff_argsort(tuff_array x, int64_t axis, uint32_t descending);
+// Records the loss, one element, from `parameters`, which are variables, and writes it to `loss`.
+// It must give one loss for one set of parameters. Tuff releases the handles that it lent, and the
+// loss, afterwards; a scope releases the rest.
+typedef tuff_status (*tuff_loss_callback)(void *payload,
+                                          const tuff_array *parameters,
+                                          uint64_t count,
+                                          tuff_array *loss);
 
-// For each of `values`, how many elements of `sorted` are below it, as u32; if `right` is not 0,
-// equal ones count too. `sorted` has rank 1 and rises, with any NaN last. It works inside a body.
-tuff_array tuff_searchsorted(tuff_array sorted, tuff_array values, uint32_t right);
+// How `tuff_minimize` chooses its steps.
+typedef uint32_t tuff_solver;
 
-// The flat, row-major u32 indices at which `mask` is true, in order. To learn their number it
-// evaluates `mask` and waits for the device.
-tuff_array tuff_compress(tuff_array mask);
+typedef struct tuff_minimize_options {
+  uint64_t size;
+  // 0 for `TUFF_SOLVER_LBFGS`.
+  tuff_solver solver;
+  // The steps that L-BFGS remembers, at two copies of the parameters each; 0 for 10.
+  uint32_t history;
+  // 0 for 1,000.
+  uint64_t max_iterations;
+  // Stops once the gradient's Euclidean norm is no more than this.
+  double gradient_tolerance;
+  // Stops once an iteration changes the loss by less than this share of it.
+  double loss_tolerance;
+} tuff_minimize_options;
 
-// Writes `count` independent arrays of random integers to `out`: up to 4 of a 32-bit type, or 2 of
-// a 64-bit one, for the price of one. Each element is a function of `seed`, `stream` and `counter`
-// alone, so it can be drawn again, on any device and inside a body. Those three broadcast, and
-// each may have any integer type: a stream for each lane, say, and a counter for each draw.
-//
-// The words are those of Philox4x32-10, whose key is `seed` and whose counter is `counter` and
-// then `stream`, each as 64 bits with the low word first.
-tuff_status tuff_random_bits(tuff_array seed,
-                             tuff_array stream,
-                             tuff_array counter,
-                             tuff_dtype dtype,
-                             tuff_array *out,
-                             uint64_t count);
+typedef struct tuff_minimize_report {
+  uint64_t size;
+  uint64_t iterations;
+  // Calls of the callback.
+  uint64_t evaluations;
+  // At the result.
+  double loss;
+  double gradient_norm;
+  // A `tuff_stop`.
+  uint64_t stop;
+} tuff_minimize_report;
 
-// As `tuff_random_bits`, for floats that are uniform in [0, 1): up to 4 of f16 or f32, or 2 of
-// f64. Every device gives the same bits.
-tuff_status tuff_random_uniform(tuff_array seed,
-                                tuff_array stream,
-                                tuff_array counter,
-                                tuff_dtype dtype,
-                                tuff_array *out,
-                                uint64_t count);
+// Why `tuff_minimize` stopped.
+typedef uint32_t tuff_stop;
 
-// As `tuff_random_uniform`, for standard normal floats. A device whose division or square root is
-// not exact may differ in the last bits.
-tuff_status tuff_random_normal(tuff_array seed,
-                               tuff_array stream,
-                               tuff_array counter,
-                               tuff_dtype dtype,
-                               tuff_array *out,
-                               uint64_t count);
+// From the last few gradients.
+#define TUFF_SOLVER_LBFGS 1
 
-// `start` + i * `step`, for i from 0 to `count` - 1. An integer type must hold them all.
-tuff_array tuff_range(tuff_context context,
-                      tuff_dtype dtype,
-                      double start,
-                      double step,
-                      uint64_t count);
+// Newton's method, by conjugate gradients on exact Hessian-vector products.
+#define TUFF_SOLVER_NEWTON_CG 2
 
-// `count` evenly spaced floats from `start` to `stop`, which are exact. If `exclusive` is not 0,
-// they end one step short of `stop`.
-tuff_array tuff_linspace(tuff_context context,
-                         tuff_dtype dtype,
-                         double start,
-                         double stop,
-                         uint64_t count,
-                         uint32_t exclusive);
+// The gradient's norm is within its tolerance.
+#define TUFF_STOP_GRADIENT 1
 
-// The sum of all elements, with rank 0. It is pairwise or blocked, so a long one stays accurate.
-tuff_array tuff_sum(tuff_array x);
+// The change in the loss is within its tolerance.
+#define TUFF_STOP_LOSS 2
 
-// The least element, with rank 0. A NaN spreads, a tie goes to the first, and none is an error.
-tuff_array tuff_min(tuff_array x);
+// No step gains any more: the type's precision is spent, or the loss is not smooth here. With no
+// tolerance, this is the usual end.
+#define TUFF_STOP_STALLED 3
 
-// The greatest element, as `tuff_min` gives the least.
-tuff_array tuff_max(tuff_array x);
+#define TUFF_STOP_ITERATIONS 4
 
-// Reduces along `axes`, which count from the end if negative. If `keep_axes` is not 0, they stay
-// with a size of 1.
-tuff_array tuff_reduce(tuff_array x,
-                       tuff_reduction reduction,
-                       const int64_t *axes,
-                       uint64_t count,
-                       uint32_t keep_axes);
-
-// Running sums along `axis`. If `exclusive` is not 0, each leaves out its own element; if
-// `reverse` is not 0, they run from the far end.
-tuff_array tuff_prefix_sum(tuff_array x, int64_t axis, uint32_t exclusive, uint32_t reverse);
-
-// The sum of a * b along the last axis, which has one size in both. The others broadcast.
-tuff_array tuff_dot(tuff_array a, tuff_array b);
-
-// The matrix product over the last two axes; the others broadcast. If `a` has rank 1 it is a row,
-// if `b` has rank 1 it is a column, and the result lacks that axis.
-tuff_array tuff_matmul(tuff_array a, tuff_array b);
-
-// The slices of `source` at `index` along `axis`: its rows, for axis 0. In the result, the axes of
-// `index` stand in place of `axis`. An index that is negative or too large is a fault, as in
-// `tuff_gather`.
-tuff_array tuff_take(tuff_array source, tuff_array index, int64_t axis);
-
-// As `tuff_take`, with an index of its own for each place on the other axes, such as
-// `tuff_argsort` gives. `index` has the rank of `source`, and their other axes broadcast.
-tuff_array tuff_take_along(tuff_array source, tuff_array index, int64_t axis);
-
-// A new array: `target`, with `value` in the slices that `tuff_take` would read. `value`
-// broadcasts to their shape. Of several writes to one slice the last wins, whole.
-tuff_array tuff_put(tuff_array target, tuff_array index, tuff_array value, int64_t axis);
-
-// As `tuff_put`, but adds each value, in no promised order.
-tuff_array tuff_put_add(tuff_array target, tuff_array index, tuff_array value, int64_t axis);
-
-// The same elements, row-major, in another shape.
-tuff_array tuff_reshape(tuff_array x, const uint64_t *dims, uint64_t rank);
-
-// `x`, repeated along the axes that it lacks or has a size of 1 in.
-tuff_array tuff_broadcast_to(tuff_array x, const uint64_t *dims, uint64_t rank);
-
-// Axis i of the result is axis `axes[i]` of `x`.
-tuff_array tuff_transpose(tuff_array x, const int64_t *axes, uint64_t rank);
-
-// `count` elements along `axis`, from `start` and `step` apart. The step may be negative.
-tuff_array tuff_slice(tuff_array x, int64_t axis, uint64_t start, uint64_t count, int64_t step);
-
-// The arrays, one after another along `axis`. They agree in every other axis.
-tuff_array tuff_concatenate(const tuff_array *arrays, uint64_t count, int64_t axis);
-
-// The arrays, which have one shape, along a new axis that is number `axis` of the result.
-tuff_array tuff_stack(const tuff_array *arrays, uint64_t count, int64_t axis);
-
-// A texture of float `texels`, whose shape is [width, channels], [height, width, channels] or
-// [depth, height, width, channels]. It holds them, and a graph reset keeps them.
-tuff_texture tuff_texture_create(tuff_array texels, const struct tuff_texture_options *options);
-
-// The texels that the texture holds. If they are a variable, this names it.
-tuff_array tuff_texture_texels(tuff_texture texture);
-
-// Gives later lookups other texels, of the same rank and as many channels. Without mipmaps, no
-// size of them compiles a new kernel.
-tuff_status tuff_texture_set_texels(tuff_texture texture, tuff_array texels);
-
-// Looks up the `count` coordinates x, y and z, one for each of the texture's axes, and writes an
-// array for each of its `channels` to `out`. x runs along the width, from 0 to 1, and texel i of n
-// has its centre at (i + 0.5) / n. The coordinates broadcast and have the texels' type, or f32 for
-// f16 texels; the results have theirs. No coordinate, however large or NaN, is a fault. It works
-// inside a body, and has derivatives for the texels and the coordinates.
-tuff_status tuff_texture_sample(tuff_texture texture,
-                                const tuff_array *coordinates,
-                                uint64_t count,
-                                tuff_array *out,
-                                uint64_t channels);
-
-// As `tuff_texture_sample`, in the mipmap that `level` names. Level 0 is the texels, and each next
-// is their box-filtered half, rounded down, until one texel is left. `level` has the type of the
-// coordinates, is clamped to those that exist, and blends the two around it.
-tuff_status tuff_texture_sample_level(tuff_texture texture,
-                                      const tuff_array *coordinates,
-                                      uint64_t count,
-                                      tuff_array level,
-                                      tuff_array *out,
-                                      uint64_t channels);
-
-// An array of rank 1 that reads `count` elements where they are, with no copy. They are aligned
-// to their size, and a bool is 0 or 1. Tuff never writes to them.
-//
-// They must stay as they are until `release` is called: once no array, unevaluated result,
-// derivative history or object needs them, or by `tuff_unwrap`. A device other than the CPU
-// copies them, and calls it at once.
-tuff_array tuff_wrap_host(tuff_context context,
-                          tuff_dtype dtype,
-                          const void *data,
-                          uint64_t count,
+// Seeks a local minimum of a smooth loss, from the `count` parameters in `initial`, which are all
+// f32 or all f64, and writes where it stopped to `out`, as constants. It calls `loss` on this
+// thread, and keeps nothing once it returns; a callback that fails ends it. Stopping short of a
+// tolerance is no error: `report`, which may be NULL, says why it stopped.
+tuff_status tuff_minimize(tuff_loss_callback loss,
                           void *payload,
-                          tuff_destructor release);
+                          const tuff_array *initial,
+                          uint64_t count,
+                          const struct tuff_minimize_options *options,
+                          tuff_array *out,
+                          struct tuff_minimize_report *report);
 
-// Releases the handle of a wrapped array, or of a reshaping of one, and ends Tuff's use of the
-// wrapped memory: whatever still needs the elements gets a copy, so no result changes. On the CPU
-// the memory is the host's again when it returns. If it fails, the handle stays valid.
-tuff_status tuff_unwrap(tuff_array array);
+// =================================================================================================
+// Export and import. Data that is damaged, or newer than the library, is TUFF_ERROR_FORMAT.
+// =================================================================================================
 
-// Computes an array if need be, waits for the device, and fails if `tuff_read` would: for an array
-// whose elements are used where they are.
-tuff_status tuff_verify(tuff_array array);
+// Evaluates arrays and writes them to a versioned, checksummed blob that any later version of
+// Tuff can import, on any device. If `with_history` is not 0, it carries all that their
+// derivatives need, and each variable's identity; a callback in that history is an error.
+tuff_blob tuff_export(const tuff_array *arrays, uint64_t count, uint32_t with_history);
+
+// The number of arrays in what `tuff_export` wrote.
+tuff_status tuff_import_count(const void *data, uint64_t bytes, uint64_t *out);
+
+// Reads the `count` arrays that `tuff_export` wrote into a context, and writes their handles to
+// `out`. A variable that the context already has is that variable.
+tuff_status tuff_import(tuff_context context,
+                        const void *data,
+                        uint64_t bytes,
+                        tuff_array *out,
+                        uint64_t count);
+
+// =================================================================================================
+// Looking inside: labels, the graph as text, what is alive, and the blobs that carry the answers.
+// Each blob is the caller's to release.
+// =================================================================================================
+
+// The number of bytes in a blob. Text has no final 0.
+tuff_status tuff_blob_size(tuff_blob blob, uint64_t *out);
+
+// Copies a blob to `out`, which has room for `bytes`.
+tuff_status tuff_blob_read(tuff_blob blob, void *out, uint64_t bytes);
+
+// Names an array in reports and in printed graphs. Arrays that were merged share one label.
+tuff_status tuff_set_label(tuff_array array, const char *label);
+
+// An array's label, as text; empty if it has none.
+tuff_blob tuff_label(tuff_array array);
+
+// Text with a line for each operation that the arrays are made from.
+tuff_blob tuff_graph_text(const tuff_array *arrays, uint64_t count);
+
+// The same operations in Graphviz's DOT language.
+tuff_blob tuff_graph_dot(const tuff_array *arrays, uint64_t count);
+
+// Text for finding a leak: the context's totals, and the `most` handles that hold the most, each
+// with its bytes, nodes and label.
+tuff_blob tuff_live_report(tuff_context context, uint64_t most);
+
+// =================================================================================================
+// The log, printing from kernels, and the history of launches.
+// =================================================================================================
+
+// What a message in the log is about.
+typedef uint32_t tuff_log_topic;
+
+// Takes one line of the log, which lasts until it returns.
+typedef void (*tuff_log_callback)(void *payload, tuff_log_topic topic, const char *message);
+
+// One lane's value, from `tuff_print`.
+#define TUFF_LOG_PRINT 1
+
+// A kernel was compiled.
+#define TUFF_LOG_COMPILE 2
+
+// Sends the context's log to `callback`, at the end of each evaluation; NULL sends it nowhere.
+tuff_status tuff_set_log(tuff_context context,
+                         tuff_log_callback callback,
+                         void *payload,
+                         tuff_destructor destroy);
+
+// `x` itself, which logs "label[lane] = value" where `mask` is true, whenever a kernel computes
+// it; so use the result. It works in bodies. A launch logs at most 32 values from each of 256 lanes.
+tuff_array tuff_print(tuff_array x,
+                      const char *label,
+                      tuff_array mask);
+
+// Text with the lanes, times and source of each launch since the last call, up to the last 1024.
+// The context must have the option `keep_history`.
+tuff_blob tuff_kernel_history(tuff_context context);
 
 #ifdef __cplusplus
-}  // extern "C"
-#endif  // __cplusplus
+}
+#endif
 
 #endif  /* TUFF_H */

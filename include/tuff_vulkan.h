@@ -21,6 +21,14 @@
 #include <vulkan/vulkan_core.h>
 #include "tuff.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// =================================================================================================
+// The host's Vulkan device, buffers and semaphores.
+// =================================================================================================
+
 // Room for `tuff_vulkan_add_features`, in every version, beside 512 extensions of the host's.
 #define TUFF_VULKAN_ROOM_BYTES 8192
 
@@ -75,10 +83,6 @@ typedef struct tuff_vulkan_buffer_info {
   // The device address of the first element.
   uint64_t address;
 } tuff_vulkan_buffer_info;
-
-#ifdef __cplusplus
-extern "C" {
-#endif // __cplusplus
 
 // Counts the features and extensions that Tuff wants. Later versions may want more optional ones.
 tuff_status tuff_vulkan_feature_count(uint64_t *out);
@@ -160,7 +164,7 @@ tuff_status tuff_vulkan_wait(tuff_context context, VkSemaphore semaphore, uint64
 tuff_status tuff_vulkan_signal(tuff_context context, VkSemaphore semaphore, uint64_t value);
 
 #ifdef __cplusplus
-}  // extern "C"
-#endif  // __cplusplus
+}
+#endif
 
 #endif  /* TUFF_VULKAN_H */

@@ -1,4 +1,4 @@
-//! Operations on each element that are made of several others.
+//! Operations on each element that are made of several others, under the same rules.
 
 use super::call::record;
 use super::types::*;

@@ -1,4 +1,5 @@
-//! Making arrays, asking about them, and reading them.
+//! Making arrays, asking about them, and reading them. A value that its type cannot hold, or a
+//! buffer that is too short, is TUFF_ERROR_INVALID_ARGUMENT.
 
 use std::ffi::c_void;
 

@@ -1,4 +1,5 @@
-//! Devices and contexts.
+//! Devices and contexts. A device that is missing or lost is TUFF_ERROR_DEVICE. A reset or a detach
+//! is TUFF_ERROR_STATE while a body is open or a callback is running.
 
 use std::ffi::c_char;
 use std::sync::atomic::Ordering;

@@ -1,4 +1,5 @@
-//! Loops and switches.
+//! Loops and switches. A body belongs to the thread that began it. Ending it out of turn, or using
+//! its values after it, is TUFF_ERROR_STATE.
 
 use super::call::{self, handle, record, status};
 use super::types::*;

@@ -1,4 +1,5 @@
-//! The host's own derivative rules, and its own functions.
+//! The host's own derivative rules, and its own functions. A callback's failure is
+//! TUFF_ERROR_CALLBACK in the call that ran it.
 
 use std::ffi::{c_char, c_void};
 
@@ -26,9 +27,6 @@ pub type tuff_rule_callback = Option<
         results: *mut tuff_array,
     ) -> tuff_status,
 >;
-
-/// Called once, when Tuff no longer needs a payload, even if the call that took it failed.
-pub type tuff_destructor = Option<unsafe extern "C-unwind" fn(payload: *mut c_void)>;
 
 #[repr(C)]
 pub struct tuff_rule {

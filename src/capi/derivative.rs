@@ -1,4 +1,5 @@
-//! Variables and derivatives.
+//! Variables and derivatives. These consume nothing. A derivative for what is not a variable, or
+//! through what has none or has lost its history, is TUFF_ERROR_DERIVATIVE.
 
 use super::call::{self, handle, record};
 use super::types::*;

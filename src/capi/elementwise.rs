@@ -1,4 +1,5 @@
-//! Operations on each element. Their operands broadcast, and have one type.
+//! Operations on each element. Their operands have one type, and broadcast. No value of an operand
+//! is an error.
 
 use super::call::{binary, record, unary};
 use super::types::*;

@@ -1,4 +1,4 @@
-//! The calling thread's last error.
+//! The calling thread's last error. None of these fails.
 
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};

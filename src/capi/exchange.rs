@@ -1,4 +1,4 @@
-//! Export and import.
+//! Export and import. Data that is damaged, or newer than the library, is TUFF_ERROR_FORMAT.
 
 use std::ffi::c_void;
 

@@ -1,10 +1,10 @@
-//! Frozen functions.
+//! Frozen functions. A failure of the function is TUFF_ERROR_CALLBACK.
 
 use std::ffi::c_void;
 use std::sync::Arc;
 
 use super::call::{self, Payload, guard, handle, status};
-use super::custom::{call_host, tuff_destructor};
+use super::custom::call_host;
 use super::types::*;
 use crate::error::{ensure, error};
 use crate::library::frozen::{self, Call, Frozen, Function};
@@ -17,7 +17,7 @@ pub type tuff_frozen = u64;
 /// `*output_count`, which it lowers if it has fewer. Tuff releases the handles that it lent, and
 /// the results, afterwards; a scope releases the rest.
 pub type tuff_frozen_callback = Option<
-    unsafe extern "C" fn(
+    unsafe extern "C-unwind" fn(
         payload: *mut c_void,
         key: u64,
         inputs: *const tuff_array,
@@ -31,8 +31,8 @@ pub type tuff_frozen_callback = Option<
 /// shapes it has not met. It then gets placeholders: reading an array is an error, and
 /// `tuff_eval` does nothing. The other arrays that it uses are fixed from then on, and a graph
 /// reset keeps them. Each replay steps the optimisers that it stepped, from their state and
-/// settings at that time, and sets the parameters and texels that it set. A change to a texture
-/// or a mesh that it read makes it record again.
+/// settings at that time, and sets the parameters, texels and vertices that it set. A change to a
+/// texture or a mesh that it read makes it record again.
 #[unsafe(no_mangle)]
 pub extern "C" fn tuff_freeze(
     context: tuff_context,

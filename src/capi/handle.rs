@@ -1,4 +1,4 @@
-//! What works on handles as such: releasing, scopes and pinning.
+//! Releasing, scopes and pinning. A scope that is ended out of turn is TUFF_ERROR_STATE.
 
 use super::call::{self, guard, handle, status};
 use super::errors::status_of;

@@ -1,4 +1,5 @@
-//! Gathers and scatters. They index row-major and flat, with any integer type.
+//! Gathers and scatters. They index row-major and flat, with any integer type. An active lane's
+//! index that is out of range touches no memory, and is TUFF_ERROR_INDEX when the result is read.
 
 use super::call::record;
 use super::types::*;

@@ -1,4 +1,5 @@
 //! Looking inside: labels, the graph as text, what is alive, and the blobs that carry the answers.
+//! Each blob is the caller's to release.
 
 use std::ffi::{c_char, c_void};
 

@@ -4,7 +4,7 @@ use std::ffi::{CString, c_char, c_void};
 use std::sync::Arc;
 
 use super::call::{self, Payload, handle, record, status};
-use super::custom::{call_host, tuff_destructor};
+use super::custom::call_host;
 use super::types::*;
 use crate::error::{ensure, error};
 use crate::runtime::diagnostics::{LogCallback, Topic};

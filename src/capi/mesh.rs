@@ -1,4 +1,5 @@
-//! Triangle meshes, and rays against them.
+//! Triangle meshes, and rays against them. A mesh holds its arrays, so their handles may be
+//! released.
 
 use super::call::{self, handle, status};
 use super::types::*;
@@ -66,8 +67,10 @@ pub extern "C" fn tuff_mesh_faces(mesh: tuff_mesh) -> tuff_array {
 #[unsafe(no_mangle)]
 pub extern "C" fn tuff_mesh_set_vertices(mesh: tuff_mesh, vertices: tuff_array) -> tuff_status {
     status("tuff_mesh_set_vertices", || {
-        call::with_object(mesh, |session, own: &mut Mesh| {
-            session.array(vertices).and_then(|vertices| own.set_vertices(session, vertices))
+        with_session(mesh, |session| {
+            let vertices = session.array(vertices)?;
+            session.use_stand_in(mesh, |session, own: &mut Mesh| Ok(own.stand_in(session)))?;
+            session.with_object(mesh, |session, own: &mut Mesh| own.set_vertices(session, vertices))
         })
     })
 }

@@ -1,4 +1,4 @@
-//! Minimising a smooth loss.
+//! Minimising a smooth loss. A failure of the callback is TUFF_ERROR_CALLBACK.
 
 use std::ffi::c_void;
 

@@ -1,4 +1,5 @@
-//! First-order optimisers.
+//! First-order optimisers. An optimiser holds its parameters. A number that names none is
+//! TUFF_ERROR_INDEX, and a setting out of its range TUFF_ERROR_INVALID_ARGUMENT.
 
 use std::ffi::c_void;
 

@@ -1,4 +1,4 @@
-//! Sorting, searching and compressing.
+//! Sorting, searching and compressing. In a body all but the search are TUFF_ERROR_STATE.
 
 use super::call::record;
 use super::types::*;

@@ -1,4 +1,4 @@
-//! Random numbers.
+//! Random numbers. A count that one draw cannot give is TUFF_ERROR_INVALID_ARGUMENT.
 
 use super::call;
 use super::types::*;

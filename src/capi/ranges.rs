@@ -1,4 +1,4 @@
-//! Evenly spaced numbers.
+//! Evenly spaced numbers. One that the type cannot hold is TUFF_ERROR_INVALID_ARGUMENT.
 
 use super::array::create;
 use super::call;

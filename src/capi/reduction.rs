@@ -1,4 +1,4 @@
-//! Reductions, prefix sums and products.
+//! Reductions, prefix sums and products. In a body each is TUFF_ERROR_STATE.
 
 use super::call::{self, record};
 use super::types::*;

@@ -1,4 +1,4 @@
-//! Gathers and scatters along one axis.
+//! Gathers and scatters along one axis, with the same faults.
 
 use super::call::record;
 use super::types::*;

@@ -1,4 +1,5 @@
-//! Changes of shape. They move no data until a kernel reads them.
+//! Changes of shape, which move no data until a kernel reads them. An axis counts from the end if
+//! it is negative; one that the array lacks is TUFF_ERROR_SHAPE.
 
 use super::call::{self, handle, record};
 use super::types::*;

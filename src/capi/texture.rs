@@ -1,4 +1,4 @@
-//! Textures.
+//! Textures. A texture holds its texels, so their handle may be released.
 
 use super::call::{self, Growable, handle, status};
 use super::types::*;

@@ -1,4 +1,6 @@
-//! The ABI's handle types and constants. The numbers never change.
+//! Versions, handles, statuses and element types. No number here ever changes.
+
+use std::ffi::c_void;
 
 use crate::dtype::DType;
 use crate::error::{Result, error};
@@ -22,13 +24,19 @@ pub type tuff_body = u64;
 /// Bytes or UTF-8 text, for `tuff_blob_size` and `tuff_blob_read`.
 pub type tuff_blob = u64;
 
+/// Called once, when Tuff no longer needs a payload, even if the call that took it failed.
+pub type tuff_destructor = Option<unsafe extern "C-unwind" fn(payload: *mut c_void)>;
+
 /// `TUFF_OK`, or the cause of a failure.
 pub type tuff_status = i32;
 pub const TUFF_OK: tuff_status = 0;
 /// A handle is 0, released, made up, of the wrong kind or of another context.
 pub const TUFF_ERROR_INVALID_HANDLE: tuff_status = 1;
+/// A null pointer, an unknown constant, a short buffer or a value out of its range.
 pub const TUFF_ERROR_INVALID_ARGUMENT: tuff_status = 2;
+/// Operands differ in type, or have one that the operation does not take.
 pub const TUFF_ERROR_TYPE: tuff_status = 3;
+/// Shapes do not broadcast or fit, or an axis does not exist.
 pub const TUFF_ERROR_SHAPE: tuff_status = 4;
 /// An index was out of range.
 pub const TUFF_ERROR_INDEX: tuff_status = 5;
@@ -38,6 +46,7 @@ pub const TUFF_ERROR_STATE: tuff_status = 6;
 pub const TUFF_ERROR_DERIVATIVE: tuff_status = 7;
 /// The device, or Tuff, lacks a feature.
 pub const TUFF_ERROR_UNSUPPORTED: tuff_status = 8;
+/// The device or the host is full, or the context has reached its limit.
 pub const TUFF_ERROR_OUT_OF_MEMORY: tuff_status = 9;
 /// The device failed or was lost.
 pub const TUFF_ERROR_DEVICE: tuff_status = 10;
@@ -47,6 +56,7 @@ pub const TUFF_ERROR_LIMIT: tuff_status = 11;
 pub const TUFF_ERROR_FORMAT: tuff_status = 12;
 /// One of the host's callbacks failed.
 pub const TUFF_ERROR_CALLBACK: tuff_status = 13;
+/// `tuff_cancel` stopped the evaluation.
 pub const TUFF_ERROR_CANCELLED: tuff_status = 14;
 /// A fault in Tuff itself. Please report it.
 pub const TUFF_ERROR_INTERNAL: tuff_status = 15;

@@ -1,5 +1,4 @@
-//! The host's Vulkan device, buffers and semaphores. include/tuff_vulkan.h is generated from this
-//! file, with the preamble in cbindgen-vulkan.toml.
+//! The host's Vulkan device, buffers and semaphores.
 
 use std::ffi::{c_char, c_void};
 use std::sync::Arc;
@@ -12,7 +11,6 @@ use ash::vk::{
 use super::array::create;
 use super::call::{self, Growable, Payload, handle, status};
 use super::context::{fixed_text, tuff_context_options};
-use super::custom::tuff_destructor;
 use super::types::*;
 use crate::backend::vulkan::{self, Exported, Gpu, Owner, Physical, Point, Range, Vulkan};
 use crate::error::{Result, ensure, error};
@@ -371,7 +369,10 @@ pub unsafe extern "C" fn tuff_vulkan_wait(
 ) -> tuff_status {
     // SAFETY: the header's contract for handles.
     status("tuff_vulkan_wait", || unsafe {
-        with_context(context, |session| session.vulkan()?.wait_for_host(Point { semaphore, value }))
+        with_context(context, |session| {
+            session.check_not_freezing("wait for a semaphore", "do that before the call")?;
+            session.vulkan()?.wait_for_host(Point { semaphore, value })
+        })
     })
 }
 
@@ -385,6 +386,9 @@ pub unsafe extern "C" fn tuff_vulkan_signal(
 ) -> tuff_status {
     // SAFETY: the header's contract for handles.
     status("tuff_vulkan_signal", || unsafe {
-        with_context(context, |session| session.vulkan()?.signal_host(Point { semaphore, value }))
+        with_context(context, |session| {
+            session.check_not_freezing("signal a semaphore", "do that after the call")?;
+            session.vulkan()?.signal_host(Point { semaphore, value })
+        })
     })
 }

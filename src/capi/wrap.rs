@@ -1,11 +1,11 @@
-//! Arrays in the host's own memory.
+//! Arrays in the host's own memory, which stays the host's. Memory that is not aligned is
+//! TUFF_ERROR_INVALID_ARGUMENT.
 
 use std::ffi::c_void;
 use std::sync::Arc;
 
 use super::array::create;
 use super::call::{self, Payload, status};
-use super::custom::tuff_destructor;
 use super::types::*;
 use crate::graph::Shape;
 use crate::runtime::with_session;

@@ -238,3 +238,20 @@ def test_a_frozen_function_is_collected_with_its_captures(fresh):
     del model
     gc.collect()
     assert alive() is None and fresh.stats().live_nodes == 0
+
+
+def test_a_step_may_move_a_mesh(ctx):
+    corners = ctx.array([[0, 0, 1], [1, 0, 1], [0, 1, 1]], tuff.float32)
+    mesh, sgd = tuff.Mesh(corners, [[0, 1, 2]]), tuff.optim.SGD(ctx.array(1, tuff.float32), 0.25)
+    ray = np.array([[0.25, 0.25, 0]]), np.array([[0, 0, 1]])
+
+    def step():
+        mesh.vertices = corners * sgd.parameters
+        distance = tuff.sum(mesh.intersect(*ray).t)
+        sgd.descend((distance - 5) ** 2)
+        return distance
+
+    frozen, traces = counted(step)
+    assert_close(np.array([frozen().item() for _ in range(3)]), [1, 3, 4], 1e-6)
+    assert_close(mesh.intersect(*ray).t, [4], 1e-6)
+    assert len(traces) == 1

@@ -2,6 +2,7 @@
 
 use crate::error::{Cause, Result};
 use crate::graph::NodeId;
+use crate::library::mesh::Mesh;
 use crate::library::optimizer::Optimizer;
 use crate::library::texture::Texture;
 use crate::runtime::context::Named;
@@ -19,6 +20,7 @@ pub struct Effect {
 enum Change {
     Parameters { steps: u64 },
     Texels,
+    Vertices,
 }
 
 impl Effect {
@@ -30,13 +32,18 @@ impl Effect {
         outputs: &mut Vec<NodeId>,
     ) -> Result<Self> {
         let before = (arguments.len(), outputs.len());
-        let change = if session.entry(object)?.kind() == Texture::KIND {
-            outputs.push(session.with_object(object, |_, own: &mut Texture| Ok(own.texels()))?);
-            Change::Texels
-        } else {
-            session.with_object(object, |_, own: &mut Optimizer| {
+        let change = match session.entry(object)?.kind() {
+            Texture::KIND => {
+                outputs.push(session.with_object(object, |_, own: &mut Texture| Ok(own.texels()))?);
+                Change::Texels
+            }
+            Mesh::KIND => {
+                outputs.extend(session.with_object(object, |_, own: &mut Mesh| Ok(own.fitted()))?);
+                Change::Vertices
+            }
+            _ => session.with_object(object, |_, own: &mut Optimizer| {
                 Ok(Change::Parameters { steps: own.rehearsed(arguments, outputs) })
-            })?
+            })?,
         };
         let (arguments, outputs) = (arguments.len() - before.0, outputs.len() - before.1);
         Ok(Self { object, change, arguments, outputs })
@@ -58,7 +65,7 @@ impl Effect {
                 .with_object(self.object, |session, own: &mut Optimizer| {
                     own.supply(session, steps, ports)
                 }),
-            Change::Texels => session.entry(self.object).map(drop),
+            Change::Texels | Change::Vertices => session.entry(self.object).map(drop),
         };
         match supplied {
             Err(error) if error.cause == Cause::InvalidHandle => Ok(false),
@@ -79,6 +86,10 @@ impl Effect {
                 }),
             Change::Texels => session.with_object(self.object, |session, own: &mut Texture| {
                 own.set_texels(session, outputs[0])
+            }),
+            Change::Vertices => session.with_object(self.object, |session, own: &mut Mesh| {
+                own.set_fitted(session, [outputs[0], outputs[1]]);
+                Ok(())
             }),
         }
     }

@@ -24,6 +24,7 @@ use topology::Topology;
 /// The tree of so many faces still fits an array, however they lie.
 const MAX_FACES: usize = 1 << 25;
 
+#[derive(Clone)]
 pub struct Mesh {
     vertices: NodeId,
     /// As u32.
@@ -134,11 +135,26 @@ impl Mesh {
         );
         let arrays = [vertices, self.faces, self.links];
         let tree = g.outside_bodies(|g| fit::fit(g, arrays, &self.levels))?;
-        for (own, new) in [(&mut self.vertices, vertices), (&mut self.tree, tree)] {
+        self.set_fitted(g, [vertices, tree]);
+        Ok(())
+    }
+
+    /// The vertices, and the tree that fits them.
+    pub fn fitted(&self) -> [NodeId; 2] {
+        [self.vertices, self.tree]
+    }
+
+    pub fn set_fitted(&mut self, g: &mut Graph, fitted: [NodeId; 2]) {
+        for (own, new) in [&mut self.vertices, &mut self.tree].into_iter().zip(fitted) {
             g.hold(new);
             g.let_go(std::mem::replace(own, new));
         }
-        Ok(())
+    }
+
+    /// A copy, for a frozen function to change while it is recorded.
+    pub fn stand_in(&self, g: &mut Graph) -> Self {
+        self.arrays().into_iter().for_each(|array| g.hold(array));
+        self.clone()
     }
 
     fn corners<'r, 'g>(&self, face: Term<'r, 'g>) -> Corners<'r, 'g> {
