@@ -6,47 +6,10 @@ from typing import Any
 
 from ._loader import Library
 
-TUFF_NO_FACE = 4294967295
 TUFF_VERSION_MAJOR = 0
 TUFF_VERSION_MINOR = 1
 TUFF_VERSION_PATCH = 0
 TUFF_MAX_RANK = 32
-TUFF_LOG_PRINT = 1
-TUFF_LOG_COMPILE = 2
-TUFF_SOLVER_LBFGS = 1
-TUFF_SOLVER_NEWTON_CG = 2
-TUFF_STOP_GRADIENT = 1
-TUFF_STOP_LOSS = 2
-TUFF_STOP_STALLED = 3
-TUFF_STOP_ITERATIONS = 4
-TUFF_METHOD_SGD = 1
-TUFF_METHOD_ADAM = 2
-TUFF_METHOD_ADAMW = 3
-TUFF_SETTING_RATE = 1
-TUFF_SETTING_LOWER = 2
-TUFF_SETTING_UPPER = 3
-TUFF_SETTING_WEIGHT_DECAY = 4
-TUFF_SETTING_MOMENTUM = 5
-TUFF_SETTING_BETA1 = 6
-TUFF_SETTING_BETA2 = 7
-TUFF_SETTING_EPSILON = 8
-TUFF_REDUCE_SUM = 1
-TUFF_REDUCE_PROD = 2
-TUFF_REDUCE_MIN = 3
-TUFF_REDUCE_MAX = 4
-TUFF_REDUCE_MEAN = 5
-TUFF_REDUCE_ARGMIN = 6
-TUFF_REDUCE_ARGMAX = 7
-TUFF_REDUCE_ANY = 8
-TUFF_REDUCE_ALL = 9
-TUFF_REDUCE_NORM = 10
-TUFF_REDUCE_LOGSUMEXP = 11
-TUFF_FILTER_NEAREST = 1
-TUFF_FILTER_LINEAR = 2
-TUFF_FILTER_CUBIC = 3
-TUFF_WRAP_CLAMP = 1
-TUFF_WRAP_REPEAT = 2
-TUFF_WRAP_MIRROR = 3
 TUFF_OK = 0
 TUFF_ERROR_INVALID_HANDLE = 1
 TUFF_ERROR_INVALID_ARGUMENT = 2
@@ -72,27 +35,65 @@ TUFF_U64 = 5
 TUFF_F16 = 6
 TUFF_F32 = 7
 TUFF_F64 = 8
+TUFF_REDUCE_SUM = 1
+TUFF_REDUCE_PROD = 2
+TUFF_REDUCE_MIN = 3
+TUFF_REDUCE_MAX = 4
+TUFF_REDUCE_MEAN = 5
+TUFF_REDUCE_ARGMIN = 6
+TUFF_REDUCE_ARGMAX = 7
+TUFF_REDUCE_ANY = 8
+TUFF_REDUCE_ALL = 9
+TUFF_REDUCE_NORM = 10
+TUFF_REDUCE_LOGSUMEXP = 11
+TUFF_FILTER_NEAREST = 1
+TUFF_FILTER_LINEAR = 2
+TUFF_FILTER_CUBIC = 3
+TUFF_WRAP_CLAMP = 1
+TUFF_WRAP_REPEAT = 2
+TUFF_WRAP_MIRROR = 3
+TUFF_NO_FACE = 4294967295
+TUFF_METHOD_SGD = 1
+TUFF_METHOD_ADAM = 2
+TUFF_METHOD_ADAMW = 3
+TUFF_SETTING_RATE = 1
+TUFF_SETTING_LOWER = 2
+TUFF_SETTING_UPPER = 3
+TUFF_SETTING_WEIGHT_DECAY = 4
+TUFF_SETTING_MOMENTUM = 5
+TUFF_SETTING_BETA1 = 6
+TUFF_SETTING_BETA2 = 7
+TUFF_SETTING_EPSILON = 8
+TUFF_SOLVER_LBFGS = 1
+TUFF_SOLVER_NEWTON_CG = 2
+TUFF_STOP_GRADIENT = 1
+TUFF_STOP_LOSS = 2
+TUFF_STOP_STALLED = 3
+TUFF_STOP_ITERATIONS = 4
+TUFF_LOG_PRINT = 1
+TUFF_LOG_COMPILE = 2
 TUFF_VULKAN_ROOM_BYTES = 8192
 
 _library = Library(TUFF_VERSION_MAJOR, TUFF_VERSION_MINOR)
 
-tuff_array = c.c_uint64
-tuff_context = c.c_uint64
-tuff_dtype = c.c_uint32
 tuff_status = c.c_int32
-
-
-class tuff_array_info(c.Structure):
-    _fields_ = (
-        ("size", c.c_uint64),
-        ("count", c.c_uint64),
-        ("rank", c.c_uint64),
-        ("dims", c.c_uint64 * 32),
-        ("dtype", tuff_dtype),
-        ("is_variable", c.c_uint32),
-        ("is_evaluated", c.c_uint32),
-        ("is_in_body", c.c_uint32),
-    )
+tuff_dtype = c.c_uint32
+tuff_context = c.c_uint64
+tuff_array = c.c_uint64
+tuff_scope = c.c_uint64
+tuff_body = c.c_uint64
+tuff_blob = c.c_uint64
+tuff_destructor = c.CFUNCTYPE(None, c.c_void_p)
+tuff_last_status: Callable[[], int] = _library.declare("tuff_last_status", tuff_status)
+tuff_last_error: Callable[[], Any] = _library.declare("tuff_last_error", c.c_char_p)
+tuff_clear_error: Callable[[], None] = _library.declare("tuff_clear_error", None)
+tuff_release: Callable[[int], int] = _library.declare("tuff_release", tuff_status, c.c_uint64)
+tuff_retain: Callable[[int], int] = _library.declare("tuff_retain", tuff_array, tuff_array)
+tuff_context_of: Callable[[int], int] = _library.declare("tuff_context_of", tuff_context, c.c_uint64)
+tuff_scope_begin: Callable[[], int] = _library.declare("tuff_scope_begin", tuff_scope)
+tuff_scope_end: Callable[[int, Any, int], int] = _library.declare("tuff_scope_end", tuff_status, tuff_scope, c.POINTER(c.c_uint64), c.c_uint64)
+tuff_pin: Callable[[int], int] = _library.declare("tuff_pin", tuff_status, tuff_array)
+tuff_unpin: Callable[[int], int] = _library.declare("tuff_unpin", tuff_status, tuff_array)
 
 
 class tuff_device_info(c.Structure):
@@ -130,9 +131,170 @@ class tuff_stats(c.Structure):
     )
 
 
-tuff_body = c.c_uint64
+tuff_version: Callable[[], int] = _library.declare("tuff_version", c.c_uint32)
+tuff_device_count: Callable[[Any], int] = _library.declare("tuff_device_count", tuff_status, c.POINTER(c.c_uint64))
+tuff_device_describe: Callable[[int, Any], int] = _library.declare("tuff_device_describe", tuff_status, c.c_uint64, c.POINTER(tuff_device_info))
+tuff_context_create: Callable[[Any], int] = _library.declare("tuff_context_create", tuff_context, c.c_char_p)
+tuff_context_create_with: Callable[[Any, Any], int] = _library.declare("tuff_context_create_with", tuff_context, c.c_char_p, c.POINTER(tuff_context_options))
+tuff_context_describe: Callable[[int, Any], int] = _library.declare("tuff_context_describe", tuff_status, tuff_context, c.POINTER(tuff_device_info))
+tuff_context_stats: Callable[[int, Any], int] = _library.declare("tuff_context_stats", tuff_status, tuff_context, c.POINTER(tuff_stats))
+tuff_flush: Callable[[int], int] = _library.declare("tuff_flush", tuff_status, tuff_context)
+tuff_sync: Callable[[int], int] = _library.declare("tuff_sync", tuff_status, tuff_context)
+tuff_cancel: Callable[[int], int] = _library.declare("tuff_cancel", tuff_status, tuff_context)
+tuff_trim: Callable[[int], int] = _library.declare("tuff_trim", tuff_status, tuff_context)
+tuff_graph_reset: Callable[[int, Any, int], int] = _library.declare("tuff_graph_reset", tuff_status, tuff_context, c.POINTER(tuff_array), c.c_uint64)
+tuff_graph_detach: Callable[[int], int] = _library.declare("tuff_graph_detach", tuff_status, tuff_context)
+
+
+class tuff_array_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_uint64),
+        ("count", c.c_uint64),
+        ("rank", c.c_uint64),
+        ("dims", c.c_uint64 * 32),
+        ("dtype", tuff_dtype),
+        ("is_variable", c.c_uint32),
+        ("is_evaluated", c.c_uint32),
+        ("is_in_body", c.c_uint32),
+    )
+
+
+tuff_from_host: Callable[[int, int, Any, int], int] = _library.declare("tuff_from_host", tuff_array, tuff_context, tuff_dtype, c.c_void_p, c.c_uint64)
+tuff_full: Callable[[int, int, float, int], int] = _library.declare("tuff_full", tuff_array, tuff_context, tuff_dtype, c.c_double, c.c_uint64)
+tuff_scalar: Callable[[int, int, float], int] = _library.declare("tuff_scalar", tuff_array, tuff_context, tuff_dtype, c.c_double)
+tuff_scalar_from_host: Callable[[int, int, Any], int] = _library.declare("tuff_scalar_from_host", tuff_array, tuff_context, tuff_dtype, c.c_void_p)
+tuff_scalar_like: Callable[[int, float], int] = _library.declare("tuff_scalar_like", tuff_array, tuff_array, c.c_double)
+tuff_full_like: Callable[[int, float], int] = _library.declare("tuff_full_like", tuff_array, tuff_array, c.c_double)
+tuff_arange: Callable[[int, int, int], int] = _library.declare("tuff_arange", tuff_array, tuff_context, tuff_dtype, c.c_uint64)
+tuff_describe: Callable[[int, Any], int] = _library.declare("tuff_describe", tuff_status, tuff_array, c.POINTER(tuff_array_info))
+tuff_eval: Callable[[Any, int], int] = _library.declare("tuff_eval", tuff_status, c.POINTER(tuff_array), c.c_uint64)
+tuff_read: Callable[[int, Any, int], int] = _library.declare("tuff_read", tuff_status, tuff_array, c.c_void_p, c.c_uint64)
+tuff_range: Callable[[int, int, float, float, int], int] = _library.declare("tuff_range", tuff_array, tuff_context, tuff_dtype, c.c_double, c.c_double, c.c_uint64)
+tuff_linspace: Callable[[int, int, float, float, int, int], int] = _library.declare("tuff_linspace", tuff_array, tuff_context, tuff_dtype, c.c_double, c.c_double, c.c_uint64, c.c_uint32)
+tuff_wrap_host: Callable[[int, int, Any, int, Any, Any], int] = _library.declare("tuff_wrap_host", tuff_array, tuff_context, tuff_dtype, c.c_void_p, c.c_uint64, c.c_void_p, tuff_destructor)
+tuff_unwrap: Callable[[int], int] = _library.declare("tuff_unwrap", tuff_status, tuff_array)
+tuff_verify: Callable[[int], int] = _library.declare("tuff_verify", tuff_status, tuff_array)
+tuff_add: Callable[[int, int], int] = _library.declare("tuff_add", tuff_array, tuff_array, tuff_array)
+tuff_sub: Callable[[int, int], int] = _library.declare("tuff_sub", tuff_array, tuff_array, tuff_array)
+tuff_mul: Callable[[int, int], int] = _library.declare("tuff_mul", tuff_array, tuff_array, tuff_array)
+tuff_div: Callable[[int, int], int] = _library.declare("tuff_div", tuff_array, tuff_array, tuff_array)
+tuff_mul_high: Callable[[int, int], int] = _library.declare("tuff_mul_high", tuff_array, tuff_array, tuff_array)
+tuff_minimum: Callable[[int, int], int] = _library.declare("tuff_minimum", tuff_array, tuff_array, tuff_array)
+tuff_maximum: Callable[[int, int], int] = _library.declare("tuff_maximum", tuff_array, tuff_array, tuff_array)
+tuff_and: Callable[[int, int], int] = _library.declare("tuff_and", tuff_array, tuff_array, tuff_array)
+tuff_or: Callable[[int, int], int] = _library.declare("tuff_or", tuff_array, tuff_array, tuff_array)
+tuff_xor: Callable[[int, int], int] = _library.declare("tuff_xor", tuff_array, tuff_array, tuff_array)
+tuff_shl: Callable[[int, int], int] = _library.declare("tuff_shl", tuff_array, tuff_array, tuff_array)
+tuff_shr: Callable[[int, int], int] = _library.declare("tuff_shr", tuff_array, tuff_array, tuff_array)
+tuff_eq: Callable[[int, int], int] = _library.declare("tuff_eq", tuff_array, tuff_array, tuff_array)
+tuff_ne: Callable[[int, int], int] = _library.declare("tuff_ne", tuff_array, tuff_array, tuff_array)
+tuff_lt: Callable[[int, int], int] = _library.declare("tuff_lt", tuff_array, tuff_array, tuff_array)
+tuff_le: Callable[[int, int], int] = _library.declare("tuff_le", tuff_array, tuff_array, tuff_array)
+tuff_gt: Callable[[int, int], int] = _library.declare("tuff_gt", tuff_array, tuff_array, tuff_array)
+tuff_ge: Callable[[int, int], int] = _library.declare("tuff_ge", tuff_array, tuff_array, tuff_array)
+tuff_rem: Callable[[int, int], int] = _library.declare("tuff_rem", tuff_array, tuff_array, tuff_array)
+tuff_neg: Callable[[int], int] = _library.declare("tuff_neg", tuff_array, tuff_array)
+tuff_abs: Callable[[int], int] = _library.declare("tuff_abs", tuff_array, tuff_array)
+tuff_not: Callable[[int], int] = _library.declare("tuff_not", tuff_array, tuff_array)
+tuff_popcount: Callable[[int], int] = _library.declare("tuff_popcount", tuff_array, tuff_array)
+tuff_leading_zeros: Callable[[int], int] = _library.declare("tuff_leading_zeros", tuff_array, tuff_array)
+tuff_sqrt: Callable[[int], int] = _library.declare("tuff_sqrt", tuff_array, tuff_array)
+tuff_floor: Callable[[int], int] = _library.declare("tuff_floor", tuff_array, tuff_array)
+tuff_ceil: Callable[[int], int] = _library.declare("tuff_ceil", tuff_array, tuff_array)
+tuff_trunc: Callable[[int], int] = _library.declare("tuff_trunc", tuff_array, tuff_array)
+tuff_rint: Callable[[int], int] = _library.declare("tuff_rint", tuff_array, tuff_array)
+tuff_fma: Callable[[int, int, int], int] = _library.declare("tuff_fma", tuff_array, tuff_array, tuff_array, tuff_array)
+tuff_select: Callable[[int, int, int], int] = _library.declare("tuff_select", tuff_array, tuff_array, tuff_array, tuff_array)
+tuff_cast: Callable[[int, int], int] = _library.declare("tuff_cast", tuff_array, tuff_array, tuff_dtype)
+tuff_bitcast: Callable[[int, int], int] = _library.declare("tuff_bitcast", tuff_array, tuff_array, tuff_dtype)
+tuff_powi: Callable[[int, int], int] = _library.declare("tuff_powi", tuff_array, tuff_array, c.c_int64)
+tuff_floor_div: Callable[[int, int], int] = _library.declare("tuff_floor_div", tuff_array, tuff_array, tuff_array)
+tuff_floor_rem: Callable[[int, int], int] = _library.declare("tuff_floor_rem", tuff_array, tuff_array, tuff_array)
+tuff_sign: Callable[[int], int] = _library.declare("tuff_sign", tuff_array, tuff_array)
+tuff_round: Callable[[int], int] = _library.declare("tuff_round", tuff_array, tuff_array)
+tuff_lerp: Callable[[int, int, int], int] = _library.declare("tuff_lerp", tuff_array, tuff_array, tuff_array, tuff_array)
+tuff_clip: Callable[[int, int, int], int] = _library.declare("tuff_clip", tuff_array, tuff_array, tuff_array, tuff_array)
+tuff_copysign: Callable[[int, int], int] = _library.declare("tuff_copysign", tuff_array, tuff_array, tuff_array)
+tuff_isnan: Callable[[int], int] = _library.declare("tuff_isnan", tuff_array, tuff_array)
+tuff_isinf: Callable[[int], int] = _library.declare("tuff_isinf", tuff_array, tuff_array)
+tuff_isfinite: Callable[[int], int] = _library.declare("tuff_isfinite", tuff_array, tuff_array)
+tuff_exp: Callable[[int], int] = _library.declare("tuff_exp", tuff_array, tuff_array)
+tuff_exp2: Callable[[int], int] = _library.declare("tuff_exp2", tuff_array, tuff_array)
+tuff_expm1: Callable[[int], int] = _library.declare("tuff_expm1", tuff_array, tuff_array)
+tuff_log: Callable[[int], int] = _library.declare("tuff_log", tuff_array, tuff_array)
+tuff_log2: Callable[[int], int] = _library.declare("tuff_log2", tuff_array, tuff_array)
+tuff_log10: Callable[[int], int] = _library.declare("tuff_log10", tuff_array, tuff_array)
+tuff_log1p: Callable[[int], int] = _library.declare("tuff_log1p", tuff_array, tuff_array)
+tuff_sin: Callable[[int], int] = _library.declare("tuff_sin", tuff_array, tuff_array)
+tuff_cos: Callable[[int], int] = _library.declare("tuff_cos", tuff_array, tuff_array)
+tuff_tan: Callable[[int], int] = _library.declare("tuff_tan", tuff_array, tuff_array)
+tuff_asin: Callable[[int], int] = _library.declare("tuff_asin", tuff_array, tuff_array)
+tuff_acos: Callable[[int], int] = _library.declare("tuff_acos", tuff_array, tuff_array)
+tuff_atan: Callable[[int], int] = _library.declare("tuff_atan", tuff_array, tuff_array)
+tuff_sinh: Callable[[int], int] = _library.declare("tuff_sinh", tuff_array, tuff_array)
+tuff_cosh: Callable[[int], int] = _library.declare("tuff_cosh", tuff_array, tuff_array)
+tuff_tanh: Callable[[int], int] = _library.declare("tuff_tanh", tuff_array, tuff_array)
+tuff_asinh: Callable[[int], int] = _library.declare("tuff_asinh", tuff_array, tuff_array)
+tuff_acosh: Callable[[int], int] = _library.declare("tuff_acosh", tuff_array, tuff_array)
+tuff_atanh: Callable[[int], int] = _library.declare("tuff_atanh", tuff_array, tuff_array)
+tuff_cbrt: Callable[[int], int] = _library.declare("tuff_cbrt", tuff_array, tuff_array)
+tuff_rsqrt: Callable[[int], int] = _library.declare("tuff_rsqrt", tuff_array, tuff_array)
+tuff_erf: Callable[[int], int] = _library.declare("tuff_erf", tuff_array, tuff_array)
+tuff_erfinv: Callable[[int], int] = _library.declare("tuff_erfinv", tuff_array, tuff_array)
+tuff_lgamma: Callable[[int], int] = _library.declare("tuff_lgamma", tuff_array, tuff_array)
+tuff_sigmoid: Callable[[int], int] = _library.declare("tuff_sigmoid", tuff_array, tuff_array)
+tuff_softplus: Callable[[int], int] = _library.declare("tuff_softplus", tuff_array, tuff_array)
+tuff_pow: Callable[[int, int], int] = _library.declare("tuff_pow", tuff_array, tuff_array, tuff_array)
+tuff_atan2: Callable[[int, int], int] = _library.declare("tuff_atan2", tuff_array, tuff_array, tuff_array)
+tuff_hypot: Callable[[int, int], int] = _library.declare("tuff_hypot", tuff_array, tuff_array, tuff_array)
+tuff_reshape: Callable[[int, Any, int], int] = _library.declare("tuff_reshape", tuff_array, tuff_array, c.POINTER(c.c_uint64), c.c_uint64)
+tuff_broadcast_to: Callable[[int, Any, int], int] = _library.declare("tuff_broadcast_to", tuff_array, tuff_array, c.POINTER(c.c_uint64), c.c_uint64)
+tuff_transpose: Callable[[int, Any, int], int] = _library.declare("tuff_transpose", tuff_array, tuff_array, c.POINTER(c.c_int64), c.c_uint64)
+tuff_slice: Callable[[int, int, int, int, int], int] = _library.declare("tuff_slice", tuff_array, tuff_array, c.c_int64, c.c_uint64, c.c_uint64, c.c_int64)
+tuff_concatenate: Callable[[Any, int, int], int] = _library.declare("tuff_concatenate", tuff_array, c.POINTER(tuff_array), c.c_uint64, c.c_int64)
+tuff_stack: Callable[[Any, int, int], int] = _library.declare("tuff_stack", tuff_array, c.POINTER(tuff_array), c.c_uint64, c.c_int64)
+tuff_gather: Callable[[int, int], int] = _library.declare("tuff_gather", tuff_array, tuff_array, tuff_array)
+tuff_gather_masked: Callable[[int, int, int], int] = _library.declare("tuff_gather_masked", tuff_array, tuff_array, tuff_array, tuff_array)
+tuff_scatter: Callable[[int, int, int], int] = _library.declare("tuff_scatter", tuff_array, tuff_array, tuff_array, tuff_array)
+tuff_scatter_masked: Callable[[int, int, int, int], int] = _library.declare("tuff_scatter_masked", tuff_array, tuff_array, tuff_array, tuff_array, tuff_array)
+tuff_scatter_add: Callable[[int, int, int], int] = _library.declare("tuff_scatter_add", tuff_array, tuff_array, tuff_array, tuff_array)
+tuff_scatter_add_masked: Callable[[int, int, int, int], int] = _library.declare("tuff_scatter_add_masked", tuff_array, tuff_array, tuff_array, tuff_array, tuff_array)
+tuff_scatter_min: Callable[[int, int, int], int] = _library.declare("tuff_scatter_min", tuff_array, tuff_array, tuff_array, tuff_array)
+tuff_scatter_min_masked: Callable[[int, int, int, int], int] = _library.declare("tuff_scatter_min_masked", tuff_array, tuff_array, tuff_array, tuff_array, tuff_array)
+tuff_scatter_max: Callable[[int, int, int], int] = _library.declare("tuff_scatter_max", tuff_array, tuff_array, tuff_array, tuff_array)
+tuff_scatter_max_masked: Callable[[int, int, int, int], int] = _library.declare("tuff_scatter_max_masked", tuff_array, tuff_array, tuff_array, tuff_array, tuff_array)
+tuff_take: Callable[[int, int, int], int] = _library.declare("tuff_take", tuff_array, tuff_array, tuff_array, c.c_int64)
+tuff_take_along: Callable[[int, int, int], int] = _library.declare("tuff_take_along", tuff_array, tuff_array, tuff_array, c.c_int64)
+tuff_put: Callable[[int, int, int, int], int] = _library.declare("tuff_put", tuff_array, tuff_array, tuff_array, tuff_array, c.c_int64)
+tuff_put_add: Callable[[int, int, int, int], int] = _library.declare("tuff_put_add", tuff_array, tuff_array, tuff_array, tuff_array, c.c_int64)
+tuff_reduction = c.c_uint32
+tuff_sum: Callable[[int], int] = _library.declare("tuff_sum", tuff_array, tuff_array)
+tuff_min: Callable[[int], int] = _library.declare("tuff_min", tuff_array, tuff_array)
+tuff_max: Callable[[int], int] = _library.declare("tuff_max", tuff_array, tuff_array)
+tuff_reduce: Callable[[int, int, Any, int, int], int] = _library.declare("tuff_reduce", tuff_array, tuff_array, tuff_reduction, c.POINTER(c.c_int64), c.c_uint64, c.c_uint32)
+tuff_prefix_sum: Callable[[int, int, int, int], int] = _library.declare("tuff_prefix_sum", tuff_array, tuff_array, c.c_int64, c.c_uint32, c.c_uint32)
+tuff_dot: Callable[[int, int], int] = _library.declare("tuff_dot", tuff_array, tuff_array, tuff_array)
+tuff_matmul: Callable[[int, int], int] = _library.declare("tuff_matmul", tuff_array, tuff_array, tuff_array)
+tuff_sort: Callable[[int, int, int], int] = _library.declare("tuff_sort", tuff_array, tuff_array, c.c_int64, c.c_uint32)
+tuff_argsort: Callable[[int, int, int], int] = _library.declare("tuff_argsort", tuff_array, tuff_array, c.c_int64, c.c_uint32)
+tuff_searchsorted: Callable[[int, int, int], int] = _library.declare("tuff_searchsorted", tuff_array, tuff_array, tuff_array, c.c_uint32)
+tuff_compress: Callable[[int], int] = _library.declare("tuff_compress", tuff_array, tuff_array)
+tuff_random_bits: Callable[[int, int, int, int, Any, int], int] = _library.declare("tuff_random_bits", tuff_status, tuff_array, tuff_array, tuff_array, tuff_dtype, c.POINTER(tuff_array), c.c_uint64)
+tuff_random_uniform: Callable[[int, int, int, int, Any, int], int] = _library.declare("tuff_random_uniform", tuff_status, tuff_array, tuff_array, tuff_array, tuff_dtype, c.POINTER(tuff_array), c.c_uint64)
+tuff_random_normal: Callable[[int, int, int, int, Any, int], int] = _library.declare("tuff_random_normal", tuff_status, tuff_array, tuff_array, tuff_array, tuff_dtype, c.POINTER(tuff_array), c.c_uint64)
+tuff_variable: Callable[[int], int] = _library.declare("tuff_variable", tuff_array, tuff_array)
+tuff_detach: Callable[[int], int] = _library.declare("tuff_detach", tuff_array, tuff_array)
+tuff_grad: Callable[[int, Any, int, Any], int] = _library.declare("tuff_grad", tuff_status, tuff_array, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array))
+tuff_vjp: Callable[[Any, int, Any, int, Any, Any], int] = _library.declare("tuff_vjp", tuff_status, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.POINTER(tuff_array))
+tuff_jvp: Callable[[Any, int, Any, int, Any, Any], int] = _library.declare("tuff_jvp", tuff_status, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.POINTER(tuff_array))
+tuff_accumulate: Callable[[Any, int, Any, int, Any, Any, Any], int] = _library.declare("tuff_accumulate", tuff_status, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.POINTER(tuff_array), c.POINTER(tuff_array))
+tuff_shared: Callable[[int], int] = _library.declare("tuff_shared", tuff_array, tuff_array)
+tuff_loop_begin: Callable[[Any, int, Any], int] = _library.declare("tuff_loop_begin", tuff_body, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array))
+tuff_loop_end: Callable[[int, int, Any, int, Any], int] = _library.declare("tuff_loop_end", tuff_status, tuff_body, tuff_array, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array))
+tuff_switch_begin: Callable[[int], int] = _library.declare("tuff_switch_begin", tuff_body, tuff_array)
+tuff_switch_next: Callable[[int, Any, int], int] = _library.declare("tuff_switch_next", tuff_status, tuff_body, c.POINTER(tuff_array), c.c_uint64)
+tuff_switch_end: Callable[[int, Any, int, Any], int] = _library.declare("tuff_switch_end", tuff_status, tuff_body, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array))
 tuff_rule_callback = c.CFUNCTYPE(tuff_status, c.c_void_p, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.POINTER(tuff_array))
-tuff_destructor = c.CFUNCTYPE(None, c.c_void_p)
 
 
 class tuff_rule(c.Structure):
@@ -167,12 +329,31 @@ class tuff_host_function(c.Structure):
     )
 
 
-tuff_blob = c.c_uint64
+tuff_callback_fail: Callable[[Any], int] = _library.declare("tuff_callback_fail", tuff_status, c.c_char_p)
+tuff_attach_rule: Callable[[Any, Any, int, Any, int, Any], int] = _library.declare("tuff_attach_rule", tuff_status, c.POINTER(tuff_rule), c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array))
+tuff_host_call: Callable[[Any, Any, int, Any, int, Any], int] = _library.declare("tuff_host_call", tuff_status, c.POINTER(tuff_host_function), c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array))
 tuff_frozen = c.c_uint64
 tuff_frozen_callback = c.CFUNCTYPE(tuff_status, c.c_void_p, c.c_uint64, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.POINTER(c.c_uint64))
-tuff_scope = c.c_uint64
-tuff_log_topic = c.c_uint32
-tuff_log_callback = c.CFUNCTYPE(None, c.c_void_p, tuff_log_topic, c.c_char_p)
+tuff_freeze: Callable[[int, Any, Any, Any], int] = _library.declare("tuff_freeze", tuff_frozen, tuff_context, tuff_frozen_callback, c.c_void_p, tuff_destructor)
+tuff_frozen_call: Callable[[int, int, Any, int, Any, Any], int] = _library.declare("tuff_frozen_call", tuff_status, tuff_frozen, c.c_uint64, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.POINTER(c.c_uint64))
+tuff_texture = c.c_uint64
+tuff_filter = c.c_uint32
+tuff_wrap = c.c_uint32
+
+
+class tuff_texture_options(c.Structure):
+    _fields_ = (
+        ("size", c.c_uint64),
+        ("filter", tuff_filter),
+        ("wrap", tuff_wrap * 3),
+    )
+
+
+tuff_texture_create: Callable[[int, Any], int] = _library.declare("tuff_texture_create", tuff_texture, tuff_array, c.POINTER(tuff_texture_options))
+tuff_texture_texels: Callable[[int], int] = _library.declare("tuff_texture_texels", tuff_array, tuff_texture)
+tuff_texture_set_texels: Callable[[int, int], int] = _library.declare("tuff_texture_set_texels", tuff_status, tuff_texture, tuff_array)
+tuff_texture_sample: Callable[[int, Any, int, Any, int], int] = _library.declare("tuff_texture_sample", tuff_status, tuff_texture, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.c_uint64)
+tuff_texture_sample_level: Callable[[int, Any, int, int, Any, int], int] = _library.declare("tuff_texture_sample_level", tuff_status, tuff_texture, c.POINTER(tuff_array), c.c_uint64, tuff_array, c.POINTER(tuff_array), c.c_uint64)
 tuff_mesh = c.c_uint64
 
 
@@ -186,6 +367,39 @@ class tuff_hit(c.Structure):
     )
 
 
+tuff_mesh_create: Callable[[int, int], int] = _library.declare("tuff_mesh_create", tuff_mesh, tuff_array, tuff_array)
+tuff_mesh_vertices: Callable[[int], int] = _library.declare("tuff_mesh_vertices", tuff_array, tuff_mesh)
+tuff_mesh_faces: Callable[[int], int] = _library.declare("tuff_mesh_faces", tuff_array, tuff_mesh)
+tuff_mesh_set_vertices: Callable[[int, int], int] = _library.declare("tuff_mesh_set_vertices", tuff_status, tuff_mesh, tuff_array)
+tuff_mesh_intersect: Callable[[int, Any, Any, int, int, int, Any], int] = _library.declare("tuff_mesh_intersect", tuff_status, tuff_mesh, c.POINTER(tuff_array), c.POINTER(tuff_array), tuff_array, tuff_array, tuff_array, c.POINTER(tuff_hit))
+tuff_mesh_occluded: Callable[[int, Any, Any, int, int, int], int] = _library.declare("tuff_mesh_occluded", tuff_array, tuff_mesh, c.POINTER(tuff_array), c.POINTER(tuff_array), tuff_array, tuff_array, tuff_array)
+tuff_mesh_interpolate: Callable[[int, int, int, int, int, Any, int], int] = _library.declare("tuff_mesh_interpolate", tuff_status, tuff_mesh, tuff_array, tuff_array, tuff_array, tuff_array, c.POINTER(tuff_array), c.c_uint64)
+tuff_mesh_interpolate_indexed: Callable[[int, int, int, int, int, int, Any, int], int] = _library.declare("tuff_mesh_interpolate_indexed", tuff_status, tuff_mesh, tuff_array, tuff_array, tuff_array, tuff_array, tuff_array, c.POINTER(tuff_array), c.c_uint64)
+tuff_mesh_normal: Callable[[int, int, Any], int] = _library.declare("tuff_mesh_normal", tuff_status, tuff_mesh, tuff_array, c.POINTER(tuff_array))
+tuff_optimizer = c.c_uint64
+tuff_method = c.c_uint32
+tuff_setting = c.c_uint32
+
+
+class tuff_optimizer_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_uint64),
+        ("count", c.c_uint64),
+        ("steps", c.c_uint64),
+        ("method", c.c_uint64),
+    )
+
+
+tuff_optimizer_create: Callable[[int, int], int] = _library.declare("tuff_optimizer_create", tuff_optimizer, tuff_context, tuff_method)
+tuff_optimizer_add: Callable[[int, int, float], int] = _library.declare("tuff_optimizer_add", tuff_status, tuff_optimizer, tuff_array, c.c_double)
+tuff_optimizer_parameter: Callable[[int, int], int] = _library.declare("tuff_optimizer_parameter", tuff_array, tuff_optimizer, c.c_uint64)
+tuff_optimizer_set_parameter: Callable[[int, int, int], int] = _library.declare("tuff_optimizer_set_parameter", tuff_status, tuff_optimizer, c.c_uint64, tuff_array)
+tuff_optimizer_set: Callable[[int, int, int, float], int] = _library.declare("tuff_optimizer_set", tuff_status, tuff_optimizer, c.c_uint64, tuff_setting, c.c_double)
+tuff_optimizer_get: Callable[[int, int, int, Any], int] = _library.declare("tuff_optimizer_get", tuff_status, tuff_optimizer, c.c_uint64, tuff_setting, c.POINTER(c.c_double))
+tuff_optimizer_step: Callable[[int, Any, int, Any, int], int] = _library.declare("tuff_optimizer_step", tuff_status, tuff_optimizer, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.c_uint64)
+tuff_optimizer_describe: Callable[[int, Any], int] = _library.declare("tuff_optimizer_describe", tuff_status, tuff_optimizer, c.POINTER(tuff_optimizer_info))
+tuff_optimizer_export: Callable[[int], int] = _library.declare("tuff_optimizer_export", tuff_blob, tuff_optimizer)
+tuff_optimizer_import: Callable[[int, Any, int], int] = _library.declare("tuff_optimizer_import", tuff_optimizer, tuff_context, c.c_void_p, c.c_uint64)
 tuff_loss_callback = c.CFUNCTYPE(tuff_status, c.c_void_p, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array))
 tuff_solver = c.c_uint32
 
@@ -212,171 +426,11 @@ class tuff_minimize_report(c.Structure):
     )
 
 
-tuff_optimizer = c.c_uint64
-tuff_method = c.c_uint32
-tuff_setting = c.c_uint32
-
-
-class tuff_optimizer_info(c.Structure):
-    _fields_ = (
-        ("size", c.c_uint64),
-        ("count", c.c_uint64),
-        ("steps", c.c_uint64),
-        ("method", c.c_uint64),
-    )
-
-
-tuff_reduction = c.c_uint32
-tuff_texture = c.c_uint64
-tuff_filter = c.c_uint32
-tuff_wrap = c.c_uint32
-
-
-class tuff_texture_options(c.Structure):
-    _fields_ = (
-        ("size", c.c_uint64),
-        ("filter", tuff_filter),
-        ("wrap", tuff_wrap * 3),
-    )
-
-
 tuff_stop = c.c_uint32
-tuff_powi: Callable[[int, int], int] = _library.declare("tuff_powi", tuff_array, tuff_array, c.c_int64)
-tuff_floor_div: Callable[[int, int], int] = _library.declare("tuff_floor_div", tuff_array, tuff_array, tuff_array)
-tuff_floor_rem: Callable[[int, int], int] = _library.declare("tuff_floor_rem", tuff_array, tuff_array, tuff_array)
-tuff_sign: Callable[[int], int] = _library.declare("tuff_sign", tuff_array, tuff_array)
-tuff_round: Callable[[int], int] = _library.declare("tuff_round", tuff_array, tuff_array)
-tuff_lerp: Callable[[int, int, int], int] = _library.declare("tuff_lerp", tuff_array, tuff_array, tuff_array, tuff_array)
-tuff_clip: Callable[[int, int, int], int] = _library.declare("tuff_clip", tuff_array, tuff_array, tuff_array, tuff_array)
-tuff_copysign: Callable[[int, int], int] = _library.declare("tuff_copysign", tuff_array, tuff_array, tuff_array)
-tuff_isnan: Callable[[int], int] = _library.declare("tuff_isnan", tuff_array, tuff_array)
-tuff_isinf: Callable[[int], int] = _library.declare("tuff_isinf", tuff_array, tuff_array)
-tuff_isfinite: Callable[[int], int] = _library.declare("tuff_isfinite", tuff_array, tuff_array)
-tuff_from_host: Callable[[int, int, Any, int], int] = _library.declare("tuff_from_host", tuff_array, tuff_context, tuff_dtype, c.c_void_p, c.c_uint64)
-tuff_full: Callable[[int, int, float, int], int] = _library.declare("tuff_full", tuff_array, tuff_context, tuff_dtype, c.c_double, c.c_uint64)
-tuff_scalar: Callable[[int, int, float], int] = _library.declare("tuff_scalar", tuff_array, tuff_context, tuff_dtype, c.c_double)
-tuff_scalar_from_host: Callable[[int, int, Any], int] = _library.declare("tuff_scalar_from_host", tuff_array, tuff_context, tuff_dtype, c.c_void_p)
-tuff_scalar_like: Callable[[int, float], int] = _library.declare("tuff_scalar_like", tuff_array, tuff_array, c.c_double)
-tuff_full_like: Callable[[int, float], int] = _library.declare("tuff_full_like", tuff_array, tuff_array, c.c_double)
-tuff_arange: Callable[[int, int, int], int] = _library.declare("tuff_arange", tuff_array, tuff_context, tuff_dtype, c.c_uint64)
-tuff_describe: Callable[[int, Any], int] = _library.declare("tuff_describe", tuff_status, tuff_array, c.POINTER(tuff_array_info))
-tuff_eval: Callable[[Any, int], int] = _library.declare("tuff_eval", tuff_status, c.POINTER(tuff_array), c.c_uint64)
-tuff_read: Callable[[int, Any, int], int] = _library.declare("tuff_read", tuff_status, tuff_array, c.c_void_p, c.c_uint64)
-tuff_version: Callable[[], int] = _library.declare("tuff_version", c.c_uint32)
-tuff_device_count: Callable[[Any], int] = _library.declare("tuff_device_count", tuff_status, c.POINTER(c.c_uint64))
-tuff_device_describe: Callable[[int, Any], int] = _library.declare("tuff_device_describe", tuff_status, c.c_uint64, c.POINTER(tuff_device_info))
-tuff_context_create: Callable[[Any], int] = _library.declare("tuff_context_create", tuff_context, c.c_char_p)
-tuff_context_create_with: Callable[[Any, Any], int] = _library.declare("tuff_context_create_with", tuff_context, c.c_char_p, c.POINTER(tuff_context_options))
-tuff_context_describe: Callable[[int, Any], int] = _library.declare("tuff_context_describe", tuff_status, tuff_context, c.POINTER(tuff_device_info))
-tuff_context_stats: Callable[[int, Any], int] = _library.declare("tuff_context_stats", tuff_status, tuff_context, c.POINTER(tuff_stats))
-tuff_flush: Callable[[int], int] = _library.declare("tuff_flush", tuff_status, tuff_context)
-tuff_sync: Callable[[int], int] = _library.declare("tuff_sync", tuff_status, tuff_context)
-tuff_cancel: Callable[[int], int] = _library.declare("tuff_cancel", tuff_status, tuff_context)
-tuff_trim: Callable[[int], int] = _library.declare("tuff_trim", tuff_status, tuff_context)
-tuff_graph_reset: Callable[[int, Any, int], int] = _library.declare("tuff_graph_reset", tuff_status, tuff_context, c.POINTER(tuff_array), c.c_uint64)
-tuff_graph_detach: Callable[[int], int] = _library.declare("tuff_graph_detach", tuff_status, tuff_context)
-tuff_shared: Callable[[int], int] = _library.declare("tuff_shared", tuff_array, tuff_array)
-tuff_loop_begin: Callable[[Any, int, Any], int] = _library.declare("tuff_loop_begin", tuff_body, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array))
-tuff_loop_end: Callable[[int, int, Any, int, Any], int] = _library.declare("tuff_loop_end", tuff_status, tuff_body, tuff_array, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array))
-tuff_switch_begin: Callable[[int], int] = _library.declare("tuff_switch_begin", tuff_body, tuff_array)
-tuff_switch_next: Callable[[int, Any, int], int] = _library.declare("tuff_switch_next", tuff_status, tuff_body, c.POINTER(tuff_array), c.c_uint64)
-tuff_switch_end: Callable[[int, Any, int, Any], int] = _library.declare("tuff_switch_end", tuff_status, tuff_body, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array))
-tuff_callback_fail: Callable[[Any], int] = _library.declare("tuff_callback_fail", tuff_status, c.c_char_p)
-tuff_attach_rule: Callable[[Any, Any, int, Any, int, Any], int] = _library.declare("tuff_attach_rule", tuff_status, c.POINTER(tuff_rule), c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array))
-tuff_host_call: Callable[[Any, Any, int, Any, int, Any], int] = _library.declare("tuff_host_call", tuff_status, c.POINTER(tuff_host_function), c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array))
-tuff_variable: Callable[[int], int] = _library.declare("tuff_variable", tuff_array, tuff_array)
-tuff_detach: Callable[[int], int] = _library.declare("tuff_detach", tuff_array, tuff_array)
-tuff_grad: Callable[[int, Any, int, Any], int] = _library.declare("tuff_grad", tuff_status, tuff_array, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array))
-tuff_vjp: Callable[[Any, int, Any, int, Any, Any], int] = _library.declare("tuff_vjp", tuff_status, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.POINTER(tuff_array))
-tuff_jvp: Callable[[Any, int, Any, int, Any, Any], int] = _library.declare("tuff_jvp", tuff_status, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.POINTER(tuff_array))
-tuff_accumulate: Callable[[Any, int, Any, int, Any, Any, Any], int] = _library.declare("tuff_accumulate", tuff_status, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.POINTER(tuff_array), c.POINTER(tuff_array))
-tuff_exp: Callable[[int], int] = _library.declare("tuff_exp", tuff_array, tuff_array)
-tuff_exp2: Callable[[int], int] = _library.declare("tuff_exp2", tuff_array, tuff_array)
-tuff_expm1: Callable[[int], int] = _library.declare("tuff_expm1", tuff_array, tuff_array)
-tuff_log: Callable[[int], int] = _library.declare("tuff_log", tuff_array, tuff_array)
-tuff_log2: Callable[[int], int] = _library.declare("tuff_log2", tuff_array, tuff_array)
-tuff_log10: Callable[[int], int] = _library.declare("tuff_log10", tuff_array, tuff_array)
-tuff_log1p: Callable[[int], int] = _library.declare("tuff_log1p", tuff_array, tuff_array)
-tuff_sin: Callable[[int], int] = _library.declare("tuff_sin", tuff_array, tuff_array)
-tuff_cos: Callable[[int], int] = _library.declare("tuff_cos", tuff_array, tuff_array)
-tuff_tan: Callable[[int], int] = _library.declare("tuff_tan", tuff_array, tuff_array)
-tuff_asin: Callable[[int], int] = _library.declare("tuff_asin", tuff_array, tuff_array)
-tuff_acos: Callable[[int], int] = _library.declare("tuff_acos", tuff_array, tuff_array)
-tuff_atan: Callable[[int], int] = _library.declare("tuff_atan", tuff_array, tuff_array)
-tuff_sinh: Callable[[int], int] = _library.declare("tuff_sinh", tuff_array, tuff_array)
-tuff_cosh: Callable[[int], int] = _library.declare("tuff_cosh", tuff_array, tuff_array)
-tuff_tanh: Callable[[int], int] = _library.declare("tuff_tanh", tuff_array, tuff_array)
-tuff_asinh: Callable[[int], int] = _library.declare("tuff_asinh", tuff_array, tuff_array)
-tuff_acosh: Callable[[int], int] = _library.declare("tuff_acosh", tuff_array, tuff_array)
-tuff_atanh: Callable[[int], int] = _library.declare("tuff_atanh", tuff_array, tuff_array)
-tuff_cbrt: Callable[[int], int] = _library.declare("tuff_cbrt", tuff_array, tuff_array)
-tuff_rsqrt: Callable[[int], int] = _library.declare("tuff_rsqrt", tuff_array, tuff_array)
-tuff_erf: Callable[[int], int] = _library.declare("tuff_erf", tuff_array, tuff_array)
-tuff_erfinv: Callable[[int], int] = _library.declare("tuff_erfinv", tuff_array, tuff_array)
-tuff_lgamma: Callable[[int], int] = _library.declare("tuff_lgamma", tuff_array, tuff_array)
-tuff_sigmoid: Callable[[int], int] = _library.declare("tuff_sigmoid", tuff_array, tuff_array)
-tuff_softplus: Callable[[int], int] = _library.declare("tuff_softplus", tuff_array, tuff_array)
-tuff_pow: Callable[[int, int], int] = _library.declare("tuff_pow", tuff_array, tuff_array, tuff_array)
-tuff_atan2: Callable[[int, int], int] = _library.declare("tuff_atan2", tuff_array, tuff_array, tuff_array)
-tuff_hypot: Callable[[int, int], int] = _library.declare("tuff_hypot", tuff_array, tuff_array, tuff_array)
-tuff_add: Callable[[int, int], int] = _library.declare("tuff_add", tuff_array, tuff_array, tuff_array)
-tuff_sub: Callable[[int, int], int] = _library.declare("tuff_sub", tuff_array, tuff_array, tuff_array)
-tuff_mul: Callable[[int, int], int] = _library.declare("tuff_mul", tuff_array, tuff_array, tuff_array)
-tuff_div: Callable[[int, int], int] = _library.declare("tuff_div", tuff_array, tuff_array, tuff_array)
-tuff_mul_high: Callable[[int, int], int] = _library.declare("tuff_mul_high", tuff_array, tuff_array, tuff_array)
-tuff_minimum: Callable[[int, int], int] = _library.declare("tuff_minimum", tuff_array, tuff_array, tuff_array)
-tuff_maximum: Callable[[int, int], int] = _library.declare("tuff_maximum", tuff_array, tuff_array, tuff_array)
-tuff_and: Callable[[int, int], int] = _library.declare("tuff_and", tuff_array, tuff_array, tuff_array)
-tuff_or: Callable[[int, int], int] = _library.declare("tuff_or", tuff_array, tuff_array, tuff_array)
-tuff_xor: Callable[[int, int], int] = _library.declare("tuff_xor", tuff_array, tuff_array, tuff_array)
-tuff_shl: Callable[[int, int], int] = _library.declare("tuff_shl", tuff_array, tuff_array, tuff_array)
-tuff_shr: Callable[[int, int], int] = _library.declare("tuff_shr", tuff_array, tuff_array, tuff_array)
-tuff_eq: Callable[[int, int], int] = _library.declare("tuff_eq", tuff_array, tuff_array, tuff_array)
-tuff_ne: Callable[[int, int], int] = _library.declare("tuff_ne", tuff_array, tuff_array, tuff_array)
-tuff_lt: Callable[[int, int], int] = _library.declare("tuff_lt", tuff_array, tuff_array, tuff_array)
-tuff_le: Callable[[int, int], int] = _library.declare("tuff_le", tuff_array, tuff_array, tuff_array)
-tuff_gt: Callable[[int, int], int] = _library.declare("tuff_gt", tuff_array, tuff_array, tuff_array)
-tuff_ge: Callable[[int, int], int] = _library.declare("tuff_ge", tuff_array, tuff_array, tuff_array)
-tuff_rem: Callable[[int, int], int] = _library.declare("tuff_rem", tuff_array, tuff_array, tuff_array)
-tuff_neg: Callable[[int], int] = _library.declare("tuff_neg", tuff_array, tuff_array)
-tuff_abs: Callable[[int], int] = _library.declare("tuff_abs", tuff_array, tuff_array)
-tuff_not: Callable[[int], int] = _library.declare("tuff_not", tuff_array, tuff_array)
-tuff_popcount: Callable[[int], int] = _library.declare("tuff_popcount", tuff_array, tuff_array)
-tuff_leading_zeros: Callable[[int], int] = _library.declare("tuff_leading_zeros", tuff_array, tuff_array)
-tuff_sqrt: Callable[[int], int] = _library.declare("tuff_sqrt", tuff_array, tuff_array)
-tuff_floor: Callable[[int], int] = _library.declare("tuff_floor", tuff_array, tuff_array)
-tuff_ceil: Callable[[int], int] = _library.declare("tuff_ceil", tuff_array, tuff_array)
-tuff_trunc: Callable[[int], int] = _library.declare("tuff_trunc", tuff_array, tuff_array)
-tuff_rint: Callable[[int], int] = _library.declare("tuff_rint", tuff_array, tuff_array)
-tuff_fma: Callable[[int, int, int], int] = _library.declare("tuff_fma", tuff_array, tuff_array, tuff_array, tuff_array)
-tuff_select: Callable[[int, int, int], int] = _library.declare("tuff_select", tuff_array, tuff_array, tuff_array, tuff_array)
-tuff_cast: Callable[[int, int], int] = _library.declare("tuff_cast", tuff_array, tuff_array, tuff_dtype)
-tuff_bitcast: Callable[[int, int], int] = _library.declare("tuff_bitcast", tuff_array, tuff_array, tuff_dtype)
-tuff_last_status: Callable[[], int] = _library.declare("tuff_last_status", tuff_status)
-tuff_last_error: Callable[[], Any] = _library.declare("tuff_last_error", c.c_char_p)
-tuff_clear_error: Callable[[], None] = _library.declare("tuff_clear_error", None)
+tuff_minimize: Callable[[Any, Any, Any, int, Any, Any, Any], int] = _library.declare("tuff_minimize", tuff_status, tuff_loss_callback, c.c_void_p, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_minimize_options), c.POINTER(tuff_array), c.POINTER(tuff_minimize_report))
 tuff_export: Callable[[Any, int, int], int] = _library.declare("tuff_export", tuff_blob, c.POINTER(tuff_array), c.c_uint64, c.c_uint32)
 tuff_import_count: Callable[[Any, int, Any], int] = _library.declare("tuff_import_count", tuff_status, c.c_void_p, c.c_uint64, c.POINTER(c.c_uint64))
 tuff_import: Callable[[int, Any, int, Any, int], int] = _library.declare("tuff_import", tuff_status, tuff_context, c.c_void_p, c.c_uint64, c.POINTER(tuff_array), c.c_uint64)
-tuff_freeze: Callable[[int, Any, Any, Any], int] = _library.declare("tuff_freeze", tuff_frozen, tuff_context, tuff_frozen_callback, c.c_void_p, tuff_destructor)
-tuff_frozen_call: Callable[[int, int, Any, int, Any, Any], int] = _library.declare("tuff_frozen_call", tuff_status, tuff_frozen, c.c_uint64, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.POINTER(c.c_uint64))
-tuff_release: Callable[[int], int] = _library.declare("tuff_release", tuff_status, c.c_uint64)
-tuff_retain: Callable[[int], int] = _library.declare("tuff_retain", tuff_array, tuff_array)
-tuff_context_of: Callable[[int], int] = _library.declare("tuff_context_of", tuff_context, c.c_uint64)
-tuff_scope_begin: Callable[[], int] = _library.declare("tuff_scope_begin", tuff_scope)
-tuff_scope_end: Callable[[int, Any, int], int] = _library.declare("tuff_scope_end", tuff_status, tuff_scope, c.POINTER(c.c_uint64), c.c_uint64)
-tuff_pin: Callable[[int], int] = _library.declare("tuff_pin", tuff_status, tuff_array)
-tuff_unpin: Callable[[int], int] = _library.declare("tuff_unpin", tuff_status, tuff_array)
-tuff_gather: Callable[[int, int], int] = _library.declare("tuff_gather", tuff_array, tuff_array, tuff_array)
-tuff_gather_masked: Callable[[int, int, int], int] = _library.declare("tuff_gather_masked", tuff_array, tuff_array, tuff_array, tuff_array)
-tuff_scatter: Callable[[int, int, int], int] = _library.declare("tuff_scatter", tuff_array, tuff_array, tuff_array, tuff_array)
-tuff_scatter_masked: Callable[[int, int, int, int], int] = _library.declare("tuff_scatter_masked", tuff_array, tuff_array, tuff_array, tuff_array, tuff_array)
-tuff_scatter_add: Callable[[int, int, int], int] = _library.declare("tuff_scatter_add", tuff_array, tuff_array, tuff_array, tuff_array)
-tuff_scatter_add_masked: Callable[[int, int, int, int], int] = _library.declare("tuff_scatter_add_masked", tuff_array, tuff_array, tuff_array, tuff_array, tuff_array)
-tuff_scatter_min: Callable[[int, int, int], int] = _library.declare("tuff_scatter_min", tuff_array, tuff_array, tuff_array, tuff_array)
-tuff_scatter_min_masked: Callable[[int, int, int, int], int] = _library.declare("tuff_scatter_min_masked", tuff_array, tuff_array, tuff_array, tuff_array, tuff_array)
-tuff_scatter_max: Callable[[int, int, int], int] = _library.declare("tuff_scatter_max", tuff_array, tuff_array, tuff_array, tuff_array)
-tuff_scatter_max_masked: Callable[[int, int, int, int], int] = _library.declare("tuff_scatter_max_masked", tuff_array, tuff_array, tuff_array, tuff_array, tuff_array)
 tuff_blob_size: Callable[[int, Any], int] = _library.declare("tuff_blob_size", tuff_status, tuff_blob, c.POINTER(c.c_uint64))
 tuff_blob_read: Callable[[int, Any, int], int] = _library.declare("tuff_blob_read", tuff_status, tuff_blob, c.c_void_p, c.c_uint64)
 tuff_set_label: Callable[[int, Any], int] = _library.declare("tuff_set_label", tuff_status, tuff_array, c.c_char_p)
@@ -384,63 +438,11 @@ tuff_label: Callable[[int], int] = _library.declare("tuff_label", tuff_blob, tuf
 tuff_graph_text: Callable[[Any, int], int] = _library.declare("tuff_graph_text", tuff_blob, c.POINTER(tuff_array), c.c_uint64)
 tuff_graph_dot: Callable[[Any, int], int] = _library.declare("tuff_graph_dot", tuff_blob, c.POINTER(tuff_array), c.c_uint64)
 tuff_live_report: Callable[[int, int], int] = _library.declare("tuff_live_report", tuff_blob, tuff_context, c.c_uint64)
+tuff_log_topic = c.c_uint32
+tuff_log_callback = c.CFUNCTYPE(None, c.c_void_p, tuff_log_topic, c.c_char_p)
 tuff_set_log: Callable[[int, Any, Any, Any], int] = _library.declare("tuff_set_log", tuff_status, tuff_context, tuff_log_callback, c.c_void_p, tuff_destructor)
 tuff_print: Callable[[int, Any, int], int] = _library.declare("tuff_print", tuff_array, tuff_array, c.c_char_p, tuff_array)
 tuff_kernel_history: Callable[[int], int] = _library.declare("tuff_kernel_history", tuff_blob, tuff_context)
-tuff_mesh_create: Callable[[int, int], int] = _library.declare("tuff_mesh_create", tuff_mesh, tuff_array, tuff_array)
-tuff_mesh_vertices: Callable[[int], int] = _library.declare("tuff_mesh_vertices", tuff_array, tuff_mesh)
-tuff_mesh_faces: Callable[[int], int] = _library.declare("tuff_mesh_faces", tuff_array, tuff_mesh)
-tuff_mesh_set_vertices: Callable[[int, int], int] = _library.declare("tuff_mesh_set_vertices", tuff_status, tuff_mesh, tuff_array)
-tuff_mesh_intersect: Callable[[int, Any, Any, int, int, int, Any], int] = _library.declare("tuff_mesh_intersect", tuff_status, tuff_mesh, c.POINTER(tuff_array), c.POINTER(tuff_array), tuff_array, tuff_array, tuff_array, c.POINTER(tuff_hit))
-tuff_mesh_occluded: Callable[[int, Any, Any, int, int, int], int] = _library.declare("tuff_mesh_occluded", tuff_array, tuff_mesh, c.POINTER(tuff_array), c.POINTER(tuff_array), tuff_array, tuff_array, tuff_array)
-tuff_mesh_interpolate: Callable[[int, int, int, int, int, Any, int], int] = _library.declare("tuff_mesh_interpolate", tuff_status, tuff_mesh, tuff_array, tuff_array, tuff_array, tuff_array, c.POINTER(tuff_array), c.c_uint64)
-tuff_mesh_interpolate_indexed: Callable[[int, int, int, int, int, int, Any, int], int] = _library.declare("tuff_mesh_interpolate_indexed", tuff_status, tuff_mesh, tuff_array, tuff_array, tuff_array, tuff_array, tuff_array, c.POINTER(tuff_array), c.c_uint64)
-tuff_mesh_normal: Callable[[int, int, Any], int] = _library.declare("tuff_mesh_normal", tuff_status, tuff_mesh, tuff_array, c.POINTER(tuff_array))
-tuff_minimize: Callable[[Any, Any, Any, int, Any, Any, Any], int] = _library.declare("tuff_minimize", tuff_status, tuff_loss_callback, c.c_void_p, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_minimize_options), c.POINTER(tuff_array), c.POINTER(tuff_minimize_report))
-tuff_optimizer_create: Callable[[int, int], int] = _library.declare("tuff_optimizer_create", tuff_optimizer, tuff_context, tuff_method)
-tuff_optimizer_add: Callable[[int, int, float], int] = _library.declare("tuff_optimizer_add", tuff_status, tuff_optimizer, tuff_array, c.c_double)
-tuff_optimizer_parameter: Callable[[int, int], int] = _library.declare("tuff_optimizer_parameter", tuff_array, tuff_optimizer, c.c_uint64)
-tuff_optimizer_set_parameter: Callable[[int, int, int], int] = _library.declare("tuff_optimizer_set_parameter", tuff_status, tuff_optimizer, c.c_uint64, tuff_array)
-tuff_optimizer_set: Callable[[int, int, int, float], int] = _library.declare("tuff_optimizer_set", tuff_status, tuff_optimizer, c.c_uint64, tuff_setting, c.c_double)
-tuff_optimizer_get: Callable[[int, int, int, Any], int] = _library.declare("tuff_optimizer_get", tuff_status, tuff_optimizer, c.c_uint64, tuff_setting, c.POINTER(c.c_double))
-tuff_optimizer_step: Callable[[int, Any, int, Any, int], int] = _library.declare("tuff_optimizer_step", tuff_status, tuff_optimizer, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.c_uint64)
-tuff_optimizer_describe: Callable[[int, Any], int] = _library.declare("tuff_optimizer_describe", tuff_status, tuff_optimizer, c.POINTER(tuff_optimizer_info))
-tuff_optimizer_export: Callable[[int], int] = _library.declare("tuff_optimizer_export", tuff_blob, tuff_optimizer)
-tuff_optimizer_import: Callable[[int, Any, int], int] = _library.declare("tuff_optimizer_import", tuff_optimizer, tuff_context, c.c_void_p, c.c_uint64)
-tuff_sort: Callable[[int, int, int], int] = _library.declare("tuff_sort", tuff_array, tuff_array, c.c_int64, c.c_uint32)
-tuff_argsort: Callable[[int, int, int], int] = _library.declare("tuff_argsort", tuff_array, tuff_array, c.c_int64, c.c_uint32)
-tuff_searchsorted: Callable[[int, int, int], int] = _library.declare("tuff_searchsorted", tuff_array, tuff_array, tuff_array, c.c_uint32)
-tuff_compress: Callable[[int], int] = _library.declare("tuff_compress", tuff_array, tuff_array)
-tuff_random_bits: Callable[[int, int, int, int, Any, int], int] = _library.declare("tuff_random_bits", tuff_status, tuff_array, tuff_array, tuff_array, tuff_dtype, c.POINTER(tuff_array), c.c_uint64)
-tuff_random_uniform: Callable[[int, int, int, int, Any, int], int] = _library.declare("tuff_random_uniform", tuff_status, tuff_array, tuff_array, tuff_array, tuff_dtype, c.POINTER(tuff_array), c.c_uint64)
-tuff_random_normal: Callable[[int, int, int, int, Any, int], int] = _library.declare("tuff_random_normal", tuff_status, tuff_array, tuff_array, tuff_array, tuff_dtype, c.POINTER(tuff_array), c.c_uint64)
-tuff_range: Callable[[int, int, float, float, int], int] = _library.declare("tuff_range", tuff_array, tuff_context, tuff_dtype, c.c_double, c.c_double, c.c_uint64)
-tuff_linspace: Callable[[int, int, float, float, int, int], int] = _library.declare("tuff_linspace", tuff_array, tuff_context, tuff_dtype, c.c_double, c.c_double, c.c_uint64, c.c_uint32)
-tuff_sum: Callable[[int], int] = _library.declare("tuff_sum", tuff_array, tuff_array)
-tuff_min: Callable[[int], int] = _library.declare("tuff_min", tuff_array, tuff_array)
-tuff_max: Callable[[int], int] = _library.declare("tuff_max", tuff_array, tuff_array)
-tuff_reduce: Callable[[int, int, Any, int, int], int] = _library.declare("tuff_reduce", tuff_array, tuff_array, tuff_reduction, c.POINTER(c.c_int64), c.c_uint64, c.c_uint32)
-tuff_prefix_sum: Callable[[int, int, int, int], int] = _library.declare("tuff_prefix_sum", tuff_array, tuff_array, c.c_int64, c.c_uint32, c.c_uint32)
-tuff_dot: Callable[[int, int], int] = _library.declare("tuff_dot", tuff_array, tuff_array, tuff_array)
-tuff_matmul: Callable[[int, int], int] = _library.declare("tuff_matmul", tuff_array, tuff_array, tuff_array)
-tuff_take: Callable[[int, int, int], int] = _library.declare("tuff_take", tuff_array, tuff_array, tuff_array, c.c_int64)
-tuff_take_along: Callable[[int, int, int], int] = _library.declare("tuff_take_along", tuff_array, tuff_array, tuff_array, c.c_int64)
-tuff_put: Callable[[int, int, int, int], int] = _library.declare("tuff_put", tuff_array, tuff_array, tuff_array, tuff_array, c.c_int64)
-tuff_put_add: Callable[[int, int, int, int], int] = _library.declare("tuff_put_add", tuff_array, tuff_array, tuff_array, tuff_array, c.c_int64)
-tuff_reshape: Callable[[int, Any, int], int] = _library.declare("tuff_reshape", tuff_array, tuff_array, c.POINTER(c.c_uint64), c.c_uint64)
-tuff_broadcast_to: Callable[[int, Any, int], int] = _library.declare("tuff_broadcast_to", tuff_array, tuff_array, c.POINTER(c.c_uint64), c.c_uint64)
-tuff_transpose: Callable[[int, Any, int], int] = _library.declare("tuff_transpose", tuff_array, tuff_array, c.POINTER(c.c_int64), c.c_uint64)
-tuff_slice: Callable[[int, int, int, int, int], int] = _library.declare("tuff_slice", tuff_array, tuff_array, c.c_int64, c.c_uint64, c.c_uint64, c.c_int64)
-tuff_concatenate: Callable[[Any, int, int], int] = _library.declare("tuff_concatenate", tuff_array, c.POINTER(tuff_array), c.c_uint64, c.c_int64)
-tuff_stack: Callable[[Any, int, int], int] = _library.declare("tuff_stack", tuff_array, c.POINTER(tuff_array), c.c_uint64, c.c_int64)
-tuff_texture_create: Callable[[int, Any], int] = _library.declare("tuff_texture_create", tuff_texture, tuff_array, c.POINTER(tuff_texture_options))
-tuff_texture_texels: Callable[[int], int] = _library.declare("tuff_texture_texels", tuff_array, tuff_texture)
-tuff_texture_set_texels: Callable[[int, int], int] = _library.declare("tuff_texture_set_texels", tuff_status, tuff_texture, tuff_array)
-tuff_texture_sample: Callable[[int, Any, int, Any, int], int] = _library.declare("tuff_texture_sample", tuff_status, tuff_texture, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.c_uint64)
-tuff_texture_sample_level: Callable[[int, Any, int, int, Any, int], int] = _library.declare("tuff_texture_sample_level", tuff_status, tuff_texture, c.POINTER(tuff_array), c.c_uint64, tuff_array, c.POINTER(tuff_array), c.c_uint64)
-tuff_wrap_host: Callable[[int, int, Any, int, Any, Any], int] = _library.declare("tuff_wrap_host", tuff_array, tuff_context, tuff_dtype, c.c_void_p, c.c_uint64, c.c_void_p, tuff_destructor)
-tuff_unwrap: Callable[[int], int] = _library.declare("tuff_unwrap", tuff_status, tuff_array)
-tuff_verify: Callable[[int], int] = _library.declare("tuff_verify", tuff_status, tuff_array)
 
 
 class tuff_vulkan_feature(c.Structure):
