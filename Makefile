@@ -62,6 +62,7 @@ include examples/examples.mk
 include examples/host_renderer/host_renderer.mk
 include packaging/install.mk
 include bench/bench.mk
+include examples/path_tracer/path_tracer.mk
 
 # --release shares the build scripts and macros that the library's build compiles.
 lint-rust:
@@ -96,7 +97,7 @@ lint-julia test-julia: $(JULIA)
 
 # `make test-NAME` runs one suite. The longest come first, so that no core idles at the end.
 SUITES := rust julia python cxx c-cpu c-debian c-conda c-validation c-fallbacks c-no-driver \
-	cxx-mpi host memcheck layer header install soak bench
+	cxx-mpi path-tracer host memcheck layer header install soak bench
 
 # A suite is skipped if what it needs could not be installed.
 needs-julia = $(JULIA)

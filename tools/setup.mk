@@ -17,6 +17,8 @@ MPIRUN ?= $(dir $(MPICXX))mpirun
 # Vulkan's headers come with it.
 GLSLANG ?= $(TOOLS)/glslang/bin/glslang
 VULKAN_HEADERS ?= -isystem $(dir $(GLSLANG))../include
+TINYOBJLOADER ?= $(firstword $(wildcard /usr/include/tiny_obj_loader.h) \
+	$(TOOLS)/tinyobj/usr/include/tiny_obj_loader.h)
 SPIRV_VAL ?= $(VULKAN_TOOLS)/bin/spirv-val
 
 DEBIAN_DRIVER ?= $(firstword $(wildcard /usr/share/vulkan/icd.d/lvp_icd*.json) $(TOOLS)/debian/lvp.json)
@@ -78,6 +80,9 @@ $(TOOLS)/debian/lvp.json:
 	tools/unpack-debian $(@D) mesa-vulkan-drivers
 	sed 's|"[^"]*libvulkan_lvp|"$(@D)/libraries/libvulkan_lvp|' $(@D)/usr/share/vulkan/icd.d/lvp_icd*.json > $@
 
+$(TOOLS)/tinyobj/usr/include/tiny_obj_loader.h:
+	tools/unpack-debian $(TOOLS)/tinyobj libtinyobjloader-dev
+
 # A virtual environment keeps a copy of its requirements, since its python is a link, whose date
 # says nothing.
 $(TOOLS)/%/bin/python: $(TOOLS)/%/requirements.txt ;
@@ -95,4 +100,5 @@ $(TOOLS)/venv/requirements.txt: requirements-dev.txt
 VULKAN_FILES := $(DEBIAN_DRIVER) $(TOOLS)/loader/libvulkan.so.1 $(VALIDATION_LAYER)
 
 setup:
-	-@$(MAKE) --keep-going --silent $(VULKAN_FILES) $(GLSLANG) $(PYTHON) $(JULIA) $(CMAKE) $(VALGRIND) $(MPICXX)
+	-@$(MAKE) --keep-going --silent $(VULKAN_FILES) $(GLSLANG) $(PYTHON) $(JULIA) $(CMAKE) $(VALGRIND) $(MPICXX) \
+		$(TINYOBJLOADER)

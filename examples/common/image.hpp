@@ -9,7 +9,13 @@
 
 namespace example {
 
-/// Computes a square image.
+/// Computes an image whose channels have the shape [height, width].
+inline Picture to_picture(const tuff::Vec3<tuff::Float32>& colours) {
+  const tuff::Shape shape = colours.x.shape();
+  return {int(shape.at(1)), int(shape.at(0)), stack(colours, -1).to_vector()};
+}
+
+/// Computes a square image, of any shape.
 inline Picture to_picture(const tuff::Vec3<tuff::Float32>& colours, int side) {
   return {side, side, reshape(stack(colours, -1), {side, side, 3}).to_vector()};
 }

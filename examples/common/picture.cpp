@@ -96,6 +96,16 @@ void write_picture(const std::string& folder, const std::string& name, const Pic
   }
 }
 
+Picture srgb_to_linear(Picture picture) {
+  for (float& x : picture.rgb) x = x <= 0.04045 ? x / 12.92 : std::pow((x + 0.055) / 1.055, 2.4);
+  return picture;
+}
+
+Picture linear_to_srgb(Picture picture) {
+  for (float& x : picture.rgb) x = x <= 0.0031308 ? x * 12.92 : 1.055 * std::pow(x, 1 / 2.4) - 0.055;
+  return picture;
+}
+
 double psnr(const Picture& a, const Picture& b) {
   double total = 0;
   for (std::size_t i = 0; i < a.rgb.size(); ++i) total += std::pow(a.rgb[i] - b.rgb.at(i), 2);

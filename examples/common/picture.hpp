@@ -30,6 +30,10 @@ Picture read_picture(const std::string& path, int side);
 /// Writes a PNG file, and makes its folder if need be.
 void write_picture(const std::string& folder, const std::string& name, const Picture& picture);
 
+/// Between the numbers of a file and amounts of light.
+Picture srgb_to_linear(Picture picture);
+Picture linear_to_srgb(Picture picture);
+
 /// The peak signal-to-noise ratio, in decibels.
 double psnr(const Picture& a, const Picture& b);
 

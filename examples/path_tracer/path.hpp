@@ -1,0 +1,102 @@
+// One path from the camera, a bounce at a time.
+
+#ifndef PATH_TRACER_PATH_HPP
+#define PATH_TRACER_PATH_HPP
+
+#include "lights.hpp"
+#include "materials.hpp"
+#include "tracer.hpp"
+
+namespace tracer {
+
+struct Path {
+  /// Its stream of random numbers.
+  UInt32 number;
+  /// The surfaces that it has met. It stands on the last, having come along `direction`.
+  UInt32 depth;
+  Surface surface;
+  Vector direction;
+  /// The light that it has found, and the share of any more that will reach the camera.
+  Colour radiance, throughput;
+  Bool goes_on;
+  TUFF_FIELDS(number, depth, surface, direction, radiance, throughput, goes_on)
+};
+
+/// The weight of a sample that either of two strategies could have drawn (Veach, 1997).
+inline Float power_heuristic(const Float& own_density, const Float& other_density) {
+  return 1 / (1 + powi(other_density / own_density, 2));
+}
+
+inline Bool reflects(const Scene& scene, const Landing& landing) {
+  return landing.found &&
+         (landing.facing > 0 || gather(scene.lights.density, landing.surface.object) == 0);
+}
+
+/// The paths of an image, with the shape [height, width, samples], at their first surfaces.
+inline Path start(const Scene& scene, const Camera& camera, const Sampling& sampling) {
+  const tuff::Context context = context_of(scene.object);
+  const std::uint64_t width = camera.width, height = camera.height;
+  const UInt32 number = reshape(context.arange<std::uint32_t>(height * width * sampling.samples),
+                                {height, width, sampling.samples});
+  const Vector2 jitter = tuff::random_uniform<float, 2>(sampling.seed, number, 0u);
+  const UInt32 pixel = number / sampling.samples;
+  const Float right = Float(pixel % width) + jitter.x - width / 2.0;
+  const Float down = Float(pixel / width) + jitter.y - height / 2.0;
+  const float focal_length = height / (2 * std::tan(camera.field_of_view / 2));
+  const Vector direction = normalize(transform_vector(look_at(camera.eye, camera.target, {0, 1, 0}),
+                                                      Vector(right, -down, -focal_length)));
+
+  const Landing first = trace(scene, camera.eye, direction, true);
+  const Light seen = light_from(scene, first.surface.object, first.distance, first.facing);
+  return {number,
+          1,
+          first.surface,
+          direction,
+          seen.radiance,
+          Colour(1),
+          reflects(scene, first) && sampling.depth > 1};
+}
+
+/// Adds the light that reaches the path's surface straight from a lamp, and moves to the next.
+inline Path bounce(const Scene& scene, const Sampling& sampling, const Path& path) {
+  const Vector for_light =
+      tuff::random_uniform<float, 3>(sampling.seed, path.number, 2 * path.depth);
+  const Vector for_surface =
+      tuff::random_uniform<float, 3>(sampling.seed, path.number, 2 * path.depth + 1);
+
+  const Vector origin = path.surface.outside();
+  const Aim aim = aim_at_light(scene, origin, for_light);
+  const auto [given, drawn, direction] =
+      scatter(scene, path.surface, -path.direction, aim.direction, {for_surface.x, for_surface.y});
+
+  const Bool may_be_lit = aim.light.density > 0 && given.density > 0;
+  const Bool is_lit =
+      may_be_lit &&
+      !scene.mesh.occluded({origin, aim.direction, 0, 0.999 * aim.distance}, may_be_lit);
+  const Float aimed_weight =
+      select(is_lit, power_heuristic(aim.light.density, given.density) / aim.light.density, 0);
+  const Colour aimed = path.throughput * given.value * aim.light.radiance * aimed_weight;
+
+  // Russian roulette ends dim paths, and the survivors make up for them.
+  const Colour carried =
+      path.throughput * drawn.value * select(drawn.density > 0, 1 / drawn.density, 0);
+  const Float brightest = detach(max(carried.x, max(carried.y, carried.z)));
+  const Float chance = select(path.depth > sampling.roulette_after, min(brightest, 0.95), 1);
+  const Bool survives = drawn.density > 0 && for_surface.z < chance;
+  const Colour throughput = carried * select(survives, 1 / chance, 0);
+
+  const Landing next = trace(scene, origin, direction, survives);
+  const Light met = light_from(scene, next.surface.object, next.distance, next.facing);
+  const Float met_weight = select(survives, power_heuristic(drawn.density, met.density), 0);
+  return {path.number,
+          path.depth + 1,
+          next.surface,
+          direction,
+          path.radiance + aimed + throughput * met.radiance * met_weight,
+          throughput,
+          reflects(scene, next) && path.depth + 1 < sampling.depth};
+}
+
+}  // namespace tracer
+
+#endif

@@ -1,0 +1,65 @@
+#include "tracer.hpp"
+
+#include "path.hpp"
+
+namespace tracer {
+namespace {
+
+/// The light that each path finds in all.
+Colour finish(const Scene& scene, const Sampling& sampling, const Path& first) {
+  return tuff::while_loop([](const Path& path) { return path.goes_on; },
+                          [&](const Path& path) { return bounce(scene, sampling, path); }, first)
+      .radiance;
+}
+
+}  // namespace
+
+Colour render(const Scene& scene, const Camera& camera, const Sampling& sampling) {
+  const Colour radiance = finish(scene, sampling, start(scene, camera, sampling));
+  return map_arrays(radiance / sampling.samples, [](const Float& share) { return sum(share, -1); });
+}
+
+Parameters backpropagate(Scene scene, const Camera& camera, const Sampling& sampling,
+                         const Colour& image_gradient) {
+  scene.parameters = tuff::variable(scene.parameters);
+  return vjp(render(scene, camera, sampling), scene.parameters, image_gradient);
+}
+
+Parameters replay(Scene scene, const Camera& camera, const Sampling& sampling,
+                  const Colour& image_gradient) {
+  scene.parameters = tuff::variable(scene.parameters);
+  const auto for_each_sample = [&](const Float& pixels) {
+    return broadcast_to(reshape(pixels, {camera.height, camera.width, 1}),
+                        {camera.height, camera.width, sampling.samples});
+  };
+  const Colour weight = map_arrays(image_gradient, for_each_sample) / sampling.samples;
+  const Path first = start(scene, camera, sampling);
+  const Colour total = detach(finish(scene, sampling, first));
+
+  const auto step = [&](const Path& path, const Parameters& gradient) {
+    const Path next = bounce(scene, sampling, path);
+    // All that the path has yet to find is in proportion to its throughput.
+    const Colour beyond = select(next.goes_on, total - next.radiance, 0);
+    const Colour per_throughput = select(next.throughput > 0, beyond / next.throughput, 0);
+    return std::tuple(next, accumulate(std::pair(next.radiance, next.throughput), scene.parameters,
+                                       {weight, weight * per_throughput}, gradient));
+  };
+  const Parameters zeros =
+      tuff::map_arrays(scene.parameters, [](const Float& x) { return zeros_like(x); });
+  Parameters gradient = std::get<Parameters>(
+      tuff::while_loop([](const Path& path, const Parameters&) { return path.goes_on; }, step,
+                       std::tuple(first, tuff::shared(zeros))));
+  // The lamps that the camera sees come before the loop.
+  gradient.emission += vjp(first.radiance, scene.parameters.emission, weight);
+  return gradient;
+}
+
+std::vector<Float> coverage(Scene scene, const Camera& camera, const Sampling& sampling) {
+  scene.parameters.colour = ones_like(scene.parameters.colour);
+  scene.parameters.texels = tuff::variable(scene.parameters.texels);
+  const Path path = start(scene, camera, sampling);
+  const Colour seen = select(path.goes_on, colour_at(scene, path.surface), 0);
+  return grad(sum(seen.x + seen.y + seen.z) / sampling.samples, scene.parameters.texels);
+}
+
+}  // namespace tracer
