@@ -63,10 +63,8 @@ void program(int argc, char** argv) {
   }
   const bool is_mixed = !gem.empty();
   std::vector<Object> objects = is_mixed ? mixed_scene(gem) : cornell::box();
-  if (is_mixed)
-    objects[cornell::small_block].material.roughness *= percent / 100.0f;
-  else
-    objects[cornell::left_wall].material.colour *= percent / 100.0;
+  if (is_mixed) objects[cornell::small_block].material.roughness *= percent / 100.0f;
+  if (!is_mixed) objects[cornell::left_wall].material.colour *= percent / 100.0;
   const tuff::Context context = open_device(device);
   const Scene scene = upload(context, objects);
   const Camera camera = cornell::camera(side, side);

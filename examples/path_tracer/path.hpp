@@ -27,6 +27,7 @@ inline Float power_heuristic(const Float& own_density, const Float& other_densit
   return 1 / (1 + powi(other_density / own_density, 2));
 }
 
+/// All that a ray finds does, but for the back of a lamp.
 inline Bool reflects(const Scene& scene, const Landing& landing) {
   return landing.found &&
          (landing.facing > 0 || gather(scene.lights.density, landing.surface.object) == 0);

@@ -24,6 +24,7 @@ $(PATH_TRACER) $(PATH_TRACER_BENCH): $(TRACER_OBJECTS) | $(LIBRARY)
 	$(CXX) $^ $(LINK_TUFF) -o $@
 
 path-tracer examples: $(PATH_TRACER)
+gpu-check: $(PATH_TRACER_BENCH)
 
 path-tracer-picture: $(TRACER_BUILD)/render $(PYTHON)
 	$< --scene still-life --width 840 --height 420 --samples 160 --out $(TRACER_BUILD)

@@ -10,7 +10,8 @@ using namespace tracer;
 
 namespace {
 
-constexpr std::size_t view_count = 8;
+constexpr std::uint64_t view_count = 8, step_samples = 4;
+constexpr double smoothing = 7e-4;
 
 /// The mesh floats in the room, with wide white lamps above it and across the open side.
 Scene stage(const tuff::Context& context, const Shape& shape, const Picture& texture) {
@@ -42,6 +43,37 @@ Float variation(const Float& texels) {
   return total;
 }
 
+/// No two images or gradients share their random numbers.
+Sampling fresh(std::uint64_t samples) {
+  static std::uint64_t seed = 0;
+  Sampling sampling;
+  sampling.samples = samples;
+  sampling.seed = seed++;
+  return sampling;
+}
+
+/// Moves the scene's texture until its images are like `references`, and tells of each step.
+void descend(Scene& scene, const std::vector<Colour>& references, std::uint64_t steps,
+             const std::function<void(std::uint64_t step, double loss)>& tell) {
+  Float& texels = scene.parameters.texels[0];
+  tuff::Optimizer adam(context_of(texels), tuff::Method::adam);
+  // Replay needs colours above 0.
+  const auto unknown = adam.add(texels, 0).set_bounds(1e-3, 1);
+  texels = unknown.value();
+  for (std::uint64_t step = 0; step < steps; ++step) {
+    const Colour& reference = references[step % view_count];
+    const Camera camera = view(step % view_count, reference.x.shape()[0]);
+    const Colour error = render(scene, camera, fresh(step_samples)) - reference;
+    const Float loss = mean(dot(error, error)) / 3;
+    eval(error, loss);
+    const Float gradient = replay(scene, camera, fresh(step_samples), error).texels[0];
+    unknown.set(tuff::Setting::rate, 0.1 * std::pow(0.05, double(step) / steps));
+    adam.step(gradient + smoothing * grad(variation(texels), texels));
+    texels = unknown.value();
+    tell(step + 1, loss.item());
+  }
+}
+
 Picture shown(const Float& texels) {
   const tuff::Shape shape = texels.shape();
   return linear_to_srgb({int(shape[1]), int(shape[0]), texels.to_vector()});
@@ -56,14 +88,14 @@ Picture picked(const Picture& picture, const std::vector<std::uint32_t>& places)
 
 void program(int argc, char** argv) {
   std::string device = "auto", mesh, texture, out = "build/path-tracer";
-  std::uint64_t side = 128, texture_side = 128, steps = 240, reference_samples = 128;
+  std::uint64_t side = 128, texture_side = 128, steps = 240, samples = 128;
   parse_flags(argc, argv, "Recovers a mesh's texture from eight path-traced images of it.",
               {device_flag(device),
                {"mesh", mesh, "an OBJ file with texture coordinates, in place of a ball"},
                {"texture", texture, "a square PNG or JPEG to recover, in place of a pattern"},
                {"pixels", side, "along an image's side"},
                {"texels", texture_side, "along the texture's side"},
-               {"samples", reference_samples, "paths for each pixel of the target images"},
+               {"samples", samples, "paths for each pixel of the target images"},
                {"steps", steps, "steps of Adam, with one image each"},
                {"out", out, "the folder for the pictures"}});
   if (std::max(side, texture_side) > 4096) throw std::runtime_error("a side is at most 4096");
@@ -82,16 +114,9 @@ void program(int argc, char** argv) {
   Scene scene = stage(context, shape, truth);
   Float& texels = scene.parameters.texels[0];
 
-  Sampling precise, quick;
-  precise.samples = reference_samples;
-  quick.samples = 4;
-  auto fresh = [seed = std::uint64_t(0)](Sampling sampling) mutable {
-    sampling.seed = seed++;
-    return sampling;
-  };
   const auto photograph = [&](const std::string& name) {
     const Picture picture =
-        linear_to_srgb(to_picture(render(scene, view(0, side), fresh(precise))));
+        linear_to_srgb(to_picture(render(scene, view(0, side), fresh(samples))));
     write_picture(out, name + ".png", picture);
     write_picture(out, name + "-texture.png", shown(texels));
     return picture;
@@ -101,13 +126,14 @@ void program(int argc, char** argv) {
   std::vector<Colour> references;
   Float covered = 0;
   for (std::size_t i = 0; i < view_count; ++i) {
-    references.push_back(render(scene, view(i, side), fresh(precise)));
-    covered += coverage(scene, view(i, side), quick)[0];
+    references.push_back(render(scene, view(i, side), fresh(samples)));
+    covered += coverage(scene, view(i, side), fresh(step_samples))[0];
     eval(references.back(), covered);
   }
   const std::vector<std::uint32_t> seen = compress(covered >= 1).to_vector();
-  if (seen.empty())
+  if (seen.empty()) {
     throw std::runtime_error("no texel covers a pixel; use more --pixels or fewer --texels");
+  }
   const auto decibels = [&] {
     return psnr(picked(shown(texels), seen), picked(target_texture, seen));
   };
@@ -116,24 +142,12 @@ void program(int argc, char** argv) {
   const Picture before = photograph("before");
   const double start_decibels = decibels();
 
-  tuff::Optimizer adam(context, tuff::Method::adam);
-  // Replay needs colours above 0.
-  const auto unknown = adam.add(texels, 0).set_bounds(1e-3, 1);
-  texels = unknown.value();
   std::vector<double> texture_errors;
   const Stopwatch stopwatch;
-  for (std::uint64_t step = 0; step < steps; ++step) {
-    const Camera camera = view(step % view_count, side);
-    const Colour error = render(scene, camera, fresh(quick)) - references[step % view_count];
-    const Float loss = mean(dot(error, error)) / 3;
-    eval(error, loss);
-    unknown.set(tuff::Setting::rate, 0.1 * std::pow(0.05, double(step) / steps));
-    adam.step(replay(scene, camera, fresh(quick), error).texels[0] +
-              7e-4 * grad(variation(texels), texels));
-    texels = unknown.value();
+  descend(scene, references, steps, [&](std::uint64_t step, double loss) {
     texture_errors.push_back(std::pow(10, -decibels() / 10));
-    show_progress(step + 1, steps, loss.item());
-  }
+    show_progress(step, steps, loss);
+  });
   const double milliseconds = stopwatch.milliseconds();
 
   const Picture after = photograph("after");

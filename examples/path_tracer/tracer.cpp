@@ -6,7 +6,7 @@ namespace tracer {
 namespace {
 
 /// The light that each path finds in all.
-Colour finish(const Scene& scene, const Sampling& sampling, const Path& first) {
+Colour follow(const Scene& scene, const Sampling& sampling, const Path& first) {
   return tuff::while_loop([](const Path& path) { return path.goes_on; },
                           [&](const Path& path) { return bounce(scene, sampling, path); }, first)
       .radiance;
@@ -15,7 +15,7 @@ Colour finish(const Scene& scene, const Sampling& sampling, const Path& first) {
 }  // namespace
 
 Colour render(const Scene& scene, const Camera& camera, const Sampling& sampling) {
-  const Colour radiance = finish(scene, sampling, start(scene, camera, sampling));
+  const Colour radiance = follow(scene, sampling, start(scene, camera, sampling));
   return map_arrays(radiance / sampling.samples, [](const Float& share) { return sum(share, -1); });
 }
 
@@ -34,7 +34,7 @@ Parameters replay(Scene scene, const Camera& camera, const Sampling& sampling,
   };
   const Colour weight = map_arrays(image_gradient, for_each_sample) / sampling.samples;
   const Path first = start(scene, camera, sampling);
-  const Colour total = detach(finish(scene, sampling, first));
+  const Colour total = detach(follow(scene, sampling, first));
 
   const auto step = [&](const Path& path, const Parameters& gradient) {
     const Path next = bounce(scene, sampling, path);

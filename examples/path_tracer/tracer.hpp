@@ -25,8 +25,7 @@ struct Sampling {
   std::uint64_t seed = 0;
 };
 
-/// Each channel has the shape [height, width]. Derivatives of any mode and order pass through it
-/// to `scene.parameters`.
+/// Each channel has the shape [height, width]. It has derivatives for `scene.parameters`.
 Colour render(const Scene& scene, const Camera& camera, const Sampling& sampling);
 
 /// The parameters' gradient, given the image's, by Tuff's own reverse mode through the loop. Take
