@@ -61,6 +61,7 @@ include bindings/julia/julia.mk
 include examples/examples.mk
 include examples/host_renderer/host_renderer.mk
 include packaging/install.mk
+include bench/glsl/glsl.mk
 include bench/bench.mk
 include examples/path_tracer/path_tracer.mk
 
