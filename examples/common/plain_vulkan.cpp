@@ -1,6 +1,8 @@
 #include "plain_vulkan.hpp"
 
 #include <algorithm>
+#include <cstdlib>
+#include <cstring>
 
 namespace plain {
 
@@ -13,6 +15,10 @@ Device::Device(VkQueueFlags capabilities, tuff::vulkan::Features features, const
   application.apiVersion = VK_API_VERSION_1_2;
   auto instance = VK_BLANK(VkInstanceCreateInfo, INSTANCE_CREATE_INFO);
   instance.pApplicationInfo = &application;
+  // The loader passes over a layer that it cannot load, unless the program itself asks for it.
+  const char *const validation = "VK_LAYER_KHRONOS_validation", *asked = getenv("VK_INSTANCE_LAYERS");
+  instance.enabledLayerCount = asked && std::strstr(asked, validation);
+  instance.ppEnabledLayerNames = &validation;
   check(vkCreateInstance(&instance, nullptr, &handles.instance));
   handles.get_instance_proc_addr = vkGetInstanceProcAddr;
   choose_physical_device(capabilities);

@@ -24,7 +24,8 @@ $(HOST_BUILD)/%.o: %.cpp | $(GLSLANG)
 
 $(HOST_BUILD)/rasteriser.o: $(HOST_BUILD)/torus.vert.inc $(HOST_BUILD)/gbuffer.frag.inc
 
-link-with-vulkan = $(CXX) $^ $(LINK_TUFF) $(LOADER) -o $@
+# The validation layer needs a newer libstdc++ than the system may have, and must find none loaded.
+link-with-vulkan = $(CXX) $^ -static-libstdc++ -static-libgcc $(LINK_TUFF) $(LOADER) -o $@
 
 $(HOST_RENDERER): %: %.o $(HOST_BUILD)/rasteriser.o $(PLAIN_VULKAN) | $(LIBRARY) $(LOADER)
 	$(link-with-vulkan)

@@ -339,9 +339,11 @@ impl FeatureSet {
             info.pp_enabled_extension_names = list;
             info.enabled_extension_count = names.len() as u32;
 
-            // Backwards, so that the structure of Vulkan 1.0's features heads a new chain.
-            for want in WANTS.iter().rev().filter(|want| self.has(want.feature)) {
-                let Some(home) = want.homes.first() else { continue };
+            // The structure of Vulkan 1.0's features comes last, so that it heads a new chain.
+            let mut features: Vec<_> = self.wants().filter(|want| !want.homes.is_empty()).collect();
+            features.sort_by_key(|want| want.homes[0].kind == CORE);
+            for want in features {
+                let home = want.homes[0];
                 if flag(info, want.homes).is_none() {
                     let added = take(home.size).cast::<vk::BaseOutStructure<'_>>();
                     ((*added).s_type, (*added).p_next) = (home.kind, info.p_next.cast_mut().cast());
