@@ -4,6 +4,7 @@
 # make header      regenerates include/tuff.h and include/tuff_vulkan.h
 # make install     installs under PREFIX
 # make demo        recovers textures from pictures; takes ARGS
+# make host-renderer  runs Tuff inside a Vulkan renderer; takes ARGS
 # make bench       runs the benchmarks
 # make soak        optimises until 2^32 handles have been issued
 # make properties  tries 100,000 random programs; make fuzz and make memcheck are like it

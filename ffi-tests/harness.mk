@@ -26,13 +26,14 @@ test-c-conda: harness $(TOOLS)/loader/libvulkan.so.1
 test-c-validation: harness $(TOOLS)/loader/libvulkan.so.1 $(VALIDATION_LAYER)
 	$(WITH_CONDA_DRIVER) $(WITH_VALIDATION) TUFF_VULKAN_AS_HARDWARE=1 $(HARNESS) vulkan $(CASES)
 
-# The paths that a discrete GPU without float atomics takes. They matter to the topics that move
-# data or scatter.
+# The paths of a discrete GPU with few features and the least limits, in the code for large launches.
+# They matter to the topics that move data or scatter. The topic switches/ tries each switch alone.
 MEMORY_TOPICS := values/ faults/ fusion/ control/ callbacks/ errors/ reset/ exchange/ long_runs/ \
 	threads/ processes/ devices/
 test-c-fallbacks: harness $(TOOLS)/loader/libvulkan.so.1 $(VALIDATION_LAYER)
 	$(WITH_CONDA_DRIVER) $(WITH_VALIDATION) TUFF_VULKAN_STAGING=1 TUFF_VULKAN_NO_FLOAT_ATOMICS=1 \
-		$(HARNESS) vulkan $(or $(CASES),$(MEMORY_TOPICS))
+		TUFF_VULKAN_NO_SUBGROUPS=1 TUFF_VULKAN_NO_SMALL_STORAGE=1 TUFF_VULKAN_MINIMUM_LIMITS=1 \
+		TUFF_VULKAN_ALWAYS_BIND=1 $(HARNESS) vulkan $(or $(CASES),$(MEMORY_TOPICS))
 
 test-c-no-driver: harness
 	$(call with-driver,$(BUILD)/no-such-driver.json,$(BUILD)) $(HARNESS) auto devices/

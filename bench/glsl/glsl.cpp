@@ -101,7 +101,7 @@ class Comparison {
       all.push_back({"Scatter-add into " + std::to_string(cells),
                      [=] { return scatter_add(context_.zeros<float>(cells), index, weights); }, {}});
       for (const Code* code : {&scatter_code, &histogram_code}) {
-        if (code == &histogram_code && cells > 64) continue;
+        if (code == &histogram_code && cells > 16) continue;
         all.back().in_glsl.push_back([=](VkCommandBuffer commands, Tuning tuning) {
           vkCmdFillBuffer(commands, output_.buffer, 0, 4 * cells, 0);
           full_barrier(commands);
@@ -144,12 +144,11 @@ class Comparison {
   VkCommandBuffer fastest(const Workload& workload) {
     std::pair<double, VkCommandBuffer> best{INFINITY, nullptr};
     for (const Recorder& record : workload.in_glsl) {
-      for (const Tuning tuning : {Tuning{256, 1}, {256, 8}, {64, 8}, {256, 64}, {64, 64}}) {
+      for (const Tuning tuning : {Tuning{16, 256}, {16, 64}, {64, 64}, {256, 16}, {256, 4}, {256, 1}}) {
         const VkCommandBuffer commands = glsl_.prepare([&](auto into) { record(into, tuning); });
         // The first run may compile.
         for (int trial = 0; trial < 3; ++trial) {
           const double seconds = seconds_of([&] { glsl_.run_and_wait(commands); });
-          if (getenv("V") && trial) std::printf("   %u %u %.2f\n", tuning.width, tuning.run, 1e3*seconds);
           best = std::min(best, {seconds, commands});
           if (trial > 0 && seconds > 2 * best.first) break;
         }
@@ -175,9 +174,11 @@ class Comparison {
     check_agreement(workload);
     std::vector<double> ours, theirs, copies;
     for (std::uint64_t round = 0; round < rounds; ++round) {
-      ours.push_back(seconds_of([&] { tuff::eval(workload.in_tuff()), context_.sync(); }));
-      theirs.push_back(seconds_of([&] { glsl_.run_and_wait(commands); }));
+      // Each follows a copy, so that each finds the caches in the same state.
       copies.push_back(seconds_of([&] { glsl_.run_and_wait(copy); }));
+      ours.push_back(seconds_of([&] { tuff::eval(workload.in_tuff()), context_.sync(); }));
+      glsl_.run_and_wait(copy);
+      theirs.push_back(seconds_of([&] { glsl_.run_and_wait(commands); }));
     }
     const double tuff = example::median(ours), glsl = example::median(theirs);
     const tuff::Device device = context_.device();

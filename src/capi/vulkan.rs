@@ -11,6 +11,7 @@ use ash::vk::{
 use super::array::create;
 use super::call::{self, Growable, Payload, handle, status};
 use super::context::{fixed_text, tuff_context_options};
+use super::custom::without_unwinding;
 use super::types::*;
 use crate::backend::vulkan::{self, Exported, Gpu, Owner, Physical, Point, Range, Vulkan};
 use crate::error::{Result, ensure, error};
@@ -43,7 +44,7 @@ pub struct tuff_vulkan_feature {
 }
 
 /// Takes or gives up the lock of a queue.
-pub type tuff_vulkan_queue_callback = Option<unsafe extern "C" fn(payload: *mut c_void)>;
+pub type tuff_vulkan_queue_callback = Option<unsafe extern "C-unwind" fn(payload: *mut c_void)>;
 
 /// A device, and one of its queues.
 #[repr(C)]
@@ -62,7 +63,7 @@ pub struct tuff_vulkan_device {
     pub queue_family: u64,
     /// Called on one thread, before and after each vkQueueSubmit of Tuff's. Both are NULL if no
     /// other thread uses the queue. Unlike other callbacks they run while the context is locked, so
-    /// neither they nor any other holder of the queue's lock may call Tuff.
+    /// neither they nor any other holder of the queue's lock may call Tuff, but to release.
     pub lock_queue: tuff_vulkan_queue_callback,
     pub unlock_queue: tuff_vulkan_queue_callback,
     pub payload: *mut c_void,
@@ -98,8 +99,9 @@ struct Lender {
 
 impl Lender {
     fn call(&self, callback: tuff_vulkan_queue_callback) {
+        let Some(callback) = callback else { return };
         // SAFETY: the host gave this callback for this payload.
-        callback.into_iter().for_each(|callback| unsafe { callback(self.payload.pointer) });
+        without_unwinding(|| unsafe { callback(self.payload.pointer) });
     }
 }
 
@@ -248,11 +250,11 @@ pub unsafe extern "C" fn tuff_vulkan_context_describe(
     context: tuff_context,
     out: *mut tuff_vulkan_device,
 ) -> tuff_status {
-    unsafe extern "C" fn lock(gpu: *mut c_void) {
+    unsafe extern "C-unwind" fn lock(gpu: *mut c_void) {
         // SAFETY: the host passes the payload that it was given, while the context lasts.
         unsafe { (*gpu.cast::<Gpu>()).owner.lock_queue() };
     }
-    unsafe extern "C" fn unlock(gpu: *mut c_void) {
+    unsafe extern "C-unwind" fn unlock(gpu: *mut c_void) {
         // SAFETY: as for `lock`, which the host has called.
         unsafe { (*gpu.cast::<Gpu>()).owner.unlock_queue() };
     }

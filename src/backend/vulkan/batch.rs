@@ -1,22 +1,29 @@
 //! One submission's command buffer, and the host-visible memory that its commands read.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
+use ash::prelude::VkResult;
 use ash::vk;
 use gpu_allocator::MemoryLocation;
 
 use super::memory::Block;
 use super::pipeline::{Layout, Pipeline};
-use super::shader::MAX_ARGUMENT_BYTES;
+use super::shader::{BUFFER_SET, Binding, MAX_ARGUMENT_BYTES, has_bit};
 use crate::buffer::{FaultReport, Loan};
 use crate::error::Result;
 
 pub const ARENA_BYTES: u64 = 2 * MAX_ARGUMENT_BYTES as u64;
+/// The word of the arena that a batch's last command sets. A lost device may end every wait with
+/// success, so only this shows that the commands ran.
+pub const SEAL: u64 = ARENA_BYTES;
 
 pub struct Batch {
     layout: Arc<Layout>,
     command_pool: vk::CommandPool,
-    descriptor_pool: vk::DescriptorPool,
+    descriptor_pools: Vec<vk::DescriptorPool>,
+    /// For storage buffers: one for each dispatch that has any.
+    buffer_sets: Vec<vk::DescriptorSet>,
     pub commands: vk::CommandBuffer,
     /// Shows the arena as the uniform buffer.
     pub descriptors: vk::DescriptorSet,
@@ -36,6 +43,7 @@ pub enum Verdict {
 pub struct Contents {
     pub arena_used: u64,
     pub commands: usize,
+    buffer_sets_used: usize,
     /// Operations, summed over lanes.
     pub cost: u64,
     pub pipelines: Vec<Arc<Pipeline>>,
@@ -54,14 +62,17 @@ impl Batch {
         let mut batch = Self {
             layout: layout.clone(),
             command_pool: vk::CommandPool::null(),
-            descriptor_pool: vk::DescriptorPool::null(),
+            descriptor_pools: Vec::new(),
+            buffer_sets: Vec::new(),
             commands: vk::CommandBuffer::null(),
             descriptors: vk::DescriptorSet::null(),
             // The whole range must lie in the buffer at any offset.
             arena: Block::new(gpu, ARENA_BYTES + range, MemoryLocation::CpuToGpu)?,
             contents: Contents::default(),
         };
-        let kind = vk::DescriptorType::UNIFORM_BUFFER_DYNAMIC;
+        batch.descriptors = batch.new_set(0)?;
+        let window = vk::DescriptorBufferInfo { buffer: batch.arena.buffer, offset: 0, range };
+        batch.describe((batch.descriptors, 0), 0, window);
         // SAFETY: every handle is this device's, and every pointer is to a local.
         unsafe {
             let info = vk::CommandPoolCreateInfo::default()
@@ -72,32 +83,86 @@ impl Batch {
                 .command_pool(batch.command_pool)
                 .command_buffer_count(1);
             batch.commands = device.allocate_command_buffers(&info)?[0];
-
-            let sizes = [vk::DescriptorPoolSize { ty: kind, descriptor_count: 1 }];
-            let info = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
-            batch.descriptor_pool = device.create_descriptor_pool(&info, None)?;
-            let sets = [layout.set];
-            let info = vk::DescriptorSetAllocateInfo::default()
-                .descriptor_pool(batch.descriptor_pool)
-                .set_layouts(&sets);
-            batch.descriptors = device.allocate_descriptor_sets(&info)?[0];
-            let window =
-                [vk::DescriptorBufferInfo { buffer: batch.arena.buffer, offset: 0, range }];
-            let write = vk::WriteDescriptorSet::default()
-                .dst_set(batch.descriptors)
-                .descriptor_type(kind)
-                .buffer_info(&window);
-            device.update_descriptor_sets(&[write], &[]);
         }
         Ok(batch)
+    }
+
+    /// A descriptor set for the layout's set of that number.
+    fn new_set(&mut self, number: u32) -> VkResult<vk::DescriptorSet> {
+        let (device, layout) = (&self.layout.gpu.device, self.layout.sets[number as usize]);
+        let (sizes, layouts) = ([layout.descriptors], [layout.raw]);
+        let info = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
+        // SAFETY: every handle is this device's, and every pointer is to a local.
+        unsafe {
+            let pool = device.create_descriptor_pool(&info, None)?;
+            self.descriptor_pools.push(pool);
+            let info = vk::DescriptorSetAllocateInfo::default()
+                .descriptor_pool(pool)
+                .set_layouts(&layouts);
+            Ok(device.allocate_descriptor_sets(&info)?[0])
+        }
+    }
+
+    fn describe(
+        &self,
+        (set, number): (vk::DescriptorSet, u32),
+        binding: u32,
+        range: vk::DescriptorBufferInfo,
+    ) {
+        let ranges = [range];
+        let write = vk::WriteDescriptorSet::default()
+            .dst_set(set)
+            .dst_binding(binding)
+            .descriptor_type(self.layout.sets[number as usize].descriptors.ty)
+            .buffer_info(&ranges);
+        // SAFETY: no command uses the set yet, and the range is within the device's limits.
+        unsafe { self.layout.gpu.device.update_descriptor_sets(&[write], &[]) };
+    }
+
+    /// Gives the next dispatch those of the bindings that have a bit in `bound`.
+    pub fn bind_buffers(&mut self, bindings: &[Binding<'_>], bound: u32) -> VkResult<()> {
+        if self.buffer_sets.len() == self.contents.buffer_sets_used {
+            let set = self.new_set(BUFFER_SET)?;
+            self.buffer_sets.push(set);
+        }
+        let set = self.buffer_sets[self.contents.buffer_sets_used];
+        self.contents.buffer_sets_used += 1;
+        for (at, Binding { region, .. }) in (0..).zip(bindings).filter(|it| has_bit(bound, it.0)) {
+            let (buffer, offset, range) = (region.block.buffer, region.offset, region.size);
+            self.describe(
+                (set, BUFFER_SET),
+                at,
+                vk::DescriptorBufferInfo { buffer, offset, range },
+            );
+        }
+        let (layout, compute) = (self.layout.pipeline, vk::PipelineBindPoint::COMPUTE);
+        let device = &self.layout.gpu.device;
+        // SAFETY: the command buffer is recording.
+        unsafe {
+            device.cmd_bind_descriptor_sets(
+                self.commands,
+                compute,
+                layout,
+                BUFFER_SET,
+                &[set],
+                &[],
+            );
+        }
+        Ok(())
+    }
+
+    /// Whether its commands ran. The timeline has passed it.
+    pub fn is_sealed(&self) -> bool {
+        self.arena.word(SEAL).load(Ordering::Acquire) != 0
     }
 
     /// Starts the command buffer afresh.
     ///
     /// # Safety
     /// The batch is not in flight.
-    pub unsafe fn begin(&self) -> ash::prelude::VkResult<()> {
+    pub unsafe fn begin(&self) -> VkResult<()> {
         let device = &self.layout.gpu.device;
+        self.arena.word(SEAL).store(0, Ordering::Relaxed);
         let once = vk::CommandBufferBeginInfo::default()
             .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         // SAFETY: the caller's promise.
@@ -113,7 +178,7 @@ impl Drop for Batch {
         // SAFETY: a stream is dropped only when the device is done with it.
         self.layout.gpu.destroy(|device| unsafe {
             device.destroy_command_pool(self.command_pool, None);
-            device.destroy_descriptor_pool(self.descriptor_pool, None);
+            self.descriptor_pools.iter().for_each(|&it| device.destroy_descriptor_pool(it, None));
         });
     }
 }

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use hashbrown::HashMap;
+use parking_lot::Mutex;
 
 use super::gpu::on_large_stack;
 use super::pipeline::{Layout, Pipeline};
 use super::shader::matmul::MatMul;
 use super::shader::scan::Scan;
-use super::shader::{self, Module, Profile, Shader, scatter, sort};
+use super::shader::{self, Module, Profile, Shader, Variant, scatter, sort};
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::kernel::expand::expand;
@@ -20,7 +21,19 @@ pub struct Compiled {
     pub pipeline: Arc<Pipeline>,
     pub profile: Profile,
     pub slots: Vec<SlotInfo>,
+    /// Only on a software driver.
+    pub variants: Option<Variants>,
 }
+
+/// Compiled as launches need them.
+pub struct Variants {
+    kernel: Kernel,
+    pub profile: Profile,
+    pipelines: Mutex<HashMap<Variant, Arc<Pipeline>>>,
+}
+
+/// A kernel seldom has more than two.
+const MOST_VARIANTS: usize = 8;
 
 /// There are only so many of these, so all are kept once compiled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,10 +62,33 @@ impl Compiler {
 
     pub fn kernel(&self, kernel: &Kernel) -> Result<Compiled> {
         on_large_stack(|| {
-            let (shader, profile) = self.emit_kernel(kernel)?;
+            let (features, expanded) = (&self.layout.gpu.features, self.expand(kernel));
+            let profile =
+                |variants| Profile::of(&expanded, kernel.values.len(), features, variants);
+            let variants = features.software.then(|| Variants {
+                kernel: kernel.clone(),
+                profile: profile(true),
+                pipelines: Mutex::default(),
+            });
+            let profile = profile(false);
+            let shader = self.emit(&expanded, &profile, Variant::default())?;
             let pipeline = Pipeline::new(&self.layout, shader)?;
-            Ok(Compiled { pipeline, profile, slots: kernel.slots.clone() })
+            Ok(Compiled { pipeline, profile, slots: kernel.slots.clone(), variants })
         })
+    }
+
+    pub fn variant(&self, of: &Variants, variant: Variant) -> Result<Arc<Pipeline>> {
+        let mut pipelines = of.pipelines.lock();
+        if let Some(pipeline) = pipelines.get(&variant) {
+            return Ok(pipeline.clone());
+        }
+        let emit = || self.emit(&self.expand(&of.kernel), &of.profile, variant);
+        let pipeline = on_large_stack(|| Pipeline::new(&self.layout, emit()?))?;
+        if pipelines.len() == MOST_VARIANTS {
+            pipelines.clear();
+        }
+        pipelines.insert(variant, pipeline.clone());
+        Ok(pipeline)
     }
 
     pub fn routine(&mut self, routine: Routine) -> Result<Arc<Pipeline>> {
@@ -64,24 +100,36 @@ impl Compiler {
         Ok(pipeline)
     }
 
-    fn emit_kernel(&self, kernel: &Kernel) -> Result<(Shader, Profile)> {
-        let features = &self.layout.gpu.features;
-        let expanded = expand(kernel, &|expr, dtype| match *expr {
+    fn expand(&self, kernel: &Kernel) -> Kernel {
+        expand(kernel, &|expr, dtype| match *expr {
             Expr::Unary(Unary::Elementary(function), _) => {
                 self.fast_math && shader::native(function, dtype).is_some()
             }
             _ => false,
-        });
-        let profile = Profile::of(&expanded, kernel.values.len(), features);
-        Ok((shader::kernel::emit(&expanded, &profile, features, self.fast_math)?, profile))
+        })
+    }
+
+    fn emit(&self, expanded: &Kernel, profile: &Profile, variant: Variant) -> Result<Shader> {
+        shader::kernel::emit(
+            expanded,
+            profile,
+            (&self.layout.gpu.features, variant),
+            self.fast_math,
+        )
+    }
+
+    /// For a kernel with nothing to expand.
+    fn emit_plain(&self, kernel: &Kernel) -> Result<Shader> {
+        let profile = Profile::of(kernel, kernel.values.len(), &self.layout.gpu.features, false);
+        self.emit(kernel, &profile, Variant::default())
     }
 
     fn emit_routine(&self, routine: Routine) -> Result<Shader> {
         let module = Module::new(&self.layout.gpu.features);
         match routine {
-            Routine::Fill(dtype) => return Ok(self.emit_kernel(&fill(dtype))?.0),
+            Routine::Fill(dtype) => return self.emit_plain(&fill(dtype)),
             Routine::Reduce(how, dtype, folding) => {
-                return Ok(self.emit_kernel(&reduce(how, dtype, folding))?.0);
+                return self.emit_plain(&reduce(how, dtype, folding));
             }
             Routine::MergeCopies(how, dtype) => scatter::emit_merge(&module, how, dtype),
             Routine::Scan(scan) => scan.emit(&module),

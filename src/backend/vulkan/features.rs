@@ -27,11 +27,16 @@ pub struct Features {
     /// The float widths that can be made to round to nearest.
     pub rounding_widths: Vec<u32>,
 
-    /// Invocations in every work group: a power of two, and at least 64.
+    /// Invocations in a work group, unless a kernel's profile has fewer: a power of two, and at least 64.
     pub group_size: u32,
     /// Bytes of arguments that a kernel sees as a uniform buffer.
     pub uniform_range: u32,
     pub uniform_alignment: u64,
+    /// How many of a kernel's bindings may be storage buffers, and how long and aligned those are.
+    pub storage_buffers: u32,
+    pub storage_range: u64,
+    pub storage_alignment: u64,
+    /// A multiple of 16.
     pub largest_allocation: u64,
 }
 
@@ -63,10 +68,15 @@ impl Features {
 
         let mut limits11 = vk::PhysicalDeviceVulkan11Properties::default();
         let mut limits12 = vk::PhysicalDeviceVulkan12Properties::default();
+        let mut limits13 =
+            vk::PhysicalDeviceMaintenance4Properties::default().max_buffer_size(1 << 60);
         let mut properties = vk::PhysicalDeviceProperties2::default()
             .push_next(&mut limits11)
             .push_next(&mut limits12);
-        // SAFETY: the device has Vulkan 1.2.
+        if basics.api_version >= vk::API_VERSION_1_3 {
+            properties = properties.push_next(&mut limits13);
+        }
+        // SAFETY: the device has the version of each structure.
         unsafe { instance.get_physical_device_properties2(physical, &mut properties) };
 
         let computes = |family: &u32| {
@@ -98,6 +108,9 @@ impl Features {
         let at_most = |minimum: u32, wanted: u32, offered: u32| {
             if switches.minimum_limits { minimum } else { 1 << wanted.min(offered).ilog2() }
         };
+        let aligned = |offered: u64| if switches.minimum_limits { 256 } else { offered };
+        let largest =
+            limits11.max_memory_allocation_size.min(limits13.max_buffer_size).min(1 << 60);
         let invocations =
             limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]);
         let software = basics.device_type == vk::PhysicalDeviceType::CPU && !switches.as_hardware;
@@ -126,8 +139,11 @@ impl Features {
             rounding_widths,
             group_size: at_most(128, if software { 64 } else { 256 }, invocations),
             uniform_range: at_most(1 << 14, 1 << 16, limits.max_uniform_buffer_range),
-            uniform_alignment: limits.min_uniform_buffer_offset_alignment.max(16),
-            largest_allocation: limits11.max_memory_allocation_size,
+            uniform_alignment: aligned(limits.min_uniform_buffer_offset_alignment.max(16)),
+            storage_buffers: at_most(4, 16, limits.max_per_stage_descriptor_storage_buffers),
+            storage_range: at_most(1 << 27, 1 << 31, limits.max_storage_buffer_range).into(),
+            storage_alignment: aligned(limits.min_storage_buffer_offset_alignment),
+            largest_allocation: if switches.minimum_limits { 1 << 30 } else { largest & !15 },
         })
     }
 

@@ -58,7 +58,7 @@ impl Flight {
     }
 
     /// Any failure here drops commands that callers were told had been taken, so it is final.
-    fn or_lose<T>(&mut self, result: VkResult<T>) -> Result<T> {
+    pub fn or_lose<T>(&mut self, result: VkResult<T>) -> Result<T> {
         result.map_err(|cause| {
             let lost = error!(Device, "the Vulkan device is lost ({cause:?}); make a new context");
             self.lost.insert(lost).clone()
@@ -96,13 +96,16 @@ impl Flight {
     pub fn submit(&mut self, batch: Option<Batch>, link: Option<Link>, done_at: u64) -> Result<()> {
         let gpu = &self.layout.gpu;
         let commands = batch.as_ref().map(|batch| batch.commands);
-        let result = if gpu.switches.lose_after == Some(self.submissions) {
+        let is_lost = gpu.switches.lose_after.is_some_and(|count| self.submissions >= count);
+        let result = if is_lost && !gpu.switches.lose_quietly {
             Err(vk::Result::ERROR_DEVICE_LOST)
         } else {
             // SAFETY: the command buffer is recording, and is left alone until `done_at`.
             unsafe {
                 let ended = commands.map_or(Ok(()), |it| gpu.device.end_command_buffer(it));
-                ended.and_then(|()| self.timeline.submit(commands, link, done_at))
+                ended.and_then(|()| {
+                    self.timeline.submit(commands.filter(|_| !is_lost), link, done_at)
+                })
             }
         };
         if let Some(mut batch) = batch {
@@ -153,6 +156,9 @@ impl Flight {
         }
         while self.submitted.front().is_some_and(|batch| batch.contents.done_at <= reached) {
             let mut batch = self.submitted.pop_front().expect("there is a first");
+            if !batch.is_sealed() {
+                return self.or_lose(Err(vk::Result::ERROR_DEVICE_LOST));
+            }
             for (word, verdict) in std::mem::take(&mut batch.contents).faults {
                 self.faults |= batch.arena.word(word).load(Ordering::Acquire);
                 match verdict {

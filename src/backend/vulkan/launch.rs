@@ -4,8 +4,7 @@ use super::compiler::Compiled;
 use super::engine::{Engine, binding};
 use super::features::Features;
 use super::reduction::Reduction;
-use super::shader::kernel::LONGEST_RUN;
-use super::shader::{Profile, Tiling};
+use super::shader::{Binding, Profile, Tiling, Variant};
 use super::spread::Spread;
 use super::stream::{Faults, Pass};
 use crate::backend::Launch;
@@ -16,6 +15,10 @@ use crate::kernel::ir::{Access, Axis, Folding};
 
 /// The most that local arrays take, however many lanes there are.
 const SCRATCH_BYTES: u64 = 112 << 20;
+/// Fewer lanes do not pay for compiling a variant.
+const LANES_FOR_VARIANT: usize = 1 << 16;
+/// The work groups that run at once if each invocation has its own copy of a target.
+const PRIVATE_GROUPS: u32 = 64;
 
 /// The lanes that each invocation takes.
 fn run_length(features: &Features, profile: &Profile, launch: &Launch<'_>) -> usize {
@@ -23,23 +26,24 @@ fn run_length(features: &Features, profile: &Profile, launch: &Launch<'_>) -> us
         return 1;
     }
     let spare = launch.lanes / features.busy_invocations();
+    let longest = profile.longest_run(launch.axis.is_some());
     let Some(axis) = launch.axis else {
-        return if features.software { spare.clamp(1, LONGEST_RUN) } else { 1 };
+        return if features.software { spare.clamp(1, longest) } else { 1 };
     };
     // A short axis is worth finishing in one pass.
-    let team = if axis.folding() == Folding::Whole { features.group_size as usize } else { 1 };
+    let team = if axis.folding() == Folding::Whole { profile.group_size as usize } else { 1 };
     let whole_axis = axis.length.div_ceil(team);
     if whole_axis <= 16
         && (profile.is_light() || axis.outer * axis.inner >= features.busy_invocations())
     {
         return whole_axis;
     }
-    spare.clamp(if profile.is_light() { 4 } else { 2 }, LONGEST_RUN)
+    spare.clamp(if profile.is_light() { 4 } else { 2 }, longest)
 }
 
 /// Memory for the local arrays of some work groups, and how many those are.
 fn scratch(engine: &mut Engine, profile: &Profile, groups: u32) -> Result<Option<(Buffer, u32)>> {
-    let group_bytes = profile.scratch_bytes * u64::from(engine.gpu.features.group_size);
+    let group_bytes = profile.scratch_bytes * u64::from(profile.group_size);
     if group_bytes == 0 {
         return Ok(None);
     }
@@ -48,10 +52,19 @@ fn scratch(engine: &mut Engine, profile: &Profile, groups: u32) -> Result<Option
     Ok(Some((buffer, at_once as u32)))
 }
 
+/// A bit for each of the bindings that can be a storage buffer.
+fn bindable(features: &Features, bindings: &[Binding<'_>]) -> u32 {
+    let fits = |Binding { region, .. }: &Binding<'_>| {
+        region.size <= features.storage_range && region.offset % features.storage_alignment == 0
+    };
+    (0..features.storage_buffers).zip(bindings).map(|(at, it)| u32::from(fits(it)) << at).sum()
+}
+
 pub fn launch(engine: &mut Engine, compiled: &Compiled, launch: &Launch<'_>) -> Result<()> {
-    let Compiled { pipeline, profile, slots } = compiled;
-    let (group_size, run) =
-        (engine.gpu.features.group_size, run_length(&engine.gpu.features, profile, launch));
+    let is_large = launch.lanes >= LANES_FOR_VARIANT || engine.gpu.switches.always_bind;
+    let (variants, slots) = (compiled.variants.as_ref().filter(|_| is_large), &compiled.slots);
+    let profile = variants.map_or(&compiled.profile, |variants| &variants.profile);
+    let (group_size, run) = (profile.group_size, run_length(&engine.gpu.features, profile, launch));
     let run = if profile.has_quads { run.next_multiple_of(4) } else { run };
     let axis = launch.axis.unwrap_or(Axis { outer: 1, length: launch.lanes, inner: 1 });
     let tiling = Tiling::new(axis, run, group_size);
@@ -64,8 +77,16 @@ pub fn launch(engine: &mut Engine, compiled: &Compiled, launch: &Launch<'_>) -> 
                 reductions.push(Reduction::plan(engine, how, tiling.parts(), buffer)?)
             }
             Access::Scatter(Some(how)) => {
-                spreads
-                    .extend(Spread::plan(engine, how, buffer, launch.lanes)?.map(|it| (index, it)));
+                let at_once = (groups.min(PRIVATE_GROUPS) * group_size) as usize;
+                let may_be_private = variants.is_some() && profile.has_runs && index < 32;
+                let spread = Spread::plan(
+                    engine,
+                    how,
+                    buffer,
+                    launch.lanes,
+                    may_be_private.then_some(at_once),
+                )?;
+                spreads.extend(spread.map(|spread| (index, spread)));
             }
             Access::Read | Access::Store | Access::Scatter(None) => {}
         }
@@ -80,18 +101,25 @@ pub fn launch(engine: &mut Engine, compiled: &Compiled, launch: &Launch<'_>) -> 
         })
         .chain(scratch.iter().map(|(buffer, _)| binding(buffer, true)))
         .collect();
+    let mut private = 0;
     for (index, spread) in &spreads {
         bindings[*index] = spread.binding();
+        private |= if spread.is_private { 1 << index } else { 0 };
     }
+    let variant = variants.map(|variants| {
+        let bound = bindable(&engine.gpu.features, &bindings[..slots.len()]);
+        engine.compiler.variant(variants, Variant { bound, private })
+    });
+    let turns = [scratch.as_ref().map(|it| it.1), (private != 0).then_some(PRIVATE_GROUPS)];
     let unreported = if profile.can_be_cut() { Faults::Fatal } else { Faults::Impossible };
     engine.stream.run(&Pass {
-        pipeline,
+        pipeline: variant.transpose()?.as_ref().unwrap_or(&compiled.pipeline),
         bindings: &bindings,
         params: launch.params,
         sizes: &tiling.sizes(),
         groups,
         group_cost: profile.cost * run as u64 * u64::from(group_size),
-        groups_at_once: scratch.as_ref().map(|&(_, at_once)| at_once),
+        groups_at_once: turns.into_iter().flatten().min(),
         faults: launch.report.map_or(unreported, Faults::Reported),
     })?;
     spreads.iter().try_for_each(|(_, spread)| spread.merge(engine))?;

@@ -11,26 +11,42 @@ use super::gpu::Gpu;
 use super::shader::{Arguments, Shader};
 use crate::error::{Result, error};
 
-/// One uniform buffer with a dynamic offset, which holds a dispatch's arguments.
+/// One uniform buffer with a dynamic offset, which holds a dispatch's arguments; and on a software
+/// driver, a set of storage buffers.
 pub struct Layout {
     pub gpu: Arc<Gpu>,
-    pub set: vk::DescriptorSetLayout,
+    pub sets: Vec<SetLayout>,
     pub pipeline: vk::PipelineLayout,
+}
+
+#[derive(Clone, Copy)]
+pub struct SetLayout {
+    pub raw: vk::DescriptorSetLayout,
+    /// It has a binding for each.
+    pub descriptors: vk::DescriptorPoolSize,
 }
 
 impl Layout {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Arc<Self>> {
-        let bindings = [vk::DescriptorSetLayoutBinding::default()
-            .descriptor_type(vk::DescriptorType::UNIFORM_BUFFER_DYNAMIC)
-            .descriptor_count(1)
-            .stage_flags(vk::ShaderStageFlags::COMPUTE)];
-        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
-        // SAFETY: `info` points to a local.
-        let sets = [unsafe { gpu.device.create_descriptor_set_layout(&info, None) }?];
         let mut layout =
-            Self { gpu: gpu.clone(), set: sets[0], pipeline: vk::PipelineLayout::null() };
+            Self { gpu: gpu.clone(), sets: Vec::new(), pipeline: vk::PipelineLayout::null() };
+        let buffers = (vk::DescriptorType::STORAGE_BUFFER, gpu.features.storage_buffers);
+        let arguments = [(vk::DescriptorType::UNIFORM_BUFFER_DYNAMIC, 1)].into_iter();
+        for (ty, descriptor_count) in arguments.chain(gpu.features.software.then_some(buffers)) {
+            let binding = vk::DescriptorSetLayoutBinding::default()
+                .descriptor_type(ty)
+                .descriptor_count(1)
+                .stage_flags(vk::ShaderStageFlags::COMPUTE);
+            let bindings: Vec<_> = (0..descriptor_count).map(|at| binding.binding(at)).collect();
+            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+            // SAFETY: `info` points to a local.
+            let raw = unsafe { gpu.device.create_descriptor_set_layout(&info, None) }?;
+            let descriptors = vk::DescriptorPoolSize { ty, descriptor_count };
+            layout.sets.push(SetLayout { raw, descriptors });
+        }
+        let sets: Vec<_> = layout.sets.iter().map(|set| set.raw).collect();
         let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
-        // SAFETY: the set layout is this device's.
+        // SAFETY: the set layouts are this device's.
         layout.pipeline = unsafe { gpu.device.create_pipeline_layout(&info, None) }?;
         Ok(Arc::new(layout))
     }
@@ -41,7 +57,7 @@ impl Drop for Layout {
         // SAFETY: pipelines and streams hold the layout while they use it.
         self.gpu.destroy(|device| unsafe {
             device.destroy_pipeline_layout(self.pipeline, None);
-            device.destroy_descriptor_set_layout(self.set, None);
+            self.sets.iter().for_each(|set| device.destroy_descriptor_set_layout(set.raw, None));
         });
     }
 }
@@ -51,6 +67,8 @@ pub struct Pipeline {
     layout: Arc<Layout>,
     pub raw: vk::Pipeline,
     pub arguments: Arguments,
+    /// A bit for each binding that is a storage buffer.
+    pub bound: u32,
     /// A software driver finishes compiling only when it first meets the pipeline in its queue.
     pub is_unfinished: AtomicBool,
 }
@@ -79,6 +97,7 @@ impl Pipeline {
             layout: layout.clone(),
             raw,
             arguments: shader.arguments,
+            bound: shader.variant.bound,
             is_unfinished,
         }))
     }

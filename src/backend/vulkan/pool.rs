@@ -92,11 +92,11 @@ impl Pool {
         shortage::check()?;
         let largest = self.gpu.features.largest_allocation;
         ensure!(
-            bytes <= largest.min(1 << 60),
+            bytes <= largest,
             OutOfMemory,
             "{bytes} bytes are more than the Vulkan device's largest allocation, {largest}"
         );
-        let size = size_class(bytes).min(largest.next_multiple_of(16));
+        let size = size_class(bytes).min(largest);
         self.collect();
         let in_use = self.memory().in_use;
         ensure!(in_use + size <= self.limit, OutOfMemory, "{}", self.over_limit(size));

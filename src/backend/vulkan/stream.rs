@@ -10,7 +10,7 @@ use std::sync::{Arc, Weak};
 
 use ash::vk;
 
-use super::batch::{ARENA_BYTES, Batch, Verdict};
+use super::batch::{ARENA_BYTES, Batch, SEAL, Verdict};
 use super::flight::Flight;
 use super::gpu::Gpu;
 use super::memory::Region;
@@ -42,7 +42,7 @@ pub struct Pass<'a> {
     pub groups: u32,
     /// An estimate of the operations in one work group.
     pub group_cost: u64,
-    /// The most work groups that may run at once, if they take turns with scratch memory.
+    /// The most work groups that may run at once, if they take turns with scratch memory or copies.
     pub groups_at_once: Option<u32>,
     pub faults: Faults<'a>,
 }
@@ -111,6 +111,11 @@ impl Stream {
     }
 
     fn barrier(&mut self, for_host: bool) {
+        self.record_barrier(for_host);
+        self.epoch += 1;
+    }
+
+    fn record_barrier(&self, for_host: bool) {
         use vk::{AccessFlags as Access, PipelineStageFlags as Stage};
         let stages = Stage::COMPUTE_SHADER | Stage::TRANSFER;
         let writes = Access::SHADER_WRITE | Access::TRANSFER_WRITE;
@@ -125,7 +130,6 @@ impl Stream {
         unsafe {
             device.cmd_pipeline_barrier(self.commands(), stages, later.0, none, &memory, &[], &[]);
         }
-        self.epoch += 1;
     }
 
     /// Orders the next command after those of this epoch that it conflicts with.
@@ -170,7 +174,7 @@ impl Stream {
             && !self.flight.is_held_up()?
         {
             let offset = self.begin_command(0, 0)?;
-            self.dispatch(pass.pipeline, offset, 0);
+            self.dispatch(pass, offset, 0)?;
             self.submit_open(None)?;
             self.flight.wait(u64::MAX)?;
         }
@@ -215,13 +219,16 @@ impl Stream {
                 std::slice::from_raw_parts_mut(start, arguments.bytes as usize)
             });
 
-            self.dispatch(pass.pipeline, offset, groups);
+            self.dispatch(pass, offset, groups)?;
         }
         Ok(())
     }
 
-    fn dispatch(&mut self, pipeline: &Arc<Pipeline>, offset: u64, groups: u32) {
-        let batch = self.open.as_mut().expect("a command has begun");
+    fn dispatch(&mut self, pass: &Pass<'_>, offset: u64, groups: u32) -> Result<()> {
+        let (batch, pipeline) = (self.open.as_mut().expect("a command has begun"), pass.pipeline);
+        if pipeline.bound != 0 {
+            self.flight.or_lose(batch.bind_buffers(pass.bindings, pipeline.bound))?;
+        }
         let (device, compute) = (&self.gpu.device, vk::PipelineBindPoint::COMPUTE);
         let pipelines = &mut batch.contents.pipelines;
         // SAFETY: the command buffer is recording, and the batch holds the pipeline. The pool
@@ -241,6 +248,7 @@ impl Stream {
             );
             device.cmd_dispatch(batch.commands, groups, 1, 1);
         }
+        Ok(())
     }
 
     /// Copies `size` bytes, not 0, between offsets in two regions.
@@ -307,7 +315,14 @@ impl Stream {
         match (&self.open, link) {
             (None, None) => return self.flight.retire(),
             (None, Some(_)) => self.epoch += 1,
-            (Some(_), _) => self.barrier(true),
+            (Some(batch), _) => {
+                self.record_barrier(false);
+                // SAFETY: the command buffer is recording, and the word lies in the arena.
+                unsafe {
+                    self.gpu.device.cmd_fill_buffer(batch.commands, batch.arena.buffer, SEAL, 4, 1)
+                };
+                self.barrier(true);
+            }
         }
         self.flight.submit(self.open.take(), link, done_at)?;
         self.flight.retire()

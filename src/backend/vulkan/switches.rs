@@ -19,12 +19,16 @@ pub struct Switches {
     pub minimum_limits: bool,
     /// Gives a software driver the code and the work sizes meant for hardware.
     pub as_hardware: bool,
+    /// Gives a software driver's small launches the code of its large ones.
+    pub always_bind: bool,
     /// The folder for compiled kernels.
     pub cache: Option<PathBuf>,
     /// The folder that gets every SPIR-V module.
     pub dump: Option<PathBuf>,
     /// Treats the device as lost after this many submissions.
     pub lose_after: Option<u64>,
+    /// The driver then reports success, and does nothing.
+    pub lose_quietly: bool,
 }
 
 fn value(name: &str) -> Option<std::ffi::OsString> {
@@ -56,6 +60,8 @@ impl Switches {
             staging: is_on("STAGING"),
             minimum_limits: is_on("MINIMUM_LIMITS"),
             as_hardware: is_on("AS_HARDWARE"),
+            always_bind: is_on("ALWAYS_BIND"),
+            lose_quietly: is_on("LOSE_QUIETLY"),
             cache: cache_folder().filter(|_| !is_on("NO_CACHE")),
             dump: value("DUMP").map(PathBuf::from),
             lose_after: value("LOSE_AFTER").and_then(|count| count.to_str()?.parse().ok()),

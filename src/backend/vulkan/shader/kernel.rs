@@ -8,12 +8,13 @@ use super::arguments::{Number, Source};
 use super::arithmetic::{binary, cast, combine, unary};
 use super::module::{Module, Shader};
 use super::place::{Array, Place};
-use super::profile::Profile;
+use super::profile::{LONGEST_RUN, Profile};
 use super::quad::Quad;
 use super::rays;
 use super::scatter::scatter;
 use super::tiling::Share;
 use super::value::Val;
+use super::variant::Variant;
 use crate::buffer::FaultReport;
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
@@ -23,8 +24,6 @@ use crate::kernel::ir::{
 use crate::kernel::rays::Ray;
 use crate::op::{Binary, Combine};
 
-/// The most lanes that an invocation takes.
-pub const LONGEST_RUN: usize = 64;
 /// The loop trips, all told, after which the strictest known driver ends every loop.
 const TRIP_BUDGET: usize = 65_535;
 /// Trips between two looks at the word that stops loops.
@@ -35,10 +34,11 @@ const MAX_CASES: usize = 16_383;
 pub fn emit(
     kernel: &Kernel,
     profile: &Profile,
-    features: &Features,
+    (features, variant): (&Features, Variant),
     fast_math: bool,
 ) -> Result<Shader> {
-    let module = Module::new(features);
+    let mut module = Module::new(features);
+    (module.features.group_size, module.variant) = (profile.group_size, variant);
     let mut emitter = Emitter::new(&module, kernel, profile, fast_math);
     emitter.main();
     ensure!(emitter.most_cases <= MAX_CASES, Limit, "Vulkan takes {MAX_CASES} cases in a switch");
@@ -158,7 +158,13 @@ impl<'m> Emitter<'m> {
             self.one_lane(first + offset);
             self.quad.iter_mut().for_each(Quad::advance);
         }
-        self.quad.take().into_iter().for_each(Quad::store);
+        let mut quad = self.quad.take().expect("the four lanes share one");
+        for &(slot, how, total) in &self.totals {
+            let [a, b, c, d] = quad.take(slot);
+            let all = combine(how, combine(how, a, b), combine(how, c, d));
+            total.update(|total| combine(how, total, all));
+        }
+        quad.store();
     }
 
     fn store_own_totals(&self, share: &Share<'m>) {
@@ -240,17 +246,26 @@ impl<'m> Emitter<'m> {
                     let ((index, active), value) = (self.check(address), self.get(value));
                     self.module.when(active, || {
                         match self.kernel.slots[address.slot.index()].access {
-                            Access::Scatter(Some(how)) => {
-                                scatter(address.slot.0, how, index, value)
-                            }
+                            Access::Scatter(Some(how)) => scatter(
+                                address.slot.0,
+                                how,
+                                index,
+                                value,
+                                self.profile.joins_scatters(),
+                            ),
                             _ => self.element(address.slot, index).store(value),
                         }
                     });
                 }
                 Stmt::Reduce { slot, value } => {
+                    let value = self.get(value);
+                    if let Some(quad) = &mut self.quad {
+                        quad.set(slot, value);
+                        continue;
+                    }
                     let found = self.totals.iter().find(|total| total.0 == slot);
                     let &(_, how, total) = found.expect("the slot is reduced");
-                    total.update(|total| combine(how, total, self.get(value)));
+                    total.update(|total| combine(how, total, value));
                 }
                 Stmt::StoreLocal { local, index, value } => {
                     self.local(local, index).store(self.get(value));

@@ -16,6 +16,7 @@ pub mod sort;
 mod subgroup;
 mod tiling;
 mod value;
+mod variant;
 
 pub use arguments::{Arguments, Binding, Inputs, MAX_ARGUMENT_BYTES};
 pub use arithmetic::native;
@@ -23,3 +24,4 @@ pub use module::{Module, Shader};
 pub use profile::Profile;
 pub use tiling::Tiling;
 pub use value::bits_type;
+pub use variant::{BUFFER_SET, Variant, has_bit};

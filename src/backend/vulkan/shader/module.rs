@@ -8,6 +8,7 @@ use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op, StorageClass, Wo
 use super::super::features::Features;
 use super::super::wants::Feature;
 use super::arguments::{Arguments, Source};
+use super::variant::Variant;
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 
@@ -20,6 +21,7 @@ pub const ARGUMENTS: Word = 3;
 pub struct Shader {
     pub words: Vec<Word>,
     pub arguments: Arguments,
+    pub variant: Variant,
 }
 
 #[derive(Default)]
@@ -36,11 +38,14 @@ struct Sections {
     /// Types and constants, by their opcode and operands.
     declared: HashMap<(Op, [Word; 3]), Word>,
     built_ins: HashMap<BuiltIn, Word>,
+    /// The types of storage buffers by their elements, and their variables by their bindings too.
+    buffers: HashMap<(Option<u32>, Word), Word>,
 }
 
 /// Methods take `&self`, so that values can hold the module and expressions can nest.
 pub struct Module {
     pub features: Features,
+    pub variant: Variant,
     pub arguments: RefCell<Arguments>,
     next_id: Cell<Word>,
     sections: RefCell<Sections>,
@@ -64,6 +69,7 @@ impl Module {
     pub fn new(features: &Features) -> Self {
         let module = Self {
             features: features.clone(),
+            variant: Variant::default(),
             arguments: RefCell::default(),
             next_id: Cell::new(ARGUMENTS + 1),
             sections: RefCell::default(),
@@ -149,6 +155,23 @@ impl Module {
         id
     }
 
+    /// Declares the type or the variable of a storage buffer, once.
+    pub(super) fn once(&self, key: (Option<u32>, Word), declare: impl FnOnce() -> Word) -> Word {
+        let known = self.sections.borrow().buffers.get(&key).copied();
+        let id = known.unwrap_or_else(declare);
+        self.sections.borrow_mut().buffers.insert(key, id);
+        id
+    }
+
+    /// The type of a buffer that holds one array.
+    pub(super) fn block_of(&self, array: Word) -> Word {
+        let block = self.declare(Op::TypeStruct, &[array]);
+        self.decorate(block, Decoration::Block, &[]);
+        let offset = [block, 0, Decoration::Offset as Word, 0];
+        encode(&mut self.sections.borrow_mut().decorations, Op::MemberDecorate, &[&offset]);
+        block
+    }
+
     /// Appends an instruction that has no result.
     pub fn effect(&self, op: Op, operands: &[Word]) {
         encode(&mut self.sections.borrow_mut().code, op, &[operands]);
@@ -179,15 +202,11 @@ impl Module {
         let bytes = self.arguments.borrow().bytes.min(self.features.uniform_range);
         let row = self.declare(Op::TypeVector, &[self.type_of(DType::U64), 2]);
         let rows = self.declare(Op::TypeArray, &[row, self.word(bytes.div_ceil(16))]);
-        let block = self.declare(Op::TypeStruct, &[rows]);
-        let pointer = self.pointer_to(StorageClass::Uniform, block);
+        let pointer = self.pointer_to(StorageClass::Uniform, self.block_of(rows));
         self.decorate(rows, Decoration::ArrayStride, &[16]);
-        self.decorate(block, Decoration::Block, &[]);
         self.decorate(ARGUMENTS, Decoration::DescriptorSet, &[0]);
         self.decorate(ARGUMENTS, Decoration::Binding, &[0]);
         let sections = &mut *self.sections.borrow_mut();
-        let offset = [block, 0, Decoration::Offset as Word, 0];
-        encode(&mut sections.decorations, Op::MemberDecorate, &[&offset]);
         let operands = [pointer, ARGUMENTS, StorageClass::Uniform as Word];
         encode(&mut sections.globals, Op::Variable, &[&operands]);
         sections.interface.push(ARGUMENTS);
@@ -260,6 +279,6 @@ impl Module {
         out.extend(sections.code);
         encode(out, Op::Return, &[]);
         encode(out, Op::FunctionEnd, &[]);
-        Ok(Shader { words, arguments: self.arguments.into_inner() })
+        Ok(Shader { words, arguments: self.arguments.into_inner(), variant: self.variant })
     }
 }

@@ -1,4 +1,4 @@
-//! Memory in a shader: variables, arrays, and buffers by their device address.
+//! Memory in a shader: variables, arrays, and buffers.
 
 use spirv::{Capability, MemoryAccess, MemorySemantics, Op, Scope, StorageClass, Word};
 
@@ -63,13 +63,21 @@ impl Module {
     }
 
     pub fn element<'m>(&'m self, binding: u32, dtype: DType, index: Val<'m>) -> Place<'m> {
-        self.at(self.address(binding, dtype, index), dtype)
+        let stride = self.features.stride(dtype) as Word;
+        match self.bound_element(binding, (self.stored_type(dtype, stride), stride), || index.id) {
+            Some(pointer) => Place { module: self, pointer, dtype, stride: Some(stride) },
+            None => self.at(self.address(binding, dtype, index), dtype),
+        }
     }
 
     /// A vector of four elements of 4 or 8 bytes, from an index that is a multiple of four. Gives
     /// its type and its pointer.
     fn four_elements<'m>(&'m self, binding: u32, dtype: DType, first: Val<'m>) -> (Word, Word) {
         let vector = self.declare(Op::TypeVector, &[self.type_of(dtype), 4]);
+        let layout = (vector, 4 * dtype.size() as Word);
+        if let Some(pointer) = self.bound_element(binding, layout, || (first >> 2).id) {
+            return (vector, pointer);
+        }
         let pointer_type = self.pointer_to(StorageClass::PhysicalStorageBuffer, vector);
         let address = self.address(binding, dtype, first);
         (vector, self.instruction(Op::ConvertUToPtr, pointer_type, &[address.id]))

@@ -12,11 +12,20 @@ const ASSUMED_TRIPS: u64 = 256;
 const SEARCH_COST: u64 = 16_384;
 /// On hardware, a kernel that costs more gains nothing from several lanes an invocation.
 const LIGHT_COST: u64 = 128;
+/// A software driver runs a work group's subgroups in turn, so narrow groups read memory in order.
+const NARROW_GROUP: u32 = 16;
+/// The most additions that one invocation makes in a row.
+const LONGEST_SUM: usize = 64;
+/// The most lanes that an invocation takes.
+pub const LONGEST_RUN: usize = 4 * LONGEST_SUM;
 
 #[derive(Debug, Default)]
 pub struct Profile {
     /// Values from this number on come from expanding elementary functions.
     first_expanded: usize,
+    /// It is that of the kernel's variants.
+    pub is_for_variants: bool,
+    pub group_size: u32,
     /// An estimate of one lane's operations.
     pub cost: u64,
     pub has_loops: bool,
@@ -37,16 +46,24 @@ pub struct Profile {
 }
 
 impl Profile {
-    pub fn of(kernel: &Kernel, first_expanded: usize, features: &Features) -> Self {
-        let mut profile = Self { first_expanded, ..Self::default() };
+    pub fn of(
+        kernel: &Kernel,
+        first_expanded: usize,
+        features: &Features,
+        is_for_variants: bool,
+    ) -> Self {
+        let mut profile = Self { first_expanded, is_for_variants, ..Self::default() };
         profile.cost = profile.visit(&kernel.body);
         profile.has_runs = !profile.has_loops
             && (kernel.folding.is_some() || features.software || profile.is_light());
+        let is_flat = kernel.folding.is_none_or(|folding| folding == Folding::Whole);
+        let is_narrow = is_for_variants && profile.has_runs && is_flat;
+        profile.group_size = if is_narrow { NARROW_GROUP } else { features.group_size };
         profile.has_quads = profile.has_runs
             && profile.is_light()
             && !profile.has_fault_sites
-            && kernel.folding.is_none_or(|folding| folding == Folding::Whole)
-            && !features.software;
+            && is_flat
+            && (!features.software || is_for_variants);
         profile.has_retries = kernel.slots.iter().any(|slot| {
             matches!(slot.access, Access::Scatter(Some(how)) if retries(features, how, slot.dtype))
         });
@@ -63,6 +80,16 @@ impl Profile {
     /// Such code is never contracted, and its loops end within a few hundred trips.
     pub fn is_expanded(&self, value: Value) -> bool {
         value.index() >= self.first_expanded
+    }
+
+    pub fn longest_run(&self, reduces: bool) -> usize {
+        if self.is_for_variants && (self.has_quads || !reduces) { LONGEST_RUN } else { LONGEST_SUM }
+    }
+
+    /// Whether a scatter looks for a subgroup whose values all go to one element. In a short
+    /// kernel, looking costs a software driver a third as much as the atomics do.
+    pub fn joins_scatters(&self) -> bool {
+        !(self.is_for_variants && self.has_runs)
     }
 
     pub fn can_be_cut(&self) -> bool {

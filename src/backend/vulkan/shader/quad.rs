@@ -36,6 +36,11 @@ impl<'m> Quad<'m> {
         self.stored.entry(slot).or_insert([value; 4])[self.current] = value;
     }
 
+    /// The values of a slot that is reduced, and so not stored.
+    pub fn take(&mut self, slot: Slot) -> [Val<'m>; 4] {
+        self.stored.remove(&slot).expect("each lane gives the slot a value")
+    }
+
     pub fn advance(&mut self) {
         self.current += 1;
     }

@@ -11,7 +11,7 @@ use super::value::{Val, bits_type};
 use crate::dtype::{DType, Scalar};
 use crate::op::Combine;
 
-/// The copies of a target that has a pitch. Work groups take them in turn.
+/// The copies of a target that has a pitch and is not private. Work groups take them in turn.
 pub const COPIES: u32 = 64;
 
 /// Unlike the identity of a sum, it leaves a negative zero as it is.
@@ -19,13 +19,15 @@ pub fn neutral(how: Combine, dtype: DType) -> Scalar {
     if how == Combine::Add { Scalar::from_f64(dtype, -0.0) } else { how.identity(dtype) }
 }
 
-/// Combines the copies in binding 0 into the target in binding 1. The one size is the pitch.
+/// Combines the copies in binding 0 into the target in binding 1. The sizes are their pitch and
+/// their length in all.
 pub fn emit_merge(module: &Module, how: Combine, dtype: DType) {
-    let ([pitch], cell) = (Module::sizes().map(|size| module.number(size)), module.invocation());
+    let ([pitch, end], cell) =
+        (Module::sizes().map(|size| module.number(size)), module.invocation());
     module.when(cell.lt(module.number(Number::Length(1))), || {
         let untouched = module.constant(neutral(how, dtype));
         let total = untouched.variable();
-        module.count(cell, pitch * COPIES, pitch, |index| {
+        module.count(cell, end, pitch, |index| {
             total.update(|total| combine(how, total, module.element(0, dtype, index).load()));
         });
         module.when(total.load().bits().ne(untouched.bits()), || {
@@ -58,21 +60,27 @@ pub fn retries(features: &Features, how: Combine, dtype: DType) -> bool {
 }
 
 /// Combines `value` into the element at `index`, in each invocation that gets here.
-pub fn scatter<'m>(binding: u32, how: Combine, index: Val<'m>, value: Val<'m>) {
+/// `joins` lets a subgroup make one write, if all its values go to one element.
+pub fn scatter<'m>(binding: u32, how: Combine, index: Val<'m>, value: Val<'m>, joins: bool) {
     let Val { module, dtype, .. } = value;
-    let copy = (module.group_in_dispatch() & (COPIES - 1)) * module.number(Number::Pitch(binding));
-    let address = module.address(binding, dtype, copy + index);
+    let private = module.private_copy(binding);
+    let copy = private.unwrap_or_else(|| module.group_in_dispatch() & (COPIES - 1));
+    let place = copy * module.number(Number::Pitch(binding)) + index;
+    let element = || module.element(binding, dtype, place);
+    if private.is_some() {
+        return element().update(|old| combine(how, old, value));
+    }
     if dtype == DType::Bool {
         // Every writer writes the same value, so they need no atomic.
         let changes = if how == Combine::Max { value } else { !value };
-        return module.when(changes, || module.at(address, dtype).store(value));
+        return module.when(changes, || element().store(value));
     }
     let value = if dtype == DType::F16 { cast(value, DType::F32) } else { value };
     let apply = |value| match atomic_for(&module.features, how, dtype) {
-        Some(op) => drop(module.at(address, dtype).atomic(op, &[value])),
-        None => compare_and_swap(address, dtype, how, value),
+        Some(op) => drop(element().atomic(op, &[value])),
+        None => compare_and_swap(module.address(binding, dtype, place), dtype, how, value),
     };
-    if !module.features.subgroups {
+    if !(joins && module.features.subgroups) {
         return apply(value);
     }
     let (share, writes) = (value.variable(), module.constant(true).variable());
