@@ -61,7 +61,7 @@ typedef struct tuff_vulkan_device {
   uint64_t queue_family;
   // Called on one thread, before and after each vkQueueSubmit of Tuff's. Both are NULL if no
   // other thread uses the queue. Unlike other callbacks they run while the context is locked, so
-  // neither they nor any other holder of the queue's lock may call Tuff.
+  // neither they nor any other holder of the queue's lock may call Tuff, but to release.
   tuff_vulkan_queue_callback lock_queue;
   tuff_vulkan_queue_callback unlock_queue;
   void *payload;

@@ -36,6 +36,8 @@ WITH_CONDA_DRIVER = $(call with-driver,$(CONDA_DRIVER),$(TOOLS)/loader)
 WITH_VALIDATION = VK_LAYER_PATH=$(dir $(VALIDATION_LAYER)) \
 	VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation VK_KHRONOS_VALIDATION_VALIDATE_SYNC=true \
 	VK_KHRONOS_VALIDATION_REPORT_FLAGS=error,warn,perf
+# The layer cannot see through addresses, but with this it follows kernels' accesses too.
+WITH_BOUND_BUFFERS = TUFF_VULKAN_ALWAYS_BIND=1 VK_KHRONOS_VALIDATION_SYNCVAL_SHADER_ACCESSES_HEURISTIC=true
 # The caller's choice of driver stands, so that the suites can run on a GPU.
 WITH_ANY_DRIVER = $(if $(VK_ICD_FILENAMES)$(VK_DRIVER_FILES),,$(if $(wildcard $(DEBIAN_DRIVER)), \
 	$(WITH_DEBIAN_DRIVER),$(if $(wildcard $(CONDA_DRIVER)),$(WITH_CONDA_DRIVER),TUFF_TEST_DEVICES=cpu)))

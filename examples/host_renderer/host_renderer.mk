@@ -42,8 +42,8 @@ STRICTLY = $(WITH_CONDA_DRIVER) $(WITH_VALIDATION) \
 
 test-host: $(HOST_RENDERER) $(HOST_BUILD)/tests $(VALIDATION_LAYER)
 	HEADER=include/tuff_vulkan.h WRAPPERS=include/tuff_vulkan.hpp ffi-tests/cxx/wrappers.sh $(HOST_TESTS)
-	$(STRICTLY) $(HOST_BUILD)/tests cpu $(CASES)
+	$(WITH_BOUND_BUFFERS) $(STRICTLY) $(HOST_BUILD)/tests cpu $(CASES)
 	TUFF_VULKAN_AS_HARDWARE=1 TUFF_VULKAN_STAGING=1 $(STRICTLY) $(HOST_BUILD)/tests cpu $(CASES)
-	$(STRICTLY) $(HOST_RENDERER) --frames 60 --side 96
+	$(WITH_BOUND_BUFFERS) $(STRICTLY) $(HOST_RENDERER) --frames 60 --side 96
 
 -include $(wildcard $(HOST_BUILD)/*.d)

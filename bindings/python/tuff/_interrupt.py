@@ -32,6 +32,7 @@ _WAITING = {
     "tuff_read",
     "tuff_sync",
     "tuff_trim",
+    "tuff_verify",
 }
 
 # A call that ends within this many milliseconds is left to, and so loses no work.

@@ -174,6 +174,7 @@ impl Stream {
             && !self.flight.is_held_up()?
         {
             let offset = self.begin_command(0, 0)?;
+            self.order(pass.bindings);
             self.dispatch(pass, offset, 0)?;
             self.submit_open(None)?;
             self.flight.wait(u64::MAX)?;
