@@ -24,6 +24,7 @@ _WAITING = {
     "tuff_compress",
     "tuff_eval",
     "tuff_export",
+    "tuff_frozen_call",
     "tuff_graph_reset",
     "tuff_mesh_create",
     "tuff_minimize",
@@ -32,7 +33,10 @@ _WAITING = {
     "tuff_read",
     "tuff_sync",
     "tuff_trim",
+    "tuff_unwrap",
     "tuff_verify",
+    "tuff_vulkan_eval_into",
+    "tuff_vulkan_export",
 }
 
 # A call that ends within this many milliseconds is left to, and so loses no work.

@@ -1,6 +1,7 @@
 """Spoils each argument of each function in the C headers, starting from a call that works."""
 
 import ctypes as c
+import functools
 import math
 import os
 import re
@@ -9,8 +10,9 @@ from contextlib import contextmanager
 
 import pytest
 from header import CALLBACKS, ENUMS, FUNCTIONS, HANDLES, STRUCTS
-from valid_calls import I32, ROOM, World, listed, valid_arguments
+from valid_calls import I32, ROOM, World, listed, sized, valid_arguments
 
+from conftest import DEVICES
 from tuff import _abi as abi
 
 HANDLE = {abi.TUFF_ERROR_INVALID_HANDLE}
@@ -37,22 +39,23 @@ def scope():
 
 
 def open_context(device):
-    options = abi.tuff_context_options(size=c.sizeof(abi.tuff_context_options), keep_history=1)
-    options.memory_limit = 1 << 26
+    options = sized("tuff_context_options", keep_history=1, memory_limit=1 << 26)
     return abi.tuff_context_create_with(device.encode(), options)
 
 
-@pytest.fixture(scope="module")
-def worlds(device):
+@functools.cache
+def worlds_on(device):
+    return [World(open_context(device)) for _ in range(2)]
+
+
+@pytest.fixture
+def worlds(request):
     """The one under test, and another."""
-    contexts = [open_context(device), open_context("cpu")]
-    yield [World(context) for context in contexts]
-    for context in contexts:
-        assert abi.tuff_release(context) == abi.TUFF_OK
+    return worlds_on(request.param)
 
 
 def counts(world):
-    stats = abi.tuff_stats(size=c.sizeof(abi.tuff_stats))
+    stats = sized("tuff_stats")
     assert abi.tuff_context_stats(world.context, stats) == abi.TUFF_OK
     return stats.live_handles, stats.live_nodes
 
@@ -62,7 +65,7 @@ def counts(world):
 
 
 def made_in_a_lost_context(kind):
-    context = open_context("cpu")
+    context = open_context("vulkan" if "vulkan" in kind else "cpu")
     handle = getattr(World(context), kind)()
     abi.tuff_release(handle if kind == "tuff_scope" else context)
     return handle
@@ -80,7 +83,7 @@ def escaped(world):
     return loop["next"][0]
 
 
-def bad_handles(kind, has_company):
+def bad_handles(kind, has_company, kinds):
     """`kind` is None where any will do."""
     for value in (0, 1, 2**62 + 5, 2**64 - 1):
         yield HANDLE, value, lambda w, other, good, value=value: value
@@ -90,7 +93,7 @@ def bad_handles(kind, has_company):
     if kind is None:
         return
     yield HANDLE, "of a lost context", lambda w, other, good: made_in_a_lost_context(kind)
-    for wrong in sorted(HANDLES - {kind}):
+    for wrong in sorted(kinds - {kind}):
         # An open body would change what the call means, and some kinds cannot be made in one.
         pick = wrong not in ("tuff_array", "tuff_context", "tuff_blob", "tuff_texture")
         yield HANDLE, wrong, lambda *both, wrong=wrong, pick=pick: getattr(both[pick], wrong)()
@@ -129,6 +132,9 @@ def bad_structs(parameter):
         return
     yield {abi.TUFF_ERROR_UNSUPPORTED}, "newer", lambda w, o, good: newer(good)
     for field in STRUCTS[parameter.base][1:]:
+        if field.base.startswith("Vk"):
+            expected = ARGUMENT if field.name in ("instance", "physical_device") else EITHER
+            yield expected, field.name, lambda w, o, s, f=field: with_field(s, f.name, 0)
         if field.base in ENUMS or field.base in ("uint32_t", "uint64_t", "double"):
             expected = ARGUMENT if field.base in ENUMS else EITHER
             value = math.nan if field.base == "double" else 2**64 - 1
@@ -140,6 +146,8 @@ def bad_numbers(function, parameter):
     name, base = parameter.name, parameter.base
     if base in ENUMS:
         return [(ARGUMENT, value) for value in (0, 999, 2**32 - 1)]
+    if base.startswith("Vk"):
+        return [(ARGUMENT, 0)]
     if base == "double":
         return [(EITHER, value) for value in (math.nan, -math.inf, 1e308, -1)]
     if base == "uint32_t":
@@ -148,6 +156,10 @@ def bad_numbers(function, parameter):
         expected = FAILURES if name in ("axis", "axes") else EITHER
         return [(expected, value) for value in (-(2**63), 2**63 - 1, 2**32, -33)]
     assert base == "uint64_t", f"no misuse is known for a {base}"
+    if name == "value":
+        return []  # A semaphore's, for which Vulkan's rules hold.
+    if name == "offset":
+        return [(FAILURES, value) for value in HUGE]
     if name == "bytes":
         # More than a buffer has cannot be told, unless no process could hold it.
         is_room = any(p.base == "void" and p.is_output for p in function.parameters)
@@ -156,14 +168,15 @@ def bad_numbers(function, parameter):
     return [(EITHER, 0), (EITHER, 1), *((expected, value) for value in HUGE)]
 
 
-MAY_BE_NULL = {"device", "options", "report", "payload", "destroy", "callback"}
+MAY_BE_NULL = {"device", "options", "report", "payload", "destroy", "release", "callback"}
 
 
-def misuses(function, parameter):
+def misuses(function, parameter, kinds):
     name, base = parameter.name, parameter.base
     kind = None if name == "handle" or (name, base) == ("keep", "uint64_t") else base
     if parameter.is_pointer or base in CALLBACKS:
-        yield {abi.TUFF_OK} if name in MAY_BE_NULL else ARGUMENT, "NULL", lambda *_: NULL
+        may_be_null = name in MAY_BE_NULL and base != "tuff_vulkan_device"
+        yield {abi.TUFF_OK} if may_be_null else ARGUMENT, "NULL", lambda *_: NULL
     if base in CALLBACKS or base == "void":
         return
     if base in STRUCTS:
@@ -175,7 +188,7 @@ def misuses(function, parameter):
     else:
         if kind is None or kind in HANDLES:
             others = [p for p in function.parameters if p.base in HANDLES and not p.is_output]
-            spoilers = bad_handles(kind, parameter.is_pointer or len(others) > 1)
+            spoilers = bad_handles(kind, parameter.is_pointer or len(others) > 1, kinds)
         else:
             numbers = bad_numbers(function, parameter)
             spoilers = [(right, v, lambda *_, v=v: v) for right, v in numbers]
@@ -221,7 +234,8 @@ class Attempt:
     def __init__(self, worlds, function, spoiled=None, spoil=None):
         abi.tuff_clear_error()
         arguments = valid_arguments(worlds[0], function)
-        self.outputs = {p: stained(p) for p in function.parameters if p.is_output}
+        outputs = [p for p in function.parameters if p.is_output and arguments[p.name] is None]
+        self.outputs = {p: stained(p) for p in outputs}
         arguments |= {p.name: output for p, output in self.outputs.items()}
         if spoiled:
             arguments[spoiled.name] = spoil(*worlds, arguments[spoiled.name])
@@ -270,14 +284,25 @@ def test_the_headers_declare_what_the_library_exports():
 
 TESTED = [f for f in FUNCTIONS if f.name not in INFALLIBLE | {"tuff_callback_fail"}]
 
+ON_VULKAN = re.compile("vulkan|wrap|read|eval|host|export|import|context|step|reset|create")
+CALLS = [
+    pytest.param(device, function, id=f"{device}-{function.name}")
+    for device in DEVICES
+    for function in TESTED
+    # The rest only record, and so never reach the device.
+    if (ON_VULKAN.search(function.name) if device != "cpu" else "vulkan" not in function.name)
+]
+each_call = pytest.mark.parametrize(("worlds", "function"), CALLS, indirect=["worlds"])
 
-@pytest.mark.parametrize("function", TESTED, ids=lambda function: function.name)
+
+@each_call
 def test_each_spoiled_argument_is_refused(worlds, function):
     with scope():
         valid = Attempt(worlds, function)
     assert valid.status == abi.TUFF_OK, f"{valid.message}; give valid_calls.py a call that works"
+    kinds = {kind for kind in HANDLES if not (worlds[0].is_on_cpu and "vulkan" in kind)}
     for parameter in function.parameters:
-        for right, what, spoil in misuses(function, parameter):
+        for right, what, spoil in misuses(function, parameter, kinds):
             with scope():
                 attempt = Attempt(worlds, function, parameter, spoil)
                 try:
@@ -293,7 +318,7 @@ def test_each_spoiled_argument_is_refused(worlds, function):
     assert counts(worlds[0]) == (0, 0)
 
 
-@pytest.mark.parametrize("function", TESTED, ids=lambda function: function.name)
+@each_call
 def test_each_call_in_an_open_body_works_or_is_refused(worlds, function):
     def open_a_body(world, other, good):
         world.loop()
@@ -308,6 +333,23 @@ def test_each_call_in_an_open_body_works_or_is_refused(worlds, function):
     with scope():
         check_still_works(worlds[0])
     assert counts(worlds[0]) == (0, 0)
+
+
+def test_the_cpu_refuses_vulkan_calls():
+    with scope():
+        x = worlds_on("cpu")[0].array(2)
+        context, device = abi.tuff_context_of(x), sized("tuff_vulkan_device")
+        for call in (
+            lambda: abi.tuff_vulkan_context_describe(context, device),
+            lambda: abi.tuff_vulkan_wrap(context, I32, 1, 0, 2, None, abi.tuff_destructor()),
+            lambda: abi.tuff_vulkan_eval_into(x, 1, 0, 8),
+            lambda: abi.tuff_vulkan_export(x),
+            lambda: abi.tuff_vulkan_wait(context, 1, 1),
+            lambda: abi.tuff_vulkan_signal(context, 1, 1),
+        ):
+            abi.tuff_clear_error()
+            call()
+            assert abi.tuff_last_status() == abi.TUFF_ERROR_UNSUPPORTED
 
 
 @pytest.mark.parametrize("message", [None, b"", b"\xff"])

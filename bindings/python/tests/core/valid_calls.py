@@ -5,6 +5,8 @@ give no valid call fails its test until it has a line there.
 """
 
 import ctypes as c
+import functools
+import itertools
 
 import numpy as np
 from header import CALLBACKS, STRUCTS
@@ -37,6 +39,10 @@ _CALLBACKS = {
         for name in CALLBACKS - {"tuff_loss_callback"}
     },
 }
+
+
+# It may be wrapped, so it lasts.
+_ZEROS = listed([0, 0])
 
 
 class World:
@@ -100,6 +106,27 @@ class World:
             "face": self.array(2, dtype=abi.TUFF_U32, values=[0]),
         }
 
+    def vulkan_device(self):
+        device = sized("tuff_vulkan_device")
+        assert abi.tuff_vulkan_context_describe(self.context, device) == abi.TUFF_OK
+        return device
+
+    def vulkan_range(self):
+        """Tuff's own buffers have every usage, so an export can stand for the host's."""
+        info = sized("tuff_vulkan_buffer_info")
+        assert abi.tuff_vulkan_buffer_describe(self.tuff_vulkan_buffer(), info) == abi.TUFF_OK
+        return {"buffer": info.buffer, "offset": info.offset, "bytes": info.bytes}
+
+    @functools.cached_property
+    def semaphore(self):
+        device, pointer, made = self.vulkan_device(), c.c_void_p, c.c_uint64()
+        find = c.CFUNCTYPE(pointer, pointer, c.c_char_p)(device.get_instance_proc_addr)
+        create = c.CFUNCTYPE(c.c_int32, *[pointer] * 4)(find(device.instance, b"vkCreateSemaphore"))
+        # VkSemaphoreTypeCreateInfo for a timeline, and VkSemaphoreCreateInfo, as words.
+        timeline = listed([1000207002, 0, 1, 0])
+        assert create(device.device, listed([9, c.addressof(timeline), 0]), None, c.byref(made)) == 0
+        return made.value
+
     # One method for each kind of handle, under its type's name.
 
     def tuff_array(self):
@@ -120,19 +147,24 @@ class World:
     def tuff_texture(self):
         return abi.tuff_texture_create(self.array(2, 2, 2), None)
 
+    def tuff_vulkan_buffer(self):
+        return abi.tuff_vulkan_export(self.array(2))
+
     def tuff_mesh(self):
         return abi.tuff_mesh_create(*self.triangle().values())
 
     def tuff_optimizer(self):
         optimizer = abi.tuff_optimizer_create(self.context, abi.TUFF_METHOD_ADAM)
         for _ in range(2):
-            abi.tuff_optimizer_add(optimizer, self.array(2), 0.5)
+            assert abi.tuff_optimizer_add(optimizer, self.array(2), 0.5) == abi.TUFF_OK
         return optimizer
 
 
 def _each(names, make):
     return {f"tuff_{name}": make for name in names.split()}
 
+
+_RISING = itertools.count(1)
 
 VALID = {
     **_each("and or xor shl shr mul_high", lambda w: {"a": w.integers(), "b": w.integers()}),
@@ -165,6 +197,18 @@ VALID = {
     "tuff_reduce": lambda w: {"x": w.array(2, 2), "axes": [0, 1]},
     "tuff_switch_begin": lambda w: {"selector": w.integers()},
     "tuff_transpose": lambda w: {"x": w.array(2, 2), "axes": [1, 0]},
+    "tuff_unwrap": lambda w: {
+        "array": abi.tuff_wrap_host(w.context, F32, _ZEROS, 2, None, abi.tuff_destructor())
+    },
+    **_each("vulkan_wrap vulkan_eval_into", World.vulkan_range),
+    # An empty VkDeviceCreateInfo, as words.
+    "tuff_vulkan_add_features": lambda w: {
+        "device": w.vulkan_device(),
+        "info": listed([3] + [0] * 8),
+    },
+    "tuff_vulkan_context_create": lambda w: {"device": w.vulkan_device()},
+    "tuff_vulkan_signal": lambda w: {"semaphore": w.semaphore, "value": next(_RISING)},
+    "tuff_vulkan_wait": lambda w: {"semaphore": w.semaphore, "value": 0},
 }
 
 _NUMBERS = {"bytes": ROOM, "index": 0, "start": 0, "axis": 0, "step": 1}
@@ -182,7 +226,7 @@ def _by_convention(world, parameter):
     if base == "char":
         return b"cpu" if name == "device" else "<é>".encode()
     if base == "void":
-        return bytes(8)
+        return _ZEROS
     if base == "tuff_array" and name in ("mask", "index"):
         return world.bools() if name == "mask" else world.integers()
     kind = "tuff_array" if name in ("handle", "keep") else base
