@@ -8,6 +8,7 @@ PRELUDE = """
 import os, signal, threading, tuff
 context = tuff.Context({device!r})
 x = tuff.variable(context.arange({lanes}, tuff.float32))
+signal.alarm(60)
 def endless():
     return tuff.while_loop(lambda v: v > -2, tuff.sin, x)
 def press(*delays):
@@ -17,8 +18,8 @@ def press(*delays):
 
 
 def run(program, device="cpu"):
-    # A driver that cuts each lane's loop short still takes minutes over this many.
-    prelude = PRELUDE.format(device=device, lanes=2 if device == "cpu" else 2**20)
+    # A driver that cuts each lane's loop short still takes many seconds over this many.
+    prelude = PRELUDE.format(device=device, lanes=2 if device == "cpu" else 2**13)
     done = run_python("-c", prelude + program)
     assert "Exception" not in done.stderr
     return done.stdout
@@ -40,6 +41,7 @@ except KeyboardInterrupt:
     [
         "tuff.eval(endless())",
         "tuff.optim.minimize(lambda v: (v * tuff.detach(endless())).sum(), x)",
+        "tuff.freeze(lambda v: v + endless())(tuff.detach(x)).numpy()",
         "context.reset(keep=[endless()])",
     ],
 )

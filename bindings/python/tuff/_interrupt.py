@@ -52,48 +52,57 @@ class Watcher:
         self._main = threading.main_thread().ident
         # The arguments of the call that the main thread is in.
         self._call: tuple[Any, ...] | None = None
+        # The wakeup descriptor to go back to, while the pipe stands in for it.
+        self._previous: list[int] = []
         # A copy of the program's own wakeup descriptor, such as asyncio's, which misses nothing.
         self._displaced: io.FileIO | None = None
         os.register_at_fork(after_in_child=self._after_fork)
 
     def _after_fork(self) -> None:
-        self._pipe, self._main = (), _thread.get_ident()
+        if self._previous:
+            signal.set_wakeup_fd(self._previous.pop())
+        self._pipe, self._call, self._main = (), None, _thread.get_ident()
 
     def wrap(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
         """The C function, with whatever part it has in this."""
 
         def looping(*arguments: Any) -> Any:
             self._has_loops = True
+            # A callback may record the first loop.
+            if self._call and _thread.get_ident() == self._main:
+                self._listen()
             return function(*arguments)
 
         def waiting(*arguments: Any) -> Any:
-            if self._has_loops and _thread.get_ident() == self._main:
-                return self._call_watched(function, arguments)
-            return function(*arguments)
+            if _thread.get_ident() != self._main:
+                return function(*arguments)
+            outer = self._call
+            try:
+                self._call = arguments
+                if self._has_loops:
+                    self._listen()
+                return function(*arguments)
+            finally:
+                self._call = outer
+                if self._previous and not outer:
+                    signal.set_wakeup_fd(self._previous[0])
+                    self._previous.clear()
 
         return waiting if name in _WAITING else looping if name in _LOOPING else function
 
-    def _call_watched(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-        outer, previous = self._call, []
-        try:
+    def _listen(self) -> None:
+        if not self._previous:
             # An interrupt cannot come between this swap and the storing of its result.
-            previous += map(signal.set_wakeup_fd, self._pipe or self._start())
-            if previous and (previous[0] != -1 or self._displaced):
-                self._displace(previous[0])
-            self._call = arguments
-            return function(*arguments)
-        finally:
-            self._call = outer
-            if previous:
-                signal.set_wakeup_fd(previous[0])
+            self._previous += map(signal.set_wakeup_fd, self._pipe or self._start())
+            if self._previous and (self._previous[0] != -1 or self._displaced):
+                self._displace(self._previous[0])
 
     def _displace(self, descriptor: int) -> None:
-        if descriptor not in self._pipe:
-            with contextlib.suppress(OSError):
-                stale, self._displaced = self._displaced, None
-                if stale:
-                    stale.close()
-                self._displaced = io.FileIO(os.dup(descriptor), "w") if descriptor >= 0 else None
+        stale, self._displaced = self._displaced, None
+        if stale:
+            stale.close()
+        with contextlib.suppress(OSError):
+            self._displaced = io.FileIO(os.dup(descriptor), "w")
 
     def _start(self) -> tuple[int, ...]:
         try:

@@ -164,7 +164,7 @@ def bad_numbers(function, parameter):
         # More than a buffer has cannot be told, unless no process could hold it.
         is_room = any(p.base == "void" and p.is_output for p in function.parameters)
         return [(FAILURES, 0), (FAILURES, 7), (EITHER if is_room else FAILURES, 2**63)]
-    expected = EITHER if name == "most" else FAILURES
+    expected = EITHER if name in ("most", "key") else FAILURES
     return [(EITHER, 0), (EITHER, 1), *((expected, value) for value in HUGE)]
 
 
@@ -182,7 +182,9 @@ def misuses(function, parameter, kinds):
     if base in STRUCTS:
         yield from bad_structs(parameter) if STRUCTS[base][0].name == "size" else ()
     elif parameter.is_output:
-        return
+        # It brings the room for the results.
+        for room in HUGE if name == "output_count" else ():
+            yield FAILURES, room, lambda *_, room=room: [room]
     elif base == "char":
         yield ARGUMENT, "not UTF-8", lambda *_: b"\xff\xfe"
     else:
@@ -284,7 +286,7 @@ def test_the_headers_declare_what_the_library_exports():
 
 TESTED = [f for f in FUNCTIONS if f.name not in INFALLIBLE | {"tuff_callback_fail"}]
 
-ON_VULKAN = re.compile("vulkan|wrap|read|eval|host|export|import|context|step|reset|create")
+ON_VULKAN = re.compile("vulkan|wrap|read|eval|host|export|import|context|step|reset|create|frozen")
 CALLS = [
     pytest.param(device, function, id=f"{device}-{function.name}")
     for device in DEVICES

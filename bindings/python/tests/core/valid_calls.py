@@ -32,14 +32,17 @@ def _sum_as_loss(payload, parameters, count, loss):
     return abi.TUFF_OK
 
 
-_CALLBACKS = {
-    "tuff_loss_callback": abi.tuff_loss_callback(_sum_as_loss),
-    **{
-        name: getattr(abi, name)(lambda *_: abi.TUFF_OK)
-        for name in CALLBACKS - {"tuff_loss_callback"}
-    },
-}
+def _sines(payload, key, inputs, input_count, outputs, output_count):
+    output_count[0] = min(input_count, output_count[0])
+    for index in range(output_count[0]):
+        outputs[index] = abi.tuff_sin(inputs[index])
+    return abi.tuff_last_status()
 
+
+_WORKING = {"tuff_loss_callback": _sum_as_loss, "tuff_frozen_callback": _sines}
+_CALLBACKS = {
+    name: getattr(abi, name)(_WORKING.get(name, lambda *_: abi.TUFF_OK)) for name in CALLBACKS
+}
 
 # It may be wrapped, so it lasts.
 _ZEROS = listed([0, 0])
@@ -150,6 +153,10 @@ class World:
     def tuff_vulkan_buffer(self):
         return abi.tuff_vulkan_export(self.array(2))
 
+    def tuff_frozen(self):
+        function = _CALLBACKS["tuff_frozen_callback"]
+        return abi.tuff_freeze(self.context, function, None, abi.tuff_destructor())
+
     def tuff_mesh(self):
         return abi.tuff_mesh_create(*self.triangle().values())
 
@@ -187,6 +194,7 @@ VALID = {
     "tuff_attach_rule": lambda w: {
         "rule": sized("tuff_rule", forward=_CALLBACKS["tuff_rule_callback"])
     },
+    "tuff_frozen_call": lambda w: {"output_count": listed([2])},
     "tuff_grad": lambda w: {"y": abi.tuff_sum(w.variable())},
     "tuff_host_call": lambda w: {
         "function": sized("tuff_host_function", call=_CALLBACKS["tuff_host_callback"])
