@@ -185,6 +185,83 @@ CASE(forward_and_reverse_agree) {
   close_contexts();
 }
 
+enum { FROZEN_RESULTS = 2, MOST_INPUTS = 64 };
+
+static struct {
+  tuff_array arrays[MOST_INPUTS];
+  uint64_t count;
+  const tuff_array *given;
+} inputs;
+
+static tuff_array note_input(tuff_array own) {
+  CHECK(inputs.count < MOST_INPUTS);
+  return inputs.arrays[inputs.count++] = own;
+}
+
+static tuff_array take_input(tuff_array own) { return own ? *inputs.given++ : 0; }
+
+// The last values of the program whose seed is `key`.
+static tuff_status record_program(void *calls, uint64_t key, const tuff_array *given,
+                                  uint64_t count, tuff_array *results, uint64_t *result_count) {
+  p.replace_input = take_input, inputs.given = given;
+  generate(&p, key);
+  CHECK(inputs.given == given + count && *result_count == FROZEN_RESULTS);
+  for (int k = 0; k < FROZEN_RESULTS; k++) {
+    tuff_array last = p.values[p.count - 1 - k].recorded[0];
+    results[k] = p.style == STYLE_SMOOTH ? tuff_cast(last, TUFF_F64) : last;
+  }
+  ++*(int *)calls;
+  return TUFF_OK;
+}
+
+// Other elements, as a literal or on the device.
+static tuff_array array_like(tuff_array own, generator *random) {
+  tuff_array_info info = describe(own);
+  p.count = 0, p.replace_input = NULL, p.random = (generator){draw(random)};
+  shape s = {info.rank, {info.dims[0], info.dims[1], info.dims[2]}};
+  return add_input(&p, info.dtype, s)->recorded[0];
+}
+
+static void compare_with_a_frozen_call(uint64_t seed) {
+  p.style = seed % 2 ? STYLE_SMOOTH : is_on_cpu() ? STYLE_ANY : STYLE_PORTABLE;
+  p.replace_input = note_input, inputs.count = 0;
+  generate(&p, seed);
+  int traces = 0, plain_calls = 0;
+  tuff_frozen frozen = tuff_freeze(context, record_program, &traces, NULL);
+  generator random = {seed};
+  for (int call = 0; call < 3; call++) {
+    tuff_array given[MOST_INPUTS];
+    function plain = {.output_count = FROZEN_RESULTS}, replayed;
+    for (uint64_t k = 0; k < inputs.count; k++) {
+      given[k] = array_like(inputs.arrays[k], &random);
+      if (describe(given[k]).is_variable) plain.variables[plain.variable_count++] = given[k];
+    }
+    replayed = plain;
+    OK(tuff_frozen_call(frozen, seed, given, inputs.count, replayed.outputs,
+                        &replayed.output_count));
+    OK(record_program(&plain_calls, seed, given, inputs.count, plain.outputs, &plain.output_count));
+    if (p.style == STYLE_SMOOTH) {
+      product products[2][2];
+      differentiate(&plain, random, &products[0][0], &products[0][1]);
+      differentiate(&replayed, random, &products[1][0], &products[1][1]);
+      for (int mode = 0; mode < 2; mode++) check_equal(products[0][mode], products[1][mode]);
+    }
+    for (int k = 0; k < FROZEN_RESULTS && p.style != STYLE_SMOOTH; k++) {
+      double *expected = values_of(plain.outputs[k]);
+      check_values(HERE, replayed.outputs[k], 0, expected, describe(plain.outputs[k]).count);
+      free(expected);
+    }
+  }
+  CHECK(traces == 1);
+}
+
+CASE(frozen_calls_agree_with_plain_ones) {
+  p.folder = tuff_context_create("cpu");
+  p.contexts[p.context_count++] = context;
+  for_each_seed(compare_with_a_frozen_call, 100, 1);
+  close_contexts();
+}
+
 // The bytes, from malloc. TUFF_TEST_CORPUS names a folder for a fuzzer's first inputs.
 static char *exported(tuff_blob blob, const char *kind, uint64_t seed, uint64_t *bytes) {
   char *data = text_of(blob), path[4096];

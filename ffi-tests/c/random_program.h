@@ -35,6 +35,8 @@ typedef struct {
   style style;
   tuff_context folder, contexts[MOST_CONTEXTS];
   int context_count;
+  // If it is set, it gives the array that each input is recorded as, in place of its own.
+  tuff_array (*replace_input)(tuff_array own);
 
   generator random;
   // The sizes that its axes have, so that many shapes broadcast.

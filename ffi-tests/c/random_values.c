@@ -63,6 +63,7 @@ value *add_input(program *p, tuff_dtype dtype, shape s) {
     tuff_array x = (is_literal ? tuff_broadcast_to : tuff_reshape)(flat, s.dims, s.rank);
     // Or no scatter could work in place.
     OK(tuff_release(flat));
+    if (p->replace_input) x = p->replace_input(x);
     input->recorded[c] = p->style == STYLE_SMOOTH && is_float(dtype) ? tuff_variable(x) : x;
   }
   return input;

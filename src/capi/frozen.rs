@@ -43,8 +43,8 @@ pub extern "C" fn tuff_freeze(
     handle("tuff_freeze", || {
         let payload = Payload { pointer: payload, destroy };
         let callback = function.ok_or_else(|| error!(InvalidArgument, "the function is NULL"))?;
-        let function: Function = Arc::new(move |key, inputs, room| {
-            let (payload, mut outputs, mut count) = (&payload, vec![0; room], room as u64);
+        let function: Function = Arc::new(move |key, inputs, outputs| {
+            let (payload, mut count) = (&payload, outputs.len() as u64);
             // SAFETY: each list is as long as the callback's type says.
             call_host(|| unsafe {
                 let given = inputs.len() as u64;
@@ -57,9 +57,9 @@ pub extern "C" fn tuff_freeze(
                     &mut count,
                 )
             })?;
-            frozen::check_room(call::size(count), room)?;
+            frozen::check_room(call::size(count), outputs.len())?;
             outputs.truncate(count as usize);
-            Ok(outputs)
+            Ok(())
         });
         with_context(context, |session| session.issue_object(Frozen::new(function)))
     })

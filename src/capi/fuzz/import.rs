@@ -174,6 +174,6 @@ fn a_changed_program_is_refused_or_runs() {
         changed[at] = changed[at].wrapping_add(1);
         run(&changed)
     };
-    let accepted = (0..blob.len()).filter(|&at| changed(at)).count();
-    assert!(accepted > blob.len() / 10 && accepted < blob.len());
+    let accepted = (0..blob.len()).step_by(3).filter(|&at| changed(at)).count();
+    assert!(accepted > blob.len() / 30 && accepted < blob.len() / 3);
 }

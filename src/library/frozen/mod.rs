@@ -15,8 +15,8 @@ use recording::Recording;
 /// The least recently used goes when there would be more.
 const MAX_RECORDINGS: usize = 64;
 
-/// Takes the key, handles to the inputs and the most results that it may give, and gives up its results.
-pub type Function = Arc<dyn Fn(u64, &[Handle], usize) -> Result<Vec<Handle>> + Send + Sync>;
+/// Takes the key and handles to the inputs, and gives up its results in a list that it may shorten.
+pub type Function = Arc<dyn Fn(u64, &[Handle], &mut Vec<Handle>) -> Result<()> + Send + Sync>;
 
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
@@ -158,8 +158,10 @@ fn record(session: &mut Session<'_>, function: &Function, call: Call<'_>) -> Res
 fn trace(session: &mut Session<'_>, function: &Function, call: Call<'_>) -> Result<Vec<NodeId>> {
     let lent = call.inputs.iter().map(|&input| session.issue_as_is(input));
     let (mut given, body) = (lent.collect::<Result<Vec<_>>>()?, session.body());
-    let results = session.suspended(|| function(call.key, &given, call.room)).and_then(|results| {
-        given.extend(&results);
+    let mut results = vec![0; call.room];
+    let called = session.suspended(|| function(call.key, &given, &mut results));
+    given.extend(&results);
+    let results = called.and_then(|()| {
         ensure!(
             session.body() == body,
             State,

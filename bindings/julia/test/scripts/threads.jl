@@ -1,4 +1,4 @@
-# Tasks record, call back and collect each other's garbage, and the process ends with work queued.
+# Tasks record, call back, collect each other's garbage and cancel, and the process ends with work queued.
 using Tuff
 
 cube(x) = Tuff.attach_rule(x^3, x; forward=((x,), _, (dx,)) -> (yield(); 3x^2 * dx))
@@ -16,5 +16,15 @@ const ALIVE = map(ARGS) do device
         Tuff.evaluate(queued)
         (queued, cube(Tuff.variable(1.0)))
     end
+end
+
+Tuff.with_context(Tuff.Context("cpu")) do
+    endless = Tuff.while_loop(v -> v > -2, v -> (sin(v),), (Tuff.variable(1.0),))[1]
+    reading = Threads.@spawn Tuff.value(endless)
+    while !istaskdone(reading)
+        Tuff.cancel()
+        sleep(0.01)
+    end
+    @assert occursin("cancelled", sprint(showerror, reading.result))
 end
 println("done")
