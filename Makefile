@@ -65,6 +65,7 @@ include packaging/install.mk
 include bench/glsl/glsl.mk
 include bench/bench.mk
 include examples/path_tracer/path_tracer.mk
+include bench/rays.mk
 
 # --release shares the build scripts and macros that the library's build compiles.
 lint-rust:

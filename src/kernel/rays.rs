@@ -124,16 +124,21 @@ impl<T: Real> Ray<T> {
         (t, is_inside & is_near & self.t_min.at_most(t) & t.at_most(self.t_max))
     }
 
+    /// 1 if z rises along the ray, and -1 if it falls.
+    #[inline(always)]
+    pub fn sense(&self) -> T {
+        let number = |value| self.speed.constant(value);
+        T::choose(self.speed.at_most(number(0.0)), number(-1.0), number(1.0))
+    }
+
     /// For the test of boxes, along one of the ray's axes.
     #[inline(always)]
     pub fn slab(&self, axis: usize) -> Slab<T> {
         let ([x, y, z], speed) = (self.origin, self.speed);
-        let (zero, one) = (speed.constant(0.0), speed.constant(1.0));
-        let sense = T::choose(speed.at_most(zero), speed.constant(-1.0), one);
-        let mut scale = sense;
+        let mut scale = self.sense();
         if axis < 2 {
             let (slope, flattest) = (self.slopes[axis], speed.constant(1.0 / MAX_COORDINATE));
-            scale = sense / T::choose(slope.magnitude().at_most(flattest), flattest, slope);
+            scale = scale / T::choose(slope.magnitude().at_most(flattest), flattest, slope);
         }
         let reach = x.magnitude().greatest(y.magnitude()).greatest(z.magnitude());
         let margin = reach * speed.constant(MARGIN) * scale.magnitude();

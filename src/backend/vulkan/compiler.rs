@@ -9,7 +9,7 @@ use super::gpu::on_large_stack;
 use super::pipeline::{Layout, Pipeline};
 use super::shader::matmul::MatMul;
 use super::shader::scan::Scan;
-use super::shader::{self, Module, Profile, Shader, Variant, scatter, sort};
+use super::shader::{self, Module, Profile, Shader, Variant, ray_query, scatter, sort};
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::kernel::expand::expand;
@@ -47,6 +47,7 @@ pub enum Routine {
     Rank(DType),
     Merge(DType),
     MatMul(MatMul),
+    LeafBoxes,
 }
 
 pub struct Compiler {
@@ -136,6 +137,7 @@ impl Compiler {
             Routine::Rank(dtype) => sort::emit_ranking(&module, dtype),
             Routine::Merge(dtype) => sort::emit_merge(&module, dtype),
             Routine::MatMul(product) => product.emit(&module),
+            Routine::LeafBoxes => ray_query::emit_boxes(&module),
         }
         module.finish()
     }

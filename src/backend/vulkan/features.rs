@@ -151,6 +151,10 @@ impl Features {
         self.enabled.has(feature)
     }
 
+    pub fn has_ray_queries(&self) -> bool {
+        self.has(Feature::AccelerationStructure) && self.has(Feature::RayQuery)
+    }
+
     pub fn description(&self) -> Description {
         Description { name: self.name.clone(), is_gpu: self.kind != vk::PhysicalDeviceType::CPU }
     }

@@ -7,11 +7,12 @@ use super::reduction::Reduction;
 use super::shader::{Binding, Profile, Tiling, Variant};
 use super::spread::Spread;
 use super::stream::{Faults, Pass};
+use super::structure::Structure;
 use crate::backend::Launch;
 use crate::buffer::Buffer;
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::kernel::ir::{Access, Axis, Folding};
+use crate::kernel::ir::{Access, Axis, Folding, Slot};
 
 /// The most that local arrays take, however many lanes there are.
 const SCRATCH_BYTES: u64 = 112 << 20;
@@ -92,6 +93,8 @@ pub fn launch(engine: &mut Engine, compiled: &Compiled, launch: &Launch<'_>) -> 
         }
     }
     let scratch = scratch(engine, profile, groups)?;
+    let structure = |tree: &Slot| Structure::of(engine, launch.buffers[tree.index()]);
+    let structures = profile.queried.iter().map(structure).collect::<Result<Vec<_>>>()?;
 
     let mut parts = reductions.iter().map(Reduction::parts);
     let mut bindings: Vec<_> = (slots.iter().zip(launch.buffers))
@@ -100,6 +103,7 @@ pub fn launch(engine: &mut Engine, compiled: &Compiled, launch: &Launch<'_>) -> 
             access => binding(buffer, access != Access::Read),
         })
         .chain(scratch.iter().map(|(buffer, _)| binding(buffer, true)))
+        .chain(structures.iter().map(|structure| binding(&structure.memory, false)))
         .collect();
     let mut private = 0;
     for (index, spread) in &spreads {
@@ -122,6 +126,7 @@ pub fn launch(engine: &mut Engine, compiled: &Compiled, launch: &Launch<'_>) -> 
         groups_at_once: turns.into_iter().flatten().min(),
         faults: launch.report.map_or(unreported, Faults::Reported),
     })?;
+    structures.iter().for_each(|structure| engine.stream.keep(structure.handles.clone()));
     spreads.iter().try_for_each(|(_, spread)| spread.merge(engine))?;
     Reduction::run_all(&reductions, engine)
 }

@@ -40,6 +40,10 @@ impl Block {
                 | vk::BufferUsageFlags::INDEX_BUFFER
                 | vk::BufferUsageFlags::INDIRECT_BUFFER;
         }
+        if location == MemoryLocation::GpuOnly && gpu.features.has_ray_queries() {
+            usage |= vk::BufferUsageFlags::ACCELERATION_STRUCTURE_STORAGE_KHR
+                | vk::BufferUsageFlags::ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_KHR;
+        }
         let device = &gpu.device;
         let info = vk::BufferCreateInfo::default().size(size).usage(usage);
         // SAFETY: the size is not zero, and device addresses are enabled.

@@ -13,6 +13,7 @@ mod launch;
 
 mod reduction;
 mod spread;
+mod structure;
 
 mod engine;
 

@@ -6,12 +6,13 @@ use std::sync::mpsc::{self, Receiver, Sender};
 
 use gpu_allocator::MemoryLocation;
 use hashbrown::HashMap;
+use parking_lot::Mutex;
 
 use super::gpu::Gpu;
 use super::memory::{Block, Region};
 use super::stream::Stream;
 use crate::backend::{Memory, shortage};
-use crate::buffer::Buffer;
+use crate::buffer::{Buffer, Loan};
 use crate::error::{Cause, Result, ensure};
 
 const SLAB_BYTES: u64 = 64 << 10;
@@ -19,8 +20,10 @@ const SLAB_BYTES: u64 = 64 << 10;
 const SLACK_BYTES: u64 = 64 << 20;
 
 /// What a [`Buffer`] holds. Dropping it takes no lock and does not call the driver while the pool
-/// is there to take the region back.
+/// is there to take the region back, but for what is attached.
 pub struct Storage {
+    /// What has been derived from the contents.
+    pub attached: Mutex<Option<Loan>>,
     region: Option<Region>,
     home: Option<Arc<Home>>,
 }
@@ -32,7 +35,7 @@ struct Home {
 
 impl Storage {
     pub fn unpooled(region: Region) -> Self {
-        Self { region: Some(region), home: None }
+        Self { attached: Mutex::default(), region: Some(region), home: None }
     }
 }
 
@@ -121,7 +124,7 @@ impl Pool {
         }
         let region = self.free.get_mut(&size).and_then(Vec::pop);
         self.home.in_use.fetch_add(size, Ordering::Relaxed);
-        Ok(Storage { region, home: Some(self.home.clone()) })
+        Ok(Storage { attached: Mutex::default(), region, home: Some(self.home.clone()) })
     }
 
     fn slab_cells(&self, size: u64) -> u64 {

@@ -24,6 +24,9 @@ const COMMANDS_IN_BATCH: usize = 256;
 /// Every device takes this many work groups along an axis.
 const GROUPS_IN_DISPATCH: u32 = 65_535;
 
+/// One side of a barrier.
+type Scope = (vk::PipelineStageFlags, vk::AccessFlags);
+
 /// What becomes of the faults that a pass finds.
 #[derive(Clone, Copy)]
 pub enum Faults<'a> {
@@ -123,6 +126,10 @@ impl Stream {
         if for_host {
             later = (later.0 | Stage::HOST, later.1 | Access::HOST_READ | Access::HOST_WRITE);
         }
+        self.barrier_between((stages, writes), later);
+    }
+
+    fn barrier_between(&mut self, (stages, writes): Scope, later: Scope) {
         let memory =
             [vk::MemoryBarrier::default().src_access_mask(writes).dst_access_mask(later.1)];
         let (device, none) = (&self.gpu.device, vk::DependencyFlags::empty());
@@ -249,6 +256,22 @@ impl Stream {
             );
             device.cmd_dispatch(batch.commands, groups, 1, 1);
         }
+        Ok(())
+    }
+
+    /// A command of any other stage, with a full barrier on each side.
+    pub fn record_alone(
+        &mut self,
+        bindings: &[Binding<'_>],
+        record: impl FnOnce(vk::CommandBuffer),
+    ) -> Result<()> {
+        let stages = (vk::PipelineStageFlags::ALL_COMMANDS, vk::AccessFlags::MEMORY_WRITE);
+        let later = (stages.0, stages.1 | vk::AccessFlags::MEMORY_READ);
+        self.begin_command(0, 0)?;
+        self.barrier_between(stages, later);
+        self.stamp(bindings);
+        record(self.commands());
+        self.barrier_between(stages, later);
         Ok(())
     }
 

@@ -12,6 +12,7 @@ pub struct Switches {
     pub no_int64_atomics: bool,
     pub no_small_storage: bool,
     pub no_subgroups: bool,
+    pub no_ray_query: bool,
     pub no_float_controls: bool,
     /// Treats device memory as if the host could not map it.
     pub staging: bool,
@@ -56,6 +57,7 @@ impl Switches {
             no_int64_atomics: is_on("NO_INT64_ATOMICS"),
             no_small_storage: is_on("NO_SMALL_STORAGE"),
             no_subgroups: is_on("NO_SUBGROUPS"),
+            no_ray_query: is_on("NO_RAY_QUERY"),
             no_float_controls: is_on("NO_FLOAT_CONTROLS"),
             staging: is_on("STAGING"),
             minimum_limits: is_on("MINIMUM_LIMITS"),

@@ -22,6 +22,8 @@ pub enum Feature {
     SubgroupTypes,
     Float32AtomicAdd,
     Float64AtomicAdd,
+    AccelerationStructure,
+    RayQuery,
     PortabilitySubset,
 }
 
@@ -72,6 +74,9 @@ const OPTIONAL: Want = Want {
     switched_off: |_| false,
 };
 const REQUIRED: Want = Want { need: Need::Required, ..OPTIONAL };
+
+const RAY_EXTENSIONS: &[&CStr] =
+    &[khr::deferred_host_operations::NAME, khr::acceleration_structure::NAME, khr::ray_query::NAME];
 
 const WANTS: &[Want] = &[
     Want {
@@ -163,6 +168,22 @@ const WANTS: &[Want] = &[
             PhysicalDeviceShaderAtomicFloatFeaturesEXT.shader_buffer_float64_atomic_add
         )],
         switched_off: |switches| switches.no_float_atomics || switches.no_float64,
+        ..OPTIONAL
+    },
+    Want {
+        feature: Feature::AccelerationStructure,
+        name: "accelerationStructure",
+        extensions: RAY_EXTENSIONS,
+        homes: &[home!(PhysicalDeviceAccelerationStructureFeaturesKHR.acceleration_structure)],
+        switched_off: |switches| switches.no_ray_query,
+        ..OPTIONAL
+    },
+    Want {
+        feature: Feature::RayQuery,
+        name: "rayQuery",
+        extensions: RAY_EXTENSIONS,
+        homes: &[home!(PhysicalDeviceRayQueryFeaturesKHR.ray_query)],
+        switched_off: |switches| switches.no_ray_query,
         ..OPTIONAL
     },
     Want {

@@ -1,4 +1,5 @@
-//! A kernel as a shader. Its slots are the first bindings, and scratch memory is the next.
+//! A kernel as a shader. Its slots are the first bindings; then come scratch memory, if it has
+//! any, and the structures for its ray queries.
 
 use hashbrown::HashMap;
 use spirv::{GlslStd450Op as Glsl, Op, StorageClass};
@@ -312,7 +313,8 @@ impl<'m> Emitter<'m> {
             }
             Expr::Intersect(ref it) => {
                 let ray = Ray::from_list(it.ray.list().map(|part| self.get(part)));
-                rays::search(it.tree.0, it.any, self.get(it.axis), ray)
+                let structure = self.profile.structure_binding(self.kernel, it.tree);
+                rays::search((it.tree.0, structure), it.any, self.get(it.axis), ray)
             }
             Expr::LoadLocal { local, index } => self.local(local, index).load(),
             Expr::Unary(op, a) => unary(op, self.get(a), guarded),

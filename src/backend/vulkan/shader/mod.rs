@@ -9,6 +9,7 @@ mod module;
 mod place;
 mod profile;
 mod quad;
+pub mod ray_query;
 mod rays;
 pub mod scan;
 pub mod scatter;

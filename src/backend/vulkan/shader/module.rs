@@ -264,6 +264,9 @@ impl Module {
         if uses(Capability::AtomicFloat32AddEXT) || uses(Capability::AtomicFloat64AddEXT) {
             encode(out, Op::Extension, &[&text("SPV_EXT_shader_atomic_float_add")]);
         }
+        if uses(Capability::RayQueryKHR) {
+            encode(out, Op::Extension, &[&text("SPV_KHR_ray_query")]);
+        }
         encode(out, Op::ExtInstImport, &[&[GLSL], &text("GLSL.std.450")]);
         let addressing = spirv::AddressingModel::PhysicalStorageBuffer64 as Word;
         encode(out, Op::MemoryModel, &[&[addressing, spirv::MemoryModel::GLSL450 as Word]]);

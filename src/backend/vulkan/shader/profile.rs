@@ -40,6 +40,8 @@ pub struct Profile {
     pub has_quads: bool,
     /// The slots from which lanes load their own elements.
     pub loaded: Vec<Slot>,
+    /// The trees that it searches with ray queries.
+    pub queried: Vec<Slot>,
     /// For each local array, its offset in a lane's scratch memory if that is where it is.
     pub scratch_offsets: Vec<Option<u64>>,
     pub scratch_bytes: u64,
@@ -54,6 +56,7 @@ impl Profile {
     ) -> Self {
         let mut profile = Self { first_expanded, is_for_variants, ..Self::default() };
         profile.cost = profile.visit(&kernel.body);
+        profile.queried.retain(|_| features.has_ray_queries());
         profile.has_runs = !profile.has_loops
             && (kernel.folding.is_some() || features.software || profile.is_light());
         let is_flat = kernel.folding.is_none_or(|folding| folding == Folding::Whole);
@@ -75,6 +78,11 @@ impl Profile {
             *if is_private { &mut private_bytes } else { &mut profile.scratch_bytes } += bytes;
         }
         profile
+    }
+
+    pub fn structure_binding(&self, kernel: &Kernel, tree: Slot) -> Option<u32> {
+        let first = kernel.slots.len() + usize::from(self.scratch_bytes > 0);
+        self.queried.iter().position(|&slot| slot == tree).map(|at| (first + at) as u32)
     }
 
     /// Such code is never contracted, and its loops end within a few hundred trips.
@@ -108,7 +116,10 @@ impl Profile {
                 self.has_fault_sites = true;
                 16
             }
-            Stmt::Let(_, Expr::Intersect(_)) => {
+            Stmt::Let(_, Expr::Intersect(it)) => {
+                if !self.queried.contains(&it.tree) {
+                    self.queried.push(it.tree);
+                }
                 self.has_loops = true;
                 SEARCH_COST
             }

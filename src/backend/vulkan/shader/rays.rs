@@ -8,6 +8,7 @@ use spirv::{GlslStd450Op as Glsl, StorageClass};
 
 use super::arguments::Number;
 use super::place::Place;
+use super::ray_query::{Query, is_leaf};
 use super::value::Val;
 use crate::dtype::DType;
 use crate::kernel::rays::{MAX_DEPTH, NO_FACE, RECORD, Ray, Real, Slab, WIDTH};
@@ -58,15 +59,32 @@ struct Search<'m> {
     best: Place<'m>,
 }
 
-/// The face that the ray hits in the tree at `binding`.
-pub fn search<'m>(binding: u32, any: bool, axis: Val<'m>, ray: Ray<Val<'m>>) -> Val<'m> {
+/// The face that the ray hits in the tree at `binding`, whose `structure` may have a binding too.
+pub fn search<'m>(
+    (binding, structure): (u32, Option<u32>),
+    any: bool,
+    axis: Val<'m>,
+    ray: Ray<Val<'m>>,
+) -> Val<'m> {
     let module = axis.module;
     let after = |axis: Val<'m>| axis.lt(2).select(axis + 1, 0);
     let (face, best) = (module.uint(NO_FACE).variable(), ray.t_max.variable());
     let search =
         Search { binding, any, axes: [after(axis), after(after(axis)), axis], ray, face, best };
     let records = module.number(Number::Length(binding)) / RECORD as u32;
-    module.when(axis.lt(3) & records.ne(0), || search.walk(records));
+    module.when(axis.lt(3) & records.ne(0), || {
+        let Some(structure) = structure else { return search.walk(records) };
+        let query = Query::new(structure, axis, &ray);
+        module.switch(query.is_possible, 2, |case| match case {
+            0 => search.walk(records),
+            _ => query.run(|record| {
+                let holder = face.load();
+                module.when(is_leaf(binding, record), || search.triangles(record));
+                let is_new = face.load().ne(holder);
+                [best.load(), is_new, if any { !is_new } else { module.constant(true) }]
+            }),
+        });
+    });
     face.load()
 }
 
