@@ -10,6 +10,7 @@ mod expansion;
 mod memory;
 mod operations;
 mod random;
+mod rays;
 mod reductions;
 
 pub(super) mod job;

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use super::job::{Job, Outcome};
 use crate::dtype::{DType, Scalar};
-use crate::kernel::ir::{Access, Address, Expr, Slot, Stmt, Value};
+use crate::kernel::ir::{Access, Address, Expr, Intersect, Slot, Stmt, Value};
+use crate::kernel::rays::{NO_FACE, RECORD, Ray, SPARE, WIDTH};
 use crate::math::fold;
 use crate::op::{Binary, Combine, Unary};
 
@@ -158,6 +159,25 @@ impl Evaluator<'_> {
         }
     }
 
+    /// Tests each triangle of each leaf, and looks at no box.
+    fn intersect(&self, it: &Intersect) -> u32 {
+        let float = |bits: u64| f32::from_bits(bits as u32);
+        let ray = Ray::from_list(it.ray.list().map(|part| float(self.get(part).bits)));
+        let (axis, mut best) = (self.index(it.axis), (f32::INFINITY, NO_FACE));
+        let records = self.job.buffers[it.tree.index()].chunks_exact(RECORD);
+        for leaf in records.filter(|record| axis < 3 && record[RECORD - 1] != SPARE.into()) {
+            for place in 0..WIDTH {
+                let coordinate = |row| float(leaf[row * WIDTH + place]);
+                let corner = |row| [1, 2, 3].map(|turn| coordinate(row + (axis + turn) % 3));
+                let (t, is_hit) = ray.hit([1, 4, 7].map(corner));
+                if is_hit && (t, leaf[place] as u32) < best {
+                    best = (t, leaf[place] as u32);
+                }
+            }
+        }
+        best.1
+    }
+
     fn expr(&mut self, dtype: DType, expr: &Expr) -> u64 {
         let Job { buffers, params, .. } = self.job;
         match *expr {
@@ -181,7 +201,7 @@ impl Evaluator<'_> {
             Expr::LoadLocal { local, index } => {
                 self.locals[local.index()][self.index(index)].expect("the cell has been written")
             }
-            Expr::Intersect(_) => unreachable!("the tests of meshes have their own reference"),
+            Expr::Intersect(ref it) => self.intersect(it).into(),
             Expr::Unary(op, a) => fold::unary(op, self.get(a)).bits,
             Expr::Binary(op, a, b) => fold::binary(op, self.get(a), self.get(b)).bits,
             Expr::Fma(a, b, c) => fold::fma(self.get(a), self.get(b), self.get(c)).bits,

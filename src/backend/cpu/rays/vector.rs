@@ -1,24 +1,46 @@
-//! A row of a tree's record in a vector: for any processor, and for one with AVX2.
+//! What a search needs of vectors, and those that serve on any processor.
 
 use std::array::from_fn;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Sub};
+
+use bytemuck::Pod;
 
 use crate::kernel::rays::{Real, WIDTH};
 
 pub type Row = [u32; WIDTH];
 
-pub trait Eight: Real {
+/// Floats that are loaded and stored as their bits.
+pub trait Vector: Real {
+    const LANES: usize;
+
     fn splat(value: f32) -> Self;
-    fn load(row: &Row) -> Self;
+    /// The first `LANES` of the words.
+    fn load<T: Pod>(words: &[T]) -> Self;
+    fn store<T: Pod>(self, words: &mut [T]);
     /// `self * scale - shift`, rounded once or twice.
     fn mul_sub(self, scale: Self, shift: Self) -> Self;
     fn bits(mask: Self::Mask) -> u32;
+}
+
+/// A row of a record.
+pub trait Eight: Vector {
     /// The least of the eight, in each.
     fn spread_least(self) -> Self;
     fn first(self) -> f32;
     /// The chosen distances and their links, the farthest first, and then anything. A distance may
     /// come back a little less, or as 0 if it was negative.
     fn sorted(self, chosen: Self::Mask, links: &Row) -> (Row, Row);
+}
+
+/// The bytes of `V::LANES` words.
+#[inline(always)]
+pub fn read<V: Vector, R: Pod>(words: &[impl Pod]) -> R {
+    bytemuck::pod_read_unaligned(bytemuck::cast_slice(&words[..V::LANES]))
+}
+
+#[inline(always)]
+pub fn write<V: Vector>(lanes: impl Pod, words: &mut [impl Pod]) {
+    bytemuck::cast_slice_mut(&mut words[..V::LANES]).copy_from_slice(bytemuck::bytes_of(&lanes));
 }
 
 macro_rules! operators {
@@ -34,6 +56,7 @@ macro_rules! operators {
         }
     )*};
 }
+pub(super) use operators;
 
 impl Real for f32 {
     type Mask = bool;
@@ -124,15 +147,22 @@ impl Real for Portable {
     }
 }
 
-impl Eight for Portable {
+impl Vector for Portable {
+    const LANES: usize = WIDTH;
+
     #[inline(always)]
     fn splat(value: f32) -> Self {
         Self([value; WIDTH])
     }
 
     #[inline(always)]
-    fn load(row: &Row) -> Self {
-        Self(bytemuck::cast(*row))
+    fn load<T: Pod>(words: &[T]) -> Self {
+        Self(read::<Self, _>(words))
+    }
+
+    #[inline(always)]
+    fn store<T: Pod>(self, words: &mut [T]) {
+        write::<Self>(self.0, words);
     }
 
     #[inline(always)]
@@ -144,7 +174,9 @@ impl Eight for Portable {
     fn bits(mask: Self::Mask) -> u32 {
         (0..WIDTH).fold(0, |bits, i| bits | mask.0[i] as u32 & 1 << i)
     }
+}
 
+impl Eight for Portable {
     #[inline(always)]
     fn spread_least(self) -> Self {
         Self::splat(self.0.into_iter().fold(f32::INFINITY, f32::least))
@@ -164,125 +196,5 @@ impl Eight for Portable {
         }
         entries[..count].sort_unstable_by_key(|entry| !entry.0);
         (entries.map(|entry| entry.0), entries.map(|entry| entry.1))
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-pub mod avx2 {
-    use std::arch::x86_64::*;
-
-    use super::*;
-
-    /// Only code that `Isa::run` runs with AVX2 or more may use it.
-    #[derive(Clone, Copy)]
-    pub struct Vector(__m256);
-
-    macro_rules! avx2 {
-        ($code:expr) => {
-            // SAFETY: see `Vector`.
-            unsafe { $code }
-        };
-    }
-
-    operators! { Vector, a, b;
-        Add add avx2!(_mm256_add_ps(a, b));
-        Sub sub avx2!(_mm256_sub_ps(a, b));
-        Mul mul avx2!(_mm256_mul_ps(a, b));
-        Div div avx2!(_mm256_div_ps(a, b));
-        BitAnd bitand avx2!(_mm256_and_ps(a, b));
-        BitOr bitor avx2!(_mm256_or_ps(a, b));
-    }
-
-    impl Real for Vector {
-        type Mask = Self;
-
-        #[inline(always)]
-        fn constant(self, value: f32) -> Self {
-            Self::splat(value)
-        }
-
-        #[inline(always)]
-        fn least(self, other: Self) -> Self {
-            Self(avx2!(_mm256_min_ps(self.0, other.0)))
-        }
-
-        #[inline(always)]
-        fn greatest(self, other: Self) -> Self {
-            Self(avx2!(_mm256_max_ps(self.0, other.0)))
-        }
-
-        #[inline(always)]
-        fn at_most(self, other: Self) -> Self {
-            Self(avx2!(_mm256_cmp_ps::<_CMP_LE_OQ>(self.0, other.0)))
-        }
-
-        #[inline(always)]
-        fn differs(self, other: Self) -> Self {
-            Self(avx2!(_mm256_cmp_ps::<_CMP_NEQ_UQ>(self.0, other.0)))
-        }
-
-        #[inline(always)]
-        fn choose(mask: Self, if_true: Self, if_false: Self) -> Self {
-            Self(avx2!(_mm256_blendv_ps(if_false.0, if_true.0, mask.0)))
-        }
-    }
-
-    /// A stage of a bitonic sort: of each two keys whose places differ by `FLIP`, the greater comes
-    /// first. `LATER` marks the later places.
-    #[inline(always)]
-    fn exchange<const FLIP: i32, const LATER: i32>(keys: __m256i) -> __m256i {
-        let partners = [0, 1, 2, 3, 4, 5, 6, 7].map(|place: i32| place ^ FLIP);
-        let others = avx2!(_mm256_permutevar8x32_epi32(keys, bytemuck::cast(partners)));
-        avx2!(_mm256_blend_epi32::<LATER>(
-            _mm256_max_epi32(keys, others),
-            _mm256_min_epi32(keys, others)
-        ))
-    }
-
-    impl Eight for Vector {
-        #[inline(always)]
-        fn splat(value: f32) -> Self {
-            Self(avx2!(_mm256_set1_ps(value)))
-        }
-
-        #[inline(always)]
-        fn load(row: &Row) -> Self {
-            Self(bytemuck::cast(*row))
-        }
-
-        #[inline(always)]
-        fn mul_sub(self, scale: Self, shift: Self) -> Self {
-            Self(avx2!(_mm256_fmsub_ps(self.0, scale.0, shift.0)))
-        }
-
-        #[inline(always)]
-        fn bits(mask: Self) -> u32 {
-            avx2!(_mm256_movemask_ps(mask.0)) as u32
-        }
-
-        #[inline(always)]
-        fn spread_least(self) -> Self {
-            let x = self.least(Self(avx2!(_mm256_permute2f128_ps::<1>(self.0, self.0))));
-            let x = x.least(Self(avx2!(_mm256_permute_ps::<0b01_00_11_10>(x.0))));
-            x.least(Self(avx2!(_mm256_permute_ps::<0b10_11_00_01>(x.0))))
-        }
-
-        #[inline(always)]
-        fn first(self) -> f32 {
-            avx2!(_mm256_cvtss_f32(self.0))
-        }
-
-        /// A key is a distance with its place in its last three bits, or negative if not chosen.
-        #[inline(always)]
-        fn sorted(self, chosen: Self, links: &Row) -> (Row, Row) {
-            let distance = Self::load(&[!7; WIDTH]);
-            let keys = self.greatest(Self::splat(0.0)) & distance;
-            let keys = Self::choose(chosen, keys, distance) | Self::load(&[0, 1, 2, 3, 4, 5, 6, 7]);
-            let keys = exchange::<1, 0xaa>(bytemuck::cast(keys.0));
-            let keys = exchange::<1, 0xaa>(exchange::<3, 0xcc>(keys));
-            let keys = exchange::<1, 0xaa>(exchange::<2, 0xcc>(exchange::<7, 0xf0>(keys)));
-            let links = avx2!(_mm256_permutevar8x32_epi32(bytemuck::cast(*links), keys));
-            (bytemuck::cast((Self(bytemuck::cast(keys)) & distance).0), bytemuck::cast(links))
-        }
     }
 }
