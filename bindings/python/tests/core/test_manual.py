@@ -9,7 +9,8 @@ ROOT = Path(__file__).parents[4]
 
 
 @pytest.mark.parametrize(
-    "page", ["model", "derivatives", "control-flow", "long-runs", "freezing", "coming-from"]
+    "page",
+    ["model", "derivatives", "control-flow", "long-runs", "freezing", "coming-from", "meshes"],
 )
 def test_the_examples_hold(page):
     (example,) = re.findall(r"```python\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.S)
