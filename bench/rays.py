@@ -22,7 +22,7 @@ def ray_sets(vertices: Any, side: int) -> dict[str, tuple[Any, Any]]:
     """`side` squared rays of each kind, nearly all through the mesh's box."""
     random, low, high = np.random.default_rng(0), vertices.min(0), vertices.max(0)
     middle, radius = (low + high) / 2, np.linalg.norm(high - low)
-    y, x = np.mgrid[0:1 : side * 1j, 0:1 : side * 1j].reshape(2, -1)
+    y, x = np.mgrid[0 : 1 : side * 1j, 0 : 1 : side * 1j].reshape(2, -1)
     screen = low + (high - low) * np.stack([x, y, np.full_like(x, 0.5)], 1)
     eye = np.broadcast_to(middle + radius * np.array([0, 0, 2]), screen.shape)
     around = random.normal(size=screen.shape)
@@ -41,10 +41,11 @@ class WithTuff:
         self.mesh = tuff.Mesh(*self.arrays)
 
     def aim(self, *ray: Any) -> None:
-        self.ray = [tuff.Vector(*map(self.context.array, np.float32(part).T)) for part in ray]
+        columns = (map(self.context.array, part.T.astype(np.float32)) for part in ray)
+        self.origins, self.directions = (tuff.Vector(*xyz) for xyz in columns)
 
     def intersect(self) -> list[Any]:
-        hit = self.mesh.intersect(*self.ray)  # type: ignore[arg-type]
+        hit = self.mesh.intersect(self.origins, self.directions)
         results = [hit.t, hit.face, hit.u, hit.v]
         tuff.eval(results)
         return results
@@ -64,7 +65,7 @@ class WithMitsuba:
         self.scene: Any = mi.load_dict({"type": "scene", "mesh": self.shape})
 
     def aim(self, origins: Any, directions: Any, coherent: bool) -> None:
-        parts = (np.ascontiguousarray(np.float32(part).T) for part in (origins, directions))
+        parts = (np.ascontiguousarray(part.T, np.float32) for part in (origins, directions))
         self.ray, self.coherent = mi.Ray3f(*map(mi.Vector3f, parts)), coherent
         dr.eval(self.ray)
 
@@ -84,7 +85,9 @@ class WithMitsuba:
 def check(ours: WithTuff, theirs: WithMitsuba) -> None:
     own, peer = ([x.numpy() for x in it.intersect() + it.occluded()] for it in (ours, theirs))
     is_hit = np.isfinite(peer[0])
-    is_same = (own[4] == peer[4]) & (np.isfinite(own[0]) == is_hit) & ((own[1] == peer[1]) | ~is_hit)
+    is_same = (
+        (own[4] == peer[4]) & (np.isfinite(own[0]) == is_hit) & ((own[1] == peer[1]) | ~is_hit)
+    )
     assert is_hit.any()
     assert (~is_same).mean() <= MOST_DISAGREEING, f"{(~is_same).sum()} rays hit other faces"
     compared = is_hit & is_same
@@ -125,7 +128,7 @@ def main() -> None:
     rows = []
     for kind, ray in ray_sets(vertices, options.side).items():
         ours.aim(*ray)
-        theirs.aim(*ray, coherent=kind == "camera")  # type: ignore[misc]
+        theirs.aim(*ray, coherent=kind == "camera")
         check(ours, theirs)
         for title, method in (("First hit", "intersect"), ("Occlusion", "occluded")):
             actions = [getattr(side, method) for side in (ours, theirs)]

@@ -1149,9 +1149,10 @@ tuff_array tuff_mesh_occluded(tuff_mesh mesh,
                               tuff_array mask);
 
 // Blends `values`, of shape [vertices] or [vertices, channels], at the points that `face`, `u` and
-// `v` name as a hit does, and writes an array for each of the `channels` to `out`. `u` and `v` have
-// the values' type. `TUFF_NO_FACE` gives 0, and any other face that is out of range is a fault, as
-// in `tuff_gather`. It works inside a body, and has derivatives for `values`, `u` and `v`.
+// `v` name as a hit does, and writes an array for each of the `channels` to `out`. `u` and `v`
+// have the values' type. `TUFF_NO_FACE` gives 0, and any other face that is out of range is a
+// fault, as in `tuff_gather`. It works inside a body, and has derivatives for `values`, `u` and
+// `v`.
 tuff_status tuff_mesh_interpolate(tuff_mesh mesh,
                                   tuff_array values,
                                   tuff_array face,

@@ -7,7 +7,9 @@ static tuff_array floors(void) {
   return RESHAPE(F32(0, 0, 0, 1, 0, 0, 1, 1, 0, 0, 1, 0, 0, 0, 1, 1, 0, 1, 1, 1, 1, 0, 1, 1), 8, 3);
 }
 
-static tuff_array floor_faces(void) { return RESHAPE(I32(0, 1, 2, 0, 2, 3, 4, 5, 6, 4, 6, 7), 4, 3); }
+static tuff_array floor_faces(void) {
+  return RESHAPE(I32(0, 1, 2, 0, 2, 3, 4, 5, 6, 4, 6, 7), 4, 3);
+}
 
 static tuff_array number(double value) { return tuff_scalar(context, TUFF_F32, value); }
 
@@ -55,7 +57,8 @@ CASE(a_mesh_outlives_a_reset_and_earlier_hits_an_update) {
 
   OK(tuff_graph_reset(context, NULL, 0));
   tuff_array slopes = reverse(drop(mesh, F32(1.25, 3), number(5)).t, tuff_mesh_vertices(mesh));
-  EXPECT(tuff_take(slopes, tuff_scalar(context, TUFF_U32, 2), 1), 0, 0, 0, 0, -0.375, -0.5, -0.125, 0);
+  tuff_array by_height = tuff_take(slopes, tuff_scalar(context, TUFF_U32, 2), 1);
+  EXPECT(by_height, 0, 0, 0, 0, -0.375, -0.5, -0.125, 0);
   OK(tuff_release(mesh));
   OK(tuff_graph_reset(context, NULL, 0));
   CHECK(stats().live_nodes == 0 && stats().device_bytes == 0);
@@ -93,13 +96,16 @@ CASE(bad_meshes_and_rays_are_refused) {
   REFUSED(tuff_mesh_occluded(mesh, wide_point, wide_point, wide, wide, always()), TUFF_ERROR_TYPE,
           "rays are f64");
   REFUSED(tuff_mesh_occluded(mesh, point, point, x, x, x), TUFF_ERROR_TYPE, "mask");
-  REFUSED(tuff_mesh_occluded(mesh, point, NULL, x, x, always()), TUFF_ERROR_INVALID_ARGUMENT, "null");
+  REFUSED(tuff_mesh_occluded(mesh, point, NULL, x, x, always()), TUFF_ERROR_INVALID_ARGUMENT,
+          "null");
   tuff_hit hit = {1, 1, 1, 1, 1};
   FAILS(tuff_mesh_intersect(mesh, point, point, F32(1, 2), F32(1, 2, 3), always(), &hit),
         TUFF_ERROR_SHAPE, "broadcast");
   CHECK(hit.t == 0 && hit.valid == 0);
-  FAILS(tuff_mesh_interpolate(mesh, F32(1, 2), U32(0), x, x, out, 1), TUFF_ERROR_SHAPE, "8 vertices");
-  FAILS(tuff_mesh_interpolate(mesh, vertices, U32(0), x, x, out, 2), TUFF_ERROR_SHAPE, "2 channels");
+  FAILS(tuff_mesh_interpolate(mesh, F32(1, 2), U32(0), x, x, out, 1), TUFF_ERROR_SHAPE,
+        "8 vertices");
+  FAILS(tuff_mesh_interpolate(mesh, vertices, U32(0), x, x, out, 2), TUFF_ERROR_SHAPE,
+        "2 channels");
 
   // Three times each of these wraps round to an index that is in range.
   float value;

@@ -41,8 +41,8 @@ class Mesh {
   template <class I>
   Mesh(const Array<T>& vertices, const Array<I>& faces)
       : context_(detail::or_recent(detail::context_among(vertices, faces))),
-        handle_(
-            tuff_mesh_create(vertices.handle_in(context_).get(), faces.handle_in(context_).get())) {}
+        handle_(tuff_mesh_create(vertices.handle_in(context_).get(),
+                                 faces.handle_in(context_).get())) {}
 
   tuff_mesh handle() const noexcept { return handle_.get(); }
   Array<T> vertices() const { return Array<T>(Handle(tuff_mesh_vertices(handle()))); }

@@ -164,9 +164,10 @@ unsafe fn interpolate(
 }
 
 /// Blends `values`, of shape [vertices] or [vertices, channels], at the points that `face`, `u` and
-/// `v` name as a hit does, and writes an array for each of the `channels` to `out`. `u` and `v` have
-/// the values' type. `TUFF_NO_FACE` gives 0, and any other face that is out of range is a fault, as
-/// in `tuff_gather`. It works inside a body, and has derivatives for `values`, `u` and `v`.
+/// `v` name as a hit does, and writes an array for each of the `channels` to `out`. `u` and `v`
+/// have the values' type. `TUFF_NO_FACE` gives 0, and any other face that is out of range is a
+/// fault, as in `tuff_gather`. It works inside a body, and has derivatives for `values`, `u` and
+/// `v`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tuff_mesh_interpolate(
     mesh: tuff_mesh,

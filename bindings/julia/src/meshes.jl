@@ -82,7 +82,8 @@ end
 
 function Base.intersect(mesh::Mesh, origin, direction; options...)
     trace(arguments...) = C.tuff_mesh_intersect(Base.front(arguments)..., reinterpret(C.tuff_hit, last(arguments)))
-    t, face, u, v, valid = record_list(trace, 5, ray_arguments(mesh, origin, direction; options...)...; origin=origin_in(mesh))
+    rays = ray_arguments(mesh, origin, direction; options...)
+    t, face, u, v, valid = record_list(trace, 5, rays...; origin=origin_in(mesh))
     return Hit(map(wrap, (t, counted_from_one(face), u, v, valid))...)
 end
 

@@ -18,7 +18,7 @@ def soup(rng, count, size=0.3):
 def cube(cuts):
     """The closed surface of the cube from -1 to 1, with each side cut into a grid."""
     i, j = np.mgrid[:cuts, :cuts].reshape(2, -1, 1)
-    i, j = i + [0, 1, 1, 0, 1, 0], j + [0, 0, 1, 0, 1, 1]
+    i, j = np.add(i, [0, 1, 1, 0, 1, 0]), np.add(j, [0, 0, 1, 0, 1, 1])
     sides = [np.stack([i, j, np.full_like(i, end)], -1).reshape(-1, 3) for end in (0, cuts)]
     corners = np.concatenate([np.roll(side, turn, -1) for side in sides for turn in range(3)])
     points, faces = np.unique(corners, axis=0, return_inverse=True)

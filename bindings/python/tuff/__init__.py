@@ -131,6 +131,7 @@ from ._indexed import (
     take_along_axis,
 )
 from ._linear import cross, dot, matmul, norm, normalize, outer, vecdot
+from ._mesh import NO_FACE, Hit, Mesh
 from ._operators import (
     absolute,
     add,
@@ -155,7 +156,6 @@ from ._operators import (
     right_shift,
     subtract,
 )
-from ._mesh import NO_FACE, Hit, Mesh
 from ._ordering import argsort, compress, cumsum, flatnonzero, searchsorted, sort
 from ._reductions import all, any, argmax, argmin, logsumexp, max, mean, min, prod, sum
 from ._shapes import (

@@ -191,8 +191,8 @@ class Context:
     def reset(self, keep: Any = ()) -> None:
         """Evaluates the arrays in `keep` and cuts their history; every other array goes stale.
 
-        Variables stay variables. Pinned arrays, those of textures and optimisers, and compiled
-        kernels stay too. If it fails, nothing has changed.
+        Variables stay variables. Pinned arrays, those of textures, meshes and optimisers, and
+        compiled kernels stay too. If it fails, nothing has changed.
         """
         kept = arrays_among(keep)
         check(abi.tuff_graph_reset(self._handle, handles(kept), len(kept)))

@@ -129,7 +129,7 @@ impl Stream {
         self.barrier_between((stages, writes), later);
     }
 
-    fn barrier_between(&mut self, (stages, writes): Scope, later: Scope) {
+    fn barrier_between(&self, (stages, writes): Scope, later: Scope) {
         let memory =
             [vk::MemoryBarrier::default().src_access_mask(writes).dst_access_mask(later.1)];
         let (device, none) = (&self.gpu.device, vk::DependencyFlags::empty());
@@ -272,6 +272,7 @@ impl Stream {
         self.stamp(bindings);
         record(self.commands());
         self.barrier_between(stages, later);
+        self.epoch += 1;
         Ok(())
     }
 

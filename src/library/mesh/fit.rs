@@ -50,7 +50,7 @@ pub fn fit(
     let planes_in = |some: &Range<usize>| {
         links_of(some).with(Binary::Shr, 1.0).with(Binary::Mul, PLANES as f64) + iota(&[PLANES, 1])
     };
-    for some in [nodes..records].iter().chain(levels[1..].iter().rev()) {
+    for some in std::iter::once(&(nodes..records)).chain(levels[1..].iter().rev()) {
         let mut own = leaf_boxes;
         if some.start < nodes {
             let children = planes_in(some).look_up(boxes.node, None);

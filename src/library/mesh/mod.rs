@@ -23,6 +23,8 @@ use topology::Topology;
 
 /// The tree of so many faces still fits an array, however they lie.
 const MAX_FACES: usize = 1 << 25;
+/// About the most host memory that building takes for a face.
+const BUILDING_BYTES: usize = 400;
 
 #[derive(Clone)]
 pub struct Mesh {
@@ -90,6 +92,15 @@ impl Mesh {
             face_count <= MAX_FACES,
             Limit,
             "{face_count} faces are above a mesh's limit of {MAX_FACES}; split it"
+        );
+
+        // The builder would abort where it finds no memory.
+        ensure!(
+            std::hint::black_box(&mut Vec::<u8>::new())
+                .try_reserve_exact(face_count * BUILDING_BYTES)
+                .is_ok(),
+            OutOfMemory,
+            "the host has no room to build the tree of {face_count} faces"
         );
 
         session.evaluate(&[vertices, faces])?;

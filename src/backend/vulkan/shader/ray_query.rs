@@ -1,8 +1,8 @@
 //! Ray queries. The device's structure holds a box for each leaf of a tree, and the shader still
 //! tests the triangles, so the hits are those of a search without it.
 //!
-//! The device cannot widen a ray by the margin that its origin calls for. So the boxes grow instead,
-//! by enough for origins up to a *reach*, and a ray from beyond that takes the other search.
+//! The device cannot widen a ray by the margin that its origin calls for. So the boxes grow
+//! instead, by enough for origins up to a *reach*, and a ray from beyond takes the other search.
 
 use spirv::{Capability, Op, RayQueryIntersection, StorageClass, Word};
 
