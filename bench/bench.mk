@@ -20,7 +20,8 @@ COMPARISONS += bench-peers
 ROWS := $(BENCH_BUILD)/rows
 PEERS := $(LIBRARY) $(BENCH_PYTHON) $(DRJIT_LIBLLVM_PATH)
 # Prefixes for a command.
-WITH_TUFF := PYTHONPATH=bench:bindings/python:examples/texture_recovery
+WITH_TUFF := PYTHONPATH=bench:bindings/python:examples/texture_recovery \
+	PYTHONDONTWRITEBYTECODE= PYTHONPYCACHEPREFIX=$(TOOLS)/bytecode
 WITH_PEERS = $(WITH_TUFF) DRJIT_LIBLLVM_PATH=$(DRJIT_LIBLLVM_PATH) \
 	LD_LIBRARY_PATH=$(TOOLS)/llvm/libraries$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}
 

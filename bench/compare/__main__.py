@@ -24,7 +24,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--devices", default="cpu", help="Tuff's, separated by commas")
     parser.add_argument("--peers", default="Dr.Jit,JAX", help="separated by commas")
     parser.add_argument(
-        "--only", default="", help="words, separated by commas: any in a row's name"
+        "--only", default="", help="words, separated by +: any in a row's name"
     )
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--seconds", type=float, default=0.2, help="for each form in a round")
@@ -68,7 +68,7 @@ def list_jobs(
             jobs[f"First result, cold, {at + 1}"] = partial(contests.cold, workload)
         jobs[ADAM.title] = contests.adam
         jobs["Record and release, and threads"] = partial(contests.recording, options.recorder)
-    words = options.only.lower().split(",")
+    words = options.only.lower().split("+")
     return {name: job for name, job in jobs.items() if any(w in name.lower() for w in words)}
 
 

@@ -32,7 +32,7 @@ def power_of_number(base: Array, exponent: Any) -> Array:
             return base._apply(abi.tuff_powi, int(exponent))
     elif exponent == 0.5:
         return base._apply(abi.tuff_sqrt)
-    elif exponent in (-1, 2, 3, 4):
-        # More multiplications would be less accurate than pow.
+    elif exponent in (-1, 2, 3, 4, 5):
+        # More multiplications could exceed the 4 ULP that pow keeps.
         return base._apply(abi.tuff_powi, int(exponent))
     return power(base, base._convert(exponent, base.dtype))

@@ -1,5 +1,6 @@
 """The eight element types, which are NumPy's own, and host data in them."""
 
+import sys
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -60,7 +61,8 @@ def type_beside(scalar: Any, dtype: DType) -> DType:
 
 def host_array(data: Any, dtype: DTypeLike | None = None) -> NDArray[Any]:
     """The data in one of Tuff's types, contiguous, aligned and in this machine's byte order."""
-    if isinstance(data, np.ma.MaskedArray):
+    # Naming np.ma would import it, which takes longer than a first result does.
+    if "numpy.ma" in sys.modules and isinstance(data, np.ma.MaskedArray):
         raise DTypeError("Tuff has no masked arrays; pass data.filled(value)")
     if hasattr(data, "__dlpack__") and not hasattr(data, "__array__"):
         data = np.from_dlpack(data)
