@@ -19,7 +19,7 @@ OVERHEADS = "Overheads"
 COLD_LANES = 10_000
 RECORDED = 10_000
 # Long enough for the last library's idle threads to stop spinning.
-PAUSE = 0.02
+PAUSE = 0.05
 
 
 def check_agreement(workload: Workload, results: dict[str, list[Host]]) -> None:
@@ -47,7 +47,7 @@ class Contests:
         best = dict.fromkeys(timers, np.inf)
         for _ in range(self.rounds):
             for name, timer in timers.items():
-                time.sleep(min(PAUSE, self.seconds))
+                time.sleep(PAUSE if self.seconds else 0)
                 best[name] = min(best[name], timer())
         return best
 

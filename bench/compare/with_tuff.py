@@ -47,10 +47,8 @@ class Library:
 
     def forms(self, make: Callable[[], Callable[..., list[Array]]], *arguments: Array) -> Forms:
         """Each form gets a function of its own from `make`, and so an optimiser of its own."""
-        forms = {"": self.step(make(), *arguments)}
-        if freeze := getattr(tuff, "freeze", None):
-            forms["frozen"] = self.step(freeze(make()), *arguments)
-        return forms
+        plain, frozen = make(), tuff.freeze(make())
+        return {"": self.step(plain, *arguments), "frozen": self.step(frozen, *arguments)}
 
     def pure(self, function: Callable[..., list[Array]], *arguments: Array) -> Forms:
         return self.forms(lambda: function, *arguments)

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::ir::{Block, Case, Expr, Kernel, Loop, Stmt, Switch, Value};
 use crate::dtype::{DType, Scalar};
-use crate::math::arithmetic::{Format, Machine, Num};
+use crate::math::arithmetic::{Format, Machine, Meaning, Num};
 use crate::math::elementary::{Function, Function2, Pick, Pick2, pick, pick2};
 use crate::op::{Binary, Unary};
 
@@ -18,21 +18,42 @@ use crate::op::{Binary, Unary};
 /// `Loop`s and `Switch`es on a bool, and never an `Fma`. That of an f32 function has only 32-bit
 /// types and bool. Its constants stand at the start of the kernel, each once.
 pub fn expand(kernel: &Kernel, keep: &dyn Fn(&Expr, DType) -> bool) -> Kernel {
-    let mut kernel = kernel.clone();
-    let mut body = mem::take(&mut kernel.body);
-    let draft = RefCell::new(Draft { kernel, block: Block::new(), constants: HashMap::default() });
-    expand_block(&draft, &mut body, keep);
-    let mut kernel = draft.into_inner().kernel;
-    kernel.body.append(&mut body);
-    kernel
+    expand_for(false, kernel, keep).0
 }
 
+/// What some of an expansion's values come to.
+pub type Meanings = HashMap<Value, Meaning<Value>>;
+
+/// The same results in fewer operations, for a processor that rounds division, `sqrt` and `Fma`
+/// correctly and keeps subnormals.
+#[cfg(all(target_arch = "x86_64", unix))]
+pub fn expand_for_exact(kernel: &Kernel) -> (Kernel, Meanings) {
+    expand_for(true, kernel, &|_, _| false)
+}
+
+fn expand_for(
+    is_exact: bool,
+    kernel: &Kernel,
+    keep: &dyn Fn(&Expr, DType) -> bool,
+) -> (Kernel, Meanings) {
+    let mut kernel = kernel.clone();
+    let mut body = mem::take(&mut kernel.body);
+    let draft = RefCell::new(Draft { kernel, is_exact, ..Draft::default() });
+    expand_block(&draft, &mut body, keep);
+    let Draft { mut kernel, meanings, .. } = draft.into_inner();
+    kernel.body.append(&mut body);
+    (kernel, meanings)
+}
+
+#[derive(Default)]
 struct Draft {
     /// Its body holds the constants alone.
     kernel: Kernel,
     /// Where new statements go.
     block: Block,
     constants: HashMap<Scalar, Value>,
+    is_exact: bool,
+    meanings: Meanings,
 }
 
 fn expand_block(draft: &RefCell<Draft>, block: &mut Block, keep: &dyn Fn(&Expr, DType) -> bool) {
@@ -105,7 +126,11 @@ impl Emitter<'_> {
             Some(Stmt::Let(last, _)) if *last == result => *last = value,
             _ => unreachable!("{expr:?} does not end by computing its result"),
         }
-        self.draft.borrow_mut().kernel.values.pop();
+        let Draft { kernel, meanings, .. } = &mut *self.draft.borrow_mut();
+        kernel.values.pop();
+        if let Some(meaning) = meanings.remove(&result) {
+            meanings.insert(value, meaning);
+        }
         Some(code)
     }
 
@@ -183,6 +208,23 @@ impl Machine for Emitter<'_> {
         float_bits(a: Value) => self.word_type(), Expr::Bitcast(a);
         float_with_bits(a: Value) => self.float, Expr::Bitcast(a);
         float_with_value(a: Value) => self.float, Expr::Cast(a);
+    }
+
+    fn is_exact(self) -> bool {
+        self.draft.borrow().is_exact
+    }
+
+    #[inline(never)]
+    fn add_exact_product(self, a: Value, b: Value, c: Value) -> Value {
+        match self.is_exact() {
+            true => self.define(self.float, Expr::Fma(a, b, c)),
+            false => self.binary(Binary::Add, self.binary(Binary::Mul, a, b), c),
+        }
+    }
+
+    #[inline(never)]
+    fn note(self, value: Value, meaning: Meaning<Value>) {
+        self.draft.borrow_mut().meanings.insert(value, meaning);
     }
 
     fn branch<const N: usize>(

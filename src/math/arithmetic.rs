@@ -19,6 +19,30 @@ pub struct Format {
     pub bias: u64,
 }
 
+/// What a value comes to, bit for bit, for a machine that has instructions for that.
+#[derive(Clone, Copy, Debug)]
+pub enum Meaning<F> {
+    /// `x 2^n` for a positive x and a whole n; and 0 from minus twice the bias down.
+    Scaled {
+        x: F,
+        n: F,
+    },
+    /// e and m of a positive and finite `x = 2^e m`, where m is from `start` to twice that.
+    Exponent {
+        x: F,
+        start: f64,
+    },
+    Mantissa {
+        x: F,
+        start: f64,
+    },
+    /// The value, where x is positive and finite, and elsewhere what any logarithm of x is.
+    Logarithm {
+        x: F,
+        value: F,
+    },
+}
+
 /// Floats of one format, unsigned words as wide, and masks. Operations mean what they do in
 /// `fold`, except that division and `sqrt` may be loose and subnormals may be flushed.
 pub trait Machine: Copy {
@@ -51,6 +75,21 @@ pub trait Machine: Copy {
     fn float_bits(self, a: Self::Float) -> Self::Word;
     fn float_with_bits(self, a: Self::Word) -> Self::Float;
     fn float_with_value(self, a: Self::Word) -> Self::Float;
+
+    /// Whether division and `sqrt` are correctly rounded, and subnormals are kept.
+    #[inline(always)]
+    fn is_exact(self) -> bool {
+        false
+    }
+
+    /// `a * b + c`, where the product is exact, so that fusing it changes nothing.
+    #[inline(always)]
+    fn add_exact_product(self, a: Self::Float, b: Self::Float, c: Self::Float) -> Self::Float {
+        self.binary(Binary::Add, self.binary(Binary::Mul, a, b), c)
+    }
+
+    #[inline(always)]
+    fn note(self, _value: Self::Float, _meaning: Meaning<Self::Float>) {}
 
     /// Runs one of the two.
     fn branch<const N: usize>(
@@ -299,6 +338,16 @@ impl<M: Machine> Num<M> {
 
         /// The device's own, which may be several ULP off.
         pub fn loose_sqrt(self) -> Self { Self(self.0, self.0.unary(Unary::Sqrt, self.1)) }
+
+        /// `self + a * b`. The product must be exact wherever the result matters.
+        pub fn plus_exact(self, a: Self, b: impl Operand<M, Self>) -> Self {
+            Self(self.0, self.0.add_exact_product(a.1, b.on(self.0).1, self.1))
+        }
+
+        pub fn meaning(self, meaning: Meaning<M::Float>) -> Self {
+            self.0.note(self.1, meaning);
+            self
+        }
 
         pub fn is_nan(self) -> Mask<M> { self.ne(self) }
 

@@ -48,6 +48,7 @@ impl<T: Real, const SKIPS_RARE: bool> Machine for Host<T, SKIPS_RARE> {
 
     inlined! {
         fn format(self) -> Format { T::FORMAT }
+        fn is_exact(self) -> bool { true }
         fn float(self, value: f64) -> T { T::nearest(value) }
         fn word(self, value: u64) -> T::Word { T::Word::from_word(value) }
 

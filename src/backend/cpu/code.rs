@@ -10,6 +10,8 @@ use super::memory::Span;
 pub const GRANULE: usize = 64;
 /// The most lanes that it works on at once.
 pub const WIDEST_STRIDE: usize = 128;
+/// It may read this many elements of a table of 32-bit ones, however short that is.
+pub const WINDOW: usize = 32;
 /// The size of a spilled register.
 pub const SLOT_BYTES: usize = 64;
 /// Scratch that the code uses below its spills.

@@ -58,6 +58,19 @@ pub fn largest(isa: Isa, indices: &[u32]) -> u32 {
     )
 }
 
+pub fn least_and_largest(isa: Isa, indices: &[u32]) -> (u32, u32) {
+    isa.run(
+        #[inline(always)]
+        || {
+            let (mut least, mut largest) = (u32::MAX, 0);
+            for &index in indices {
+                (least, largest) = (least.min(index), largest.max(index));
+            }
+            (least, largest)
+        },
+    )
+}
+
 /// Sets element `i` of the target to `function(i)`.
 #[inline(always)]
 pub fn tabulate<T>(isa: Isa, target: &mut [T], function: impl Fn(usize) -> T) {

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use smallvec::SmallVec;
 
+use super::code::WINDOW;
 use super::isa::IeeeMode;
 use super::layout::{Layout, TILE, pitch};
 use super::memory::{Allocation, Pool, Shared, Span};
@@ -12,6 +13,7 @@ use super::plan::{Plan, Reduced, Register};
 use super::reduce::{Reducer, Tiling};
 use super::scatter::Scatterer;
 use super::threads::Threads;
+use super::view::View;
 use super::worker::{Common, Worker};
 use crate::backend::Launch;
 use crate::buffer::{Buffer, FaultReport};
@@ -48,7 +50,8 @@ pub fn run(resources: &Resources, plan: &Plan, layout: &Layout, launch: &Launch)
     }
 
     let span = |buffer: &&Buffer| Span { data: Shared(data(buffer)), len: buffer.len };
-    let buffers: SmallVec<[Span; 16]> = launch.buffers.iter().map(span).collect();
+    let mut buffers: SmallVec<[Span; 16]> = launch.buffers.iter().map(span).collect();
+    let _short_tables = pad_short_tables(plan, &mut buffers);
     let mut reducers = Vec::with_capacity(plan.reductions.len());
     for reduction in &plan.reductions {
         let (Access::Reduce(combine), Some(tiling)) =
@@ -68,7 +71,9 @@ pub fn run(resources: &Resources, plan: &Plan, layout: &Layout, launch: &Launch)
 
     let uniforms = uniforms(plan, &buffers, launch.params);
     let (buffers, uniforms, scatterers) = (&buffers[..], &uniforms[..], &scatterers[..]);
-    let common = Common { plan, layout, block, lanes, buffers, uniforms, scatterers, cancel };
+    let views: &Vec<View> = &plan.views.iter().map(|at| View::new(&uniforms[at.clone()])).collect();
+    let common =
+        Common { plan, layout, block, lanes, buffers, uniforms, views, scatterers, cancel };
     let faults = AtomicU32::new(0);
     let goes_on = |_: &usize| {
         let is_cancelled = cancel.load(Ordering::Relaxed);
@@ -114,6 +119,23 @@ fn check(plan: &Plan, launch: &Launch) -> Result<()> {
         && launch.axis.is_none_or(|axis| results * axis.length == launch.lanes);
     ensure!(matches, Internal, "a launch's buffers do not match its kernel");
     Ok(())
+}
+
+/// Points each table that is shorter than generated code's window at a longer copy.
+fn pad_short_tables(plan: &Plan, buffers: &mut [Span]) -> Vec<[u32; WINDOW]> {
+    let is_short = |slot: &&Slot| {
+        plan.code.is_some() && plan.dtype(**slot).size() == 4 && buffers[slot.index()].len < WINDOW
+    };
+    let short: SmallVec<[&Slot; 8]> = plan.gathered.iter().filter(is_short).collect();
+    let mut copies = vec![[0; WINDOW]; short.len()];
+    for (slot, copy) in short.into_iter().zip(&mut copies) {
+        let Span { data, len } = &mut buffers[slot.index()];
+        let copy = copy.as_mut_ptr().cast::<u8>();
+        // SAFETY: both have that many elements, and the launch does not write to a table.
+        unsafe { copy.copy_from_nonoverlapping(data.0, *len * size_of::<u32>()) };
+        *data = Shared(copy);
+    }
+    copies
 }
 
 fn uniforms(plan: &Plan, buffers: &[Span], params: &[u64]) -> Vec<u64> {

@@ -8,6 +8,8 @@ use super::plan::{Plan, Register, Step};
 pub const TILE: usize = 1024;
 /// How much of the first-level cache the registers should fill.
 const REGISTER_BYTES: usize = 24 << 10;
+/// Generated code seldom touches them, so there they may fill this much of the second level.
+const SECOND_LEVEL_BYTES: usize = 512 << 10;
 /// How much the locals of a block should take at most.
 const LOCAL_BYTES: usize = 512 << 10;
 /// With fewer lanes than this, going from step to step costs more than the second-level cache.
@@ -55,7 +57,12 @@ pub fn lay_out(plan: &mut Plan) -> Layout {
     let (staging, bytes_per_lane) = in_turn(registers + stack, bound);
     let locals = plan.locals.iter().map(|it| it.len.max(1) as usize * it.dtype.size());
     let (locals, local_bytes_per_lane) = in_turn(0, locals);
-    let block = (REGISTER_BYTES / (registers + stack / 2).max(1)).clamp(SMALLEST_BLOCK, TILE);
+    let busy = (registers + stack / 2).max(1);
+    let smallest = match plan.code {
+        Some(_) => (SECOND_LEVEL_BYTES / busy).clamp(SMALLEST_BLOCK, TILE / 2),
+        None => SMALLEST_BLOCK,
+    };
+    let block = (REGISTER_BYTES / busy).clamp(smallest, TILE);
     let block = block.min(LOCAL_BYTES / local_bytes_per_lane.max(1)).max(plan.granule);
     let block = 1 << block.ilog2();
     Layout { homes, staging, locals, local_bytes_per_lane, stack: registers, bytes_per_lane, block }

@@ -31,6 +31,7 @@ pub fn lower(kernel: &Kernel, isa: Isa) -> Plan {
         loads: Vec::new(),
         stores: Vec::new(),
         reductions: Vec::new(),
+        views: Vec::new(),
         gathered: Vec::new(),
         steps: Vec::new(),
         code: None,
@@ -46,10 +47,13 @@ pub fn lower(kernel: &Kernel, isa: Isa) -> Plan {
         scopes: vec![Scope::default()],
         constants: HashMap::new(),
         loads: HashMap::new(),
+        strides: HashMap::new(),
         position: None,
     };
     lowering.block(&kernel.body);
     let outermost = lowering.close();
+    lowering.plan.gathered.sort_unstable();
+    lowering.plan.gathered.dedup();
     let streams = lowering.plan.bound_registers().count() as u64;
     let cost = outermost.cost.saturating_add(streams * STREAM_COST);
     Plan { steps: outermost.steps, cost, ..lowering.plan }
@@ -65,6 +69,8 @@ struct Lowering<'a> {
     scopes: Vec<Scope>,
     constants: HashMap<u64, u32>,
     loads: HashMap<Slot, Register>,
+    /// The uniform by which a u32 rises from each lane of the launch to the next.
+    strides: HashMap<Operand, Operand>,
     position: Option<Register>,
 }
 
@@ -188,7 +194,23 @@ impl Lowering<'_> {
         }
         let target = self.register(operation.result(), self.depth(), Role::Plain);
         self.map_into(target, operation, operands);
+        if let Some(stride) = self.stride_of(operation, operands) {
+            self.strides.insert(Operand::Varying(target), stride);
+        }
         Operand::Varying(target)
+    }
+
+    fn stride_of(&mut self, operation: Operation, [a, b, _]: [Operand; 3]) -> Option<Operand> {
+        let Operation::Binary(op @ (Binary::Add | Binary::Mul), DType::U32) = operation else {
+            return None;
+        };
+        let ((rising, uniform @ Operand::Uniform(_)) | (uniform @ Operand::Uniform(_), rising)) =
+            (a, b)
+        else {
+            return None;
+        };
+        let stride = *self.strides.get(&rising)?;
+        Some(if op == Binary::Mul { self.binary(op, DType::U32, stride, uniform) } else { stride })
     }
 
     fn block(&mut self, block: &[Stmt]) {
@@ -252,7 +274,13 @@ impl Lowering<'_> {
     }
 
     fn place(&mut self, Address { slot, index, mask, site }: Address) -> Place {
-        Place { slot, index: self.varying(index), mask: mask.map(|mask| self.varying(mask)), site }
+        // In a body, lanes may have moved.
+        let stride = match self.strides.get(&self.operand(index)) {
+            Some(&Operand::Uniform(stride)) if self.depth() == 0 => Some(stride),
+            _ => None,
+        };
+        let (index, mask) = (self.varying(index), mask.map(|mask| self.varying(mask)));
+        Place { slot, index, stride, mask, site }
     }
 
     fn cell(&mut self, local: ir::Local, index: Value) -> Cell {
@@ -266,9 +294,13 @@ impl Lowering<'_> {
     fn expr(&mut self, value: Value, expr: &Expr) -> Operand {
         let dtype = self.kernel.dtype(value);
         match *expr {
-            Expr::Lane => Operand::Varying(
-                self.define_outermost(dtype, |target| Step::Number { target, in_launch: true }),
-            ),
+            Expr::Lane => {
+                let number = |target| Step::Number { target, in_launch: true };
+                let (lane, one) =
+                    (Operand::Varying(self.define_outermost(dtype, number)), self.constant(1));
+                self.strides.insert(lane, one);
+                lane
+            }
             Expr::Constant(scalar) => self.constant(scalar.bits),
             Expr::Param(param) => Operand::Uniform(param.0),
             Expr::Load(slot) => Operand::Varying(self.load(slot)),
@@ -278,12 +310,12 @@ impl Lowering<'_> {
                 Operand::Uniform(uniform)
             }
             Expr::LoadView { slot, layout, rank } => {
-                Operand::Varying(self.define_outermost(dtype, |target| Step::View {
-                    target,
-                    slot,
-                    layout,
-                    rank,
-                }))
+                let view = self.plan.views.len();
+                self.plan.views.push(layout.index()..layout.index() + 1 + 2 * usize::from(rank));
+                let target =
+                    self.define_outermost(dtype, |target| Step::View { target, slot, view });
+                self.registers[target.index()].role = Role::Fixed;
+                Operand::Varying(target)
             }
             Expr::Gather(address) => {
                 let place = self.place(address);

@@ -23,6 +23,7 @@ mod view;
 mod code;
 mod isa;
 mod memory;
+mod stripes;
 mod threads;
 
 use std::ptr::NonNull;

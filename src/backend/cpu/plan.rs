@@ -4,6 +4,7 @@
 //! so a register can lie in a buffer, and can be moved while a loop or a switch has fewer lanes.
 //! A *uniform* is the same for every lane, and is computed once for a launch.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -12,7 +13,7 @@ use super::code::Code;
 use super::isa::{Isa, Routine};
 use super::routines::{Call, Operation};
 use crate::dtype::DType;
-use crate::kernel::ir::{LocalInfo, Param, Slot, SlotInfo};
+use crate::kernel::ir::{LocalInfo, Slot, SlotInfo};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Register(pub u32);
@@ -50,6 +51,8 @@ pub struct Plan {
     pub loads: Vec<(Register, Slot)>,
     pub stores: Vec<(Register, Slot)>,
     pub reductions: Vec<Reduction>,
+    /// The uniforms that hold each one's layout.
+    pub views: Vec<Range<usize>>,
     pub gathered: Vec<Slot>,
     pub steps: Vec<Step>,
     pub code: Option<Arc<Code>>,
@@ -98,11 +101,12 @@ pub enum Step {
         target: Register,
         in_launch: bool,
     },
+    /// Its target may come to lie in the buffer, so no other step writes that.
     View {
         target: Register,
         slot: Slot,
-        layout: Param,
-        rank: u8,
+        /// Among the plan's views.
+        view: usize,
     },
     Gather {
         target: Register,
@@ -164,6 +168,8 @@ pub struct Intersect {
 pub struct Place {
     pub slot: Slot,
     pub index: Register,
+    /// The uniform by which the index rises from each lane to the next, if there is one.
+    pub stride: Option<u32>,
     pub mask: Option<Register>,
     pub site: u8,
 }

@@ -149,6 +149,11 @@ impl Operation {
         }
     }
 
+    /// The size of the largest of its operands and its result.
+    pub fn widest(self) -> usize {
+        self.operand_types()[1].size().max(self.result().size())
+    }
+
     /// Whether its routine takes no uniform operand.
     pub fn is_elementary(self) -> bool {
         matches!(

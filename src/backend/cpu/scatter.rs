@@ -2,16 +2,20 @@
 //!
 //! Each thread but the caller joins into a copy of its own, and the copies are merged at the end.
 //! Where the target is too large for that to pay, collisions are rare, and threads use atomics.
+//! A large target is first tried with [`Stripes`].
 
+use std::hint::black_box;
+use std::ops::Range;
 use std::slice;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
-use super::isa::{Isa, Routine};
-use super::join::{Fold, Joinable, folder, with_join};
+use super::isa::{Isa, Routine, prefetch_beyond};
+use super::join::{Fold, Joinable, folder, join_lanes, with_join};
 use super::lanes;
 use super::memory::{Allocation, Pool, Shared};
-use super::routines::with_type;
+use super::routines::{CHUNK, with_type};
+use super::stripes::Stripes;
 use super::threads::Threads;
 use crate::dtype::{DType, Scalar};
 use crate::op::Combine;
@@ -23,6 +27,9 @@ const MOST_BYTES_IN_COPIES: usize = 256 << 20;
 const FEW_CELLS: usize = 1024;
 /// Such cells are kept this many times over, so that one update need not wait for the last.
 const REPLICAS: usize = 4;
+/// From this many cells on, and up to this many updates for each, copies cost more than locks.
+const LEAST_STRIPED_CELLS: usize = 1 << 16;
+const MOST_STRIPED_UPDATES: usize = 8;
 
 /// One slot's scatters in one launch.
 pub struct Scatterer {
@@ -33,6 +40,7 @@ pub struct Scatterer {
     len: usize,
     method: Method,
     copies: Vec<Private>,
+    stripes: Option<Box<Stripes>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -75,7 +83,11 @@ impl Scatterer {
             None if threads == 1 => (Method::Copies, Vec::new()),
             None => (Method::Atomic, Vec::new()),
         };
-        Self { isa, dtype, combine, target: Shared(target), len, method, copies }
+        let is_striped = threads > 1
+            && combine.is_some()
+            && len >= LEAST_STRIPED_CELLS.max(updates / MOST_STRIPED_UPDATES);
+        let stripes = is_striped.then(Stripes::new);
+        Self { isa, dtype, combine, target: Shared(target), len, method, copies, stripes }
     }
 
     /// The cells that a thread joins into.
@@ -105,8 +117,8 @@ impl Scatterer {
         let mut total = 0u64;
         // SAFETY: the caller vouches for the indices and values, and `cells` gives `len` cells.
         unsafe {
-            let cells = self.cells(thread);
             let Some(combine) = self.combine else {
+                let cells = self.cells(thread);
                 return with_type!(size, A => overwrite::<A>(cells, indices, values);
                     1 => AtomicU8, 2 => AtomicU16, 4 => AtomicU32, _ => AtomicU64);
             };
@@ -117,16 +129,70 @@ impl Scatterer {
                 self.folder(combine)(&Fold { source, target, slabs: 1, rows, width: 1 });
                 (indices, values) = (&indices[..1], target);
             }
+            if let Some(stripes) = self.stripes()
+                && stripes.run_alone(lanes::least_and_largest(self.isa, indices), || {
+                    self.join(combine, self.target.0, indices, values);
+                })
+            {
+                return;
+            }
+            let cells = self.cells(thread);
             match self.method {
-                Method::Widened => add_widened(cells.cast(), indices, values.cast()),
-                Method::Copies => with_join!(self.dtype, combine, T, COMBINE => {
-                    for (lane, &index) in indices.iter().enumerate() {
-                        let cell = cells.cast::<T>().add(index as usize);
-                        *cell = (*cell).join(COMBINE, *values.cast::<T>().add(lane));
-                    }
-                }),
+                Method::Widened => self.isa.run(
+                    #[inline(always)]
+                    || add_widened(cells.cast(), indices, values.cast()),
+                ),
+                Method::Copies => self.join(combine, cells, indices, values),
                 Method::Atomic => with_join!(self.dtype, Combine::Add, T, _ANY => {
                     join_atomically::<T>(cells.cast(), indices, values.cast(), combine);
+                }),
+            }
+        }
+    }
+
+    /// Joins values into consecutive cells, unless those are out of range or the method cannot.
+    ///
+    /// # Safety
+    /// There are some cells, each has a value, and `thread` is the caller's.
+    pub unsafe fn join_run(&self, thread: usize, run: Range<usize>, source: *const u8) -> bool {
+        let Some(combine) = self.combine.filter(|_| run.end <= self.len) else { return false };
+        let size = self.dtype.size();
+        let join = |cells: *mut u8| {
+            let target = cells.wrapping_add(run.start * size);
+            // SAFETY: the cells are in range, and are this thread's alone for now.
+            unsafe {
+                self.folder(combine)(&Fold { source, target, slabs: 1, rows: 1, width: run.len() })
+            }
+        };
+        let ends = (run.start as u32, (run.end - 1) as u32);
+        if self.stripes().is_some_and(|stripes| stripes.run_alone(ends, || join(self.target.0))) {
+            return true;
+        }
+        if self.method == Method::Copies {
+            // SAFETY: the caller vouches for the thread.
+            join(unsafe { self.cells(thread) });
+        }
+        self.method == Method::Copies
+    }
+
+    fn stripes(&self) -> Option<&Stripes> {
+        self.stripes.as_deref().filter(|stripes| stripes.are_in_use())
+    }
+
+    /// # Safety
+    /// As for [`Self::scatter`], and no other thread uses those cells.
+    unsafe fn join(&self, combine: Combine, cells: *mut u8, indices: &[u32], values: *const u8) {
+        // SAFETY: the caller vouches for it all.
+        unsafe {
+            match (self.dtype, combine) {
+                (DType::F32 | DType::F64, Combine::Add) => {
+                    with_type!(self.dtype, T => self.isa.run(
+                    #[inline(always)]
+                    || add_chunks::<T>(cells.cast(), indices, values.cast()),
+                ); DType::F32 => f32, _ => f64)
+                }
+                _ => with_join!(self.dtype, combine, T, COMBINE => {
+                    join_each::<T>(COMBINE, cells.cast(), indices, values.cast());
                 }),
             }
         }
@@ -168,19 +234,74 @@ impl Scatterer {
     }
 }
 
-unsafe fn add_widened(cells: *mut [f64; REPLICAS], indices: &[u32], values: *const f32) {
-    let (groups, rest) = indices.as_chunks::<REPLICAS>();
-    let add = |group: usize, indices: &[u32]| {
-        for (replica, &index) in indices.iter().enumerate() {
-            // SAFETY: the caller vouches for the indices and values.
-            unsafe {
-                let value = *values.add(group * REPLICAS + replica);
-                (*cells.add(index as usize))[replica] += f64::from(value);
-            }
+#[inline(always)]
+unsafe fn join_each<T: Joinable>(
+    combine: Combine,
+    cells: *mut T,
+    indices: &[u32],
+    values: *const T,
+) {
+    for (lane, &index) in indices.iter().enumerate() {
+        // SAFETY: the caller vouches for the indices and values.
+        unsafe {
+            let cell = cells.add(index as usize);
+            *cell = (*cell).join(combine, *values.add(lane));
         }
-    };
-    groups.iter().enumerate().for_each(|(group, indices)| add(group, indices));
-    add(groups.len(), rest);
+    }
+}
+
+/// A chunk of consecutive indices is one vector's work.
+#[inline(always)]
+unsafe fn add_chunks<T: Joinable>(cells: *mut T, indices: &[u32], mut values: *const T) {
+    let (chunks, rest) = indices.as_chunks::<CHUNK>();
+    // SAFETY: the caller vouches for the indices and values.
+    unsafe {
+        for chunk in chunks {
+            prefetch_beyond(chunk.as_ptr().cast(), size_of_val(chunk));
+            prefetch_beyond(values.cast(), size_of::<[T; CHUNK]>());
+            let first = chunk[0];
+            // Hidden, or the compiler would leave out the first lane and compare odd pieces.
+            let strays =
+                || black_box(chunk).iter().zip(0..).map(|(it, lane)| it ^ first.wrapping_add(lane));
+            if chunk[CHUNK - 1].wrapping_sub(first) == CHUNK as u32 - 1
+                && strays().fold(0, |a, b| a | b) == 0
+            {
+                let cells = cells.add(chunk[0] as usize).cast::<[T; CHUNK]>();
+                *cells = join_lanes(*cells, *values.cast(), |a, b| a.join(Combine::Add, b));
+            } else {
+                join_each(Combine::Add, cells, chunk, values);
+            }
+            values = values.add(CHUNK);
+        }
+        join_each(Combine::Add, cells, rest, values);
+    }
+}
+
+#[inline(always)]
+unsafe fn add_widened(cells: *mut f64, indices: &[u32], mut values: *const f32) {
+    const BATCH: usize = 4 * CHUNK;
+    let (mut places, mut terms) = ([0; BATCH], [0.0; BATCH]);
+    for batch in indices.chunks(BATCH) {
+        prefetch_beyond(batch.as_ptr().cast(), size_of_val(&places));
+        prefetch_beyond(values.cast(), size_of_val(&places));
+        // SAFETY: the caller vouches for the indices and values, and each cell has its replicas.
+        unsafe {
+            let mut widen = |count: usize| {
+                for lane in 0..count {
+                    places[lane] =
+                        batch.get_unchecked(lane) * REPLICAS as u32 + (lane % REPLICAS) as u32;
+                    terms[lane] = f64::from(*values.add(lane));
+                }
+            };
+            if batch.len() == BATCH {
+                widen(BATCH)
+            } else {
+                widen(batch.len())
+            }
+            join_each(Combine::Add, cells, &places[..batch.len()], terms.as_ptr());
+            values = values.add(batch.len());
+        }
+    }
 }
 
 /// An atomic integer, through which any element of its size can be updated.

@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use super::isa::IeeeMode;
 use crate::backend::per_process::PerProcess;
@@ -18,6 +19,8 @@ const WORK_PER_THREAD: u64 = 30_000;
 const MOST_PENDING: usize = 16;
 /// How often the caller looks for its helpers' end before it sleeps.
 const SPINS: usize = 2000;
+/// How long a helper stays awake for another launch. Waking it takes a fair part of this.
+const LINGER: Duration = Duration::from_micros(250);
 
 /// How many threads a device may use, the caller included.
 #[derive(Clone, Copy)]
@@ -95,6 +98,15 @@ struct Helpers {
     pending: AtomicUsize,
 }
 
+impl Helpers {
+    fn linger(&self) {
+        let start = Instant::now();
+        while self.pending.load(Ordering::Relaxed) == 0 && start.elapsed() < LINGER {
+            std::thread::yield_now();
+        }
+    }
+}
+
 /// This process's helpers, or `None` if the system will start no threads.
 fn helpers() -> Option<&'static Helpers> {
     static HELPERS: PerProcess<Helpers> = PerProcess::new();
@@ -162,6 +174,7 @@ fn with_helpers(count: usize, work: Work<'_>) {
                 helpers.pool.spawn(move || {
                     helpers.pending.fetch_sub(1, Ordering::Relaxed);
                     job.help(thread);
+                    helpers.linger();
                 });
             }
         }

@@ -1,68 +1,117 @@
 //! Loads from a strided view, one run along its innermost axis at a time.
 
-use std::mem::{replace, take};
-
 use smallvec::SmallVec;
 
-const SHORT_RUN: usize = 16;
+use super::routines::CHUNK;
 
+/// A view's layout in one launch.
+pub struct View {
+    offset: u32,
+    /// The innermost first, with axes that continue each other joined. There is at least one.
+    axes: SmallVec<[Axis; 4]>,
+}
+
+#[derive(Clone, Copy)]
 struct Axis {
     size: u32,
     stride: u32,
-    at: u32,
+    /// ⌈2⁶⁴ / size⌉. The upper half of its product with a u32 is their quotient.
+    reciprocal: u64,
 }
 
-/// Fills the target from lane `first` on. `layout` is an offset, and then sizes and strides.
-pub fn load<W: Copy>(source: &[W], layout: &[u64], first: usize, mut target: &mut [W]) {
-    // The innermost first, with axes that continue each other joined.
-    let mut axes = SmallVec::<[Axis; 8]>::new();
-    for pair in layout[1..].rchunks_exact(2).filter(|pair| pair[0] != 1) {
-        let (size, stride) = (pair[0] as u32, pair[1] as u32);
-        match axes.last_mut() {
-            Some(inner) if inner.size.wrapping_mul(inner.stride) == stride => inner.size *= size,
-            _ => axes.push(Axis { size, stride, at: 0 }),
+impl Axis {
+    /// The quotient and the remainder.
+    #[inline(always)]
+    fn divide(self, lane: u32) -> (u32, u32) {
+        let quotient = ((u128::from(self.reciprocal) * u128::from(lane)) >> 64) as u32;
+        (quotient, lane - quotient * self.size)
+    }
+}
+
+impl View {
+    /// `layout` is an offset, and then sizes and strides.
+    pub fn new(layout: &[u64]) -> Self {
+        let mut axes = SmallVec::<[Axis; 4]>::new();
+        for pair in layout[1..].rchunks_exact(2).filter(|pair| pair[0] > 1) {
+            let (size, stride) = (pair[0] as u32, pair[1] as u32);
+            match axes.last_mut() {
+                Some(inner) if inner.size.wrapping_mul(inner.stride) == stride => {
+                    inner.size *= size
+                }
+                _ => axes.push(Axis { size, stride, reciprocal: 0 }),
+            }
+        }
+        if axes.is_empty() {
+            axes.push(Axis { size: u32::MAX, stride: 0, reciprocal: 0 });
+        }
+        axes.iter_mut().for_each(|axis| axis.reciprocal = u64::MAX / u64::from(axis.size) + 1);
+        Self { offset: layout[0] as u32, axes }
+    }
+
+    /// A lane's index in the source, and its place along the innermost axis.
+    #[inline(always)]
+    fn locate(&self, lane: u32) -> (u32, u32) {
+        let (mut rest, along) = self.axes[0].divide(lane);
+        let mut index = self.offset.wrapping_add(along.wrapping_mul(self.axes[0].stride));
+        for axis in &self.axes[1..] {
+            let at;
+            (rest, at) = axis.divide(rest);
+            index = index.wrapping_add(at.wrapping_mul(axis.stride));
+        }
+        (index, along)
+    }
+
+    /// Where these lanes begin in the source, if they lie there one after another.
+    #[inline(always)]
+    pub fn start_of(&self, first: usize, lanes: usize) -> Option<usize> {
+        let inner = self.axes[0];
+        let (index, along) = (inner.stride == 1).then(|| self.locate(first as u32))?;
+        (along as usize + lanes <= inner.size as usize).then_some(index as usize)
+    }
+
+    /// Fills the target from lane `first` on.
+    #[inline(always)]
+    pub fn load<W: Copy>(&self, source: &[W], first: usize, mut target: &mut [W]) {
+        let (inner, mut lane) = (self.axes[0], first as u32);
+        while !target.is_empty() {
+            let ((index, along), size) = (self.locate(lane), inner.size as usize);
+            // Whole short runs are copied side by side, one element of each at a time.
+            let short =
+                self.axes.get(1).filter(|_| size < CHUNK && along == 0 && target.len() >= size);
+            let part;
+            if let Some(next) = short {
+                let left = next.size - next.divide(inner.divide(lane).0).1;
+                let runs = left.min(inner.divide(target.len() as u32).0);
+                (part, target) = target.split_at_mut(runs as usize * size);
+                for at in 0..inner.size {
+                    let start = index.wrapping_add(at.wrapping_mul(inner.stride));
+                    copy_spaced(source, start, next.stride, &mut part[at as usize..], size);
+                }
+            } else {
+                (part, target) = target.split_at_mut(target.len().min(size - along as usize));
+                copy_run(source, index, inner.stride, part);
+            }
+            lane += part.len() as u32;
         }
     }
-    let mut index = layout[0] as u32;
-    let mut rest = first as u32;
-    for axis in &mut axes {
-        (rest, axis.at) = (rest / axis.size, rest % axis.size);
-        index = index.wrapping_add(axis.at.wrapping_mul(axis.stride));
-    }
-    let Some((inner, outer)) = axes.split_first_mut() else {
-        return target.fill(source[index as usize]);
+}
+
+/// The last chunk overlaps the one before it.
+#[inline(always)]
+fn copy_run<W: Copy>(source: &[W], index: u32, stride: u32, target: &mut [W]) {
+    let Some(last) = target.len().checked_sub(CHUNK).filter(|_| stride <= 1) else {
+        return copy_spaced(source, index, stride, target, 1);
     };
-    while !target.is_empty() {
-        let size = inner.size as usize;
-        // Whole short runs are copied side by side, one element of each at a time.
-        let short =
-            outer.first().filter(|_| size < SHORT_RUN && inner.at == 0 && target.len() >= size);
-        let (part, runs);
-        if let Some(next) = short {
-            runs = (next.size - next.at).min((target.len() / size) as u32);
-            (part, target) = target.split_at_mut(runs as usize * size);
-            for at in 0..inner.size {
-                let start = index.wrapping_add(at.wrapping_mul(inner.stride));
-                copy_spaced(source, start, next.stride, &mut part[at as usize..], size);
-            }
-        } else {
-            runs = 1;
-            (part, target) = target.split_at_mut(target.len().min(size - inner.at as usize));
-            match inner.stride {
-                0 => part.fill(source[index as usize]),
-                1 => part.copy_from_slice(&source[index as usize..][..part.len()]),
-                stride => copy_spaced(source, index, stride, part, 1),
-            }
-            index = index.wrapping_sub(take(&mut inner.at).wrapping_mul(inner.stride));
+    let starts = (0..target.len().div_ceil(CHUNK)).map(|chunk| last.min(chunk * CHUNK));
+    if stride == 0 {
+        let value = source[index as usize];
+        for at in starts {
+            target[at..][..CHUNK].fill(value);
         }
-        let mut steps = runs;
-        for axis in outer.iter_mut() {
-            index = index.wrapping_add(steps.wrapping_mul(axis.stride));
-            axis.at += replace(&mut steps, 1);
-            if axis.at < axis.size {
-                break;
-            }
-            index = index.wrapping_sub(take(&mut axis.at).wrapping_mul(axis.stride));
+    } else {
+        let source = &source[index as usize..][..target.len()];
+        for at in starts {
+            target[at..][..CHUNK].copy_from_slice(&source[at..][..CHUNK]);
         }
     }
 }

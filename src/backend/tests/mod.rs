@@ -12,6 +12,7 @@ mod operations;
 mod random;
 mod rays;
 mod reductions;
+mod shortcuts;
 
 pub(super) mod job;
 mod reference;

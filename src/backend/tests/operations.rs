@@ -29,7 +29,7 @@ pub const ELEMENTARY: [Elementary; 26] = {
 /// an elementary function.
 const INEXACT_ULPS: u64 = 8;
 
-fn edges(dtype: DType) -> Vec<u64> {
+pub fn edges(dtype: DType) -> Vec<u64> {
     let mut edges = if dtype.is_float() {
         let small = [0.0, 0.1, 0.499_999_97, 0.5, 1.0, 1.5, 2.5, 3.0, 88.0, 6e-8, 1e-40, 5e-324];
         let large = [65504.0, 65520.0, 8_388_607.5, 2_147_483_520.0, 3e38, 1e300, f64::INFINITY];
@@ -57,7 +57,7 @@ fn arithmetic_types() -> impl Iterator<Item = DType> {
 }
 
 /// A job whose lanes are every combination of the columns' values.
-fn combinations<const N: usize>(columns: [(DType, Vec<u64>); N]) -> (Job, [Value; N]) {
+pub fn combinations<const N: usize>(columns: [(DType, Vec<u64>); N]) -> (Job, [Value; N]) {
     let mut job = Job::new(columns.iter().map(|(_, values)| values.len()).product());
     let mut period = 1;
     let values = columns.map(|(dtype, values)| {

@@ -39,10 +39,17 @@ pub fn hypot<M: Machine>(x: Num<M>, y: Num<M>) -> Num<M> {
     (x.abs().eq(f64::INFINITY) | y.abs().eq(f64::INFINITY)).select(f64::INFINITY, length)
 }
 
+/// A loose quotient is refined only if it is further off than an exact machine's ever is, so the
+/// two ways agree there.
 #[inline(always)]
 pub fn rsqrt<M: Machine>(x: Num<M>) -> Num<M> {
     let loose = 1.0 / x.loose_sqrt();
-    let refined = loose + loose * (0.5 - 0.5 * (x * loose * loose));
+    if x.0.is_exact() {
+        return loose;
+    }
+    let residual = 0.5 - 0.5 * (x * loose * loose);
+    let is_far = residual.abs().gt(1.0 / x.format().whole());
+    let refined = is_far.select(loose + loose * residual, loose);
     let at_zero = x.constant(f64::INFINITY).flip_sign(x.bits());
     let positive = x.lt(f64::INFINITY).select(refined, 0.0);
     x.gt(0.0).select(positive, x.eq(0.0).select(at_zero, f64::NAN))

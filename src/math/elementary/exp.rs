@@ -4,7 +4,7 @@ use std::f64::consts::{LN_2, LOG2_E};
 
 use super::pair::Pair;
 use super::tables::{EXP, EXPM1, LN_2_STEPS};
-use crate::math::arithmetic::{Machine, Num, Table, Word};
+use crate::math::arithmetic::{Machine, Meaning, Num, Table, Word};
 
 /// The whole number n.
 #[derive(Clone, Copy)]
@@ -28,11 +28,12 @@ impl<M: Machine> Octaves<M> {
         (self.biased - (self.value.format().bias + less)).as_exponent()
     }
 
-    /// `x 2^n`, in two steps so that it overflows and underflows as it should.
+    /// `x 2^n` for a positive x, in two steps so that it overflows and underflows as it should.
     #[inline(always)]
     pub fn scale(self, x: Num<M>) -> Num<M> {
         let half = self.biased >> 1;
-        x * half.as_exponent() * (self.biased - half).as_exponent()
+        let scaled = x * half.as_exponent() * (self.biased - half).as_exponent();
+        scaled.meaning(Meaning::Scaled { x: x.1, n: self.value.1 })
     }
 }
 
@@ -41,7 +42,7 @@ impl<M: Machine> Octaves<M> {
 pub fn reduce<M: Machine>(x: Num<M>) -> (Octaves<M>, Pair<M>) {
     let n = Octaves::nearest(x * LOG2_E);
     let ln_2 = x.format().table(LN_2_STEPS);
-    (n, Pair { high: x - n.value * ln_2[0], low: n.value * -ln_2[1] })
+    (n, Pair { high: x.plus_exact(n.value, -ln_2[0]), low: n.value * -ln_2[1] })
 }
 
 /// n and r for `2^x`.

@@ -4,7 +4,7 @@ use std::f64::consts::{self, FRAC_1_SQRT_2, LOG10_E};
 
 use super::pair::Pair;
 use super::tables::{LN_2, LOG, LOG2, LOG2_CENTRES, LOG2_E, LOG2_START, LOG10_2};
-use crate::math::arithmetic::{Machine, Num, Word, two_to};
+use crate::math::arithmetic::{Machine, Meaning, Num, Word, two_to};
 
 /// The bits of a positive x, moved so that the exponent steps at `start`, which is below 1.
 #[inline(always)]
@@ -27,7 +27,11 @@ pub fn decompose<M: Machine>(x: Num<M>, start: f64) -> (Num<M>, Num<M>) {
     let bits = stepping_at(subnormal.select(x * two_to(60), x), start);
     let offset = format.whole() + format.bias as f64;
     let exponent = raised_exponent(x, bits) - subnormal.select(offset + 60.0, offset);
-    (exponent, ((bits & format.fraction_bits()) + format.bits_of(start)).as_float())
+    let mantissa = ((bits & format.fraction_bits()) + format.bits_of(start)).as_float();
+    (
+        exponent.meaning(Meaning::Exponent { x: x.1, start }),
+        mantissa.meaning(Meaning::Mantissa { x: x.1, start }),
+    )
 }
 
 /// `log(1 + f)` within half an octave of 1. Since `2s = f - sf`, the quotient only corrects f.
@@ -49,7 +53,8 @@ fn parts<M: Machine>(x: Num<M>) -> (Num<M>, Num<M>) {
 #[inline(always)]
 fn with_special_values<M: Machine>(x: Num<M>, value: Num<M>) -> Num<M> {
     let outside = x.eq(0.0).select(f64::NEG_INFINITY, f64::NAN);
-    x.gt(0.0).select(x.lt(f64::INFINITY).select(value, x), outside)
+    let logarithm = x.gt(0.0).select(x.lt(f64::INFINITY).select(value, x), outside);
+    logarithm.meaning(Meaning::Logarithm { x: x.1, value: value.1 })
 }
 
 #[inline(always)]
@@ -112,10 +117,9 @@ pub fn log2_as_pair<M: Machine>(x: Num<M>) -> Pair<M> {
     let slope = format.table(LOG2_E);
     let (slope_high, slope_low) = (2.0 * slope[0], 2.0 * slope[1]);
     let square = s * s;
-    let head = s_high * slope_high;
     let tail = (s_low * slope_high + low) + s * (slope_low + square * square.polynomial(LOG2));
-    let high = (whole + head + tail).short();
-    Pair { high, low: ((whole - high) + head) + tail }
+    let high = (whole.plus_exact(s_high, slope_high) + tail).short();
+    Pair { high, low: (whole - high).plus_exact(s_high, slope_high) + tail }
 }
 
 /// `log(x)` for a positive and finite x.

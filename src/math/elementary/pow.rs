@@ -12,7 +12,8 @@ pub fn pow<M: Machine>(x: Num<M>, y: Num<M>) -> Num<M> {
     let log = log2_as_pair(base);
     let rough = y * zero.select(f64::NEG_INFINITY, finite.select(log.value(), base));
     let y_high = y.short();
-    let exponent = Pair { high: y_high * log.high, low: (y - y_high) * log.high + y * log.low };
+    let low = (y * log.low).plus_exact(y - y_high, log.high);
+    let exponent = Pair { high: y_high * log.high, low };
     let size = exp2_of_pair(exponent, rough);
 
     let (nearest, parity) = power.round_with_parity();

@@ -14,14 +14,14 @@ pub fn is_huge<M: Machine>(x: Num<M>) -> Mask<M> {
     x.abs().gt(x.format().choose(12_800.0, two_to(22)))
 }
 
-/// n, and three terms whose sum is r. The first two are exact.
+/// n in both its forms, and exactly what the first two of [`HALF_PI_STEPS`] leave of the size.
 #[inline(always)]
-fn reduce_moderate<M: Machine>(size: Num<M>) -> (Num<M>, [Num<M>; 3]) {
+fn reduce_moderate<M: Machine>(size: Num<M>) -> [Num<M>; 3] {
     let format = size.format();
     let steps = format.table(HALF_PI_STEPS);
     let turns = size * FRAC_2_PI + format.rounder();
     let n = turns - format.rounder();
-    (turns, [(size - n * steps[0]) - n * steps[1], n * -steps[2], n * -steps[3]])
+    [turns, n, size.plus_exact(n, -steps[0]).plus_exact(n, -steps[1])]
 }
 
 /// Three words of 2/π, from a bit on.
@@ -82,12 +82,13 @@ fn reduce_huge<M: Machine>(size: Num<M>) -> (Num<M>, Pair<M>) {
 #[inline(always)]
 fn reduce<M: Machine>(x: Num<M>) -> (Word<M>, Num<M>) {
     let size = x.abs();
-    let (turns, terms) = reduce_moderate(size);
+    let ([turns, n, rest], steps) = (reduce_moderate(size), x.format().table(HALF_PI_STEPS));
     let huge = inlined!(|| {
         let (turns, r) = reduce_huge(size);
         [turns, r.value()]
     });
-    let [turns, r] = is_huge(x).rarely(huge, [turns, terms[0] + terms[1] + terms[2]]);
+    let [turns, r] =
+        is_huge(x).rarely(huge, [turns, rest.plus_exact(n, -steps[2]) + n * -steps[3]]);
     (turns.bits(), r)
 }
 
@@ -124,13 +125,13 @@ pub fn cos<M: Machine>(x: Num<M>) -> Num<M> {
 #[inline(always)]
 pub fn tan<M: Machine>(x: Num<M>) -> Num<M> {
     let size = x.abs();
-    let (turns, terms) = reduce_moderate(size);
-    let r = Pair::ordered_sum(terms[0], terms[1]);
+    let ([turns, n, rest], steps) = (reduce_moderate(size), x.format().table(HALF_PI_STEPS));
+    let r = Pair::ordered_sum(rest, n * -steps[2]);
     let huge = inlined!(|| {
         let (turns, r) = reduce_huge(size);
         [turns, r.high, r.low]
     });
-    let [turns, high, low] = is_huge(x).rarely(huge, [turns, r.high, r.low + terms[2]]);
+    let [turns, high, low] = is_huge(x).rarely(huge, [turns, r.high, r.low + n * -steps[3]]);
     let Pair { high: r, low } = Pair::sum(high, low);
 
     let square = r * r;

@@ -1,7 +1,8 @@
-//! Interleaves copies of a listing, and gives their values registers.
+//! Gives registers to the values of a listing's interleaved copies.
 //!
 //! The code is straight, so the best value to evict is known: the one whose next use is farthest.
 
+use super::interleave::Needed;
 use super::listing::{
     Class, Form, Instruction, Kind, Listing, Operands, SECOND, Shape, TIED, Value,
 };
@@ -45,34 +46,6 @@ pub const SPARE_VECTOR: u8 = 15;
 
 const NEVER: u32 = u32::MAX;
 
-/// The instructions that matter, and whether each is the same for every vector of lanes.
-fn schedule(listing: &Listing) -> (Vec<Value>, Vec<bool>) {
-    let uses = listing.uses();
-    let mut shared = Vec::with_capacity(uses.len());
-    for instruction in &listing.instructions {
-        let pure = matches!(
-            instruction.kind,
-            Kind::Broadcast(_) | Kind::Compute(_) | Kind::Logic(_) | Kind::Pause
-        );
-        shared.push(pure && instruction.operands.iter().flatten().all(|it| shared[it.index()]));
-    }
-    let runs = |&value: &Value| {
-        uses[value.index()] > 0 && !matches!(listing.get(value).kind, Kind::Broadcast(_))
-    };
-    ((0..uses.len() as u32).map(Value).filter(runs).collect(), shared)
-}
-
-/// How many instructions a listing has, and how many of them lie on its longest dependent path.
-pub fn length_and_depth(listing: &Listing) -> (usize, usize) {
-    let (order, _) = schedule(listing);
-    let mut depths = vec![0; listing.instructions.len()];
-    for &value in &order {
-        let operands = listing.get(value).operands.into_iter().flatten();
-        depths[value.index()] = 1 + operands.map(|it| depths[it.index()]).max().unwrap_or(0);
-    }
-    (order.len(), depths.into_iter().max().unwrap_or(0))
-}
-
 /// One copy's value.
 #[derive(Clone, Copy)]
 struct State {
@@ -99,18 +72,14 @@ struct Allocator<'a, F> {
 
 /// Gives the number of spill slots that the actions use.
 pub fn allocate<'a>(
-    listing: &'a Listing,
+    needed: &Needed<'a>,
     shape: Shape,
     copies: usize,
     act: impl FnMut(Action<'a>),
 ) -> usize {
-    let (order, shared) = schedule(listing);
+    let (listing, shared, order) = (needed.listing, &needed.shared, needed.interleave(copies));
     let name =
         |value: Value, copy| value.index() * copies + if shared[value.index()] { 0 } else { copy };
-    let each = |value: Value| {
-        (0..if shared[value.index()] { 1 } else { copies }).map(move |copy| (value, copy))
-    };
-    let order: Vec<_> = order.into_iter().flat_map(each).collect();
     let operands =
         |(value, copy)| listing.get(value).operands.map(|it| it.map(|it| name(it, copy)));
 
@@ -236,7 +205,9 @@ impl<'a, F: FnMut(Action<'a>)> Allocator<'a, F> {
             }
             Some((tied, _)) => Some(self.claim_with(name, tied)),
             // It may not share a register with its operands.
-            None if matches!(instruction.kind, Kind::Gather(_)) => Some(self.claim(name)),
+            None if matches!(instruction.kind, Kind::Gather(_) | Kind::Window(_)) => {
+                Some(self.claim(name))
+            }
             None => None,
         };
         let named =

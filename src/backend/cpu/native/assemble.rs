@@ -49,6 +49,9 @@ impl Opcode {
     }
 }
 
+/// With a mask register's number: lanes that it leaves out become 0.
+pub const ZEROING: u8 = 0x80;
+
 /// The operand that may be in memory.
 #[derive(Clone, Copy)]
 pub enum Place {

@@ -5,9 +5,10 @@ use std::mem::offset_of;
 use super::allocate::{Action, Home, SPARE_MASK, SPARE_VECTOR, allocate};
 use super::assemble::{
     Address, Assembler, Condition, General, Jump, Map, Opcode, Place, Prefix, R8, R9, R10, R11,
-    RAX, RCX, RDI, RDX, RSI, Scalar,
+    RAX, RCX, RDI, RDX, RSI, Scalar, ZEROING,
 };
-use super::listing::{Access, Class, Form, Instruction, Kind, Listing, Operands, Shape, Source};
+use super::interleave::Needed;
+use super::listing::{Access, Class, Form, Instruction, Kind, Operands, Shape, Source};
 use crate::backend::cpu::code::{Frame, RESERVED_BYTES, SLOT_BYTES};
 use crate::backend::cpu::isa::{CACHE_LINE, PREFETCH_BYTES, Routine};
 use crate::backend::cpu::memory::Span;
@@ -42,6 +43,8 @@ const STORE_MASK: Opcode = unprefixed(0x91);
 const MASK_BITS: Opcode = unprefixed(0x93);
 const TEST_MASK: Opcode = unprefixed(0x98);
 const FIRST_ELEMENT: Opcode = Opcode::new(Prefix::X66, Map::X0F, 0x7e);
+const SHIFT_MASK: Opcode = Opcode::new(Prefix::X66, Map::X0F3A, 0x30).wide(true);
+const PICK_FROM_TWO: Opcode = Opcode::new(Prefix::X66, Map::X0F38, 0x7e);
 const SCATTER: Opcode = Opcode::new(Prefix::X66, Map::X0F38, 0xa0);
 const GATHER: Opcode = Opcode::new(Prefix::X66, Map::X0F38, 0x90);
 
@@ -65,6 +68,7 @@ enum Detour {
     GiveUp,
     Fault { site: u8, mask: u8, first_lane: usize },
     Mend { routine: usize, arguments: [u8; 2], result: u8 },
+    Compute { form: Form, registers: [u8; 3], second: u8 },
 }
 
 pub struct Emitter<'a> {
@@ -83,6 +87,8 @@ pub struct Emitter<'a> {
 enum Pointer {
     Register(usize),
     Buffers,
+    /// Of this slot's buffer.
+    Elements(usize),
 }
 
 impl<'a> Emitter<'a> {
@@ -95,7 +101,7 @@ impl<'a> Emitter<'a> {
     /// repeats until at most one lane in `pause_at_one_in` is left.
     pub fn function(
         mut self,
-        listing: &Listing,
+        listing: &Needed,
         interleavings: &[usize],
         pause_at_one_in: usize,
     ) -> usize {
@@ -171,6 +177,14 @@ impl<'a> Emitter<'a> {
             let address = match pointer {
                 Pointer::Register(index) => TABLE.at(index * size_of::<*mut u8>()),
                 Pointer::Buffers => FRAME.at(offset_of!(Frame, buffers)),
+                Pointer::Elements(slot) => {
+                    self.code.scalar_at(
+                        Scalar::Load,
+                        POINTER,
+                        FRAME.at(offset_of!(Frame, buffers)),
+                    );
+                    POINTER.at(slot * size_of::<Span>() + offset_of!(Span, data))
+                }
             };
             self.code.scalar_at(Scalar::Load, POINTER, address);
         }
@@ -198,22 +212,6 @@ impl<'a> Emitter<'a> {
             Action::Run { instruction, copy, result, operands, folded } => {
                 self.instruction(instruction, copy, result, operands, folded);
             }
-        }
-    }
-
-    fn broadcast(&mut self, source: Source, size: usize, register: u8) {
-        let address = match source {
-            Source::Uniform(index) => UNIFORMS.at(index as usize * size_of::<u64>()),
-            Source::Constant(index) => CONSTANTS.at(index as usize * size_of::<u64>()),
-            Source::Pitch => FRAME.at(offset_of!(Frame, pitch)),
-            Source::Numbers => {
-                self.code.load_number(RAX, NUMBERS.as_ptr() as u64);
-                return self.transfer(Class::Vector(size), false, register, self.whole(RAX.at(0)));
-            }
-            Source::Length(slot) => {
-                self.point_at(Pointer::Buffers);
-                POINTER.at(slot.index() * size_of::<Span>() + offset_of!(Span, len))
-            }
         };
         let opcode = Opcode::new(Prefix::X66, Map::X0F38, 0x18 + u8::from(size == 8));
         let opcode = opcode.wide(size == 8 && self.shape.avx512);
@@ -228,7 +226,7 @@ impl<'a> Emitter<'a> {
         [first, second, mask, _]: [u8; 4],
         folded: Option<usize>,
     ) {
-        let [has_first, _, has_mask, _] = instruction.operands.map(|it| it.is_some());
+        let [has_first, _, has_mask, is_tied] = instruction.operands.map(|it| it.is_some());
         match instruction.kind {
             Kind::Broadcast(_) => unreachable!("a broadcast is fetched"),
             Kind::Compute(Form { opcode, length, immediate, layout }) => {
@@ -249,11 +247,24 @@ impl<'a> Emitter<'a> {
                     Place::Register(second),
                 );
             }
+            Kind::UpperMask => {
+                self.code.vex(SHIFT_MASK, 16, result, 0, Place::Register(second));
+                self.code.bytes.push(8);
+            }
+            Kind::Seldom(form) => {
+                let registers = [result, first, mask];
+                self.branch(mask, Detour::Compute { form, registers, second });
+            }
             Kind::Load(access) => self.access(access, copy, result),
             Kind::Store(access) => self.access(access, copy, first),
+            Kind::Gather(slot) if is_tied => {
+                self.point_at(Pointer::Elements(slot.index()));
+                self.cells(false, 4, [first, result, mask]);
+            }
             Kind::Gather(slot) => {
                 self.gather(slot.index(), instruction.class, [result, first, mask])
             }
+            Kind::Window(slot) => self.window(slot.index(), result, [first, second, mask]),
             Kind::Fault(site) => {
                 self.branch(
                     mask,
@@ -284,35 +295,39 @@ impl<'a> Emitter<'a> {
 
     fn access(
         &mut self,
-        Access { opcode, length, register, size, streams }: Access,
+        Access { opcode, length, register, size, streams, upper }: Access,
         copy: usize,
         vector: u8,
     ) {
         self.point_at(Pointer::Register(register.index()));
         let bytes = self.shape.lanes * size;
-        let address = |ahead| POINTER.at(copy * bytes + ahead).indexed(LANE.number(), size);
-        if streams && (copy * bytes).is_multiple_of(CACHE_LINE) {
+        let offset = copy * bytes + if upper { length } else { 0 };
+        let address = |ahead| POINTER.at(offset + ahead).indexed(LANE.number(), size);
+        if streams && offset.is_multiple_of(CACHE_LINE) {
             self.code.prefetch(address(PREFETCH_BYTES));
         }
-        self.vector(opcode, length, [vector, 0, 0], address(0).bytes(bytes));
+        self.vector(opcode, length, [vector, 0, 0], address(0).bytes(bytes.min(length)));
     }
 
     fn gather(&mut self, slot: usize, class: Class, [result, index, mask]: [u8; 3]) {
         let Class::Vector(size) = class else { unreachable!("no mask is gathered") };
-        self.point_at(Pointer::Buffers);
-        self.code.scalar_at(
-            Scalar::Load,
-            RAX,
-            POINTER.at(slot * size_of::<Span>() + offset_of!(Span, data)),
-        );
+        self.point_at(Pointer::Elements(slot));
         self.vector(XOR, 16, [result, result, 0], Place::Register(result));
         let (class, spare, operands) = match self.shape.avx512 {
             true => (Class::Mask, SPARE_MASK, [result, 0, SPARE_MASK]),
             false => (class, SPARE_VECTOR, [result, SPARE_VECTOR, 0]),
         };
         self.transfer(class, false, spare, Place::Register(mask));
-        let address = RAX.at(0).indexed(index, size).bytes(size);
+        let address = POINTER.at(0).indexed(index, size).bytes(size);
         self.vector(GATHER.wide(size == 8), self.shape.lanes * size, operands, address);
+    }
+
+    fn window(&mut self, slot: usize, result: u8, [start, picks, mask]: [u8; 3]) {
+        self.point_at(Pointer::Elements(slot));
+        self.vector(FIRST_ELEMENT, 16, [start, 0, 0], Place::Register(RAX.number()));
+        let [lower, upper] = [0, 64].map(|at| POINTER.at(at).indexed(RAX.number(), 4).bytes(64));
+        self.vector(LOAD, 64, [result, 0, 0], lower);
+        self.vector(PICK_FROM_TWO, 64, [result, picks, mask | ZEROING], upper);
     }
 
     /// The form of a mask instruction that sees only this shape's lanes.
@@ -391,6 +406,9 @@ impl<'a> Emitter<'a> {
                     continue;
                 }
                 Detour::Fault { site, mask, first_lane } => self.report(site, mask, first_lane),
+                Detour::Compute { form, registers, second } => {
+                    self.vector(form.opcode, form.length, registers, Place::Register(second));
+                }
                 Detour::Mend { routine, arguments, result } => {
                     let class = Class::Vector(0);
                     for (index, argument) in (ARGUMENTS..).zip(arguments) {

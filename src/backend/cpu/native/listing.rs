@@ -16,7 +16,8 @@ impl Value {
     }
 }
 
-/// The vectors of a run. Where it has any 64-bit value, its 32-bit values fill half a vector.
+/// The vectors of a run. Where it has any 64-bit value, either its 32-bit values fill half a
+/// vector, or each 64-bit value fills two.
 #[derive(Clone, Copy)]
 pub struct Shape {
     pub avx512: bool,
@@ -59,10 +60,17 @@ pub enum Kind {
     Compute(Form),
     /// An instruction on mask registers alone.
     Logic(Opcode),
+    /// The upper eight bits of the second operand, a mask.
+    UpperMask,
+    /// Under the mask, which is seldom true, computes over the tied value.
+    Seldom(Form),
     Load(Access),
     Store(Access),
-    /// At the first operand, where the mask is true, and 0 elsewhere.
+    /// At the first operand, where the mask is true. Elsewhere it is the tied value, or else 0.
     Gather(Slot),
+    /// Picks by the second operand among the `WINDOW` elements that begin at the first one's first
+    /// element, where the mask is true, and is 0 elsewhere.
+    Window(Slot),
     /// Reports the site if the mask is true in a lane that exists.
     Fault(u8),
     /// Leaves the run if the mask is true anywhere.
@@ -120,6 +128,8 @@ pub struct Access {
     pub size: usize,
     /// Whether it lies in a buffer, which later lanes go on through.
     pub streams: bool,
+    /// Whether it is the second of two vectors.
+    pub upper: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

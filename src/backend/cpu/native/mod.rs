@@ -7,6 +7,9 @@ mod translate;
 mod template;
 
 mod allocate;
+
+mod interleave;
+
 mod select;
 
 mod listing;
@@ -17,7 +20,8 @@ use hashbrown::{HashMap, HashSet};
 
 use self::assemble::Assembler;
 use self::emit::Emitter;
-use self::listing::{Constants, Kind, Listing, Shape};
+use self::interleave::{Needed, Profile};
+use self::listing::{Constants, Listing, Shape};
 use self::template::{Template, Templates};
 use self::translate::{Context, Translator};
 use super::code::{Code, GRANULE, WIDEST_STRIDE};
@@ -26,12 +30,25 @@ use super::plan::{Generated, Loop, Map, Plan, Register, Step};
 use super::routines::Operation;
 use crate::op::Binary;
 
-/// About the most instructions in a run, so that its loop stays in the cache of decoded ones.
-const LONGEST_RUN: usize = 300;
+/// About the most instructions in a run, so that its loop stays in the first-level cache.
+const LONGEST_RUN: usize = 800;
 /// The same for one trip of a loop. A longer one gains little by running many trips in one call.
 const LONGEST_TRIP: usize = 600;
+/// Up to four short trips are written out one after another, to about this many.
+const UNROLLED_LENGTH: usize = 128;
+/// What loading or storing a local takes.
+const LOCAL_INSTRUCTIONS: usize = 10;
 /// How many scatters and the like may wait for a run's end, each with its operands in memory.
 const MOST_DEFERRED: usize = 8;
+
+/// How a burst runs a loop.
+#[derive(Clone, Copy)]
+struct Pace {
+    /// Trips between looks at how many lanes are left. The state stays in registers for these.
+    trips: usize,
+    /// It pauses once at most one lane in this many is left.
+    pause_at_one_in: usize,
+}
 
 /// `None` if the processor is too old, or the system refuses executable memory.
 pub fn generate(plan: &Plan) -> Option<Plan> {
@@ -44,7 +61,7 @@ pub fn generate(plan: &Plan) -> Option<Plan> {
         avx512,
         readers: vec![0; plan.sizes.len()],
         templates: Templates::new(),
-        in_buffers: plan.loads.iter().chain(&plan.stores).map(|&(register, _)| register).collect(),
+        in_buffers: in_buffers(plan),
         constants: Constants::default(),
         code: Assembler::default(),
         slots: 0,
@@ -55,6 +72,15 @@ pub fn generate(plan: &Plan) -> Option<Plan> {
     generator.block(&mut native.steps);
     let code = Code::new(&generator.code.bytes, generator.constants.words, generator.slots)?;
     Some(Plan { code: Some(code.into()), granule: GRANULE, ..native })
+}
+
+/// The registers that stream through buffers, as a view with one axis usually does.
+fn in_buffers(plan: &Plan) -> HashSet<Register> {
+    let views = plan.steps.iter().filter_map(|step| match *step {
+        Step::View { target, view, .. } if plan.views[view].len() == 3 => Some(target),
+        _ => None,
+    });
+    plan.loads.iter().chain(&plan.stores).map(|&(register, _)| register).chain(views).collect()
 }
 
 struct Generator<'a> {
@@ -184,7 +210,7 @@ impl Generator<'_> {
                     if !self.avx512 || self.plan.locals[cell.local as usize].dtype.size() < 4 {
                         return false;
                     }
-                    10
+                    LOCAL_INSTRUCTIONS
                 }
                 _ => self.instructions(step).unwrap_or(LONGEST_TRIP),
             };
@@ -193,10 +219,22 @@ impl Generator<'_> {
             return false;
         }
         let steps = || it.head.iter().chain(&it.body);
+        let stores = steps().any(|step| matches!(step, Step::StoreLocal { .. }));
         // Giving up repeats part of a trip, which must not see its own stores.
-        let repeatable = !steps().any(|step| matches!(step, Step::StoreLocal { .. }))
-            || !steps().any(|step| matches!(step, Step::LoadLocal { .. }));
-        let mut burst = self.functions(steps(), repeatable, |translator| translator.trip(it));
+        let repeatable = !stores || !steps().any(|step| matches!(step, Step::LoadLocal { .. }));
+        let pace = Pace {
+            trips: (UNROLLED_LENGTH / length.max(1)).clamp(1, 4),
+            // The longer a trip is, the sooner packing pays. Lanes that have moved store slowly.
+            pause_at_one_in: match length {
+                _ if stores => 8,
+                ..24 => 8,
+                24..80 => 4,
+                _ => 2,
+            },
+        };
+        let mut burst = self.functions(steps(), repeatable, Some(pace), |translator| {
+            translator.trips(it, pace.trips)
+        });
         burst.reads = it.captures.iter().chain(&it.state).copied().collect();
 
         for register in it.body.drain(..).flat_map(|step| step.reads()) {
@@ -226,7 +264,7 @@ impl Generator<'_> {
         writes.retain(|register| self.readers[register.index()] > readers[register]);
         let outputs = writes.iter().copied().collect();
         let functions =
-            self.functions(steps.iter(), true, |translator| translator.run(steps, &outputs));
+            self.functions(steps.iter(), true, None, |translator| translator.run(steps, &outputs));
         Generated { reads, writes, ..functions }
     }
 
@@ -235,52 +273,65 @@ impl Generator<'_> {
         &mut self,
         steps: impl Iterator<Item = &'s Step> + Clone,
         may_be_hasty: bool,
+        pace: Option<Pace>,
         translate: impl Fn(Translator) -> Listing,
     ) -> Generated {
-        let widest = steps.clone().map(|step| self.widest_element(step)).fold(4, usize::max);
-        let shape =
-            Shape { avx512: self.avx512, lanes: if self.avx512 { 64 } else { 32 } / widest };
+        let shape = self.shape(steps.clone());
         let has_chain = steps.into_iter().any(|step| {
             matches!(step, Step::Map(Map { operation: Operation::Binary(Binary::Chain, _), .. }))
         });
         let Self { plan, templates, in_buffers, constants, .. } = self;
-        let context = Context { plan, templates, in_buffers, shape };
-        let exact = translate(Translator::new(context, constants, false));
-        let hasty = (has_chain && may_be_hasty)
-            .then(|| translate(Translator::new(context, constants, true)));
+        let is_hasty = has_chain && may_be_hasty;
+        let mut context = Context { plan, templates, in_buffers, shape, roots_to_iterate: 0 };
+        let mut usual = translate(Translator::new(context, constants, is_hasty));
+        let profile = Needed::of(&usual).profile();
+        context.roots_to_iterate = select::roots_to_iterate(&profile, shape);
+        if context.roots_to_iterate > 0 {
+            usual = translate(Translator::new(context, constants, is_hasty));
+        }
+        let exact = is_hasty.then(|| translate(Translator::new(context, constants, false)));
 
         // One resumes where the other gave up, so they take the same strides.
-        let (length, depth) = allocate::length_and_depth(hasty.as_ref().unwrap_or(&exact));
-        let repeats = exact.instructions.iter().any(|it| it.kind == Kind::Pause);
-        // The processor overlaps the passes of a short run by itself. In a short trip, spilling the
-        // masks of eight vectors costs more than they gain.
-        let fewer = length < if repeats { 60 } else { 24 } || length > 4 * depth;
-        let interleavings = interleavings(shape, fewer);
-        // The longer a trip is, the sooner packing pays.
-        let pause_at_one_in = if length < 80 { 4 } else { 2 };
+        let interleavings = interleavings(shape, &profile, pace);
+        let pause_at_one_in = pace.map_or(1, |pace| pace.pause_at_one_in);
         let mut function = |listing: &Listing| {
             let entry = self.code.here();
             let slots = Emitter::new(&mut self.code, shape).function(
-                listing,
+                &Needed::of(listing),
                 interleavings,
                 pause_at_one_in,
             );
             self.slots = self.slots.max(slots);
             entry
         };
+        let usual = function(&usual);
         Generated {
-            hasty: hasty.as_ref().map(&mut function),
-            exact: function(&exact),
+            hasty: is_hasty.then_some(usual),
+            exact: exact.as_ref().map_or(usual, function),
             stride: interleavings[interleavings.len() - 1] * shape.lanes,
             reads: Vec::new(),
             writes: Vec::new(),
         }
     }
 
+    fn shape<'s>(&mut self, steps: impl Iterator<Item = &'s Step>) -> Shape {
+        let (mut narrow, mut wide, mut can_halve) = (0, 0, self.avx512);
+        for step in steps {
+            let instructions = self.instructions(step).unwrap_or(LOCAL_INSTRUCTIONS);
+            if self.widest_element(step) < 8 {
+                narrow += instructions;
+            } else {
+                wide += instructions;
+                can_halve &= matches!(step, Step::Map(map) if !map.operation.is_elementary());
+            }
+        }
+        let size = if wide == 0 || (can_halve && narrow >= 2 * wide) { 4 } else { 8 };
+        Shape { avx512: self.avx512, lanes: if self.avx512 { 64 } else { 32 } / size }
+    }
+
     fn widest_element(&self, step: &Step) -> usize {
         let registers = step.reads().into_iter().chain(step.writes().iter().copied());
-        let operand =
-            if let Step::Map(map) = step { map.operation.operand_types()[1].size() } else { 0 };
+        let operand = if let Step::Map(map) = step { map.operation.widest() } else { 0 };
         registers.map(|register| self.plan.size(register)).fold(operand, usize::max)
     }
 }
@@ -289,8 +340,12 @@ impl Generator<'_> {
 ///
 /// The processor needs about eight independent instructions in flight. Spills cost less than
 /// waiting does.
-fn interleavings(shape: Shape, fewer: bool) -> &'static [usize] {
+fn interleavings(shape: Shape, profile: &Profile, pace: Option<Pace>) -> &'static [usize] {
     const { assert!(8 * 16 == WIDEST_STRIDE && 4 * 16 == GRANULE) };
+    let Profile { length, depth, live, .. } = *profile;
+    // The processor overlaps the passes of a short run by itself. In a short trip, spilling the
+    // masks of eight vectors costs more than they gain.
+    let fewer = length < pace.map_or(24, |pace| 60 * pace.trips) || length > 3 * depth || live > 8;
     match shape.lanes {
         _ if fewer => &[4],
         16 => &[8, 4],

@@ -5,13 +5,13 @@ use hashbrown::HashMap;
 use super::listing::Value;
 use super::select::{self, Selector};
 use crate::backend::cpu::routines::Operation;
-use crate::kernel::expand::expand;
+use crate::kernel::expand::{Meanings, expand_for_exact};
 use crate::kernel::ir::{self, Expr, Kernel, Stmt};
 use crate::op::{Binary, Elementary2};
 
 /// An elementary function's usual path, which speculates that every `Switch` takes its first case.
 /// Values 0 and 1 are the arguments, and value 2 is the result.
-pub struct Template(Kernel);
+pub struct Template(Kernel, Meanings);
 
 impl Template {
     const RESULT: ir::Value = ir::Value(2);
@@ -26,7 +26,8 @@ impl Template {
             _ => return None,
         };
         let (values, body) = (vec![operation.result(); 3], vec![Stmt::Let(Self::RESULT, expr)]);
-        let template = Self(expand(&Kernel { values, body, ..Kernel::default() }, &|_, _| false));
+        let (kernel, meanings) = expand_for_exact(&Kernel { values, body, ..Kernel::default() });
+        let template = Self(kernel, meanings);
         template.is_supported(avx512, &template.0.body).then_some(template)
     }
 
@@ -69,6 +70,10 @@ impl Template {
             match statement {
                 Stmt::Let(value, Expr::Constant(scalar)) => {
                     values[value.index()] = selector.constant(*scalar);
+                }
+                Stmt::Let(value, _) if selector.shape.avx512 && self.1.contains_key(value) => {
+                    let (meaning, dtype) = (self.1[value], self.0.dtype(*value));
+                    values[value.index()] = selector.meant(meaning, dtype, |it| values[it.index()]);
                 }
                 Stmt::Let(value, expr) => {
                     let (operation, operands) =

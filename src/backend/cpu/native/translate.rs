@@ -1,4 +1,4 @@
-//! Turns a run of steps, or one trip of a loop, into a listing.
+//! Turns a run of steps, or a few trips of a loop, into a listing.
 
 use hashbrown::{HashMap, HashSet};
 
@@ -18,6 +18,7 @@ pub struct Context<'a> {
     pub templates: &'a Templates,
     pub in_buffers: &'a HashSet<Register>,
     pub shape: Shape,
+    pub roots_to_iterate: usize,
 }
 
 pub struct Translator<'a> {
@@ -37,9 +38,11 @@ impl<'a> Translator<'a> {
     /// is NaN. Arithmetic spreads a NaN, so it is enough to look for one where a value leaves the
     /// arithmetic, and then to give up. By then the listing has overwritten none of its inputs.
     pub fn new(context: Context<'a>, constants: &'a mut Constants, hasty: bool) -> Self {
+        let mut selector = Selector::new(context.shape, constants);
+        selector.roots_to_iterate = context.roots_to_iterate;
         Self {
             context,
-            selector: Selector::new(context.shape, constants),
+            selector,
             hasty,
             values: HashMap::new(),
             inputs: HashSet::new(),
@@ -66,18 +69,29 @@ impl<'a> Translator<'a> {
     }
 
     /// A lane that has finished keeps its state, so the head finds again that it has finished.
-    pub fn trip(mut self, it: &Loop) -> Listing {
+    pub fn trips(mut self, it: &Loop, count: usize) -> Listing {
         let presence = self.read(Operand::Varying(self.context.plan.presence()), U32);
         let zero = self.selector.constant(0u32.into());
         self.active = Some(self.selector.compare_integers(Binary::Ne, U32, presence, zero));
-        it.head.iter().for_each(|step| _ = self.step(step));
-        let condition = self.read(it.condition, Bool);
-        let active = self.only_active(condition);
-        self.active = Some(active);
-        let counted = self.selector.resized(active, 4);
-        self.effect(Kind::Tally, counted);
-        self.selector.listing.add(Kind::Pause, Class::Nothing, [None; 4]);
+        let mut overwrites = Vec::new();
+        for trip in 0..count {
+            it.head.iter().for_each(|step| _ = self.step(step));
+            let condition = self.read(it.condition, Bool);
+            let active = self.only_active(condition);
+            self.active = Some(active);
+            if trip == 0 {
+                let counted = self.selector.resized(active, 4);
+                self.effect(Kind::Tally, counted);
+                self.selector.listing.add(Kind::Pause, Class::Nothing, [None; 4]);
+            }
+            overwrites = self.body(it, active);
+            self.values.extend(overwrites.iter().copied());
+        }
+        self.finish(overwrites)
+    }
 
+    /// Gives the next state.
+    fn body(&mut self, it: &Loop, active: Value) -> Vec<(Register, Value)> {
         let mut overwrites = Vec::new();
         for step in &it.body {
             match *step {
@@ -98,7 +112,7 @@ impl<'a> Translator<'a> {
                 _ => _ = self.step(step),
             }
         }
-        self.finish(overwrites)
+        overwrites
     }
 
     fn finish(mut self, overwrites: Vec<(Register, Value)>) -> Listing {
@@ -158,7 +172,8 @@ impl<'a> Translator<'a> {
 
     fn verify(&mut self, value: Value) {
         if self.suspects.remove(&value) {
-            let is_nan = self.selector.is_nan(value);
+            let dtype = if self.selector.size(value) == 8 { DType::F64 } else { DType::F32 };
+            let is_nan = self.selector.operation(Operation::Binary(Binary::Ne, dtype), [value; 3]);
             let is_nan = self.only_active(is_nan);
             self.effect(Kind::GiveUp, is_nan);
         }
@@ -207,9 +222,12 @@ impl<'a> Translator<'a> {
                 mask.map_or(found, |mask| self.selector.logic(Binary::And, mask, found))
             });
         self.fault(strays, place.site);
-        let size = self.context.plan.dtype(place.slot).size();
-        let operands = [Some(index), None, Some(self.selector.resized(admitted, size)), None];
-        self.selector.listing.add(Kind::Gather(place.slot), Class::Vector(size), operands)
+        self.selector.gather(
+            place.slot,
+            self.context.plan.dtype(place.slot).size(),
+            index,
+            admitted,
+        )
     }
 
     /// Loads or stores. The cells that lie in a row with the first lane's, which is usually all of

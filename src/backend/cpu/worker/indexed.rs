@@ -1,11 +1,33 @@
-//! Steps that reach memory by an index: gathers, scatters and locals.
+//! Steps that reach memory by an index: views, gathers, scatters and locals.
 
 use super::super::lanes;
 use super::super::layout::pitch;
+use super::super::memory::Span;
 use super::super::plan::{Cell, Place, Register};
+use super::super::routines::with_word;
 use super::Worker;
+use crate::kernel::ir::Slot;
 
 impl Worker<'_> {
+    /// Where it can, it leaves the lanes in their buffer, and points the register at them.
+    pub(super) unsafe fn view(&mut self, target: Register, slot: Slot, view: usize) {
+        let (plan, view, first) = (self.common.plan, &self.common.views[view], self.first_lane);
+        let (Span { data, len }, size) = (self.common.buffers[slot.index()], self.size(target));
+        let padded = (self.lanes + plan.granule - 1) & !(plan.granule - 1);
+        if let Some(start) = view.start_of(first, self.lanes).filter(|start| start + padded <= len)
+        {
+            self.moved.push((target, self.data(target)));
+            return self.bind(target, data.at(start * size));
+        }
+        with_word!(size, W => {
+            // SAFETY: see the module. The buffer has that many elements.
+            let (source, target) = unsafe {
+                (std::slice::from_raw_parts(data.0.cast::<W>(), len), self.write(self.data(target).cast()))
+            };
+            plan.isa.run(#[inline(always)] || view.load(source, first, target));
+        });
+    }
+
     /// The positions of the lanes that are active and in range, or `None` if all are. Reports any
     /// active lane that is out of range.
     unsafe fn admit<'b>(&mut self, place: Place) -> Option<&'b [u32]> {
@@ -64,6 +86,13 @@ impl Worker<'_> {
         // SAFETY: see the module. Only admitted lanes' indices are used, and the last two lists
         // together hold a block of any type.
         unsafe {
+            let stride = place.stride.map(|uniform| self.common.uniforms[uniform as usize]);
+            let first = self.read::<u32>(place.index)[0] as usize;
+            if (stride, place.mask) == (Some(1), None)
+                && scatterer.join_run(self.thread, first..first + self.lanes, self.data(value))
+            {
+                return;
+            }
             match self.admit(place) {
                 None => scatterer.scatter(self.thread, self.read(place.index), self.data(value)),
                 Some([]) => {}

@@ -13,12 +13,13 @@ use std::sync::atomic::AtomicBool;
 
 use super::code::{Frame, GRANULE, RESERVED_BYTES, WIDEST_STRIDE};
 use super::isa::CACHE_LINE;
+use super::lanes;
 use super::layout::{Layout, TILE, pitch, spacing};
 use super::memory::Span;
 use super::plan::{Generated, Map, Operand, Plan, Register, Step};
-use super::routines::{Call, with_word};
+use super::routines::Call;
 use super::scatter::Scatterer;
-use super::{lanes, view};
+use super::view::View;
 
 /// What the threads of a launch share.
 #[derive(Clone, Copy)]
@@ -30,6 +31,7 @@ pub struct Common<'a> {
     pub lanes: usize,
     pub buffers: &'a [Span],
     pub uniforms: &'a [u64],
+    pub views: &'a [View],
     pub scatterers: &'a [Option<Scatterer>],
     pub cancel: &'a AtomicBool,
 }
@@ -144,7 +146,9 @@ impl<'a> Worker<'a> {
                 let data = element(slot.index(), plan.size(register));
                 self.bind(register, if padded == lanes { data } else { self.at(staging) });
             }
+            let mark = self.mark();
             self.run(&plan.steps);
+            self.restore(&mark);
             for &(register, slot) in plan.stores.iter().filter(|_| padded != lanes) {
                 let size = plan.size(register);
                 element(slot.index(), size).copy_from(self.data(register), lanes * size);
@@ -268,7 +272,7 @@ impl<'a> Worker<'a> {
     /// Kept out of `run`, whose frame is on the stack once for each level of nesting.
     #[inline(never)]
     unsafe fn other(&mut self, step: &Step) {
-        let Common { plan, buffers, uniforms, .. } = self.common;
+        let plan = self.common.plan;
         // SAFETY: see the module.
         unsafe {
             match *step {
@@ -277,12 +281,7 @@ impl<'a> Worker<'a> {
                     let target = self.write(self.data(target).cast());
                     lanes::tabulate(plan.isa, target, |lane| first + lane as u32);
                 }
-                Step::View { target, slot, layout, rank } => with_word!(self.size(target), W => {
-                    let Span { data, len } = buffers[slot.index()];
-                    let source = slice::from_raw_parts(data.0.cast::<W>(), len);
-                    let layout = &uniforms[layout.index()..][..1 + 2 * usize::from(rank)];
-                    view::load(source, layout, self.first_lane, self.write(self.data(target).cast()));
-                }),
+                Step::View { target, slot, view } => self.view(target, slot, view),
                 Step::Gather { target, place } => self.gather(target, place),
                 Step::Intersect(ref it) => self.intersect(it),
                 Step::Scatter { value, place } => self.scatter(value, place),

@@ -1,13 +1,16 @@
 //! Chooses the AVX-512 or AVX2 instructions for each operation.
 
+mod halves;
+mod idioms;
+mod memory;
+
 use hashbrown::HashMap;
 
 use super::assemble::Map::{X0F, X0F3A, X0F38};
 use super::assemble::{Map, Opcode, Prefix};
 use super::listing::{
-    Access, Class, Constants, Form, Instruction, Kind, Listing, Operands, Shape, Source, Value,
+    Class, Constants, Form, Instruction, Kind, Listing, Operands, Shape, Source, Value,
 };
-use crate::backend::cpu::plan::Register;
 use crate::backend::cpu::routines::Operation;
 use crate::dtype::DType::{self, Bool, F16, F32, F64, I32, I64, U32, U64};
 use crate::dtype::Scalar;
@@ -50,8 +53,13 @@ const GREATER: u8 = 0x5f;
 /// These are too slow to do twice.
 const ROOT: u8 = 0x51;
 const DIVIDE: u8 = 0x5e;
+/// `c + a * b` and `c - a * b`.
+const ADD_PRODUCT: u8 = 0xb8;
+const SUBTRACT_PRODUCT: u8 = 0xbc;
 /// The predicate that either float is NaN.
 const UNORDERED: u8 = 3;
+
+pub use idioms::{divider_time, roots_to_iterate};
 
 pub struct Selector<'a> {
     pub shape: Shape,
@@ -59,11 +67,22 @@ pub struct Selector<'a> {
     constants: &'a mut Constants,
     /// The floats of each mask that says that one is less than another.
     orderings: HashMap<Value, (Value, Value)>,
+    /// The upper vector of each value that fills two. The lower one stands for the value.
+    uppers: HashMap<Value, Value>,
+    /// How many more square roots are to be found without the divider.
+    pub roots_to_iterate: usize,
 }
 
 impl<'a> Selector<'a> {
     pub fn new(shape: Shape, constants: &'a mut Constants) -> Self {
-        Self { shape, listing: Listing::default(), constants, orderings: HashMap::new() }
+        Self {
+            shape,
+            listing: Listing::default(),
+            constants,
+            orderings: HashMap::new(),
+            uppers: HashMap::new(),
+            roots_to_iterate: 0,
+        }
     }
 
     pub fn size(&self, value: Value) -> usize {
@@ -85,6 +104,17 @@ impl<'a> Selector<'a> {
     fn plain(&mut self, opcode: Opcode, a: impl Into<Option<Value>>, b: Value) -> Value {
         let size = self.size(b);
         self.compute(self.form(opcode, size), Class::Vector(size), a.into(), b)
+    }
+
+    /// An instruction that reads `tied` and overwrites it.
+    fn over(&mut self, opcode: Opcode, immediate: Option<u8>, [a, b, tied]: [Value; 3]) -> Value {
+        let size = self.size(tied);
+        let kind = Kind::Compute(Form { immediate, ..self.form(opcode, size) });
+        self.listing.add(kind, Class::Vector(size), [Some(a), Some(b), None, Some(tied)])
+    }
+
+    fn fused(&mut self, byte: u8, a: Value, b: Value, c: Value) -> Value {
+        self.over(packed(X0F38, byte, self.size(c)), None, [a, b, c])
     }
 
     fn with_immediate(&mut self, opcode: Opcode, a: Value, immediate: u8) -> Value {
@@ -134,57 +164,6 @@ impl<'a> Selector<'a> {
         self.compute(form, Class::Vector(4), None, word)
     }
 
-    pub fn load(&mut self, register: Register, dtype: DType, streams: bool) -> Value {
-        let widened = dtype.size().max(4);
-        let opcode = if dtype == Bool { packed(X0F38, 0x31, 4) } else { float(0x10, 4) };
-        let access = Access {
-            opcode,
-            length: self.shape.lanes * widened,
-            register,
-            size: dtype.size(),
-            streams,
-        };
-        let value = self.listing.add(Kind::Load(access), Class::Vector(widened), [None; 4]);
-        if dtype != Bool {
-            return value;
-        }
-        let zero = self.bits(value, 0);
-        self.compare_integers(Binary::Lt, I32, zero, value)
-    }
-
-    pub fn store(&mut self, register: Register, size: usize, streams: bool, value: Value) {
-        let value = if size == 1 { self.bytes(value) } else { value };
-        let (opcode, length) = match self.shape.lanes * size {
-            4 => (packed(X0F, 0x7e, 4), 16),
-            8 => (packed(X0F, 0xd6, 8), 16),
-            length => (float(0x11, 4), length),
-        };
-        let kind = Kind::Store(Access { opcode, length, register, size, streams });
-        self.listing.add(kind, Class::Nothing, [Some(value), None, None, None]);
-    }
-
-    /// In every lane, the first u32 under the mask, or 0 if there is none. It needs AVX-512.
-    pub fn first_under(&mut self, mask: Value, a: Value) -> Value {
-        let form = Form { layout: Operands::Reversed, ..self.form(packed(X0F38, 0x8b, 4), 4) };
-        let operands = [None, Some(a), Some(mask), Some(self.bits(a, 0))];
-        let compressed = self.listing.add(Kind::Compute(form), Class::Vector(4), operands);
-        self.convert(packed(X0F38, 0x58, 4), compressed, 4)
-    }
-
-    /// A mask as bytes of 0 and 1, at the start of a vector.
-    fn bytes(&mut self, mask: Value) -> Value {
-        let [zeros, ones] = [0u32, 0x0101_0101].map(|bits| self.constant(bits.into()));
-        if self.shape.avx512 {
-            let form = Form { length: 16, ..self.form(packed(X0F38, 0x66, 4), 4) };
-            let operands = [Some(zeros), Some(ones), Some(mask), None];
-            return self.listing.add(Kind::Compute(form), Class::Vector(4), operands);
-        }
-        let mask = self.resized(mask, 4);
-        let halves = self.pack_words(mask);
-        let bytes = self.plain(packed(X0F, 0x63, 4), halves, halves);
-        self.logic(Binary::And, bytes, ones)
-    }
-
     /// Narrows each 32 bits of an AVX2 mask to 16.
     fn pack_words(&mut self, mask: Value) -> Value {
         let upper =
@@ -205,11 +184,7 @@ impl<'a> Selector<'a> {
 
     /// `And`, `Or` or `Xor`, of masks or of integers.
     pub fn logic(&mut self, op: Binary, a: Value, b: Value) -> Value {
-        let (for_masks, for_vectors) = match op {
-            Binary::And => (0x41, 0xdb),
-            Binary::Or => (0x45, 0xeb),
-            _ => (0x47, 0xef),
-        };
+        let (for_masks, for_vectors) = logic_bytes(op);
         if self.listing.get(a).class == Class::Mask {
             for (comparison, mask) in [(b, a), (a, b)].into_iter().filter(|_| op == Binary::And) {
                 if let Instruction {
@@ -223,6 +198,9 @@ impl<'a> Selector<'a> {
             }
             let kind = Kind::Logic(Opcode::new(Prefix::None, X0F, for_masks));
             return self.listing.add(kind, Class::Mask, [Some(a), Some(b), None, None]);
+        }
+        if let Some(fused) = self.fused_logic(op, a, b).or_else(|| self.fused_logic(op, b, a)) {
+            return fused;
         }
         let b = self.resized(b, self.size(a));
         self.plain(packed(X0F, for_vectors, 4), a, b)
@@ -265,7 +243,7 @@ impl<'a> Selector<'a> {
         self.compute(form, class, Some(a), b)
     }
 
-    pub fn is_nan(&mut self, a: Value) -> Value {
+    fn is_nan(&mut self, a: Value) -> Value {
         self.comparison(float(0xc2, self.size(a)), UNORDERED, a, a)
     }
 
@@ -279,6 +257,9 @@ impl<'a> Selector<'a> {
 
     pub fn compare_integers(&mut self, op: Binary, dtype: DType, a: Value, b: Value) -> Value {
         let (size, signed) = (dtype.size(), dtype.is_signed_integer());
+        if let Some(test) = self.bit_test(op, a, b) {
+            return test;
+        }
         if self.shape.avx512 {
             return self.comparison(
                 packed(X0F3A, 0x1e + u8::from(signed), size),
@@ -311,13 +292,10 @@ impl<'a> Selector<'a> {
     pub fn operation(&mut self, operation: Operation, [a, b, c]: [Value; 3]) -> Value {
         match operation {
             Operation::Copy(_) => a,
+            _ if self.fills_two(operation.widest()) => self.in_halves(operation, [a, b, c]),
             Operation::Unary(op, dtype) => self.unary(op, dtype, a),
             Operation::Binary(op, dtype) => self.binary(op, dtype, a, b),
-            Operation::Fma(dtype) => {
-                let form = self.form(packed(X0F38, 0xb8, dtype.size()), dtype.size());
-                let operands = [Some(a), Some(b), None, Some(c)];
-                self.listing.add(Kind::Compute(form), Class::Vector(dtype.size()), operands)
-            }
+            Operation::Fma(_) => self.fused(ADD_PRODUCT, a, b, c),
             Operation::Select(Bool) => {
                 let differ = self.logic(Binary::Xor, b, c);
                 let flips = self.logic(Binary::And, differ, a);
@@ -351,6 +329,7 @@ impl<'a> Selector<'a> {
             }
             Unary::Abs => a,
             Unary::LeadingZeros => self.plain(packed(X0F38, 0x44, size), None, a),
+            Unary::Sqrt if dtype == F32 && self.roots_to_iterate > 0 => self.iterated_root(a),
             Unary::Sqrt => self.plain(float(ROOT, size), None, a),
             Unary::Rint => self.with_immediate(round, a, 8),
             Unary::Floor => self.with_immediate(round, a, 9),
@@ -537,6 +516,15 @@ impl<'a> Selector<'a> {
         let (over, most) =
             (self.compare_floats(Binary::Le, limit, a), self.number(to, f64::INFINITY));
         self.select(over, most, within)
+    }
+}
+
+/// The opcodes for masks and for vectors.
+fn logic_bytes(op: Binary) -> (u8, u8) {
+    match op {
+        Binary::And => (0x41, 0xdb),
+        Binary::Or => (0x45, 0xeb),
+        _ => (0x47, 0xef),
     }
 }
 
