@@ -12,8 +12,8 @@ BENCH_BUILD := $(BUILD)/bench
 BENCH_PROGRAMS := $(BENCHMARKS:%=$(BENCH_BUILD)/%)
 SOAK := $(BENCH_BUILD)/soak
 RECORDER := $(BENCH_BUILD)/record
-.PHONY: bench bench-peers bench-summary bench-matmul $(BENCHMARKS:%=bench-%) soak gpu-check \
-	test-bench test-soak
+.PHONY: bench bench-peers bench-summary bench-page bench-matmul $(BENCHMARKS:%=bench-%) soak \
+	gpu-check test-bench test-soak
 
 # The targets that leave a file of rows in $(ROWS), as bench/compare/report.py describes.
 COMPARISONS += bench-peers
@@ -48,8 +48,10 @@ bench-peers: $(PEERS) $(RECORDER)
 	@$(WITH_PEERS) $(BENCH_PYTHON) -m compare $(ROWS) --recorder $(RECORDER) --devices $(DEVICES) \
 		--only '$(ONLY)' $(ARGS)
 
-bench-summary: $(BENCH_PYTHON)
-	@$(WITH_TUFF) $(BENCH_PYTHON) -m compare.summary $(ROWS) $(BENCH_BUILD)
+# bench-page also puts the last run's tables and chart into the manual.
+bench-summary bench-page: $(BENCH_PYTHON)
+	@$(WITH_TUFF) $(BENCH_PYTHON) -m compare.summary $(ROWS) $(BENCH_BUILD) \
+		$(if $(filter bench-page,$@),--page docs/performance.md)
 
 bench-matmul: $(LIBRARY) $(PYTHON)
 	@echo

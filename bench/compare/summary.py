@@ -1,6 +1,7 @@
 """Makes table.md and chart.svg from the rows that the benchmarks have left."""
 
 import argparse
+import shutil
 from pathlib import Path
 
 from matplotlib import rc_context
@@ -9,6 +10,8 @@ from matplotlib.figure import Figure
 from .report import MEAN_TARGETS, Row, geometric_mean, markdown, read_tables
 
 AHEAD, BEHIND = "#2b7bba", "#c8553d"
+# In a page, the tables stand between two of these lines.
+MARK = "<!-- `make bench-page` writes what is between these marks. -->"
 
 
 def chart(tables: dict[str, list[Row]]) -> Figure:
@@ -40,6 +43,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m compare.summary", description=__doc__)
     parser.add_argument("rows", type=Path, help="the folder of rows")
     parser.add_argument("out", type=Path, help="the folder for the table and the chart")
+    parser.add_argument("--page", type=Path, help="a page to copy them to, with images/ beside it")
     options = parser.parse_args()
     tables = read_tables(options.rows)
     text = "\n".join(markdown(title, rows) for title, rows in tables.items())
@@ -50,6 +54,10 @@ def main() -> None:
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "tuff"}):
         figure = chart({title: rows for title, rows in compared.items() if rows})
         figure.savefig(options.out / "chart.svg", metadata={"Date": None})
+    if options.page:
+        before, _, after = options.page.read_text().split(MARK)
+        options.page.write_text(f"{before}{MARK}\n\n{text}\n{MARK}{after}")
+        shutil.copy(options.out / "chart.svg", options.page.parent / "images" / "performance.svg")
     print(f"\n{text}\nwrote table.md and chart.svg in {options.out}")
 
 

@@ -83,8 +83,10 @@ fn inlined_functions_have_the_folders_bits() {
 fn a_few_wide_operations_among_narrow_ones() {
     let mut subjects = generated();
     let mut check = |from: DType, to: DType, expr: &dyn Fn(Value, Value, Value) -> Expr| {
-        let (mut job, [a, b]) =
-            combinations([(from, edges(from)), (from, edges(from)[..5].into())]);
+        let (mut job, [a, b]) = combinations([
+            (from, edges(from)),
+            (from, edges(from).into_iter().step_by(9).collect()),
+        ]);
         let lane = job.lane();
         let mixed = (0..8).fold(lane, |mixed, _| job.with(Binary::Mul, mixed, 0x9e37_79b9u32));
         let mask = job.with(Binary::Lt, mixed, 1u32 << 31);

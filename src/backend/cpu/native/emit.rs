@@ -212,6 +212,22 @@ impl<'a> Emitter<'a> {
             Action::Run { instruction, copy, result, operands, folded } => {
                 self.instruction(instruction, copy, result, operands, folded);
             }
+        }
+    }
+
+    fn broadcast(&mut self, source: Source, size: usize, register: u8) {
+        let address = match source {
+            Source::Uniform(index) => UNIFORMS.at(index as usize * size_of::<u64>()),
+            Source::Constant(index) => CONSTANTS.at(index as usize * size_of::<u64>()),
+            Source::Pitch => FRAME.at(offset_of!(Frame, pitch)),
+            Source::Numbers => {
+                self.code.load_number(RAX, NUMBERS.as_ptr() as u64);
+                return self.transfer(Class::Vector(size), false, register, self.whole(RAX.at(0)));
+            }
+            Source::Length(slot) => {
+                self.point_at(Pointer::Buffers);
+                POINTER.at(slot.index() * size_of::<Span>() + offset_of!(Span, len))
+            }
         };
         let opcode = Opcode::new(Prefix::X66, Map::X0F38, 0x18 + u8::from(size == 8));
         let opcode = opcode.wide(size == 8 && self.shape.avx512);
