@@ -59,6 +59,7 @@ include ffi-tests/harness.mk
 include ffi-tests/fuzz.mk
 include bindings/python/python.mk
 include bindings/julia/julia.mk
+include ffi-tests/released/released.mk
 include examples/examples.mk
 include examples/host_renderer/host_renderer.mk
 include packaging/install.mk
@@ -73,9 +74,9 @@ lint-rust:
 	$(CARGO) clippy --release --locked --workspace --all-targets -- -D warnings
 
 lint-tools: $(PYTHON)
-	$(PYTHON) -m ruff check bench tools
-	$(PYTHON) -m ruff format --check bench tools
-	MYPYPATH=examples/texture_recovery $(PYTHON) -m mypy bench tools
+	$(PYTHON) -m ruff check bench tools ffi-tests/released
+	$(PYTHON) -m ruff format --check bench tools ffi-tests/released
+	MYPYPATH=examples/texture_recovery $(PYTHON) -m mypy bench tools ffi-tests/released
 
 lint: lint-rust lint-tools lint-cxx lint-python lint-julia
 
@@ -100,7 +101,7 @@ lint-julia test-julia: $(JULIA)
 
 # `make test-NAME` runs one suite. The longest come first, so that no core idles at the end.
 SUITES := rust julia python cxx c-cpu c-debian c-conda c-validation c-fallbacks c-no-driver \
-	cxx-mpi path-tracer host memcheck layer header install soak bench
+	cxx-mpi path-tracer host memcheck layer header released install soak bench
 
 # A suite is skipped if what it needs could not be installed.
 needs-julia = $(JULIA)

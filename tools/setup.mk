@@ -19,6 +19,8 @@ GLSLANG ?= $(TOOLS)/glslang/bin/glslang
 VULKAN_HEADERS ?= -isystem $(dir $(GLSLANG))../include
 TINYOBJLOADER ?= $(firstword $(wildcard /usr/include/tiny_obj_loader.h) \
 	$(TOOLS)/tinyobj/usr/include/tiny_obj_loader.h)
+ABIGAIL ?= $(TOOLS)/abigail
+ABIDIFF := $(ABIGAIL)/usr/bin/abidiff
 SPIRV_VAL ?= $(VULKAN_TOOLS)/bin/spirv-val
 
 DEBIAN_DRIVER ?= $(firstword $(wildcard /usr/share/vulkan/icd.d/lvp_icd*.json) $(TOOLS)/debian/lvp.json)
@@ -78,6 +80,9 @@ $(VALIDATION_LAYER): | $(CONDA_DRIVER)
 	sed 's|"libVkLayer|"$(VULKAN_TOOLS)/lib/libVkLayer|' \
 		$(VULKAN_TOOLS)/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json > $@
 
+$(TOOLS)/abigail/usr/bin/abidiff:
+	tools/unpack-debian $(TOOLS)/abigail abigail-tools
+
 $(TOOLS)/debian/lvp.json:
 	tools/unpack-debian $(@D) mesa-vulkan-drivers
 	sed 's|"[^"]*libvulkan_lvp|"$(@D)/libraries/libvulkan_lvp|' $(@D)/usr/share/vulkan/icd.d/lvp_icd*.json > $@
@@ -103,4 +108,4 @@ VULKAN_FILES := $(DEBIAN_DRIVER) $(TOOLS)/loader/libvulkan.so.1 $(VALIDATION_LAY
 
 setup:
 	-@$(MAKE) --keep-going --silent $(VULKAN_FILES) $(GLSLANG) $(PYTHON) $(JULIA) $(CMAKE) $(VALGRIND) $(MPICXX) \
-		$(TINYOBJLOADER)
+		$(TINYOBJLOADER) $(ABIDIFF)

@@ -105,6 +105,15 @@ static tuff_array through_control_flow(tuff_array x, tuff_array (*step)(tuff_arr
 
 static tuff_array square(tuff_array x, tuff_array trip) { return (void)trip, tuff_mul(x, x); }
 
+static tuff_mesh mesh;
+
+static tuff_array distance(tuff_array x, tuff_array trip) {
+  tuff_array zero = like(x, 0), origin[] = {x, zero, zero}, direction[] = {zero, x, like(x, 1)};
+  tuff_hit hit;
+  OK(tuff_mesh_intersect(mesh, origin, direction, zero, like(x, 9), tuff_eq(trip, trip), &hit));
+  return tuff_add(hit.t, tuff_mul(hit.u, tuff_cast(hit.face, TUFF_F64)));
+}
+
 static tuff_array through_shapes(tuff_array x) {
   tuff_array index = tuff_from_host(context, TUFF_U32, (uint32_t[]){3, 0, 0, 2}, 4);
   tuff_array matrix = tuff_reshape(x, (uint64_t[]){2, 2}, 2), y = tuff_gather(x, index);
@@ -116,13 +125,19 @@ static tuff_array through_shapes(tuff_array x) {
   return tuff_select(tuff_lt(x, tuff_mul(tuff_min(x), like(x, 2))), y, tuff_mul(y, tuff_max(y)));
 }
 
-enum { HISTORIES = 4 };
+enum { HISTORIES = 5 };
 
 static void record_histories(tuff_array x, tuff_array *out) {
   out[0] = through_control_flow(x, square);
   out[1] = slope(out[0], x);
   out[2] = through_control_flow(x, every_operation);
   out[3] = through_shapes(x);
+  double corners[] = {0, -1, 1, 2, -1, 2, 0, 2, 1, 2, 2, 3};
+  mesh = tuff_mesh_create(
+      tuff_reshape(tuff_from_host(context, TUFF_F64, corners, 12), (uint64_t[]){4, 3}, 2),
+      tuff_reshape(tuff_from_host(context, TUFF_U32, (uint32_t[]){0, 1, 2, 1, 3, 2}, 6),
+                   (uint64_t[]){2, 3}, 2));
+  out[4] = through_control_flow(x, distance);
 }
 
 static const double POINT[] = {0.25, 0.75, 0.375, 0.625};

@@ -2,17 +2,12 @@
 
 RELEASED := ffi-tests/released
 RELEASED_BUILD := $(BUILD)/released
-ABIGAIL ?= $(TOOLS)/abigail
-ABIDIFF := $(ABIGAIL)/usr/bin/abidiff
 SNAPSHOT = PATH=$(ABIGAIL)/usr/bin:$$PATH LD_LIBRARY_PATH=$(ABIGAIL)/libraries:$(dir $(LIBRARY)) \
-	CC='$(CC) -std=c99 -D_GNU_SOURCE $(WARNINGS) -isystem $(VULKAN_INCLUDE)' PYTHON=$(PYTHON) \
+	CC='$(CC) -std=c99 -D_GNU_SOURCE $(WARNINGS) $(VULKAN_HEADERS)' PYTHON=$(PYTHON) \
 	JULIA='$(JULIA_QUICK)' $(RELEASED)/snapshot
 .PHONY: test-released release-snapshot
 
-$(ABIDIFF):
-	tools/unpack-debian $(ABIGAIL) abigail-tools
-
-needs-released = $(ABIDIFF) $(PYTHON) $(JULIA)
+needs-released = $(ABIDIFF) $(GLSLANG) $(PYTHON) $(JULIA)
 
 test-released release-snapshot: $(LIBRARY) $(needs-released)
 
