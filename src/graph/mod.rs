@@ -54,6 +54,8 @@ pub struct Graph {
     freezings: freezing::Freezings,
     history: history::History,
     overdue: overdue::Overdue,
+    /// That of a node that was freed, for the next that is made.
+    spare_shape: Shape,
 }
 
 /// The references of a call that has let go of the graph to run the host's code.
@@ -62,8 +64,9 @@ pub struct SuspendedCall(Vec<NodeId>);
 impl Index<NodeId> for Graph {
     type Output = Node;
 
+    #[inline(always)]
     fn index(&self, id: NodeId) -> &Node {
-        &self.nodes[id]
+        self.node(id)
     }
 }
 
@@ -79,6 +82,17 @@ impl Graph {
 
     pub fn get(&self, id: NodeId) -> Option<&Node> {
         self.nodes.get(id)
+    }
+
+    /// Unlike the slotmap's own indexing, these two are always inlined.
+    #[inline(always)]
+    fn node(&self, id: NodeId) -> &Node {
+        self.nodes.get(id).expect("a counted node exists")
+    }
+
+    #[inline(always)]
+    fn node_mut(&mut self, id: NodeId) -> &mut Node {
+        self.nodes.get_mut(id).expect("a counted node exists")
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = (NodeId, &Node)> {
@@ -187,7 +201,7 @@ impl Graph {
     ) -> NodeId {
         let (mut traced, mut has_history) = (false, false);
         for (index, &arg) in args.iter().enumerate() {
-            let operand = &mut self.nodes[arg];
+            let operand = self.node_mut(arg);
             operand.references += 1;
             traced |= operand.traced && op.passes_derivative(index);
             has_history |= !operand.args.is_empty();
@@ -196,7 +210,11 @@ impl Graph {
             traced: traced && (dtype.is_float() || op.is_tuple()),
             age: self.age_after(if has_history { op.value_operands(args) } else { &[] }),
             op,
-            args: Args::from_slice(args),
+            args: match *args {
+                [a] => Args::from_buf_and_len([a; 3], 1),
+                [a, b] => Args::from_buf_and_len([a, b, b], 2),
+                _ => Args::from_slice(args),
+            },
             dtype,
             shape,
             role,
@@ -270,7 +288,7 @@ impl Graph {
     /// Leaves the holder's reference to be released.
     #[inline(always)]
     fn drop_holder(&mut self, id: NodeId) {
-        let node = &mut self.nodes[id];
+        let node = self.node_mut(id);
         node.holders -= 1;
         if node.holders == 0 && matches!(node.op, Op::Variable) && node.references > 1 {
             self.history.note_unnamed_variable();

@@ -40,7 +40,7 @@ impl Graph {
             self.nodes[id].args.as_slice() == args && self.is_like(id, op, dtype, shape, role)
         };
         let mut may_be_in_table = true;
-        for operand in args.iter().map(|&arg| &self.nodes[arg]) {
+        for operand in args.iter().map(|&arg| self.node(arg)) {
             if let Some(user) = operand.filed_user.filter(is_same) {
                 return Some(user);
             }
@@ -61,12 +61,14 @@ impl Graph {
 
     #[inline(always)]
     pub(super) fn enter_numbered(&mut self, id: NodeId, args: &[NodeId]) {
-        self.nodes[id].numbered = true;
-        if let Some(&arg) = args.iter().find(|&&arg| self.nodes[arg].filed_user.is_none()) {
-            self.nodes[arg].filed_user = Some(id);
-        } else {
-            self.enter_in_table(id, args);
+        self.node_mut(id).numbered = true;
+        for &arg in args {
+            if let room @ None = &mut self.node_mut(arg).filed_user {
+                *room = Some(id);
+                return;
+            }
         }
+        self.enter_in_table(id, args);
     }
 
     fn enter_in_table(&mut self, id: NodeId, args: &[NodeId]) {
@@ -79,17 +81,19 @@ impl Graph {
     }
 
     /// Makes a node one that no later recording finds. It still has its operands.
-    #[inline]
+    #[inline(always)]
     pub(super) fn unnumber(&mut self, id: NodeId) {
-        if !std::mem::take(&mut self.nodes[id].numbered) {
+        let node = self.node_mut(id);
+        if !std::mem::take(&mut node.numbered) {
             return;
         }
-        let node = &self.nodes[id];
-        if let Some(&arg) = node.args.iter().find(|&&arg| self.nodes[arg].filed_user == Some(id)) {
-            self.nodes[arg].filed_user = None;
-        } else {
-            self.remove_from_table(id);
+        for index in 0..node.args.len() {
+            let operand = self.node(id).args[index];
+            if self.node_mut(operand).filed_user.take_if(|user| *user == id).is_some() {
+                return;
+            }
         }
+        self.remove_from_table(id);
     }
 
     fn remove_from_table(&mut self, id: NodeId) {

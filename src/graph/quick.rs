@@ -16,29 +16,26 @@ impl Graph {
         op: Op,
         args: [NodeId; N],
     ) -> Option<NodeId> {
-        let operands = args.map(|arg| &self.nodes[arg]);
-        let (operand_type, mut shape) = (operands[0].dtype, &operands[0].shape);
+        let (first, last) = (self.node(args[0]), self.node(args[N - 1]));
         let (domain, dtype): (Domain, DType) = match op {
-            Op::Unary(op) => (op.domain(), operand_type),
-            Op::Binary(op) => (op.domain(), op.result(operand_type)),
+            Op::Unary(op) => (op.domain(), first.dtype),
+            Op::Binary(op) => (op.domain(), op.result(first.dtype)),
             _ => return None,
         };
-        let mut folds = true;
-        for operand in operands {
-            if shape.is_scalar() {
-                shape = &operand.shape;
-            }
-            let fits = operand.shape.is_scalar() || operand.shape == *shape;
-            if !fits || operand.dtype != operand_type || matches!(operand.op, Op::Escaped) {
-                return None;
-            }
-            folds &= matches!(operand.op, Op::Literal(_));
-        }
-        if folds || !domain.contains(operand_type) || shape.len() == 0 {
+        let shape = if first.shape.is_scalar() { &last.shape } else { &first.shape };
+        let is_usual = match (&first.op, &last.op) {
+            (Op::Escaped, _) | (_, Op::Escaped) | (Op::Literal(_), Op::Literal(_)) => false,
+            _ => first.dtype == last.dtype && domain.contains(first.dtype),
+        };
+        if !is_usual || !(last.shape.is_scalar() || last.shape == *shape) || shape.len() == 0 {
             return None;
         }
         let known = self.find_numbered(&op, dtype, shape, Role::Lane, &args);
-        let shape = known.is_none().then(|| shape.clone()).unwrap_or_default();
+        // Counting a shape's users takes two atomic operations, which a freed node's saves.
+        let shape = match self.spare_shape.is(shape) {
+            true => std::mem::take(&mut self.spare_shape),
+            false => shape.clone(),
+        };
         self.hold_numbered(known, op, dtype, shape, &args)
     }
 
@@ -65,7 +62,7 @@ impl Graph {
             return None;
         }
         let id = self.insert(op, dtype, shape, Role::Lane, args);
-        self.nodes[id].holders = 1;
+        self.node_mut(id).holders = 1;
         self.enter_numbered(id, args);
         Some(id)
     }
@@ -78,7 +75,7 @@ impl Graph {
         let (mut next, mut is_done) = (Some(id), true);
         for _ in 0..BRIEF {
             let Some(id) = next.take() else { return is_done };
-            let node = &mut self.nodes[id];
+            let node = self.node_mut(id);
             if node.references > 1 {
                 node.references -= 1;
                 return is_done;
@@ -89,9 +86,15 @@ impl Graph {
                 return false;
             }
             self.unnumber(id);
-            let node = self.nodes.remove(id).expect("a counted node exists");
-            for &arg in &node.args {
-                let operand = &mut self.nodes[arg];
+            let node = self.node_mut(id);
+            let (args, shape) = (std::mem::take(&mut node.args), std::mem::take(&mut node.shape));
+            // It owns nothing any more.
+            std::mem::forget(self.nodes.remove(id));
+            if !shape.is_scalar() {
+                self.spare_shape = shape;
+            }
+            for &arg in &args {
+                let operand = self.node_mut(arg);
                 if operand.references > 1 {
                     operand.references -= 1;
                 } else if let Some(other) = next.replace(arg) {

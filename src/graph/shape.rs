@@ -14,13 +14,22 @@ pub const MAX_RANK: usize = 32;
 pub type Dims = SmallVec<[usize; 4]>;
 
 /// One word, shared by every node of a chain. The default has rank 0.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct Shape(Option<Arc<Extents>>);
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Eq)]
 struct Extents {
     len: usize,
     dims: Dims,
+}
+
+impl PartialEq for Extents {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        // A call of memcmp costs more than these few words.
+        self.dims.len() == other.dims.len()
+            && self.dims.iter().zip(&other.dims).all(|(a, b)| a == b)
+    }
 }
 
 impl Shape {
@@ -42,6 +51,11 @@ impl Shape {
 
     pub fn dims(&self) -> &[usize] {
         self.0.as_ref().map_or(&[], |extents| &extents.dims)
+    }
+
+    /// Whether the two are one, and not merely equal.
+    pub(super) fn is(&self, other: &Self) -> bool {
+        self.0.as_ref().map(Arc::as_ptr) == other.0.as_ref().map(Arc::as_ptr)
     }
 
     pub fn is_scalar(&self) -> bool {

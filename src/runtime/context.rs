@@ -104,8 +104,8 @@ pub fn create_on(
         suspended_calls: 0,
         poisoned: false,
     };
-    let handle = handles::next()?;
     let mut table = Table::default();
+    let handle = table.unissued.next()?;
     table.entries.insert(handle, Entry::Context);
     registry::add(Arc::new(Context {
         handle,

@@ -1,6 +1,7 @@
 //! Handle values, and each context's table of what they name.
 
 use std::cell::Cell;
+use std::hash::{BuildHasherDefault, Hasher};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -21,34 +22,45 @@ pub static FIRST: LazyLock<u64> = LazyLock::new(|| {
 
 /// The top bit stays clear.
 const END: u64 = 1 << 63;
-/// Threads take values in blocks, so that they do not contend for the counter.
+/// Values are taken in blocks, so that threads do not contend for the counter.
 const BLOCK: u64 = 256;
 
 static TAKEN: AtomicU64 = AtomicU64::new(0);
 
 thread_local! {
-    static OWN_BLOCK: Cell<(Handle, Handle)> = const { Cell::new((0, 0)) };
+    static OWN_BLOCK: Cell<Block> = const { Cell::new(Block(0, 0)) };
 }
 
-/// A value that the process has never issued.
-#[inline]
+/// The next value of a block, and its end.
+#[derive(Clone, Copy, Default)]
+pub struct Block(Handle, Handle);
+
+impl Block {
+    /// A value that the process has never issued.
+    #[inline(always)]
+    pub fn next(&mut self) -> Result<Handle> {
+        if self.0 == self.1 {
+            *self = Self::take()?;
+        }
+        self.0 += 1;
+        Ok(self.0 - 1)
+    }
+
+    #[cold]
+    fn take() -> Result<Self> {
+        let room = END - *FIRST;
+        let take = |taken: u64| (taken < room).then_some(taken + BLOCK);
+        let Ok(taken) = TAKEN.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take) else {
+            bail!(Limit, "the process has used all of its 2^63 handles");
+        };
+        Ok(Self(*FIRST + taken, END.min(*FIRST + taken + BLOCK)))
+    }
+}
+
+/// For a scope, which no table holds.
 pub fn next() -> Result<Handle> {
-    OWN_BLOCK.with(|own| {
-        let (handle, end) =
-            Some(own.get()).filter(|(handle, end)| handle < end).map_or_else(next_block, Ok)?;
-        own.set((handle + 1, end));
-        Ok(handle)
-    })
-}
-
-#[cold]
-fn next_block() -> Result<(Handle, Handle)> {
-    let room = END - *FIRST;
-    let take = |taken: u64| (taken < room).then_some(taken + BLOCK);
-    let Ok(taken) = TAKEN.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take) else {
-        bail!(Limit, "the process has used all of its 2^63 handles");
-    };
-    Ok((*FIRST + taken, END.min(*FIRST + taken + BLOCK)))
+    let mut block = OWN_BLOCK.get();
+    block.next().inspect(|_| OWN_BLOCK.set(block))
 }
 
 /// The error for a value that no table holds.
@@ -90,10 +102,32 @@ impl Entry {
     }
 }
 
+/// Tuff chooses the handles, so one multiplication hashes them well enough.
+#[derive(Default)]
+pub struct Spread(u64);
+
+impl Hasher for Spread {
+    fn write(&mut self, _: &[u8]) {
+        unreachable!("a handle is one word")
+    }
+
+    #[inline(always)]
+    fn write_u64(&mut self, handle: u64) {
+        let product = handle.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        self.0 = product ^ (product >> 32);
+    }
+
+    #[inline(always)]
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
 /// It has a lock of its own, held only briefly, so that a release never waits for an evaluation.
 #[derive(Default)]
 pub struct Table {
-    pub entries: HashMap<Handle, Entry>,
+    pub entries: HashMap<Handle, Entry, BuildHasherDefault<Spread>>,
+    pub unissued: Block,
     /// Released, but not yet freed in the graph.
     pub released: Vec<Entry>,
     /// The state, between a brief call and the next session.

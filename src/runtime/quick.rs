@@ -8,8 +8,8 @@ use std::sync::atomic::Ordering;
 
 use hashbrown::hash_map;
 
-use super::context::Context;
-use super::handles::{self, Entry, Handle, Table};
+use super::context::{Context, State};
+use super::handles::{Entry, Handle, Table};
 use super::{registry, scope};
 use crate::graph::{Graph, NodeId};
 
@@ -28,7 +28,7 @@ impl Context {
     }
 
     #[cold]
-    fn take_idle_state(&self) -> Option<Box<super::context::State>> {
+    fn take_idle_state(&self) -> Option<Box<State>> {
         self.state.try_lock()?.take_if(|state| !state.needs_sessions())
     }
 }
@@ -41,13 +41,13 @@ pub fn record<const N: usize>(
 ) -> Option<Handle> {
     let handle = registry::with_last_used(|context| {
         let handle = context.lock_parked().and_then(|mut table| {
-            let Table { entries, parked, .. } = &mut *table;
+            let Table { entries, unissued, parked, .. } = &mut *table;
             let mut nodes = [NodeId::default(); N];
             for (node, operand) in nodes.iter_mut().zip(operands) {
                 let &Entry::Array { node: found, .. } = entries.get(&operand)? else { return None };
                 *node = found;
             }
-            let handle = handles::next().ok()?;
+            let handle = unissued.next().ok()?;
             let node = build(&mut parked.as_mut()?.graph, nodes)?;
             entries.insert(handle, Entry::Array { node, pinned: false });
             Some(handle)

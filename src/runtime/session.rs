@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::atomic::Ordering;
 
 use super::context::{Context, Named, Object, State, StateGuard};
-use super::handles::{self, Entry, Handle};
+use super::handles::{Entry, Handle};
 use super::{registry, scope};
 use crate::error::{Error, Result, bail, ensure, error};
 use crate::graph::{Graph, NodeId};
@@ -166,8 +166,8 @@ impl<'a> Session<'a> {
     }
 
     fn add_entry(&mut self, entry: Entry) -> Result<Handle> {
-        let handle = handles::next()?;
         let mut table = self.context.table.lock();
+        let handle = table.unissued.next()?;
         ensure!(
             !self.context.is_closed(),
             InvalidHandle,
