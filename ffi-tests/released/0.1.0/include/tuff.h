@@ -1,0 +1,1439 @@
+// Tuff: array programs, differentiated to any order and fused for Vulkan or the CPU.
+// Generated from src/capi by `make header`; do not edit.
+//
+// Handles. Every object is a uint64_t whose top bit is clear. 0 is never valid, and no value is
+// issued twice in a process. Each handle that a call gives is the caller's, to release by
+// tuff_release or by a scope; a call takes none over unless it says so.
+//
+// Errors. A call that makes one object returns its handle, or 0. Any other returns a tuff_status
+// and, if it fails, zeroes its outputs. A failure sets the thread's last error and leaves existing
+// arrays as they were; success leaves the last error alone. A 0 operand fails with the error that
+// stands, so a whole expression needs one check.
+//
+// Statuses. Any call may fail with TUFF_ERROR_INVALID_HANDLE, _INVALID_ARGUMENT, _LIMIT, _STATE or
+// _INTERNAL; one that takes arrays with _TYPE or _SHAPE; and one that uses the device with
+// _OUT_OF_MEMORY, _DEVICE, _UNSUPPORTED, _CANCELLED or a fault of a kernel. A section or a function
+// names the others. A later version may add statuses.
+//
+// Names. A function on an object other than an array is tuff_OBJECT_VERB. The object comes first,
+// a list is a pointer and then its count, and outputs come last.
+//
+// Arrays. Operations only record; tuff_read and tuff_eval compute. Shapes broadcast as in NumPy,
+// and nothing is converted silently: operands of two types are an error.
+//
+// Pointers. A pointer is valid for the count that comes with it, and may be NULL if that is 0.
+// Strings are UTF-8 and end in 0. Tuff keeps no pointer but a callback's payload.
+//
+// Structs. One that starts with `size` may grow at its end: zero it, set `size` to its sizeof, and
+// then set the options that you want. Zero is always the default, and so is NULL for the whole.
+//
+// Threads. Any thread may use any context; calls on one context take turns. Scopes, open bodies
+// and the last error belong to the calling thread. Callbacks and destructors may run on any thread
+// that calls Tuff, with no lock held. One that unwinds, or ends its thread, never returns.
+
+#ifndef TUFF_H
+#define TUFF_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// =================================================================================================
+// Versions, handles, statuses and element types. No number here ever changes.
+// =================================================================================================
+
+// The version of this header. A library of the same major version and no older serves it.
+#define TUFF_VERSION_MAJOR 0
+
+#define TUFF_VERSION_MINOR 1
+
+#define TUFF_VERSION_PATCH 0
+
+// The most axes that an array can have.
+#define TUFF_MAX_RANK 32
+
+// `TUFF_OK`, or the cause of a failure.
+typedef int32_t tuff_status;
+
+// The type of an array's elements.
+typedef uint32_t tuff_dtype;
+
+// One device, one graph and its kernels.
+typedef uint64_t tuff_context;
+
+// An immutable, shaped value.
+typedef uint64_t tuff_array;
+
+// Releases in bulk the handles that its thread makes while it is open.
+typedef uint64_t tuff_scope;
+
+// A loop or a switch that is being recorded.
+typedef uint64_t tuff_body;
+
+// Bytes or UTF-8 text, for `tuff_blob_size` and `tuff_blob_read`.
+typedef uint64_t tuff_blob;
+
+// Called once, when Tuff no longer needs a payload, even if the call that took it failed.
+typedef void (*tuff_destructor)(void *payload);
+
+#define TUFF_OK 0
+
+// A handle is 0, released, made up, of the wrong kind or of another context.
+#define TUFF_ERROR_INVALID_HANDLE 1
+
+// A null pointer, an unknown constant, a short buffer or a value out of its range.
+#define TUFF_ERROR_INVALID_ARGUMENT 2
+
+// Operands differ in type, or have one that the operation does not take.
+#define TUFF_ERROR_TYPE 3
+
+// Shapes do not broadcast or fit, or an axis does not exist.
+#define TUFF_ERROR_SHAPE 4
+
+// An index was out of range.
+#define TUFF_ERROR_INDEX 5
+
+// The call is not allowed now, as when a body is open.
+#define TUFF_ERROR_STATE 6
+
+// The derivative that was asked for cannot be given.
+#define TUFF_ERROR_DERIVATIVE 7
+
+// The device, or Tuff, lacks a feature.
+#define TUFF_ERROR_UNSUPPORTED 8
+
+// The device or the host is full, or the context has reached its limit.
+#define TUFF_ERROR_OUT_OF_MEMORY 9
+
+// The device failed or was lost.
+#define TUFF_ERROR_DEVICE 10
+
+// A stated limit was passed, or the driver cut a loop short.
+#define TUFF_ERROR_LIMIT 11
+
+// Stored data is damaged, or from a newer version.
+#define TUFF_ERROR_FORMAT 12
+
+// One of the host's callbacks failed.
+#define TUFF_ERROR_CALLBACK 13
+
+// `tuff_cancel` stopped the evaluation.
+#define TUFF_ERROR_CANCELLED 14
+
+// A fault in Tuff itself. Please report it.
+#define TUFF_ERROR_INTERNAL 15
+
+// An operation made a NaN, in a context with the option `check_nan`.
+#define TUFF_ERROR_NAN 16
+
+// One byte; any that is not 0 is true.
+#define TUFF_BOOL 1
+
+#define TUFF_I32 2
+
+#define TUFF_U32 3
+
+#define TUFF_I64 4
+
+#define TUFF_U64 5
+
+// IEEE 754 binary16.
+#define TUFF_F16 6
+
+#define TUFF_F32 7
+
+#define TUFF_F64 8
+
+// =================================================================================================
+// The calling thread's last error. None of these fails.
+// =================================================================================================
+
+// The status of this thread's last failure, or `TUFF_OK` if it has none.
+tuff_status tuff_last_status(void);
+
+// The message of this thread's last failure, or "". It lasts until the thread's next failure or
+// `tuff_clear_error`.
+const char *tuff_last_error(void);
+
+// Forgets this thread's last failure.
+void tuff_clear_error(void);
+
+// =================================================================================================
+// Releasing, scopes and pinning. A scope that is ended out of turn is TUFF_ERROR_STATE.
+// =================================================================================================
+
+// Releases a handle of any kind. An open body is abandoned. A scope is closed, with those inside
+// it. A context is destroyed, and its other handles can then only be released.
+//
+// It works from any thread (a scope's own, for a scope), in a finalizer and in a callback. It
+// never waits for the device, and never changes the last error.
+tuff_status tuff_release(uint64_t handle);
+
+// Another handle to the same array, with a life of its own. That of a variable names the variable.
+tuff_array tuff_retain(tuff_array array);
+
+// The context that a handle belongs to: the value that its creation gave, not a new handle.
+tuff_context tuff_context_of(uint64_t handle);
+
+// Opens a scope on this thread. Scopes nest.
+tuff_scope tuff_scope_begin(void);
+
+// Closes this thread's innermost scope, and releases each handle made in it but those in `keep`,
+// which pass to the scope around it. If it fails, the scope is still open.
+tuff_status tuff_scope_end(tuff_scope scope, const uint64_t *keep, uint64_t count);
+
+// Makes every `tuff_graph_reset` keep this handle. Releasing it still works.
+tuff_status tuff_pin(tuff_array array);
+
+// Undoes `tuff_pin`.
+tuff_status tuff_unpin(tuff_array array);
+
+// =================================================================================================
+// Devices and contexts. A device that is missing or lost is TUFF_ERROR_DEVICE. A reset or a detach
+// is TUFF_ERROR_STATE while a body is open or a callback is running.
+// =================================================================================================
+
+typedef struct tuff_device_info {
+  uint64_t size;
+  // What `tuff_context_create` takes: "cpu", "vulkan:0" and so on.
+  char name[32];
+  // The product's name.
+  char description[256];
+  // 0 for the CPU and for software Vulkan drivers.
+  uint64_t is_gpu;
+} tuff_device_info;
+
+typedef struct tuff_context_options {
+  uint64_t size;
+  // The most bytes that the context's arrays, pools and scratch may take; 0 for no limit.
+  uint64_t memory_limit;
+  // The most threads that the CPU back end uses; 0 for all cores.
+  uint64_t threads;
+  // Not 0: allows contraction and the device's own, less accurate, elementary functions.
+  uint64_t fast_math;
+  // Not 0: gives each operation a kernel of its own, to find faults with.
+  uint64_t no_fusion;
+  // Not 0: checks each operation, slowly, and fails an evaluation at the first to make a NaN.
+  uint64_t check_nan;
+  // Not 0: waits for each launch, and remembers it for `tuff_kernel_history`.
+  uint64_t keep_history;
+} tuff_context_options;
+
+typedef struct tuff_stats {
+  uint64_t size;
+  uint64_t live_nodes;
+  // The context's own is not counted.
+  uint64_t live_handles;
+  // In the buffers of live arrays.
+  uint64_t device_bytes;
+  // Kept for reuse, until `tuff_trim`.
+  uint64_t pooled_bytes;
+  uint64_t kernels_compiled;
+  uint64_t kernels_launched;
+  uint64_t kernels_cached;
+  // To a Vulkan queue.
+  uint64_t submissions;
+} tuff_stats;
+
+// The version of the library that is running: major * 1000000 + minor * 1000 + patch.
+uint32_t tuff_version(void);
+
+// Counts the devices: the CPU, which is number 0, and then those of Vulkan, from the best.
+tuff_status tuff_device_count(uint64_t *out);
+
+// Describes a device, by its number.
+tuff_status tuff_device_describe(uint64_t index, struct tuff_device_info *out);
+
+// Makes a context on "cpu", "vulkan" or "vulkan:N". NULL or "auto" takes the device that the
+// environment variable TUFF_DEVICE names, or else a hardware GPU, or else the CPU.
+tuff_context tuff_context_create(const char *device);
+
+// As `tuff_context_create`, with options.
+tuff_context tuff_context_create_with(const char *device,
+                                      const struct tuff_context_options *options);
+
+// Describes the context's device.
+tuff_status tuff_context_describe(tuff_context context, struct tuff_device_info *out);
+
+// Counts what the context holds and has done, once unreachable history has been freed.
+tuff_status tuff_context_stats(tuff_context context, struct tuff_stats *out);
+
+// Starts the work that is queued for the device, without waiting for it.
+tuff_status tuff_flush(tuff_context context);
+
+// Waits until the device has done all that has been evaluated.
+tuff_status tuff_sync(tuff_context context);
+
+// Stops the evaluation that is running, from any thread and without waiting. What it was
+// computing fails with `TUFF_ERROR_CANCELLED`; later evaluations are unaffected.
+tuff_status tuff_cancel(tuff_context context);
+
+// Gives pooled memory back to the system.
+tuff_status tuff_trim(tuff_context context);
+
+// Evaluates the arrays in `keep`, the pinned ones and those that objects hold, and cuts their
+// history; their handles stay valid, and variables stay variables. Every other array handle of
+// the context goes stale. Compiled kernels stay. If it fails, nothing has changed.
+tuff_status tuff_graph_reset(tuff_context context, const tuff_array *keep, uint64_t count);
+
+// Makes every existing array a constant to later derivatives. It computes nothing, every handle
+// stays valid, and variables stay variables.
+tuff_status tuff_graph_detach(tuff_context context);
+
+// =================================================================================================
+// Making arrays, asking about them, and reading them. A value that its type cannot hold, or a
+// buffer that is too short, is TUFF_ERROR_INVALID_ARGUMENT.
+// =================================================================================================
+
+typedef struct tuff_array_info {
+  uint64_t size;
+  // Elements in all. A value of a body has rank 0.
+  uint64_t count;
+  uint64_t rank;
+  uint64_t dims[32];
+  tuff_dtype dtype;
+  uint32_t is_variable;
+  // Reading it would launch no kernel.
+  uint32_t is_evaluated;
+  // It is a value of a body that is being recorded.
+  uint32_t is_in_body;
+} tuff_array_info;
+
+// Copies `count` elements into a new array of rank 1.
+tuff_array tuff_from_host(tuff_context context, tuff_dtype dtype, const void *data, uint64_t count);
+
+// An array of rank 1 with `count` copies of `value`. An integer type must hold it exactly.
+tuff_array tuff_full(tuff_context context, tuff_dtype dtype, double value, uint64_t count);
+
+// `value` as an array of rank 0. An integer type must hold it exactly.
+tuff_array tuff_scalar(tuff_context context, tuff_dtype dtype, double value);
+
+// The one element at `data` as an array of rank 0: for integers that a double cannot hold.
+tuff_array tuff_scalar_from_host(tuff_context context, tuff_dtype dtype, const void *data);
+
+// `value` as an array of rank 0, with the context and type of `like`.
+tuff_array tuff_scalar_like(tuff_array like, double value);
+
+// Copies of `value`, with the context, type and shape of `like`.
+tuff_array tuff_full_like(tuff_array like, double value);
+
+// 0, 1, ..., `count` - 1. An integer type must hold them all.
+tuff_array tuff_arange(tuff_context context, tuff_dtype dtype, uint64_t count);
+
+// Describes an array, and computes nothing.
+tuff_status tuff_describe(tuff_array array, struct tuff_array_info *out);
+
+// Computes the arrays together, in as few kernels as it can. It does not wait for the device.
+tuff_status tuff_eval(const tuff_array *arrays, uint64_t count);
+
+// Computes an array if need be, waits for it, and copies its elements, row-major, to `out`, which
+// has room for `bytes`. It fails if a kernel that the array was computed from found a fault.
+tuff_status tuff_read(tuff_array array, void *out, uint64_t bytes);
+
+// =================================================================================================
+// Evenly spaced numbers. One that the type cannot hold is TUFF_ERROR_INVALID_ARGUMENT.
+// =================================================================================================
+
+// `start` + i * `step`, for i from 0 to `count` - 1. An integer type must hold them all.
+tuff_array tuff_range(tuff_context context,
+                      tuff_dtype dtype,
+                      double start,
+                      double step,
+                      uint64_t count);
+
+// `count` evenly spaced floats from `start` to `stop`, which are exact. If `exclusive` is not 0,
+// they end one step short of `stop`.
+tuff_array tuff_linspace(tuff_context context,
+                         tuff_dtype dtype,
+                         double start,
+                         double stop,
+                         uint64_t count,
+                         uint32_t exclusive);
+
+// =================================================================================================
+// Arrays in the host's own memory, which stays the host's. Memory that is not aligned is
+// TUFF_ERROR_INVALID_ARGUMENT.
+// =================================================================================================
+
+// An array of rank 1 that reads `count` elements where they are, with no copy. They are aligned
+// to their size, and a bool is 0 or 1. Tuff never writes to them.
+//
+// They must stay as they are until `release` is called: once no array, unevaluated result,
+// derivative history or object needs them, or by `tuff_unwrap`. A device other than the CPU
+// copies them, and calls it at once.
+tuff_array tuff_wrap_host(tuff_context context,
+                          tuff_dtype dtype,
+                          const void *data,
+                          uint64_t count,
+                          void *payload,
+                          tuff_destructor release);
+
+// Releases the handle of a wrapped array, or of a reshaping of one, and ends Tuff's use of the
+// wrapped memory: whatever still needs the elements gets a copy, so no result changes. On the CPU
+// the memory is the host's again when it returns. If it fails, the handle stays valid.
+tuff_status tuff_unwrap(tuff_array array);
+
+// Computes an array if need be, waits for the device, and fails if `tuff_read` would: for an array
+// whose elements are used where they are.
+tuff_status tuff_verify(tuff_array array);
+
+// =================================================================================================
+// Operations on each element. Their operands have one type, and broadcast. No value of an operand
+// is an error.
+// =================================================================================================
+
+// a + b. Integers wrap.
+tuff_array tuff_add(tuff_array a, tuff_array b);
+
+// a - b. Integers wrap.
+tuff_array tuff_sub(tuff_array a, tuff_array b);
+
+// a * b. Integers wrap.
+tuff_array tuff_mul(tuff_array a, tuff_array b);
+
+// a / b. Integers truncate; x / 0 is 0, and MIN / -1 is MIN.
+tuff_array tuff_div(tuff_array a, tuff_array b);
+
+// The upper half of the full product of two integers.
+tuff_array tuff_mul_high(tuff_array a, tuff_array b);
+
+// The lesser of a and b. A NaN spreads, and a tie goes to a.
+tuff_array tuff_minimum(tuff_array a, tuff_array b);
+
+// The greater of a and b. A NaN spreads, and a tie goes to a.
+tuff_array tuff_maximum(tuff_array a, tuff_array b);
+
+// a & b, of integers or bools.
+tuff_array tuff_and(tuff_array a, tuff_array b);
+
+// a | b, of integers or bools.
+tuff_array tuff_or(tuff_array a, tuff_array b);
+
+// a ^ b, of integers or bools.
+tuff_array tuff_xor(tuff_array a, tuff_array b);
+
+// a << b. A count that is negative, or the width or more, gives 0.
+tuff_array tuff_shl(tuff_array a, tuff_array b);
+
+// a >> b. A count that is negative, or the width or more, gives 0, or a signed type's sign.
+tuff_array tuff_shr(tuff_array a, tuff_array b);
+
+// a == b, as bool.
+tuff_array tuff_eq(tuff_array a, tuff_array b);
+
+// a != b, as bool.
+tuff_array tuff_ne(tuff_array a, tuff_array b);
+
+// a < b, as bool.
+tuff_array tuff_lt(tuff_array a, tuff_array b);
+
+// a <= b, as bool.
+tuff_array tuff_le(tuff_array a, tuff_array b);
+
+// a > b, as bool.
+tuff_array tuff_gt(tuff_array a, tuff_array b);
+
+// a >= b, as bool.
+tuff_array tuff_ge(tuff_array a, tuff_array b);
+
+// C's a % b and fmod: the remainder, with the sign of a. For integers, x % 0 is x.
+tuff_array tuff_rem(tuff_array a, tuff_array b);
+
+// -x. Integers wrap.
+tuff_array tuff_neg(tuff_array x);
+
+// |x|. Its slope at 0 is 1.
+tuff_array tuff_abs(tuff_array x);
+
+// The complement of each bit, or of a bool.
+tuff_array tuff_not(tuff_array x);
+
+// The number of bits that are set.
+tuff_array tuff_popcount(tuff_array x);
+
+// The number of zero bits above the highest that is set; the width, for 0.
+tuff_array tuff_leading_zeros(tuff_array x);
+
+// The square root.
+tuff_array tuff_sqrt(tuff_array x);
+
+// Rounds down.
+tuff_array tuff_floor(tuff_array x);
+
+// Rounds up.
+tuff_array tuff_ceil(tuff_array x);
+
+// Rounds toward zero.
+tuff_array tuff_trunc(tuff_array x);
+
+// Rounds to the nearest integer, and a tie to the even one.
+tuff_array tuff_rint(tuff_array x);
+
+// a * b + c, rounded once where the device can.
+tuff_array tuff_fma(tuff_array a, tuff_array b, tuff_array c);
+
+// `if_true` where `mask` is true, else `if_false`. The other never reaches a derivative.
+tuff_array tuff_select(tuff_array mask, tuff_array if_true, tuff_array if_false);
+
+// Converts. Floats round, and integers wrap; float to integer truncates and saturates, and NaN
+// gives 0.
+tuff_array tuff_cast(tuff_array x, tuff_dtype dtype);
+
+// The same bits, as another type of the same size.
+tuff_array tuff_bitcast(tuff_array x, tuff_dtype dtype);
+
+// =================================================================================================
+// Operations on each element that are made of several others, under the same rules.
+// =================================================================================================
+
+// x to a whole power, by multiplications, each of which rounds. Integers wrap, and take no
+// negative exponent.
+tuff_array tuff_powi(tuff_array x, int64_t exponent);
+
+// a / b, rounded down: Python's // and Julia's fld. For integers, x / 0 is 0.
+tuff_array tuff_floor_div(tuff_array a, tuff_array b);
+
+// What `tuff_floor_div` leaves, with the sign of b: Python's % and Julia's mod. For integers,
+// x % 0 is x.
+tuff_array tuff_floor_rem(tuff_array a, tuff_array b);
+
+// 1 or -1; a zero or a NaN is its own sign.
+tuff_array tuff_sign(tuff_array x);
+
+// Rounds to the nearest integer, and a tie away from zero, as C's round does.
+tuff_array tuff_round(tuff_array x);
+
+// (1 - t) * a + t * b, of floats. It is exactly a at 0 and b at 1.
+tuff_array tuff_lerp(tuff_array a, tuff_array b, tuff_array t);
+
+// minimum(maximum(x, lower), upper). A NaN spreads, and a tie goes to x.
+tuff_array tuff_clip(tuff_array x, tuff_array lower, tuff_array upper);
+
+// The size of a with the sign bit of b, of floats.
+tuff_array tuff_copysign(tuff_array a, tuff_array b);
+
+// Whether x, of any type, is NaN.
+tuff_array tuff_isnan(tuff_array x);
+
+// Whether x, of any type, is infinite.
+tuff_array tuff_isinf(tuff_array x);
+
+// Whether x, of any type, is neither infinite nor NaN.
+tuff_array tuff_isfinite(tuff_array x);
+
+// =================================================================================================
+// Elementary functions of floats, each within 4 ULP and with C's special values.
+// =================================================================================================
+
+// e^x.
+tuff_array tuff_exp(tuff_array x);
+
+// 2^x.
+tuff_array tuff_exp2(tuff_array x);
+
+// e^x - 1, accurate near 0.
+tuff_array tuff_expm1(tuff_array x);
+
+// The natural logarithm.
+tuff_array tuff_log(tuff_array x);
+
+// The logarithm to base 2.
+tuff_array tuff_log2(tuff_array x);
+
+// The logarithm to base 10.
+tuff_array tuff_log10(tuff_array x);
+
+// log(1 + x), accurate near 0.
+tuff_array tuff_log1p(tuff_array x);
+
+// The sine.
+tuff_array tuff_sin(tuff_array x);
+
+// The cosine.
+tuff_array tuff_cos(tuff_array x);
+
+// The tangent.
+tuff_array tuff_tan(tuff_array x);
+
+// The inverse sine.
+tuff_array tuff_asin(tuff_array x);
+
+// The inverse cosine.
+tuff_array tuff_acos(tuff_array x);
+
+// The inverse tangent.
+tuff_array tuff_atan(tuff_array x);
+
+// The hyperbolic sine.
+tuff_array tuff_sinh(tuff_array x);
+
+// The hyperbolic cosine.
+tuff_array tuff_cosh(tuff_array x);
+
+// The hyperbolic tangent.
+tuff_array tuff_tanh(tuff_array x);
+
+// The inverse hyperbolic sine.
+tuff_array tuff_asinh(tuff_array x);
+
+// The inverse hyperbolic cosine.
+tuff_array tuff_acosh(tuff_array x);
+
+// The inverse hyperbolic tangent.
+tuff_array tuff_atanh(tuff_array x);
+
+// The cube root.
+tuff_array tuff_cbrt(tuff_array x);
+
+// 1 / sqrt(x).
+tuff_array tuff_rsqrt(tuff_array x);
+
+// The error function.
+tuff_array tuff_erf(tuff_array x);
+
+// The inverse error function.
+tuff_array tuff_erfinv(tuff_array x);
+
+// log |gamma(x)|.
+tuff_array tuff_lgamma(tuff_array x);
+
+// 1 / (1 + e^-x).
+tuff_array tuff_sigmoid(tuff_array x);
+
+// log(1 + e^x).
+tuff_array tuff_softplus(tuff_array x);
+
+// x to the power y.
+tuff_array tuff_pow(tuff_array x, tuff_array y);
+
+// The angle of the point (x, y).
+tuff_array tuff_atan2(tuff_array y, tuff_array x);
+
+// sqrt(x^2 + y^2), without overflow or underflow on the way.
+tuff_array tuff_hypot(tuff_array x, tuff_array y);
+
+// =================================================================================================
+// Changes of shape, which move no data until a kernel reads them. An axis counts from the end if
+// it is negative; one that the array lacks is TUFF_ERROR_SHAPE.
+// =================================================================================================
+
+// The same elements, row-major, in another shape.
+tuff_array tuff_reshape(tuff_array x, const uint64_t *dims, uint64_t rank);
+
+// `x`, repeated along the axes that it lacks or has a size of 1 in.
+tuff_array tuff_broadcast_to(tuff_array x, const uint64_t *dims, uint64_t rank);
+
+// Axis i of the result is axis `axes[i]` of `x`.
+tuff_array tuff_transpose(tuff_array x, const int64_t *axes, uint64_t rank);
+
+// `count` elements along `axis`, from `start` and `step` apart. The step may be negative.
+tuff_array tuff_slice(tuff_array x, int64_t axis, uint64_t start, uint64_t count, int64_t step);
+
+// The arrays, one after another along `axis`. They agree in every other axis.
+tuff_array tuff_concatenate(const tuff_array *arrays, uint64_t count, int64_t axis);
+
+// The arrays, which have one shape, along a new axis that is number `axis` of the result.
+tuff_array tuff_stack(const tuff_array *arrays, uint64_t count, int64_t axis);
+
+// =================================================================================================
+// Gathers and scatters. They index row-major and flat, with any integer type. An active lane's
+// index that is out of range touches no memory, and is TUFF_ERROR_INDEX when the result is read.
+// =================================================================================================
+
+// `source[index]`, in the shape of `index`. An index out of range makes the result fail, when it
+// is read, with `TUFF_ERROR_INDEX`.
+tuff_array tuff_gather(tuff_array source, tuff_array index);
+
+// As `tuff_gather`, and 0 where `mask` is false, whatever the index.
+tuff_array tuff_gather_masked(tuff_array source, tuff_array index, tuff_array mask);
+
+// A new array: `target`, with `value` written at `index`. Of several writes to one element one
+// wins, and that one alone has the derivative. It works in place if nothing else can see `target`.
+tuff_array tuff_scatter(tuff_array target, tuff_array index, tuff_array value);
+
+// As `tuff_scatter`, for the lanes where `mask` is true.
+tuff_array tuff_scatter_masked(tuff_array target,
+                               tuff_array index,
+                               tuff_array value,
+                               tuff_array mask);
+
+// As `tuff_scatter`, but adds each value, in no promised order.
+tuff_array tuff_scatter_add(tuff_array target, tuff_array index, tuff_array value);
+
+// As `tuff_scatter_add`, for the lanes where `mask` is true.
+tuff_array tuff_scatter_add_masked(tuff_array target,
+                                   tuff_array index,
+                                   tuff_array value,
+                                   tuff_array mask);
+
+// As `tuff_scatter`, but keeps the least. A tie goes to `target`, and then to the first lane.
+tuff_array tuff_scatter_min(tuff_array target, tuff_array index, tuff_array value);
+
+// As `tuff_scatter_min`, for the lanes where `mask` is true.
+tuff_array tuff_scatter_min_masked(tuff_array target,
+                                   tuff_array index,
+                                   tuff_array value,
+                                   tuff_array mask);
+
+// As `tuff_scatter`, but keeps the greatest. A tie goes to `target`, and then to the first lane.
+tuff_array tuff_scatter_max(tuff_array target, tuff_array index, tuff_array value);
+
+// As `tuff_scatter_max`, for the lanes where `mask` is true.
+tuff_array tuff_scatter_max_masked(tuff_array target,
+                                   tuff_array index,
+                                   tuff_array value,
+                                   tuff_array mask);
+
+// =================================================================================================
+// Gathers and scatters along one axis, with the same faults.
+// =================================================================================================
+
+// The slices of `source` at `index` along `axis`: its rows, for axis 0. In the result, the axes of
+// `index` stand in place of `axis`. An index that is negative or too large is a fault, as in
+// `tuff_gather`.
+tuff_array tuff_take(tuff_array source, tuff_array index, int64_t axis);
+
+// As `tuff_take`, with an index of its own for each place on the other axes, such as
+// `tuff_argsort` gives. `index` has the rank of `source`, and their other axes broadcast.
+tuff_array tuff_take_along(tuff_array source, tuff_array index, int64_t axis);
+
+// A new array: `target`, with `value` in the slices that `tuff_take` would read. `value`
+// broadcasts to their shape. Of several writes to one slice the last wins, whole.
+tuff_array tuff_put(tuff_array target, tuff_array index, tuff_array value, int64_t axis);
+
+// As `tuff_put`, but adds each value, in no promised order.
+tuff_array tuff_put_add(tuff_array target, tuff_array index, tuff_array value, int64_t axis);
+
+// =================================================================================================
+// Reductions, prefix sums and products. In a body each is TUFF_ERROR_STATE.
+// =================================================================================================
+
+// What `tuff_reduce` computes.
+typedef uint32_t tuff_reduction;
+
+#define TUFF_REDUCE_SUM 1
+
+#define TUFF_REDUCE_PROD 2
+
+#define TUFF_REDUCE_MIN 3
+
+#define TUFF_REDUCE_MAX 4
+
+// Of floats. That of nothing is NaN.
+#define TUFF_REDUCE_MEAN 5
+
+// Where the first least element, or the first NaN, is: a u32, row-major among the reduced axes.
+#define TUFF_REDUCE_ARGMIN 6
+
+#define TUFF_REDUCE_ARGMAX 7
+
+// Of bools.
+#define TUFF_REDUCE_ANY 8
+
+#define TUFF_REDUCE_ALL 9
+
+// The Euclidean norm, in which no square overflows or underflows. Its gradient at 0 is 0.
+#define TUFF_REDUCE_NORM 10
+
+// log(sum(exp(x))), in which no exponential overflows.
+#define TUFF_REDUCE_LOGSUMEXP 11
+
+// The sum of all elements, with rank 0. It is pairwise or blocked, so a long one stays accurate.
+tuff_array tuff_sum(tuff_array x);
+
+// The least element, with rank 0. A NaN spreads, a tie goes to the first, and none is an error.
+tuff_array tuff_min(tuff_array x);
+
+// The greatest element, as `tuff_min` gives the least.
+tuff_array tuff_max(tuff_array x);
+
+// Reduces along `axes`, which count from the end if negative. If `keep_axes` is not 0, they stay
+// with a size of 1.
+tuff_array tuff_reduce(tuff_array x,
+                       tuff_reduction reduction,
+                       const int64_t *axes,
+                       uint64_t count,
+                       uint32_t keep_axes);
+
+// Running sums along `axis`. If `exclusive` is not 0, each leaves out its own element; if
+// `reverse` is not 0, they run from the far end.
+tuff_array tuff_prefix_sum(tuff_array x, int64_t axis, uint32_t exclusive, uint32_t reverse);
+
+// The sum of a * b along the last axis, which has one size in both. The others broadcast.
+tuff_array tuff_dot(tuff_array a, tuff_array b);
+
+// The matrix product over the last two axes; the others broadcast. If `a` has rank 1 it is a row,
+// if `b` has rank 1 it is a column, and the result lacks that axis.
+tuff_array tuff_matmul(tuff_array a, tuff_array b);
+
+// =================================================================================================
+// Sorting, searching and compressing. In a body all but the search are TUFF_ERROR_STATE.
+// =================================================================================================
+
+// `x` in order along `axis`: rising, or falling if `descending` is not 0. NaN is above every
+// number, and equal elements keep their order.
+tuff_array tuff_sort(tuff_array x, int64_t axis, uint32_t descending);
+
+// For each element of `tuff_sort`'s result, the u32 index along `axis` that it came from.
+tuff_array tuff_argsort(tuff_array x, int64_t axis, uint32_t descending);
+
+// For each of `values`, how many elements of `sorted` are below it, as u32; if `right` is not 0,
+// equal ones count too. `sorted` has rank 1 and rises, with any NaN last. It works inside a body.
+tuff_array tuff_searchsorted(tuff_array sorted, tuff_array values, uint32_t right);
+
+// The flat, row-major u32 indices at which `mask` is true, in order. To learn their number it
+// evaluates `mask` and waits for the device.
+tuff_array tuff_compress(tuff_array mask);
+
+// =================================================================================================
+// Random numbers. A count that one draw cannot give is TUFF_ERROR_INVALID_ARGUMENT.
+// =================================================================================================
+
+// Writes `count` independent arrays of random integers to `out`: up to 4 of a 32-bit type, or 2 of
+// a 64-bit one, for the price of one. Each element is a function of `seed`, `stream` and `counter`
+// alone, so it can be drawn again, on any device and inside a body. Those three broadcast, and
+// each may have any integer type: a stream for each lane, say, and a counter for each draw.
+//
+// The words are those of Philox4x32-10, whose key is `seed` and whose counter is `counter` and
+// then `stream`, each as 64 bits with the low word first.
+tuff_status tuff_random_bits(tuff_array seed,
+                             tuff_array stream,
+                             tuff_array counter,
+                             tuff_dtype dtype,
+                             tuff_array *out,
+                             uint64_t count);
+
+// As `tuff_random_bits`, for floats that are uniform in [0, 1): up to 4 of f16 or f32, or 2 of
+// f64. Every device gives the same bits.
+tuff_status tuff_random_uniform(tuff_array seed,
+                                tuff_array stream,
+                                tuff_array counter,
+                                tuff_dtype dtype,
+                                tuff_array *out,
+                                uint64_t count);
+
+// As `tuff_random_uniform`, for standard normal floats. A device whose division or square root is
+// not exact may differ in the last bits.
+tuff_status tuff_random_normal(tuff_array seed,
+                               tuff_array stream,
+                               tuff_array counter,
+                               tuff_dtype dtype,
+                               tuff_array *out,
+                               uint64_t count);
+
+// =================================================================================================
+// Variables and derivatives. These consume nothing. A derivative for what is not a variable, or
+// through what has none or has lost its history, is TUFF_ERROR_DERIVATIVE.
+// =================================================================================================
+
+// `x`, a float array, plus a perturbation of its own, to take derivatives with respect to. Those
+// for earlier variables still pass through it, unless `x` is detached.
+tuff_array tuff_variable(tuff_array x);
+
+// The value of `x`, as a constant.
+tuff_array tuff_detach(tuff_array x);
+
+// Writes to `out[i]` the gradient of `y`, which has one element, for the variable `wrt[i]`. It is
+// an ordinary array, which can be differentiated again; an unrelated variable gets zeros.
+tuff_status tuff_grad(tuff_array y, const tuff_array *wrt, uint64_t count, tuff_array *out);
+
+// Reverse mode. Takes a cotangent for each output, and writes one for each variable to `out`.
+tuff_status tuff_vjp(const tuff_array *outputs,
+                     uint64_t output_count,
+                     const tuff_array *variables,
+                     uint64_t variable_count,
+                     const tuff_array *cotangents,
+                     tuff_array *out);
+
+// Forward mode. Takes a tangent for each variable, and writes one for each output to `out`.
+tuff_status tuff_jvp(const tuff_array *outputs,
+                     uint64_t output_count,
+                     const tuff_array *variables,
+                     uint64_t variable_count,
+                     const tuff_array *tangents,
+                     tuff_array *out);
+
+// Reverse mode inside a body, for variables from outside every body: adds this lane's share of
+// each variable's cotangent to its shared target, and writes the new targets to `out`. A loop's
+// state counts as a constant, so this is the step of path replay backpropagation.
+tuff_status tuff_accumulate(const tuff_array *outputs,
+                            uint64_t output_count,
+                            const tuff_array *variables,
+                            uint64_t variable_count,
+                            const tuff_array *cotangents,
+                            const tuff_array *targets,
+                            tuff_array *out);
+
+// =================================================================================================
+// Loops and switches. A body belongs to the thread that began it. Ending it out of turn, or using
+// its values after it, is TUFF_ERROR_STATE.
+// =================================================================================================
+
+// `x`, declared as a shared target: an array of any length that bodies scatter into, and never
+// read. A loop takes it as state; each case of a switch yields it. What comes out of the
+// outermost is an ordinary array.
+tuff_array tuff_shared(tuff_array x);
+
+// Begins the body of a loop that each lane runs for itself, and writes to `inside` the state as
+// one trip sees it. Until the body ends, all that this thread records in the context is one
+// lane's program: each value is a scalar, and an outer array is this lane's element of it, unless
+// it is gathered from. Releasing the body abandons it.
+tuff_body tuff_loop_begin(const tuff_array *state, uint64_t count, tuff_array *inside);
+
+// Ends a loop: while `condition` is true, the state becomes `next`. Both are computed from the
+// state that `tuff_loop_begin` gave, and `next` only where the condition holds. Writes the last
+// state to `out`, in the broadcast shape of the state and of the outer arrays that the body used.
+// Success releases `body`; after a failure, release it.
+tuff_status tuff_loop_end(tuff_body body,
+                          tuff_array condition,
+                          const tuff_array *next,
+                          uint64_t count,
+                          tuff_array *out);
+
+// Begins the first case of a switch; it is a body, as for a loop. Each lane runs the case whose
+// number is its `selector`, and one out of range is a fault. A bool chooses between two cases,
+// of which the first is for false.
+tuff_body tuff_switch_begin(tuff_array selector);
+
+// Ends a case, which yields `results`, and begins the next. Every case yields the same types.
+tuff_status tuff_switch_next(tuff_body body, const tuff_array *results, uint64_t count);
+
+// Ends the last case, which yields `results`, and writes what each lane's case gave to `out`.
+// Success releases `body`; after a failure, release it.
+tuff_status tuff_switch_end(tuff_body body,
+                            const tuff_array *results,
+                            uint64_t count,
+                            tuff_array *out);
+
+// =================================================================================================
+// The host's own derivative rules, and its own functions. A callback's failure is
+// TUFF_ERROR_CALLBACK in the call that ran it.
+// =================================================================================================
+
+// One direction of a derivative rule. A forward rule gets a tangent in `seeds` for each input,
+// and writes one to `results` for each output. A reverse rule gets a cotangent for each output,
+// and writes one for each input. It may record, evaluate and differentiate, and is itself
+// differentiated. Tuff releases the handles that it lent, and the results, afterwards.
+typedef tuff_status (*tuff_rule_callback)(void *payload,
+                                          const tuff_array *inputs,
+                                          uint64_t input_count,
+                                          const tuff_array *outputs,
+                                          uint64_t output_count,
+                                          const tuff_array *seeds,
+                                          tuff_array *results);
+
+typedef struct tuff_rule {
+  uint64_t size;
+  // Either may be NULL. It is then the transpose of the other, which must only record.
+  tuff_rule_callback forward;
+  tuff_rule_callback reverse;
+  void *payload;
+  tuff_destructor destroy;
+} tuff_rule;
+
+// An array's elements in host memory, row-major, for the length of one callback.
+typedef struct tuff_host_array {
+  void *data;
+  uint64_t count;
+  const uint64_t *dims;
+  uint32_t rank;
+  tuff_dtype dtype;
+} tuff_host_array;
+
+// Reads `inputs` and fills in the data of `outputs`.
+typedef tuff_status (*tuff_host_callback)(void *payload,
+                                          const struct tuff_host_array *inputs,
+                                          uint64_t input_count,
+                                          const struct tuff_host_array *outputs,
+                                          uint64_t output_count);
+
+typedef struct tuff_host_function {
+  uint64_t size;
+  tuff_host_callback call;
+  void *payload;
+  tuff_destructor destroy;
+} tuff_host_function;
+
+// For a callback that is about to fail: makes `message` the last error, so that the caller of the
+// operation sees it, and returns `TUFF_ERROR_CALLBACK`.
+tuff_status tuff_callback_fail(const char *message);
+
+// Writes to `out` arrays with the values of `outputs`, whose derivatives follow from those of
+// `inputs` by `rule` alone, however `outputs` were computed.
+tuff_status tuff_attach_rule(const struct tuff_rule *rule,
+                             const tuff_array *inputs,
+                             uint64_t input_count,
+                             const tuff_array *outputs,
+                             uint64_t output_count,
+                             tuff_array *out);
+
+// Records a call of a function that Tuff cannot trace; it runs when a result is first evaluated.
+// Writes to `out` results with the types and shapes of `like`. They have no derivative until
+// `tuff_attach_rule` gives them one.
+tuff_status tuff_host_call(const struct tuff_host_function *function,
+                           const tuff_array *inputs,
+                           uint64_t input_count,
+                           const tuff_array *like,
+                           uint64_t output_count,
+                           tuff_array *out);
+
+// =================================================================================================
+// Frozen functions. A failure of the function is TUFF_ERROR_CALLBACK.
+// =================================================================================================
+
+// A function that is traced once for each kind of inputs, and replayed after that.
+typedef uint64_t tuff_frozen;
+
+// Records a function of `inputs`, and writes its results to `outputs`. That has room for
+// `*output_count`, which it lowers if it has fewer. Tuff releases the handles that it lent, and
+// the results, afterwards; a scope releases the rest.
+typedef tuff_status (*tuff_frozen_callback)(void *payload,
+                                            uint64_t key,
+                                            const tuff_array *inputs,
+                                            uint64_t input_count,
+                                            tuff_array *outputs,
+                                            uint64_t *output_count);
+
+// Freezes `function`, which `tuff_frozen_call` calls only for inputs whose number, types or
+// shapes it has not met. It then gets placeholders: reading an array is an error, and
+// `tuff_eval` does nothing. The other arrays that it uses are fixed from then on, and a graph
+// reset keeps them. Each replay steps the optimisers that it stepped, from their state and
+// settings at that time, and sets the parameters, texels and vertices that it set. A change to a
+// texture or a mesh that it read makes it record again.
+tuff_frozen tuff_freeze(tuff_context context,
+                        tuff_frozen_callback function,
+                        void *payload,
+                        tuff_destructor destroy);
+
+// Calls a frozen function. `key` stands for whatever else it depends on, and is passed on to it:
+// each key has recordings of its own, so 0 will do for most. `out` has room for `*output_count`
+// results, and that becomes their number. They have the values and the derivatives of the plain
+// call, and may be computed at once. If it fails, no optimiser has changed.
+tuff_status tuff_frozen_call(tuff_frozen frozen,
+                             uint64_t key,
+                             const tuff_array *inputs,
+                             uint64_t input_count,
+                             tuff_array *out,
+                             uint64_t *output_count);
+
+// =================================================================================================
+// Textures. A texture holds its texels, so their handle may be released.
+// =================================================================================================
+
+// A grid of texels, and the way to look it up.
+typedef uint64_t tuff_texture;
+
+// How a lookup weighs the texels around its point.
+typedef uint32_t tuff_filter;
+
+// What lies beyond a texture's edge.
+typedef uint32_t tuff_wrap;
+
+typedef struct tuff_texture_options {
+  uint64_t size;
+  // 0 for `TUFF_FILTER_LINEAR`.
+  tuff_filter filter;
+  // For x, y and z; 0 for `TUFF_WRAP_CLAMP`.
+  tuff_wrap wrap[3];
+} tuff_texture_options;
+
+#define TUFF_FILTER_NEAREST 1
+
+#define TUFF_FILTER_LINEAR 2
+
+// The cubic B-spline: it has two continuous derivatives, and smooths the texels.
+#define TUFF_FILTER_CUBIC 3
+
+#define TUFF_WRAP_CLAMP 1
+
+#define TUFF_WRAP_REPEAT 2
+
+// The texels in reverse, from the one at the edge.
+#define TUFF_WRAP_MIRROR 3
+
+// A texture of float `texels`, whose shape is [width, channels], [height, width, channels] or
+// [depth, height, width, channels]. It holds them, and a graph reset keeps them.
+tuff_texture tuff_texture_create(tuff_array texels, const struct tuff_texture_options *options);
+
+// The texels that the texture holds. If they are a variable, this names it.
+tuff_array tuff_texture_texels(tuff_texture texture);
+
+// Gives later lookups other texels, of the same rank and as many channels. Without mipmaps, no
+// size of them compiles a new kernel.
+tuff_status tuff_texture_set_texels(tuff_texture texture, tuff_array texels);
+
+// Looks up the `count` coordinates x, y and z, one for each of the texture's axes, and writes an
+// array for each of its `channels` to `out`. x runs along the width, from 0 to 1, and texel i of n
+// has its centre at (i + 0.5) / n. The coordinates broadcast and have the texels' type, or f32 for
+// f16 texels; the results have theirs. No coordinate, however large or NaN, is a fault. It works
+// inside a body, and has derivatives for the texels and the coordinates.
+tuff_status tuff_texture_sample(tuff_texture texture,
+                                const tuff_array *coordinates,
+                                uint64_t count,
+                                tuff_array *out,
+                                uint64_t channels);
+
+// As `tuff_texture_sample`, in the mipmap that `level` names. Level 0 is the texels, and each next
+// is their box-filtered half, rounded down, until one texel is left. `level` has the type of the
+// coordinates, is clamped to those that exist, and blends the two around it.
+tuff_status tuff_texture_sample_level(tuff_texture texture,
+                                      const tuff_array *coordinates,
+                                      uint64_t count,
+                                      tuff_array level,
+                                      tuff_array *out,
+                                      uint64_t channels);
+
+// =================================================================================================
+// Triangle meshes, and rays against them. A mesh holds its arrays, so their handles may be
+// released.
+// =================================================================================================
+
+// The face of a ray that misses.
+#define TUFF_NO_FACE 4294967295
+
+// Triangles, and a tree over them.
+typedef uint64_t tuff_mesh;
+
+// Where rays meet a mesh. Each member is a handle that the caller owns.
+typedef struct tuff_hit {
+  // The point is `origin + t * direction`. Infinite for a miss.
+  tuff_array t;
+  // u32, and `TUFF_NO_FACE` for a miss.
+  tuff_array face;
+  // The face's corners have the weights `1 - u - v`, `u` and `v`. Both are 0 for a miss.
+  tuff_array u;
+  tuff_array v;
+  // bool, and false for a miss.
+  tuff_array valid;
+} tuff_hit;
+
+// A mesh of f32 or f64 `vertices`, of shape [vertices, 3], and `faces`, which are [faces, 3]
+// integers. It reads both to build its tree, and fails with `TUFF_ERROR_INDEX` for a face that
+// names no vertex. It holds the vertices, and a graph reset keeps them. No ray hits a face with a
+// coordinate that is NaN or beyond 2^60.
+tuff_mesh tuff_mesh_create(tuff_array vertices, tuff_array faces);
+
+// The vertices that the mesh holds. If they are a variable, this names it.
+tuff_array tuff_mesh_vertices(tuff_mesh mesh);
+
+// The mesh's faces, as u32.
+tuff_array tuff_mesh_faces(tuff_mesh mesh);
+
+// Gives later calls other vertices, of the same type and shape. It reads nothing: it records the
+// fitting of the old tree to them. That is right for any vertices, but slow for those that have
+// changed their neighbours, and a new mesh is then better.
+tuff_status tuff_mesh_set_vertices(tuff_mesh mesh, tuff_array vertices);
+
+// The first hit of each ray `origin + t * direction` with t from `t_min` to `t_max`, both
+// included. `origin` and `direction` are three arrays each: x, y and z. All broadcast, and but for
+// the mask have the vertices' type. Both sides of a face count, and a tie goes to the lowest face.
+// A ray misses if its mask is false, its direction is 0 or infinite, or any part of it is NaN.
+// It works inside a body. t, u and v have derivatives for the origin, the direction and the
+// vertices; which face is hit has none.
+tuff_status tuff_mesh_intersect(tuff_mesh mesh,
+                                const tuff_array *origin,
+                                const tuff_array *direction,
+                                tuff_array t_min,
+                                tuff_array t_max,
+                                tuff_array mask,
+                                struct tuff_hit *out);
+
+// The `valid` of `tuff_mesh_intersect` alone, which is quicker to find.
+tuff_array tuff_mesh_occluded(tuff_mesh mesh,
+                              const tuff_array *origin,
+                              const tuff_array *direction,
+                              tuff_array t_min,
+                              tuff_array t_max,
+                              tuff_array mask);
+
+// Blends `values`, of shape [vertices] or [vertices, channels], at the points that `face`, `u` and
+// `v` name as a hit does, and writes an array for each of the `channels` to `out`. `u` and `v` have
+// the values' type. `TUFF_NO_FACE` gives 0, and any other face that is out of range is a fault, as
+// in `tuff_gather`. It works inside a body, and has derivatives for `values`, `u` and `v`.
+tuff_status tuff_mesh_interpolate(tuff_mesh mesh,
+                                  tuff_array values,
+                                  tuff_array face,
+                                  tuff_array u,
+                                  tuff_array v,
+                                  tuff_array *out,
+                                  uint64_t channels);
+
+// As `tuff_mesh_interpolate`, for `values` of any number of rows, such as texture coordinates.
+// `corners` has the shape of the faces, and names the row for each corner.
+tuff_status tuff_mesh_interpolate_indexed(tuff_mesh mesh,
+                                          tuff_array values,
+                                          tuff_array corners,
+                                          tuff_array face,
+                                          tuff_array u,
+                                          tuff_array v,
+                                          tuff_array *out,
+                                          uint64_t channels);
+
+// Writes x, y and z of each `face`'s unit normal to `out`. It points to the side from which the
+// corners run anticlockwise, and is 0 for `TUFF_NO_FACE` and for a face without area. It works
+// inside a body, and has derivatives for the vertices.
+tuff_status tuff_mesh_normal(tuff_mesh mesh, tuff_array face, tuff_array *out);
+
+// =================================================================================================
+// First-order optimisers. An optimiser holds its parameters. A number that names none is
+// TUFF_ERROR_INDEX, and a setting out of its range TUFF_ERROR_INVALID_ARGUMENT.
+// =================================================================================================
+
+// Parameters, and the state with which it moves them against their gradients.
+typedef uint64_t tuff_optimizer;
+
+// How an optimiser moves a parameter x that has the gradient g.
+typedef uint32_t tuff_method;
+
+// A number that each parameter has. It may change at any step, and never compiles a new kernel.
+typedef uint32_t tuff_setting;
+
+typedef struct tuff_optimizer_info {
+  uint64_t size;
+  // Its parameters.
+  uint64_t count;
+  // The steps that it has taken.
+  uint64_t steps;
+  // A `tuff_method`.
+  uint64_t method;
+} tuff_optimizer_info;
+
+// v = momentum * v + g, and then x -= rate * v.
+#define TUFF_METHOD_SGD 1
+
+// Kingma and Ba's Adam, with its correction of bias.
+#define TUFF_METHOD_ADAM 2
+
+// Adam, with a weight decay that scales x by 1 - rate * decay and does not enter g.
+#define TUFF_METHOD_ADAMW 3
+
+#define TUFF_SETTING_RATE 1
+
+// Each step ends by clipping the parameter to its bounds, which start infinite.
+#define TUFF_SETTING_LOWER 2
+
+#define TUFF_SETTING_UPPER 3
+
+// For SGD and Adam it adds decay * x to g, and starts at 0. For AdamW it starts at 0.01.
+#define TUFF_SETTING_WEIGHT_DECAY 4
+
+// Of SGD; it starts at 0.
+#define TUFF_SETTING_MOMENTUM 5
+
+// Of Adam and AdamW; it starts at 0.9.
+#define TUFF_SETTING_BETA1 6
+
+// Of Adam and AdamW; it starts at 0.999.
+#define TUFF_SETTING_BETA2 7
+
+// Of Adam and AdamW; it starts at 1e-8.
+#define TUFF_SETTING_EPSILON 8
+
+// An optimiser with no parameters yet. A graph reset keeps its parameters and its state.
+tuff_optimizer tuff_optimizer_create(tuff_context context, tuff_method method);
+
+// Adds a parameter that starts with the value of `initial`, a float array. Parameters are numbered
+// from 0 as they are added. One of f16 is updated in f32, so that small steps add up.
+tuff_status tuff_optimizer_add(tuff_optimizer optimizer, tuff_array initial, double rate);
+
+// A parameter's present value, as a variable with no history. Each step and each write makes a new
+// variable, so ask again after one.
+tuff_array tuff_optimizer_parameter(tuff_optimizer optimizer, uint64_t index);
+
+// Gives a parameter another value, of its type and shape. It keeps its momentum.
+tuff_status tuff_optimizer_set_parameter(tuff_optimizer optimizer,
+                                         uint64_t index,
+                                         tuff_array value);
+
+// Changes a setting of one parameter. To follow a schedule, set the rate before each step.
+tuff_status tuff_optimizer_set(tuff_optimizer optimizer,
+                               uint64_t index,
+                               tuff_setting setting,
+                               double value);
+
+// Reads a setting of one parameter.
+tuff_status tuff_optimizer_get(tuff_optimizer optimizer,
+                               uint64_t index,
+                               tuff_setting setting,
+                               double *out);
+
+// Updates every parameter, given a gradient of its type and shape for each. It computes the
+// updates together with the arrays in `also`, such as the loss, so that shared work is done once.
+// If it fails, even by a kernel's fault, the optimiser is as it was; so it waits for the device if
+// a kernel could find one.
+tuff_status tuff_optimizer_step(tuff_optimizer optimizer,
+                                const tuff_array *gradients,
+                                uint64_t count,
+                                const tuff_array *also,
+                                uint64_t also_count);
+
+// Describes an optimiser.
+tuff_status tuff_optimizer_describe(tuff_optimizer optimizer, struct tuff_optimizer_info *out);
+
+// The optimiser's parameters, settings and state, as bytes with a version and a checksum.
+tuff_blob tuff_optimizer_export(tuff_optimizer optimizer);
+
+// A new optimiser that goes on, bit for bit, from where an exported one was. The context may have
+// another device. Damaged data fails with `TUFF_ERROR_FORMAT`.
+tuff_optimizer tuff_optimizer_import(tuff_context context, const void *data, uint64_t bytes);
+
+// =================================================================================================
+// Minimising a smooth loss. A failure of the callback is TUFF_ERROR_CALLBACK.
+// =================================================================================================
+
+// Records the loss, one element, from `parameters`, which are variables, and writes it to `loss`.
+// It must give one loss for one set of parameters. Tuff releases the handles that it lent, and the
+// loss, afterwards; a scope releases the rest.
+typedef tuff_status (*tuff_loss_callback)(void *payload,
+                                          const tuff_array *parameters,
+                                          uint64_t count,
+                                          tuff_array *loss);
+
+// How `tuff_minimize` chooses its steps.
+typedef uint32_t tuff_solver;
+
+typedef struct tuff_minimize_options {
+  uint64_t size;
+  // 0 for `TUFF_SOLVER_LBFGS`.
+  tuff_solver solver;
+  // The steps that L-BFGS remembers, at two copies of the parameters each; 0 for 10.
+  uint32_t history;
+  // 0 for 1,000.
+  uint64_t max_iterations;
+  // Stops once the gradient's Euclidean norm is no more than this.
+  double gradient_tolerance;
+  // Stops once an iteration changes the loss by less than this share of it.
+  double loss_tolerance;
+} tuff_minimize_options;
+
+typedef struct tuff_minimize_report {
+  uint64_t size;
+  uint64_t iterations;
+  // Calls of the callback.
+  uint64_t evaluations;
+  // At the result.
+  double loss;
+  double gradient_norm;
+  // A `tuff_stop`.
+  uint64_t stop;
+} tuff_minimize_report;
+
+// Why `tuff_minimize` stopped.
+typedef uint32_t tuff_stop;
+
+// From the last few gradients.
+#define TUFF_SOLVER_LBFGS 1
+
+// Newton's method, by conjugate gradients on exact Hessian-vector products.
+#define TUFF_SOLVER_NEWTON_CG 2
+
+// The gradient's norm is within its tolerance.
+#define TUFF_STOP_GRADIENT 1
+
+// The change in the loss is within its tolerance.
+#define TUFF_STOP_LOSS 2
+
+// No step gains any more: the type's precision is spent, or the loss is not smooth here. With no
+// tolerance, this is the usual end.
+#define TUFF_STOP_STALLED 3
+
+#define TUFF_STOP_ITERATIONS 4
+
+// Seeks a local minimum of a smooth loss, from the `count` parameters in `initial`, which are all
+// f32 or all f64, and writes where it stopped to `out`, as constants. It calls `loss` on this
+// thread, and keeps nothing once it returns; a callback that fails ends it. Stopping short of a
+// tolerance is no error: `report`, which may be NULL, says why it stopped.
+tuff_status tuff_minimize(tuff_loss_callback loss,
+                          void *payload,
+                          const tuff_array *initial,
+                          uint64_t count,
+                          const struct tuff_minimize_options *options,
+                          tuff_array *out,
+                          struct tuff_minimize_report *report);
+
+// =================================================================================================
+// Export and import. Data that is damaged, or newer than the library, is TUFF_ERROR_FORMAT.
+// =================================================================================================
+
+// Evaluates arrays and writes them to a versioned, checksummed blob that any later version of
+// Tuff can import, on any device. If `with_history` is not 0, it carries all that their
+// derivatives need, and each variable's identity; a callback in that history is an error.
+tuff_blob tuff_export(const tuff_array *arrays, uint64_t count, uint32_t with_history);
+
+// The number of arrays in what `tuff_export` wrote.
+tuff_status tuff_import_count(const void *data, uint64_t bytes, uint64_t *out);
+
+// Reads the `count` arrays that `tuff_export` wrote into a context, and writes their handles to
+// `out`. A variable that the context already has is that variable.
+tuff_status tuff_import(tuff_context context,
+                        const void *data,
+                        uint64_t bytes,
+                        tuff_array *out,
+                        uint64_t count);
+
+// =================================================================================================
+// Looking inside: labels, the graph as text, what is alive, and the blobs that carry the answers.
+// Each blob is the caller's to release.
+// =================================================================================================
+
+// The number of bytes in a blob. Text has no final 0.
+tuff_status tuff_blob_size(tuff_blob blob, uint64_t *out);
+
+// Copies a blob to `out`, which has room for `bytes`.
+tuff_status tuff_blob_read(tuff_blob blob, void *out, uint64_t bytes);
+
+// Names an array in reports and in printed graphs. Arrays that were merged share one label.
+tuff_status tuff_set_label(tuff_array array, const char *label);
+
+// An array's label, as text; empty if it has none.
+tuff_blob tuff_label(tuff_array array);
+
+// Text with a line for each operation that the arrays are made from.
+tuff_blob tuff_graph_text(const tuff_array *arrays, uint64_t count);
+
+// The same operations in Graphviz's DOT language.
+tuff_blob tuff_graph_dot(const tuff_array *arrays, uint64_t count);
+
+// Text for finding a leak: the context's totals, and the `most` handles that hold the most, each
+// with its bytes, nodes and label.
+tuff_blob tuff_live_report(tuff_context context, uint64_t most);
+
+// =================================================================================================
+// The log, printing from kernels, and the history of launches.
+// =================================================================================================
+
+// What a message in the log is about.
+typedef uint32_t tuff_log_topic;
+
+// Takes one line of the log, which lasts until it returns.
+typedef void (*tuff_log_callback)(void *payload, tuff_log_topic topic, const char *message);
+
+// One lane's value, from `tuff_print`.
+#define TUFF_LOG_PRINT 1
+
+// A kernel was compiled.
+#define TUFF_LOG_COMPILE 2
+
+// Sends the context's log to `callback`, at the end of each evaluation; NULL sends it nowhere.
+tuff_status tuff_set_log(tuff_context context,
+                         tuff_log_callback callback,
+                         void *payload,
+                         tuff_destructor destroy);
+
+// `x` itself, which logs "label[lane] = value" where `mask` is true, whenever a kernel computes
+// it; so use the result. It works in bodies. A launch logs at most 32 values from each of 256 lanes.
+tuff_array tuff_print(tuff_array x,
+                      const char *label,
+                      tuff_array mask);
+
+// Text with the lanes, times and source of each launch since the last call, up to the last 1024.
+// The context must have the option `keep_history`.
+tuff_blob tuff_kernel_history(tuff_context context);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  /* TUFF_H */
