@@ -16,7 +16,7 @@ $(FUZZ)/fuzzer: $(shell find src -name '*.rs')
 	$(CXX) -o $@ -Wl,--whole-archive $$(rustc --print target-libdir)/librustc-*_rt.asan.a \
 		-Wl,--no-whole-archive $(TARGET)/fuzz/libtuff.a -rdynamic -lpthread -ldl -lm
 
-# The first inputs are random programs and optimisers.
+# The first inputs are random programs, ray queries and optimisers.
 $(FUZZ)/import: | harness
 	mkdir -p $@
 	TUFF_TEST_CORPUS=$@ $(HARNESS) cpu _survive_export
@@ -26,7 +26,7 @@ $(FUZZ)/cache:
 
 # What fails is saved in the folder; give the file in FUZZ_ARGS to run it again.
 fuzz-import fuzz-cache: fuzz-%: $(FUZZ)/fuzzer | $(FUZZ)/%
-	TUFF_FUZZ_TARGET=$* $< -max_total_time=$(FUZZ_SECONDS) -timeout=60 -max_len=4096 \
+	TUFF_FUZZ_TARGET=$* $< -max_total_time=$(FUZZ_SECONDS) -timeout=60 -max_len=8192 \
 		-artifact_prefix=$(FUZZ)/$*- -print_final_stats=1 $(or $(FUZZ_ARGS),$(FUZZ)/$*)
 
 fuzz: fuzz-import fuzz-cache

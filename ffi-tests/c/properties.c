@@ -266,7 +266,7 @@ CASE(frozen_calls_agree_with_plain_ones) {
 static char *exported(tuff_blob blob, const char *kind, uint64_t seed, uint64_t *bytes) {
   char *data = text_of(blob), path[4096];
   OK(tuff_blob_size(blob, bytes));
-  if (!getenv("TUFF_TEST_CORPUS") || *bytes > 2048) return data;
+  if (!getenv("TUFF_TEST_CORPUS") || *bytes > (strcmp(kind, "program") ? 8192 : 2048)) return data;
   snprintf(path, sizeof path, "%s/%s-%" PRIu64, getenv("TUFF_TEST_CORPUS"), kind, seed);
   FILE *file = fopen(path, "wb");
   CHECK(file && fwrite(data, 1, *bytes, file) == *bytes && fclose(file) == 0);
@@ -323,3 +323,23 @@ static void compare_with_an_imported_optimizer(uint64_t seed) {
 }
 
 CASE(optimizers_survive_export) { for_each_seed(compare_with_an_imported_optimizer, 9, 1); }
+
+static void compare_with_an_imported_hit(uint64_t seed) {
+  double height = 1 + (double)(seed % 64);
+  tuff_dtype dtype = seed % 2 ? TUFF_F64 : TUFF_F32;
+  tuff_array corners = tuff_cast(F64(0, 0, height, 1, 0, height, 0, 1, height), dtype);
+  tuff_mesh mesh = tuff_mesh_create(RESHAPE(corners, 3, 3), RESHAPE(U32(0, 1, 2), 1, 3));
+  tuff_array z = tuff_variable(tuff_full(context, dtype, 0.25, 1)), zero = tuff_scalar_like(z, 0);
+  tuff_array origin[] = {z, z, z}, direction[] = {zero, zero, tuff_scalar_like(z, 1)};
+  tuff_hit hit;
+  OK(tuff_mesh_intersect(mesh, origin, direction, zero, tuff_scalar_like(z, 99), BOOLS(1), &hit));
+  uint64_t bytes;
+  tuff_array arrays[] = {z, hit.t};
+  char *data = exported(tuff_export(arrays, 2, 1), "hit", seed, &bytes);
+  OK(tuff_import(tuff_context_create(device), data, bytes, arrays, 2));
+  free(data);
+  EXPECT_NEAR(arrays[1], 1e-6, height - 0.25);
+  EXPECT_NEAR(reverse(arrays[1], arrays[0]), 1e-6, -1);
+}
+
+CASE(hits_survive_export) { for_each_seed(compare_with_an_imported_hit, 2, 1); }
