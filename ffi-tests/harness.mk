@@ -39,14 +39,17 @@ test-c-no-driver: harness
 	$(call with-driver,$(BUILD)/no-such-driver.json,$(BUILD)) $(HARNESS) auto devices/
 
 # Any bad access, use of an undefined value or lost block fails its case.
-MEMCHECK = TUFF_TEST_SEEDS=$(or $(SEEDS),10) $(VALGRIND) --quiet --error-exitcode=1 --leak-check=full \
-	--show-leak-kinds=definite --errors-for-leak-kinds=definite --fair-sched=yes \
-	--suppressions=ffi-tests/valgrind.supp $(HARNESS) cpu
+memcheck-with = TUFF_TEST_SEEDS=$(or $(SEEDS),10) $(VALGRIND) --quiet --error-exitcode=1 --fair-sched=yes \
+	--show-leak-kinds=definite --errors-for-leak-kinds=definite --suppressions=ffi-tests/valgrind.supp \
+	--leak-check=$(1) $(HARNESS) cpu
+
+# The child of a fork has lost what its parent's other threads held.
 memcheck: harness $(VALGRIND)
-	$(MEMCHECK) $(CASES)
+	$(call memcheck-with,full) -_fork -/fork $(CASES)
+	$(if $(CASES),,$(call memcheck-with,no) _fork /fork)
 
 test-memcheck: harness $(VALGRIND)
-	$(MEMCHECK) with_the_folder sequences/ in_one_context its_graph_goes sum_fork
+	$(call memcheck-with,full) with_the_folder sequences/ in_one_context its_graph_goes
 
 # The seeded cases at length, from seed SEED on.
 properties: harness

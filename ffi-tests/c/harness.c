@@ -71,10 +71,13 @@ static outcome run(const test_case *test, bool verbose) {
 }
 
 static bool is_chosen(const test_case *test, char **words) {
+  bool has_choice = false, is_named = false;
   for (char **word = words; *word; word++) {
-    if (strstr(test->name, *word)) return true;
+    if (**word == '-' && strstr(test->name, *word + 1)) return false;
+    has_choice |= **word != '-';
+    is_named |= strstr(test->name, *word) != NULL;
   }
-  return !*words;
+  return is_named || !has_choice;
 }
 
 int main(int argc, char **argv) {
@@ -87,7 +90,8 @@ int main(int argc, char **argv) {
   }
   if (next == argc || argv[next][0] == '-') {
     fputs("usage: harness [--heavy] [--verbose] DEVICE [WORD...]\n"
-          "Runs on DEVICE (cpu, vulkan, vulkan:1, auto) the cases whose names contain a WORD.\n",
+          "Runs on DEVICE (cpu, vulkan, vulkan:1, auto) the cases whose names contain a WORD,\n"
+          "and no -WORD.\n",
           stderr);
     return 2;
   }

@@ -165,15 +165,44 @@ fn use_optimizer(context: tuff_context, sealed: &[u8]) -> bool {
     true
 }
 
-#[test]
-fn a_changed_program_is_refused_or_runs() {
-    let (blob, _) = crate::exchange::tests::exported();
-    assert!(run(&blob));
-    let changed = |at: usize| {
-        let mut changed = blob.clone();
-        changed[at] = changed[at].wrapping_add(1);
-        run(&changed)
-    };
-    let accepted = (0..blob.len()).step_by(3).filter(|&at| changed(at)).count();
-    assert!(accepted > blob.len() / 30 && accepted < blob.len() / 3);
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::capi::derivative::tuff_variable;
+    use crate::capi::mesh::{tuff_mesh_create, tuff_mesh_intersect};
+    use crate::capi::shape::tuff_reshape;
+
+    /// Adds one to every `step`th byte in turn.
+    fn check_changes(blob: &[u8], step: usize) {
+        assert!(run(blob));
+        let is_accepted = |&at: &usize| {
+            let mut changed = blob.to_vec();
+            changed[at] = changed[at].wrapping_add(1);
+            run(&changed)
+        };
+        let accepted = (0..blob.len()).step_by(step).filter(is_accepted).count() * step;
+        assert!(accepted > blob.len() / 10 && accepted < blob.len());
+    }
+
+    #[test]
+    fn a_changed_program_is_refused_or_runs() {
+        check_changes(&crate::exchange::tests::exported().0, 3);
+    }
+
+    #[test]
+    fn a_changed_tree_of_triangles_is_refused_or_searched() {
+        // SAFETY: each pointer is to as many elements as its call takes.
+        let blob = unsafe {
+            let context = tuff_context_create(c"cpu".as_ptr());
+            let vertices = tuff_reshape(tuff_arange(context, TUFF_F32, 9), [3, 3].as_ptr(), 2);
+            let faces = tuff_reshape(tuff_arange(context, TUFF_U32, 3), [1, 3].as_ptr(), 2);
+            let x = tuff_variable(tuff_arange(context, TUFF_F32, 2));
+            let (mesh, ray) = (tuff_mesh_create(vertices, faces), [x; 3]);
+            let mask = tuff_scalar(context, TUFF_BOOL, 1.0);
+            let mut hit = std::mem::zeroed();
+            tuff_mesh_intersect(mesh, ray.as_ptr(), ray.as_ptr(), x, x, mask, &mut hit);
+            contents(tuff_export([x, hit.t].as_ptr(), 2, 1))
+        };
+        check_changes(&blob, 2);
+    }
 }

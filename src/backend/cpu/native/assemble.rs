@@ -47,6 +47,16 @@ impl Opcode {
     pub const fn wide(self, wide: bool) -> Self {
         Self { wide, ..self }
     }
+
+    /// Whether AVX ignores its W bit. That must then be 0 for valgrind, as assemblers leave it.
+    fn ignores_width(self) -> bool {
+        match self.map {
+            // But for those that take a general or a mask register.
+            Map::X0F => !matches!(self.byte, 0x2a..=0x2d | 0x41..=0x4b | 0x6e | 0x7e | 0x90..=0x99),
+            Map::X0F38 => matches!(self.byte, 0x1c..=0x2b | 0x30..=0x35 | 0x37..=0x41),
+            Map::X0F3A => matches!(self.byte, 0x08..=0x0f),
+        }
+    }
 }
 
 /// With a mask register's number: lanes that it leaves out become 0.
@@ -164,7 +174,7 @@ impl Assembler {
     pub fn vex(&mut self, opcode: Opcode, length: usize, register: u8, first: u8, second: Place) {
         let high = !((register >> 3) << 2 | second.extension()) << 5;
         let last = (!first & 15) << 3 | u8::from(length > 16) << 2 | opcode.prefix as u8;
-        let wide = u8::from(opcode.wide) << 7;
+        let wide = u8::from(opcode.wide && !opcode.ignores_width()) << 7;
         self.bytes.extend([0xc4, high | opcode.map as u8, wide | last, opcode.byte]);
         self.operands(register, second, 1);
     }
