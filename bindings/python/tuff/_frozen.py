@@ -31,8 +31,12 @@ _MOST_RESULTS = 1 << 16
 _ARRAY = object()
 
 
+def _as_number(value: Any) -> Any:
+    return value.item() if isinstance(value, np.number) else value
+
+
 def _is_number(value: Any) -> bool:
-    return is_input(value.item() if isinstance(value, np.number) else value)
+    return is_input(_as_number(value))
 
 
 class _Call:
@@ -40,24 +44,25 @@ class _Call:
 
     __slots__ = ("arguments", "context", "function", "inputs", "numbers", "outline")
 
-    def __init__(self, function: Callable[..., Any], arguments: Any) -> None:
-        self.function, self.arguments = function, arguments
+    def __init__(self, function: Callable[..., Any], positional: Any, named: Any) -> None:
+        self.function = function
+        self.arguments = positional, named
         self.context: Context | None = None
         self.inputs: list[Any] = []
         self.numbers: list[float] = []
         # All that a recording depends on, but for what the library and the guards check.
         self.outline: list[Any] = []
-        for value in arguments[0]:
+        for value in positional:
             self._add(value)
-        if arguments[1]:
-            self._add(arguments[1])
+        if named:
+            self._add(named)
 
     def _add(self, value: Any) -> None:
-        if isinstance(value, Array):
+        if type(value) is Array:
             self.context = value._context
-            self.outline.append((value._dtype, value.shape))
-        elif _is_number(value):
-            value = value.item() if isinstance(value, np.number) else value
+            self.outline += value._dtype, value._shape or value.shape
+        elif type(value) is float or _is_number(value):
+            value = value if type(value) is float else _as_number(value)
             self.numbers.append(value)
             self.outline.append(type(value))
         elif isinstance(value, np.ndarray):
@@ -100,10 +105,11 @@ def is_freezing() -> bool:
 class _Variant(Owner):
     """The library's frozen function for one outline of the arguments, and one set of guards."""
 
-    __slots__ = ("_dtypes", "_guards", "_leaves", "_list", "_model")
+    __slots__ = ("_dtypes", "_guards", "_input_list", "_leaves", "_list", "_model")
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, input_count: int) -> None:
         self._context = context
+        self._input_list: Any = abi.tuff_array * input_count
         # Of its first recording and of its latest, should the library ask for more than one.
         self._guards: list[Guards] = []
         self._list: Any = abi.tuff_array * _MOST_RESULTS
@@ -132,13 +138,15 @@ class _Variant(Owner):
         return results
 
     def serves(self, numbers: list[float]) -> bool:
-        return all(guards.hold_for(numbers) for guards in self._guards)
+        return self._guards[0].hold_for(numbers) and self._guards[-1].hold_for(numbers)
 
     def run(self, call: _Call) -> Any:
-        context = self._context
-        inputs = [x if isinstance(x, Array) else _from_host(context, x) for x in call.inputs]
-        given = (abi.tuff_array * len(inputs))(*[x._handle for x in inputs])
-        out = self._list()
+        context, inputs = self._context, call.inputs
+        given, out = self._input_list(), self._list()
+        for at, value in enumerate(inputs):
+            if type(value) is not Array:
+                value = inputs[at] = _from_host(context, value)
+            given[at] = value._handle
         count = ctypes.c_uint64(len(out))
         outer, _thread.call = _thread.call, (self, call)
         try:
@@ -147,6 +155,8 @@ class _Variant(Owner):
             _thread.call = outer
         if failed:
             raise failure_of(inputs) if inputs else failure(context)
+        if self._model is None:
+            return None
         if self._model is _ARRAY:
             return wrap(context, out[0], self._dtypes[0])
         supply = map(functools.partial(wrap, context), out[: count.value], self._dtypes)
@@ -223,8 +233,9 @@ def freeze(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 
     def record(call: _Call, key: tuple[Any, ...]) -> Any:
         def in_context(context: Context) -> Any:
-            variant = _Variant(context)
-            result = variant.run(call)
+            variant = _Variant(context, len(call.inputs))
+            # Running turns its host data into arrays of one context.
+            result = variant.run(_Call(function, *call.arguments))
             kept[key] = [variant, *kept.pop(key, [])][:_MOST_KEPT]
             if len(kept) > _MOST_KEPT:
                 kept.pop(next(iter(kept)), None)
@@ -235,9 +246,9 @@ def freeze(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 
     @functools.wraps(function)
     def frozen(*positional: Any, **named: Any) -> Any:
-        if enclosing.context and (_thread.tracing or enclosing.context._recording.depth):
+        if (outer := enclosing.context) and (_thread.tracing or outer._recording.depth):
             return function(*positional, **named)
-        call = _Call(function, (positional, named))
+        call = _Call(function, positional, named)
         key = call.context, *call.outline
         try:
             variants = kept.get(key, ())

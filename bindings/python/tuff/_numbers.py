@@ -42,6 +42,8 @@ class Guards:
         return answer
 
     def hold_for(self, numbers: Numbers) -> bool:
+        if not self._answers:
+            return True
         try:
             return all(repr(formula(numbers)) == answer for formula, answer in self._answers)
         except (ArithmeticError, ValueError):
