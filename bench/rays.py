@@ -51,7 +51,7 @@ class WithTuff:
         return results
 
     def occluded(self) -> list[Any]:
-        results = [self.mesh.occluded(*self.ray)]  # type: ignore[arg-type]
+        results = [self.mesh.occluded(self.origins, self.directions)]
         tuff.eval(results)
         return results
 

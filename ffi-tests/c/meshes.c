@@ -81,6 +81,40 @@ CASE(a_tree_of_several_levels) {
   for (int i = 0; i < STEPS; i++) CHECK(face[i] == i && t[i] == STEPS - i);
 }
 
+// A bumpy sheet, and a ray through each inner vertex and the middle of each edge.
+CASE(no_ray_passes_between_faces) {
+  enum { SIDE = 24, CELLS = (SIDE - 1) * (SIDE - 1), RAYS = 4 * (SIDE - 2) * (SIDE - 2) };
+  static float points[SIDE * SIDE][3], aims[3][RAYS];
+  static uint32_t corners[CELLS][6];
+  const int steps[] = {0, 1, SIDE + 1, 0, SIDE + 1, SIDE};
+  for (int i = 0; i < SIDE * SIDE; i++) {
+    float point[] = {0.1f * (float)(i % SIDE), 0.1f * (float)(i / SIDE), 0.01f * (float)sin(i)};
+    memcpy(points[i], point, sizeof point);
+  }
+  for (int cell = 0; cell < CELLS; cell++)
+    for (int k = 0; k < 6; k++) corners[cell][k] = (uint32_t)(cell + cell / (SIDE - 1) + steps[k]);
+  for (int ray = 0; ray < RAYS; ray++) {
+    int from = (ray / 4 / (SIDE - 2) + 1) * SIDE + ray / 4 % (SIDE - 2) + 1;
+    int to = from + steps[ray % 4 == 3 ? 5 : ray % 4];
+    for (int k = 0; k < 3; k++) aims[k][ray] = (points[from][k] + points[to][k]) / 2;
+  }
+  tuff_mesh mesh = tuff_mesh_create(
+      RESHAPE(tuff_from_host(context, TUFF_F32, points, 3 * SIDE * SIDE), SIDE * SIDE, 3),
+      RESHAPE(tuff_from_host(context, TUFF_U32, corners, 6 * CELLS), 2 * CELLS, 3));
+  // With ray queries, the last is beyond the reach of the device's own structure.
+  const double slants[] = {0.7, 0, -1}, distances[] = {1, 1000, 30000};
+  for (int i = 0; i < 3; i++) {
+    tuff_array origin[3], direction[3];
+    for (int k = 0; k < 3; k++) {
+      direction[k] = number(slants[k] * distances[i]);
+      origin[k] = tuff_sub(tuff_from_host(context, TUFF_F32, aims[k], RAYS), direction[k]);
+    }
+    double *hits =
+        values_of(tuff_mesh_occluded(mesh, origin, direction, number(0), number(2), always()));
+    for (int ray = 0; ray < RAYS; ray++) CHECK(hits[ray] == 1);
+  }
+}
+
 CASE(bad_meshes_and_rays_are_refused) {
   tuff_array vertices = floors(), faces = floor_faces(), out[3];
   REFUSED(tuff_mesh_create(vertices, RESHAPE(I32(0, 1, 2, 0, 8, 1), 2, 3)), TUFF_ERROR_INDEX,
