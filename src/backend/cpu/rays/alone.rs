@@ -59,8 +59,8 @@ pub fn search<E: Eight>(batch: &mut Batch, stacks: &mut Stacks, records: &[Recor
     for ray in lists[0].iter() {
         let ([distances, links], count) = (&batch.put_off[ray], batch.put_off_count[ray]);
         let places = E::load(&[1.0_f32, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0]);
-        stacks.entries[ray].iter_mut().for_each(|it| it[..WIDTH].fill(MaybeUninit::new(0)));
-        stacks.top[ray] = WIDTH as u32;
+        stacks.top[ray] = 0;
+        stacks.write(ray, ([0; WIDTH], [0; WIDTH]), WIDTH as u32);
         stacks.push(ray, E::load(distances), places.at_most(E::splat(count.into())), links);
     }
     let mut distances = [[0; WIDTH]; BATCH];
@@ -117,10 +117,10 @@ fn boxes<E: Eight>(batch: &Batch, ray: usize, node: &Record) -> E {
 fn triangles<E: Eight>(batch: &Batch, ray: usize, leaf: &Record) -> E {
     let mut corners = [[E::splat(0.0); 3]; 3];
     for (corner, coordinates) in corners.iter_mut().enumerate() {
-        for (axis, coordinate) in batch.axes.iter().zip(coordinates) {
+        for (turned, coordinate) in coordinates.iter_mut().enumerate() {
+            let row = 1 + 3 * corner + batch.axes[turned][ray] as usize;
             // SAFETY: an axis is below 3.
-            *coordinate =
-                E::load(unsafe { leaf.get_unchecked(1 + 3 * corner + axis[ray] as usize) });
+            *coordinate = E::load(unsafe { leaf.get_unchecked(row) });
         }
     }
     let (t, is_hit) = batch
@@ -160,12 +160,19 @@ impl Stacks {
 
     #[inline(always)]
     fn push<E: Eight>(&mut self, ray: usize, distances: E, chosen: E::Mask, links: &Row) {
-        let (top, (distances, links)) = (self.top[ray], distances.sorted(chosen, links));
-        for (entries, row) in self.entries[ray].iter_mut().zip([distances, links]) {
-            // SAFETY: there is room for a row above the top.
-            unsafe { entries.as_mut_ptr().add(top as usize).cast::<Row>().write(row) };
+        self.write(ray, distances.sorted(chosen, links), E::bits(chosen).count_ones());
+    }
+
+    /// Adds the first `count` of each row.
+    #[inline(always)]
+    fn write(&mut self, ray: usize, rows: (Row, Row), count: u32) {
+        let (top, [distances, links]) = (self.top[ray], &mut self.entries[ray]);
+        // SAFETY: there is room for a row above the top.
+        unsafe {
+            distances.as_mut_ptr().add(top as usize).cast::<Row>().write(rows.0);
+            links.as_mut_ptr().add(top as usize).cast::<Row>().write(rows.1);
         }
-        self.top[ray] = (top + E::bits(chosen).count_ones()).min((STACK - WIDTH) as u32);
+        self.top[ray] = (top + count).min((STACK - WIDTH) as u32);
     }
 
     /// Takes the nearest child that begins before the `end`, and lists the ray for it.

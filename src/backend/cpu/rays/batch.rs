@@ -1,5 +1,7 @@
 //! Some rays, what the tests need of them, and what has been found.
 
+use std::ops::Range;
+
 use super::vector::Row;
 use crate::kernel::rays::{NO_FACE, ROWS, Ray, Slab};
 
@@ -53,20 +55,19 @@ impl Batch {
     }
 
     #[inline(always)]
-    pub fn enter(&mut self, axes: &[u32], given: [&[f32]; 8]) {
+    pub fn enter(&mut self, axes: &[u32], given: &[&[f32]; 8], lanes: Range<usize>) {
         let Ray { origin: [x, y, z], slopes: [slope_x, slope_y], speed, t_min, t_max } =
             &mut self.ray;
-        for (own, given) in [x, y, z, slope_x, slope_y, speed, t_min, t_max].into_iter().zip(given)
-        {
-            own[..given.len()].copy_from_slice(given);
+        for (part, own) in [x, y, z, slope_x, slope_y, speed, t_min, t_max].iter_mut().enumerate() {
+            own[..lanes.len()].copy_from_slice(&given[part][lanes.clone()]);
         }
         self.axes[2] = [3; BATCH];
-        self.axes[2][..axes.len()].copy_from_slice(axes);
+        self.axes[2][..lanes.len()].copy_from_slice(&axes[lanes]);
         (self.face, self.put_off_count) = ([NO_FACE; BATCH], [0; BATCH]);
         for i in 0..BATCH {
             let (ray, main) = (self.ray(|part| part[i]), self.axes[2][i]);
             let [x, y, z] = [ray.slab(0), ray.slab(1), ray.slab(2)];
-            for (axis, [a, b, c]) in [[z, y, x], [x, z, y], [y, x, z]].into_iter().enumerate() {
+            for (axis, [a, b, c]) in [[z, y, x], [x, z, y], [y, x, z]].iter().enumerate() {
                 let own = &mut self.slabs[axis];
                 own.scale[i] = pick(main, [a.scale, b.scale, c.scale]);
                 own.near[i] = pick(main, [a.near, b.near, c.near]);

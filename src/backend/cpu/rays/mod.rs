@@ -2,6 +2,9 @@
 //!
 //! Neighbouring rays go together, as a `packet`, for as long as enough of them take the same way.
 //! What only a few of them meet is put off, and those then go `alone`.
+//!
+//! All of it must be inlined into one function. So it indexes where it might use `zip` or an array's
+//! `map`, which stay calls unless the build optimises across its units.
 
 mod alone;
 mod packet;
@@ -47,12 +50,11 @@ pub fn search(isa: Isa, search: Search<'_>) {
 fn in_batches<V: Vector, E: Eight>(Search { tree, any, axes, rays, faces }: Search<'_>) {
     let records: &[Record] = tree.as_chunks::<WIDTH>().0.as_chunks().0;
     let (mut batch, mut stacks) = (Batch::new(any), alone::Stacks::new());
-    for (faces, first) in faces.chunks_mut(BATCH).zip((0..).step_by(BATCH)) {
-        let lanes = first..first + faces.len();
-        batch.enter(&axes[lanes.clone()], rays.map(|part| &part[lanes.clone()]));
+    for (number, faces) in faces.chunks_mut(BATCH).enumerate() {
+        batch.enter(axes, &rays, number * BATCH..number * BATCH + faces.len());
         if !records.is_empty() {
-            for first in (0..faces.len()).step_by(V::LANES) {
-                packet::search::<V, E>(&mut batch, first, records);
+            for packet in 0..faces.len().div_ceil(V::LANES) {
+                packet::search::<V, E>(&mut batch, packet * V::LANES, records);
             }
             alone::search::<E>(&mut batch, &mut stacks, records);
         }

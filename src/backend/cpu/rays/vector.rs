@@ -1,6 +1,5 @@
 //! What a search needs of vectors, and those that serve on any processor.
 
-use std::array::from_fn;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Sub};
 
 use bytemuck::Pod;
@@ -32,15 +31,15 @@ pub trait Eight: Vector {
     fn sorted(self, chosen: Self::Mask, links: &Row) -> (Row, Row);
 }
 
-/// The bytes of `V::LANES` words.
+/// The first `N` words, as floats.
 #[inline(always)]
-pub fn read<V: Vector, R: Pod>(words: &[impl Pod]) -> R {
-    bytemuck::pod_read_unaligned(bytemuck::cast_slice(&words[..V::LANES]))
+pub fn read<const N: usize, T: Pod>(words: &[T]) -> &[f32; N] {
+    bytemuck::cast_slice(words).first_chunk().expect("there is a vector of words")
 }
 
 #[inline(always)]
-pub fn write<V: Vector>(lanes: impl Pod, words: &mut [impl Pod]) {
-    bytemuck::cast_slice_mut(&mut words[..V::LANES]).copy_from_slice(bytemuck::bytes_of(&lanes));
+pub fn write<const N: usize, T: Pod>(words: &mut [T]) -> &mut [f32; N] {
+    bytemuck::cast_slice_mut(words).first_chunk_mut().expect("there is room for a vector")
 }
 
 macro_rules! operators {
@@ -96,8 +95,13 @@ impl Real for f32 {
 pub struct Portable<T = f32>([T; WIDTH]);
 
 #[inline(always)]
+fn each<R>(lane: impl Fn(usize) -> R) -> [R; WIDTH] {
+    [lane(0), lane(1), lane(2), lane(3), lane(4), lane(5), lane(6), lane(7)]
+}
+
+#[inline(always)]
 fn pairs<T: Copy, R>(a: [T; WIDTH], b: [T; WIDTH], op: impl Fn(T, T) -> R) -> [R; WIDTH] {
-    from_fn(|i| op(a[i], b[i]))
+    each(|i| op(a[i], b[i]))
 }
 
 operators! { Portable, a, b;
@@ -143,7 +147,7 @@ impl Real for Portable {
 
     #[inline(always)]
     fn choose(mask: Self::Mask, if_true: Self, if_false: Self) -> Self {
-        Self(from_fn(|i| f32::choose(mask.0[i] != 0, if_true.0[i], if_false.0[i])))
+        Self(each(|i| f32::choose(mask.0[i] != 0, if_true.0[i], if_false.0[i])))
     }
 }
 
@@ -157,12 +161,12 @@ impl Vector for Portable {
 
     #[inline(always)]
     fn load<T: Pod>(words: &[T]) -> Self {
-        Self(read::<Self, _>(words))
+        Self(*read(words))
     }
 
     #[inline(always)]
     fn store<T: Pod>(self, words: &mut [T]) {
-        write::<Self>(self.0, words);
+        *write(words) = self.0;
     }
 
     #[inline(always)]
@@ -179,7 +183,7 @@ impl Vector for Portable {
 impl Eight for Portable {
     #[inline(always)]
     fn spread_least(self) -> Self {
-        Self::splat(self.0.into_iter().fold(f32::INFINITY, f32::least))
+        Self::splat((0..WIDTH).fold(f32::INFINITY, |least, i| least.least(self.0[i])))
     }
 
     #[inline(always)]
@@ -195,6 +199,6 @@ impl Eight for Portable {
             count += usize::from(chosen.0[i] != 0);
         }
         entries[..count].sort_unstable_by_key(|entry| !entry.0);
-        (entries.map(|entry| entry.0), entries.map(|entry| entry.1))
+        (each(|i| entries[i].0), each(|i| entries[i].1))
     }
 }

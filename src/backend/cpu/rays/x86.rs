@@ -9,6 +9,8 @@ use bytemuck::Pod;
 use super::vector::{Eight, Row, Vector, operators, read, write};
 use crate::kernel::rays::{Real, WIDTH};
 
+const PLACES: Row = [0, 1, 2, 3, 4, 5, 6, 7];
+
 #[derive(Clone, Copy)]
 pub struct Avx2(__m256);
 
@@ -79,12 +81,12 @@ macro_rules! vector {
 
             #[inline(always)]
             fn load<T: Pod>(words: &[T]) -> Self {
-                Self(run!(transmute_copy::<[f32; $lanes], _>(&read::<Self, _>(words))))
+                Self(run!(transmute_copy::<[f32; $lanes], _>(read(words))))
             }
 
             #[inline(always)]
             fn store<T: Pod>(self, words: &mut [T]) {
-                write::<Self>(run!(transmute_copy::<_, [f32; $lanes]>(&self.0)), words);
+                *write(words) = run!(transmute_copy::<_, [f32; $lanes]>(&self.0));
             }
 
             #[inline(always)]
@@ -150,8 +152,8 @@ impl From<Avx2> for u32 {
 /// first. `LATER` marks the later places.
 #[inline(always)]
 fn exchange<const FLIP: i32, const LATER: i32>(keys: __m256i) -> __m256i {
-    let partners = [0, 1, 2, 3, 4, 5, 6, 7].map(|place: i32| place ^ FLIP);
-    let others = run!(_mm256_permutevar8x32_epi32(keys, bytemuck::cast(partners)));
+    let partners = run!(_mm256_xor_si256(bytemuck::cast(PLACES), _mm256_set1_epi32(FLIP)));
+    let others = run!(_mm256_permutevar8x32_epi32(keys, partners));
     run!(_mm256_blend_epi32::<LATER>(
         _mm256_max_epi32(keys, others),
         _mm256_min_epi32(keys, others)
@@ -176,7 +178,7 @@ impl Eight for Avx2 {
     fn sorted(self, chosen: Self, links: &Row) -> (Row, Row) {
         let distance = Self::load(&[!7_u32; WIDTH]);
         let keys = self.greatest(Self::splat(0.0)) & distance;
-        let keys = Self::choose(chosen, keys, distance) | Self::load(&[0_u32, 1, 2, 3, 4, 5, 6, 7]);
+        let keys = Self::choose(chosen, keys, distance) | Self::load(&PLACES);
         let keys = exchange::<1, 0xaa>(bytemuck::cast(keys.0));
         let keys = exchange::<1, 0xaa>(exchange::<3, 0xcc>(keys));
         let keys = exchange::<1, 0xaa>(exchange::<2, 0xcc>(exchange::<7, 0xf0>(keys)));
