@@ -66,6 +66,7 @@ pub fn export(cx: &mut dyn Storage, roots: &[NodeId], with_history: bool) -> Res
         let is_shared = |stored| operand.is_some_and(|operand| Arc::ptr_eq(stored, operand));
         let has_value = node.stored.as_ref().is_some_and(|stored| !is_shared(stored));
         let value = has_value.then(|| cx.download(id)).transpose()?;
+        cx.note_exported(id);
 
         let node = &cx[id];
         let op = match (&listing[at].op, cx.variable_info(id)) {

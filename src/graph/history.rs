@@ -25,6 +25,8 @@ pub struct Variable {
     foreign: bool,
     /// It was imported when it was not nameable here, so history may have been dropped before.
     pub interrupted: bool,
+    /// Its identity has left this graph, so an import may name it again.
+    pub exported: bool,
 }
 
 /// The variables that a cut node's history may have led to: for each origin, a range of serials.
@@ -111,7 +113,7 @@ enum Leads {
 impl Graph {
     pub fn variable(&mut self, x: NodeId) -> Result<NodeId> {
         let identity = Identity { origin: self.history.origin()?, serial: self.next_serial };
-        let variable = Variable { identity, foreign: false, interrupted: false };
+        let variable = Variable { identity, foreign: false, interrupted: false, exported: false };
         let id = self.add_variable(x, variable)?;
         self.schedule_if_carried(id);
         Ok(id)
@@ -123,7 +125,10 @@ impl Graph {
         let Some(&id) = self.history.by_identity.get(&identity) else {
             let foreign = identity.origin != self.history.origin()?;
             self.history.note_unnamed_variable();
-            return self.add_variable(x, Variable { identity, foreign, interrupted: true });
+            return self.add_variable(
+                x,
+                Variable { identity, foreign, interrupted: true, exported: true },
+            );
         };
         ensure!(
             (self[id].dtype, &self[id].shape) == (self[x].dtype, &self[x].shape),
@@ -150,6 +155,14 @@ impl Graph {
 
     pub fn variable_info(&self, id: NodeId) -> Option<&Variable> {
         if self[id].op == Op::Variable { self.history.variables.get(&id) } else { None }
+    }
+
+    pub fn note_exported(&mut self, id: NodeId) {
+        self.history
+            .variables
+            .get_mut(&id)
+            .into_iter()
+            .for_each(|variable| variable.exported = true);
     }
 
     pub fn dropped_history(&self, id: NodeId) -> Option<&Dropped> {

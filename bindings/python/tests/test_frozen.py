@@ -1,6 +1,7 @@
 import dataclasses
 import gc
 import math
+import pickle
 import threading
 import weakref
 
@@ -255,3 +256,12 @@ def test_a_step_may_move_a_mesh(ctx):
     assert_close(np.array([frozen().item() for _ in range(3)]), [1, 3, 4], 1e-6)
     assert_close(mesh.intersect(*ray).t, [4], 1e-6)
     assert len(traces) == 1
+
+
+def test_history_that_a_step_dropped_is_an_error_and_not_a_zero(ctx):
+    sgd = tuff.optim.SGD(ctx.array(3.0), 0.25)
+    step = tuff.freeze(lambda: (loss := sgd.parameters**2, sgd.descend(loss))[0])
+    stored = pickle.dumps(sgd.parameters)
+    loss = step()
+    with pytest.raises(tuff.DerivativeError, match="dropped"):
+        tuff.grad(loss, pickle.loads(stored))

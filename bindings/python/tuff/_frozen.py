@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import inspect
+import itertools
 import operator
 import threading
 from collections.abc import Callable
@@ -105,7 +106,7 @@ def is_freezing() -> bool:
 class _Variant(Owner):
     """The library's frozen function for one outline of the arguments, and one set of guards."""
 
-    __slots__ = ("_dtypes", "_guards", "_input_list", "_leaves", "_list", "_model")
+    __slots__ = ("_dtypes", "_guards", "_input_list", "_is_flat", "_leaves", "_list", "_model")
 
     def __init__(self, context: Context, input_count: int) -> None:
         self._context = context
@@ -133,6 +134,7 @@ class _Variant(Owner):
             raise _two_contexts(context, results)
         self._leaves = [_form(leaf) for leaf in leaves(result)]
         self._model = rebuild(result, self._leaves)
+        self._is_flat = type(result) in (list, tuple) and all(type(x) is Array for x in result)
         self._dtypes: list[DType] = [array._dtype for array in results]
         self._list = abi.tuff_array * len(results)
         return results
@@ -159,7 +161,9 @@ class _Variant(Owner):
             return None
         if self._model is _ARRAY:
             return wrap(context, out[0], self._dtypes[0])
-        supply = map(functools.partial(wrap, context), out[: count.value], self._dtypes)
+        supply = map(wrap, itertools.repeat(context), out, self._dtypes)
+        if self._is_flat:
+            return type(self._model)(supply)
         return rebuild(self._model, [_filled(leaf, supply, call) for leaf in self._leaves])
 
 

@@ -26,10 +26,20 @@ def children(tree: Any) -> dict[Any, Any] | None:
 
 
 def leaves(tree: Any) -> list[Any]:
-    parts = children(tree)
-    if parts is None:
-        return [tree]
-    return [leaf for child in parts.values() for leaf in leaves(child)]
+    found: list[Any] = []
+    _add_leaves(found, (tree,))
+    return found
+
+
+def _add_leaves(found: list[Any], trees: Iterable[Any]) -> None:
+    for tree in trees:
+        kind = type(tree)
+        if kind is list or kind is tuple:
+            _add_leaves(found, tree)
+        elif kind is Array or (parts := children(tree)) is None:
+            found.append(tree)
+        else:
+            _add_leaves(found, parts.values())
 
 
 def arrays_of(tree: Any) -> list[Array]:
@@ -42,7 +52,11 @@ def arrays_of(tree: Any) -> list[Array]:
 
 def arrays_among(tree: Any) -> list[Array]:
     """As `arrays_of`, but it passes over host numbers, such as those in a `Vector`."""
-    return arrays_of([leaf for leaf in leaves(tree) if not isinstance(leaf, HOST_SCALARS)])
+    found = leaves(tree)
+    for leaf in found:
+        if type(leaf) is not Array:
+            return arrays_of([leaf for leaf in found if not isinstance(leaf, HOST_SCALARS)])
+    return found
 
 
 def leaves_like(model: Any, tree: Any, name: str) -> list[Any]:
@@ -67,7 +81,10 @@ def rebuild(model: Any, new_leaves: Iterable[Any]) -> Any:
 
 
 def _rebuild(model: Any, supply: Iterator[Any]) -> Any:
-    parts = children(model)
+    kind = type(model)
+    if kind is list or kind is tuple:
+        return kind([_rebuild(part, supply) for part in model])
+    parts = None if kind is Array else children(model)
     if parts is None:
         return next(supply)
     rebuilt = {key: _rebuild(child, supply) for key, child in parts.items()}

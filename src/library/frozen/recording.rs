@@ -194,13 +194,17 @@ impl Recording {
         Ok(outputs)
     }
 
-    /// The variables that the outputs' history would lead to, if nothing can name any of them.
+    /// If nothing can name a variable that the outputs' history would lead to: those of them that
+    /// an import could name again.
     fn forgettable_history(&self, g: &Graph, ports: &[NodeId]) -> Option<Dropped> {
         let mut dropped = Dropped::default();
         for reach in self.reaching.iter().filter(|reach| g[ports[reach.port as usize]].traced) {
             let port = ports[reach.port as usize];
             let is_retired = reach.is_replaced && g[port].has_one_holder();
-            dropped.add(g.variable_info(port).filter(|_| is_retired)?.identity);
+            let variable = g.variable_info(port).filter(|_| is_retired)?;
+            if variable.exported {
+                dropped.add(variable.identity);
+            }
         }
         (!self.keeps_own_history).then_some(dropped)
     }
