@@ -27,7 +27,7 @@ path-tracer examples: $(PATH_TRACER)
 gpu-check: $(PATH_TRACER_BENCH)
 
 path-tracer-picture: $(TRACER_BUILD)/render $(PYTHON)
-	$< --scene still-life --width 840 --height 420 --samples 160 --out $(TRACER_BUILD)
+	$< --scene still-life --width 768 --height 384 --samples 128 --out $(TRACER_BUILD)
 	$(PYTHON) -c 'import sys, PIL.Image; PIL.Image.open(sys.argv[1]).save(sys.argv[2], quality=90)' \
 		$(TRACER_BUILD)/render.png docs/images/path-tracer.jpg
 

@@ -88,7 +88,7 @@ Picture picked(const Picture& picture, const std::vector<std::uint32_t>& places)
 
 void program(int argc, char** argv) {
   std::string device = "auto", mesh, texture, out = "build/path-tracer";
-  std::uint64_t side = 128, texture_side = 128, steps = 240, samples = 128;
+  std::uint64_t side = 96, texture_side = 96, steps = 200, samples = 128;
   parse_flags(argc, argv, "Recovers a mesh's texture from eight path-traced images of it.",
               {device_flag(device),
                {"mesh", mesh, "an OBJ file with texture coordinates, in place of a ball"},
