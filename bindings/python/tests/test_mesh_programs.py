@@ -98,11 +98,11 @@ def test_rays_in_a_loop_and_in_its_reverse(fresh):
     assert_close(tuff.grad(slope, gap), 8 * 54)
 
 
-def test_hits_carry_their_tree_through_an_export(ctx):
-    gap = tuff.variable(ctx.array(1.5))
-    mesh = mirrors(ctx, gap)
+def test_hits_carry_their_tree_through_an_export(fresh):
+    gap = tuff.variable(fresh.array(1.5))
+    mesh = mirrors(fresh, gap)
     hit = mesh.intersect([[1, 2, 9], [-1, 2, 9]], DOWN)
-    data = tuff.export_arrays([gap, hit.t, bounced_length(mesh, ctx.array([2, 3]))])
+    data = tuff.export_arrays([gap, hit.t, bounced_length(mesh, fresh.array([2, 3]))])
     with tuff.Context("cpu") as other:
         gap, t, length = tuff.import_arrays(data, context=other)
         assert_close(tuff.jvp(t, gap, 1.0), [-1, 0])
