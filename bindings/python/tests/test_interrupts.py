@@ -63,12 +63,12 @@ source, sink = os.pipe()
 os.set_blocking(sink, False)
 signal.set_wakeup_fd(sink)
 signal.signal(signal.SIGINT, lambda *_: print("handled"))
-start = time.monotonic()
-press(0.1, 0.7)
+y, start = endless(), time.monotonic()
+press(0.5, 1.0)
 try:
-    endless().numpy()
+    y.numpy()
 except tuff.CancelledError:
-    print(time.monotonic() - start > 0.7, os.read(source, 9), signal.set_wakeup_fd(-1) == sink)
+    print(time.monotonic() - start > 1.0, os.read(source, 9), signal.set_wakeup_fd(-1) == sink)
 """
     assert run(program) == "handled\nTrue b'\\x02\\x02' True\n"
 

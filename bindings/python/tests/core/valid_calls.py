@@ -127,7 +127,8 @@ class World:
         create = c.CFUNCTYPE(c.c_int32, *[pointer] * 4)(find(device.instance, b"vkCreateSemaphore"))
         # VkSemaphoreTypeCreateInfo for a timeline, and VkSemaphoreCreateInfo, as words.
         timeline = listed([1000207002, 0, 1, 0])
-        assert create(device.device, listed([9, c.addressof(timeline), 0]), None, c.byref(made)) == 0
+        info = listed([9, c.addressof(timeline), 0])
+        assert create(device.device, info, None, c.byref(made)) == 0
         return made.value
 
     # One method for each kind of handle, under its type's name.
