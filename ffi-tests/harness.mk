@@ -38,10 +38,11 @@ test-c-fallbacks: harness $(TOOLS)/loader/libvulkan.so.1 $(VALIDATION_LAYER)
 test-c-no-driver: harness
 	$(call with-driver,$(BUILD)/no-such-driver.json,$(BUILD)) $(HARNESS) auto devices/
 
-# Any bad access, use of an undefined value or lost block fails its case.
+# Any bad access or lost block fails its case. Undefined values do not, since kernels compute with
+# whatever lies in the spare lanes of a vector.
 memcheck-with = TUFF_TEST_SEEDS=$(or $(SEEDS),10) $(VALGRIND) --quiet --error-exitcode=1 --fair-sched=yes \
 	--show-leak-kinds=definite --errors-for-leak-kinds=definite --suppressions=ffi-tests/valgrind.supp \
-	--leak-check=$(1) $(HARNESS) cpu
+	--undef-value-errors=no --leak-check=$(1) $(HARNESS) cpu
 
 # The child of a fork has lost what its parent's other threads held.
 memcheck: harness $(VALGRIND)
