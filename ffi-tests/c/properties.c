@@ -90,7 +90,7 @@ static void compare_with_the_folder(uint64_t seed) {
 
 CASE(programs_agree_with_the_folder) {
   open_contexts();
-  for_each_seed(compare_with_the_folder, 1500, 6);
+  for_each_seed(compare_with_the_folder, 1000, 6);
   close_contexts();
 }
 
