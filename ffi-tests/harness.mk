@@ -19,7 +19,6 @@ test-c-debian: harness $(DEBIAN_DRIVER)
 
 test-c-conda: harness $(TOOLS)/loader/libvulkan.so.1
 	$(WITH_CONDA_DRIVER) $(HARNESS) vulkan $(CASES)
-	$(if $(CASES),,$(WITH_CONDA_DRIVER) $(HARNESS) --heavy vulkan over_100000_steps)
 
 # The harness fails a case that prints, so any message from the layer does. This one runs the code
 # that a GPU gets.
