@@ -184,8 +184,11 @@ def test_what_a_replay_could_not_do_to_an_optimiser_is_refused(ctx):
 
 def test_the_context_is_found_without_stepping_twice(ctx):
     held, newer = [tuff.optim.SGD(ctx.array([1.0]), 0.5)], tuff.Context("cpu")
-    tuff.freeze(lambda: held[0].step(ctx.array([1.0])))()
-    tuff.freeze(lambda: held[0].step([1.0]))()
+    frozen, traces = counted(lambda: held[0].step([1.0]))
+    frozen()
+    out_of_sight = weakref.ref(held[0])
+    tuff.freeze(lambda: out_of_sight().step([1.0]))()
+    assert len(traces) == 1
     assert held[0].parameters.tolist() == [0] and newer.stats().live_nodes == 0
 
 

@@ -1,12 +1,14 @@
 """Functions that are traced once, and replayed after that."""
 
+import contextlib
 import ctypes
 import functools
+import gc
 import inspect
 import itertools
 import operator
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
@@ -211,16 +213,26 @@ def _trace(_: None, key: int, inputs: Any, input_count: int, outputs: Any, count
 _TRACE = _callbacks.entry_point(abi.tuff_frozen_callback, _trace)
 
 
+def _within_reach(thing: Any) -> Iterable[Any]:
+    if inspect.isfunction(thing) and not (thing.__module__ or "").startswith("tuff."):
+        # A closure's cell may still be empty.
+        with contextlib.suppress(ValueError):
+            names = inspect.getclosurevars(thing)
+            return [*names.nonlocals.values(), *names.globals.values()]
+    is_shared = callable(thing) and not inspect.ismethod(thing) and hasattr(thing, "__name__")
+    return () if is_shared or inspect.ismodule(thing) else gc.get_referents(thing)
+
+
 def _likely_context(function: Any, call: _Call) -> Context | None:
-    """That of something which the function can see, or else the newest."""
-    seen = leaves(call.arguments)
-    if inspect.isfunction(code := getattr(function, "__func__", function)):
-        names = inspect.getclosurevars(code)
-        seen += [*names.nonlocals.values(), *names.globals.values()]
-    owned = (x._context for x in seen if isinstance(x, Owner))
-    given = (x for x in seen if isinstance(x, Context))
-    newest = max(open_contexts(), key=lambda context: context._handle, default=None)
-    return next(owned, None) or next(given, None) or newest
+    """That of the nearest thing which the function can reach, or else the newest."""
+    reached, seen = [call.arguments, function], set()
+    for thing in itertools.islice(reached, 1000):
+        if isinstance(thing, Owner | Context):
+            return thing if isinstance(thing, Context) else thing._context
+        if id(thing) not in seen:
+            seen.add(id(thing))
+            reached += itertools.islice(_within_reach(thing), 100)
+    return max(open_contexts(), key=lambda context: context._handle, default=None)
 
 
 def freeze(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
