@@ -9,7 +9,7 @@ from PIL import Image
 
 DATA = Path("../shared/data")
 SPOT = ["--mesh", DATA / "spot.obj", "--texture", DATA / "spot_texture.png"]
-SMALL = ["--pixels", 20, "--texels", 12, "--samples", 32, "--steps", 64]
+SMALL = ["--pixels", 24, "--texels", 12, "--samples", 48, "--steps", 104]
 
 
 def test_the_still_life_shows_its_wall_and_its_knot(run, tmp_path):
