@@ -33,6 +33,7 @@ test-c-fallbacks: harness $(TOOLS)/loader/libvulkan.so.1 $(VALIDATION_LAYER)
 	$(WITH_CONDA_DRIVER) $(WITH_VALIDATION) TUFF_VULKAN_STAGING=1 TUFF_VULKAN_NO_FLOAT_ATOMICS=1 \
 		TUFF_VULKAN_NO_SUBGROUPS=1 TUFF_VULKAN_NO_SMALL_STORAGE=1 TUFF_VULKAN_MINIMUM_LIMITS=1 \
 		$(WITH_BOUND_BUFFERS) $(HARNESS) vulkan $(or $(CASES),$(MEMORY_TOPICS))
+	$(if $(CASES),,$(WITH_CONDA_DRIVER) $(WITH_VALIDATION) $(HARNESS) --heavy vulkan switches/with switches/each)
 
 test-c-no-driver: harness
 	$(call with-driver,$(BUILD)/no-such-driver.json,$(BUILD)) $(HARNESS) auto devices/

@@ -41,8 +41,8 @@ enum class Features : bool { required, all };
 [[nodiscard]] inline Owner add_features(const Device& device, VkDeviceCreateInfo& info,
                                         Features which = Features::all) {
   const auto room = std::make_shared<std::vector<std::uint8_t>>(TUFF_VULKAN_ROOM_BYTES);
-  check(tuff_vulkan_add_features(&device, &info, which == Features::all, room->data(),
-                                 room->size()));
+  check(
+      tuff_vulkan_add_features(&device, &info, which == Features::all, room->data(), room->size()));
   return room;
 }
 
@@ -54,10 +54,13 @@ inline Context context(const Device& device, const ContextOptions& options = {})
 /// The same, with `queue_mutex` held around each submission. Tuff drops `owner` once the device may
 /// be destroyed.
 template <class Mutex>
-Context context(Device device, Mutex& queue_mutex, Owner owner, const ContextOptions& options = {}) {
+Context context(Device device, Mutex& queue_mutex, Owner owner,
+                const ContextOptions& options = {}) {
   using Lender = std::pair<Mutex*, Owner>;
   device.lock_queue = [](void* lender) noexcept { static_cast<Lender*>(lender)->first->lock(); };
-  device.unlock_queue = [](void* lender) noexcept { static_cast<Lender*>(lender)->first->unlock(); };
+  device.unlock_queue = [](void* lender) noexcept {
+    static_cast<Lender*>(lender)->first->unlock();
+  };
   device.payload = new Lender(&queue_mutex, std::move(owner));
   device.destroy = detail::destroy<Lender>;
   return context(device, options);

@@ -1,5 +1,6 @@
-// Tuff beside hand-written GLSL, on one device and from the same buffers. The GLSL is recorded once,
-// in the fastest of several tunings; Tuff's time includes tracing. Results are checked to agree.
+// Tuff beside hand-written GLSL, on one device and from the same buffers. The GLSL is recorded
+// once, in the fastest of several tunings; Tuff's time includes tracing. Results are checked to
+// agree.
 
 #include <fstream>
 #include <iomanip>
@@ -14,13 +15,17 @@ namespace {
 
 const Code axpy_code{
 #include "axpy.comp.inc"
-}, shade_code{
+};
+const Code shade_code{
 #include "shade.comp.inc"
-}, sum_code{
+};
+const Code sum_code{
 #include "sum.comp.inc"
-}, scatter_code{
+};
+const Code scatter_code{
 #include "scatter.comp.inc"
-}, histogram_code{
+};
+const Code histogram_code{
 #include "histogram.comp.inc"
 };
 
@@ -54,10 +59,12 @@ struct Workload {
   std::vector<Recorder> in_glsl;
   /// What it reads and writes for each element, if memory should be its limit.
   int streamed_bytes = 0;
+  /// Relative. The two may divide, and may add up a sum, with other last bits.
+  float tolerance = 0;
 };
 
 struct Settings {
-  std::uint64_t rounds = 9;
+  std::uint64_t rounds = 15;
   std::string only = "all", rows = "/dev/null";
 };
 
@@ -76,7 +83,8 @@ class Comparison {
   Comparison(plain::Device& device, const tuff::Context& context, std::uint32_t count)
       : context_(context),
         count_(count),
-        glsl_(device),
+        // One run on a GPU is too short beside the wait for it.
+        glsl_(device, context.device().is_gpu ? 20 : 1),
         output_{device.buffer(4ull * count, plain::Memory::device).buffer, 0, VK_WHOLE_SIZE},
         spare_{device.buffer(4ull * count, plain::Memory::device).buffer, 0, VK_WHOLE_SIZE} {}
 
@@ -93,13 +101,14 @@ class Comparison {
     };
     std::vector<Workload> all{
         {"Axpy", [=] { return axpy_factor * x + y; }, {map(axpy_code, 4)}, 12},
-        {"Shader", [=] { return shade(x, y); }, {map(shade_code, 1)}},
-        {"Sum", [=] { return sum(x); }, {[=](auto... how) { record_sum(xs, how...); }}, 4}};
+        {"Shader", [=] { return shade(x, y); }, {map(shade_code, 1)}, 0, 1e-5f},
+        {"Sum", [=] { return sum(x); }, {[=](auto... how) { record_sum(xs, how...); }}, 4, 1e-5f}};
     for (const std::uint32_t cells : {16, 67'500}) {
       const tuff::UInt32 index = hash % cells;
       const Range indices = lend(index);
       all.push_back({"Scatter-add into " + std::to_string(cells),
-                     [=] { return scatter_add(context_.zeros<float>(cells), index, weights); }, {}});
+                     [=] { return scatter_add(context_.zeros<float>(cells), index, weights); },
+                     {}});
       for (const Code* code : {&scatter_code, &histogram_code}) {
         if (code == &histogram_code && cells > 16) continue;
         all.back().in_glsl.push_back([=](VkCommandBuffer commands, Tuning tuning) {
@@ -138,13 +147,15 @@ class Comparison {
       full_barrier(commands);
     }
     const VkBufferCopy result{0, 0, 4};
-    if (from.buffer != output_.buffer) vkCmdCopyBuffer(commands, from.buffer, output_.buffer, 1, &result);
+    if (from.buffer != output_.buffer)
+      vkCmdCopyBuffer(commands, from.buffer, output_.buffer, 1, &result);
   }
 
   VkCommandBuffer fastest(const Workload& workload) {
     std::pair<double, VkCommandBuffer> best{INFINITY, nullptr};
     for (const Recorder& record : workload.in_glsl) {
-      for (const Tuning tuning : {Tuning{16, 256}, {16, 64}, {64, 64}, {256, 16}, {256, 4}, {256, 1}}) {
+      for (const Tuning tuning :
+           {Tuning{16, 256}, {16, 64}, {64, 64}, {256, 16}, {256, 4}, {256, 1}}) {
         const VkCommandBuffer commands = glsl_.prepare([&](auto into) { record(into, tuning); });
         // The first run may compile.
         for (int trial = 0; trial < 3; ++trial) {
@@ -159,10 +170,11 @@ class Comparison {
 
   void check_agreement(const Workload& workload) const {
     const std::vector<float> ours = workload.in_tuff().to_vector();
-    const auto theirs = tuff::vulkan::wrap<float>(context_, output_.buffer, 0, ours.size()).to_vector();
-    // Devices may divide, and the two may add up a sum, with other last bits.
-    const float tolerance = workload.name == "Shader" || workload.name == "Sum" ? 1e-5f : 0;
-    const auto agree = [&](float a, float b) { return std::abs(a - b) <= tolerance * std::abs(a); };
+    const auto theirs =
+        tuff::vulkan::wrap<float>(context_, output_.buffer, 0, ours.size()).to_vector();
+    const auto agree = [&](float a, float b) {
+      return std::abs(a - b) <= workload.tolerance * std::abs(a);
+    };
     if (std::equal(ours.begin(), ours.end(), theirs.begin(), agree)) return;
     throw std::runtime_error(workload.name + ": Tuff and GLSL disagree");
   }
@@ -170,29 +182,37 @@ class Comparison {
   void compare(const Workload& workload, VkCommandBuffer copy, std::uint64_t rounds,
                std::ostream& rows) {
     const VkCommandBuffer commands = fastest(workload);
+    // The other tunings have left the right answer there.
+    glsl_.run_and_wait(glsl_.prepare([&](VkCommandBuffer into) {
+      vkCmdFillBuffer(into, output_.buffer, 0, VK_WHOLE_SIZE, ~0u);
+    }));
     glsl_.run_and_wait(commands);
     check_agreement(workload);
     std::vector<double> ours, theirs, copies;
     for (std::uint64_t round = 0; round < rounds; ++round) {
       // Each follows a copy, so that each finds the caches in the same state.
       copies.push_back(seconds_of([&] { glsl_.run_and_wait(copy); }));
-      ours.push_back(seconds_of([&] { tuff::eval(workload.in_tuff()), context_.sync(); }));
+      ours.push_back(seconds_of([&] {
+        for (int run = 0; run < glsl_.repeats; ++run) tuff::eval(workload.in_tuff());
+        context_.sync();
+      }));
       glsl_.run_and_wait(copy);
       theirs.push_back(seconds_of([&] { glsl_.run_and_wait(commands); }));
     }
-    const double tuff = example::median(ours), glsl = example::median(theirs);
+    const auto typical = [&](const auto& times) { return example::median(times) / glsl_.repeats; };
+    const double tuff = typical(ours), glsl = typical(theirs);
     const tuff::Device device = context_.device();
     const auto add_row = [&](const char* table, double target, const char* peer, double seconds) {
       rows << "{\"table\": " << std::quoted(table + device.description) << ", \"what\": \""
-           << workload.name << ", " << count_ << " elements\", \"target\": "
-           << (target > 0 ? std::to_string(target) : "null") << ", \"seconds\": {\"Tuff\": " << tuff
-           << ", \"" << peer << "\": " << seconds << "}}\n";
+           << workload.name << ", " << count_
+           << " elements\", \"target\": " << (target > 0 ? std::to_string(target) : "null")
+           << ", \"seconds\": {\"Tuff\": " << tuff << ", \"" << peer << "\": " << seconds << "}}\n";
     };
     std::printf("%-24s %10u %10.3f %10.3f %9.2f", workload.name.c_str(), count_, 1e3 * tuff,
                 1e3 * glsl, tuff / glsl);
     add_row("Vulkan beside GLSL, on ", 1 / 1.15, "GLSL", glsl);
     if (workload.streamed_bytes > 0) {
-      const double copying = example::median(copies), ideal = copying * workload.streamed_bytes / 8;
+      const double copying = typical(copies), ideal = copying * workload.streamed_bytes / 8;
       std::printf("   %.0f%% of the copy's %.1f GB/s", 100 * ideal / tuff, 8e-9 * count_ / copying);
       add_row("Vulkan beside a copy of as many bytes, on ", device.is_gpu ? 0.8 : 0, "Copy", ideal);
     }
@@ -211,17 +231,19 @@ void program(int argc, char** argv) {
   using Atomics = VkPhysicalDeviceShaderAtomicFloatFeaturesEXT;
   auto atomics = VK_BLANK(Atomics, PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT);
   atomics.shaderBufferFloat32AtomicAdd = atomics.shaderSharedFloat32AtomicAdd = VK_TRUE;
-  const auto device = std::make_shared<plain::Device>(
-      VK_QUEUE_COMPUTE_BIT, tuff::vulkan::Features::all, [&](auto& info) { info.pNext = &atomics; });
+  const auto device =
+      std::make_shared<plain::Device>(VK_QUEUE_COMPUTE_BIT, tuff::vulkan::Features::all,
+                                      [&](auto& info) { info.pNext = &atomics; });
   const tuff::Context context = device->context();
 
   Settings settings;
-  std::uint64_t count = context.device().is_gpu ? 20'000'000 : 1'000'000;
-  example::parse_flags(argc, argv, "Times Tuff beside hand-written GLSL.",
-                       {{"count", count, "the smaller size, a multiple of 4; the other is ten times it"},
-                        {"rounds", settings.rounds, "timed runs of each, of which the median counts"},
-                        {"only", settings.only, "the start of the workloads' names"},
-                        {"rows", settings.rows, "a file for the times, as lines of JSON"}});
+  std::uint64_t count = context.device().is_gpu ? 10'000'000 : 1'000'000;
+  example::parse_flags(
+      argc, argv, "Times Tuff beside hand-written GLSL.",
+      {{"count", count, "the smaller size, a multiple of 4; the other is ten times it"},
+       {"rounds", settings.rounds, "timed runs of each, of which the median counts"},
+       {"only", settings.only, "the start of the workloads' names"},
+       {"rows", settings.rows, "a file for the times, as lines of JSON"}});
   if (count % 4 != 0 || count < 70'000 || count > 20'000'000) {
     throw std::runtime_error("--count is a multiple of 4, from 70000 to 20000000");
   }

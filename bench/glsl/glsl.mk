@@ -14,7 +14,10 @@ $(GLSL_BENCH).o: CXXFLAGS = -O1
 $(GLSL_BENCH): %: %.o $(HOST_BUILD)/hand_written.o $(PLAIN_VULKAN) | $(LIBRARY) $(LOADER)
 	$(link-with-vulkan)
 
+COMPARISONS += bench-glsl
 bench-glsl: $(GLSL_BENCH)
-	@mkdir -p $(BUILD)/bench/rows
-	@$(if $(VK_ICD_FILENAMES)$(VK_DRIVER_FILES),,$(WITH_CONDA_DRIVER)) \
-		$< --rows $(BUILD)/bench/rows/glsl.jsonl $(ARGS)
+	@mkdir -p $(ROWS)
+	@$(if $(findstring vulkan,$(DEVICES)),,exit 0;) echo; \
+		$(if $(VK_ICD_FILENAMES)$(VK_DRIVER_FILES),,$(WITH_CONDA_DRIVER)) $< --rows $(ROWS)/glsl.jsonl $(GLSL_ARGS)
+
+gpu-check: $(GLSL_BENCH)

@@ -21,15 +21,18 @@ std::uint32_t HandWritten::dispatch(VkCommandBuffer commands, const Code& code, 
   write.pBufferInfo = bindings.data();
   vkUpdateDescriptorSets(device_, 1, &write, 0, nullptr);
 
-  const VkSpecializationMapEntry width{0, 0, sizeof tuning.width};
-  const VkSpecializationInfo constants{1, &width, sizeof tuning.width, &tuning.width};
-  auto info = VK_BLANK(VkComputePipelineCreateInfo, COMPUTE_PIPELINE_CREATE_INFO);
-  info.stage = device_.stage(compute, code);
-  info.stage.pSpecializationInfo = &constants;
-  info.layout = layout;
-  VkPipeline pipeline;
-  plain::check(vkCreateComputePipelines(device_, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline));
-  device_.keep(pipeline, vkDestroyPipeline);
+  // All the layouts are alike, so a pipeline serves with any.
+  VkPipeline& pipeline = pipelines_[{&code, tuning.width}];
+  if (!pipeline) {
+    const VkSpecializationMapEntry width{0, 0, sizeof tuning.width};
+    const VkSpecializationInfo constants{1, &width, sizeof tuning.width, &tuning.width};
+    auto info = VK_BLANK(VkComputePipelineCreateInfo, COMPUTE_PIPELINE_CREATE_INFO);
+    info.stage = device_.stage(compute, code);
+    info.stage.pSpecializationInfo = &constants;
+    info.layout = layout;
+    plain::check(vkCreateComputePipelines(device_, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline));
+    device_.keep(pipeline, vkDestroyPipeline);
+  }
 
   const auto parts = [](std::uint32_t all, std::uint32_t each) { return (all + each - 1) / each; };
   const std::uint32_t groups = parts(count, per_step * tuning.width * tuning.run);
@@ -44,8 +47,10 @@ std::uint32_t HandWritten::dispatch(VkCommandBuffer commands, const Code& code, 
 VkCommandBuffer HandWritten::prepare(const std::function<void(VkCommandBuffer)>& body) {
   const VkCommandBuffer commands = device_.command_buffer();
   device_.record(commands, [&] {
-    body(commands);
-    full_barrier(commands);
+    for (int run = 0; run < repeats; ++run) {
+      body(commands);
+      full_barrier(commands);
+    }
   });
   return commands;
 }

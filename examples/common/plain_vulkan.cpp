@@ -16,7 +16,8 @@ Device::Device(VkQueueFlags capabilities, tuff::vulkan::Features features, const
   auto instance = VK_BLANK(VkInstanceCreateInfo, INSTANCE_CREATE_INFO);
   instance.pApplicationInfo = &application;
   // The loader passes over a layer that it cannot load, unless the program itself asks for it.
-  const char *const validation = "VK_LAYER_KHRONOS_validation", *asked = getenv("VK_INSTANCE_LAYERS");
+  const char *const validation = "VK_LAYER_KHRONOS_validation",
+                    *asked = getenv("VK_INSTANCE_LAYERS");
   instance.enabledLayerCount = asked && std::strstr(asked, validation);
   instance.ppEnabledLayerNames = &validation;
   check(vkCreateInstance(&instance, nullptr, &handles.instance));
@@ -86,7 +87,8 @@ VkDeviceMemory Device::allocate(const VkMemoryRequirements& needs, Memory where)
   info.allocationSize = needs.size;
   for (std::uint32_t& type = info.memoryTypeIndex; type < offered.memoryTypeCount; ++type) {
     const bool suits = (offered.memoryTypes[type].propertyFlags & wanted) == wanted;
-    if (suits && needs.memoryTypeBits >> type & 1) return make(vkAllocateMemory, vkFreeMemory, info);
+    if (suits && needs.memoryTypeBits >> type & 1)
+      return make(vkAllocateMemory, vkFreeMemory, info);
   }
   throw std::runtime_error("the Vulkan device has no suitable memory");
 }

@@ -19,7 +19,9 @@ constexpr std::uint32_t texture_side = 32, frames_in_flight = 2;
 Float mismatch(const Float& gbuffer, const Float& texels) {
   const auto layer = [&](Layer which) {
     const std::uint64_t pixels = gbuffer.size() / layer_count / 4;
-    const auto channel = [&](int at) { return slice(gbuffer, 0, 4 * pixels * which + at, pixels, 4); };
+    const auto channel = [&](int at) {
+      return slice(gbuffer, 0, 4 * pixels * which + at, pixels, 4);
+    };
     return Vec3<Float>(channel(0), channel(1), channel(2));
   };
   const Vec3<Float> uv = layer(coordinates), normal = layer(normals);
@@ -50,7 +52,8 @@ void program(int argc, char** argv) {
   const tuff::Context context = device->context();
   std::printf("device %s\n", context.device().description.c_str());
   tuff::Optimizer optimizer(context, tuff::Method::adam);
-  const auto texels = optimizer.add(context.full<float>({texture_side, texture_side, 4}, 0.5), 0.03);
+  const auto texels =
+      optimizer.add(context.full<float>({texture_side, texture_side, 4}, 0.5), 0.03);
 
   std::optional<Float> first_loss, loss;
   for (std::uint64_t frame = 1; frame <= frames; ++frame) {
@@ -79,7 +82,8 @@ void program(int argc, char** argv) {
   const float before = first_loss->item(), after = loss->item();
   std::printf("frames=%" PRIu64 " first_loss=%.3e last_loss=%.3e", frames, before, after);
   example::print_memory(context);
-  if (!(after < before / 20)) throw std::runtime_error("the loss fell too little; draw more frames");
+  if (!(after < before / 20))
+    throw std::runtime_error("the loss fell too little; draw more frames");
 }
 
 }  // namespace

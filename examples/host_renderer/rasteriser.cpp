@@ -72,9 +72,9 @@ void Rasteriser::make_pass() {
     return image;
   };
   for (Image& layer : layers_) {
-    layer = attach(four_floats,
-                   VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT,
-                   VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL);
+    layer =
+        attach(four_floats, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT,
+               VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL);
   }
   const VkImageLayout for_depth = VK_IMAGE_LAYOUT_DEPTH_STENCIL_ATTACHMENT_OPTIMAL;
   attach(depth_format, VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT, for_depth, for_depth);
@@ -83,10 +83,13 @@ void Rasteriser::make_pass() {
   subpass.colorAttachmentCount = layer_count;
   subpass.pColorAttachments = references.data();
   subpass.pDepthStencilAttachment = &references.back();
-  const VkSubpassDependency before_copies{
-      0, VK_SUBPASS_EXTERNAL, VK_PIPELINE_STAGE_COLOR_ATTACHMENT_OUTPUT_BIT,
-      VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_COLOR_ATTACHMENT_WRITE_BIT,
-      VK_ACCESS_TRANSFER_READ_BIT, 0};
+  const VkSubpassDependency before_copies{0,
+                                          VK_SUBPASS_EXTERNAL,
+                                          VK_PIPELINE_STAGE_COLOR_ATTACHMENT_OUTPUT_BIT,
+                                          VK_PIPELINE_STAGE_TRANSFER_BIT,
+                                          VK_ACCESS_COLOR_ATTACHMENT_WRITE_BIT,
+                                          VK_ACCESS_TRANSFER_READ_BIT,
+                                          0};
   auto pass = VK_BLANK(VkRenderPassCreateInfo, RENDER_PASS_CREATE_INFO);
   pass.attachmentCount = layer_count + 1;
   pass.pAttachments = attachments.data();

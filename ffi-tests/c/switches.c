@@ -18,6 +18,7 @@ static char folder[] = "/tmp/tuff-switches-XXXXXX";
 static void open_with(const char *name, const char *value) {
   if (strncmp(device, "vulkan", 6)) exit(EXIT_SKIPPED);
   setenv(name, value, 1);
+  tuff_release(context);
   CHECK((context = tuff_context_create(device)));
 }
 
@@ -86,13 +87,15 @@ static void work_out(uint64_t triples) {
   tuff_array x = stored(tuff_cast(index, TUFF_F32)), half = stored(tuff_cast(x, TUFF_F16));
   tuff_array flags = stored(tuff_cast(x, TUFF_BOOL)), zeros = tuff_full(context, TUFF_F32, 0, 3);
   EXPECT_FLOATS(tuff_sum(tuff_select(flags, tuff_cast(half, TUFF_F32), plus(x, 1))), 4 * n);
-  EXPECT_FLOATS(tuff_reduce(RESHAPE(x, triples, 3), TUFF_REDUCE_SUM, LIST(int64_t, 0), 0), 0, n, 2 * n);
+  EXPECT_FLOATS(tuff_reduce(RESHAPE(x, triples, 3), TUFF_REDUCE_SUM, LIST(int64_t, 0), 0), 0, n,
+                2 * n);
   EXPECT_FLOATS(tuff_max(tuff_prefix_sum(x, 0, 0, 0)), 3 * n);
   EXPECT_FLOATS(tuff_matmul(RESHAPE(x, 1, 3 * triples), RESHAPE(x, 3 * triples, 1)), 5 * n);
   EXPECT_FLOATS(tuff_scatter_add(zeros, index, x), 0, n, 2 * n);
   EXPECT_FLOATS(tuff_scatter_max(tuff_cast(zeros, TUFF_F16), index, half), 0, 1, 2);
   tuff_array wide = tuff_full(context, TUFF_F32, 0, 3 * triples);
-  EXPECT_FLOATS(tuff_sum(tuff_scatter_add(wide, tuff_div(lanes, tuff_scalar_like(lanes, 16)), x)), 3 * n);
+  EXPECT_FLOATS(tuff_sum(tuff_scatter_add(wide, tuff_div(lanes, tuff_scalar_like(lanes, 16)), x)),
+                3 * n);
 }
 
 static void work_out_without(const char *name, int capability) {
@@ -102,8 +105,9 @@ static void work_out_without(const char *name, int capability) {
 }
 
 // Where the others would pass whatever their switches did.
-BARE_CASE(each_feature_is_used_unless_it_is_switched_off) {
-  const char *const names[] = {"FLOAT64", "INT64_ATOMICS", "FLOAT_ATOMICS", "SUBGROUPS", "SMALL_STORAGE"};
+HEAVY_CASE(each_feature_is_used_unless_it_is_switched_off) {
+  const char *const names[] = {"FLOAT64", "INT64_ATOMICS", "FLOAT_ATOMICS", "SUBGROUPS",
+                               "SMALL_STORAGE"};
   for (int i = 0; i < 5; i++) {
     char name[64];
     snprintf(name, sizeof name, "TUFF_VULKAN_NO_%s", names[i]);
@@ -115,55 +119,57 @@ BARE_CASE(each_feature_is_used_unless_it_is_switched_off) {
   tuff_device_info info = {.size = sizeof info};
   OK(tuff_context_describe(context, &info));
   // Those that both software drivers have.
-  const int all[] = {FLOAT64, INT64_ATOMICS, SUBGROUPS, STORAGE_8, STORAGE_16, PRESERVE_SPECIALS,
-                     FLOAT32_ATOMIC_ADD};
+  const int all[] = {FLOAT64,    INT64_ATOMICS,     SUBGROUPS,         STORAGE_8,
+                     STORAGE_16, PRESERVE_SPECIALS, FLOAT32_ATOMIC_ADD};
   for (int i = 0; i < 7 && !info.is_gpu; i++) {
     if (!needed(all[i])) FAIL("no module has the capability %d", all[i]);
   }
   remove_folder();
 }
 
-BARE_CASE(without_float64) {
+HEAVY_CASE(without_float64) {
   work_out_without("TUFF_VULKAN_NO_FLOAT64", FLOAT64);
   FAILS(tuff_verify(plus(F64(1, 2), 1)), TUFF_ERROR_UNSUPPORTED, "shaderFloat64");
   remove_folder();
 }
 
-BARE_CASE(without_int64_atomics) {
+HEAVY_CASE(without_int64_atomics) {
   work_out_without("TUFF_VULKAN_NO_INT64_ATOMICS", INT64_ATOMICS);
   tuff_array counts = tuff_full(context, TUFF_I64, 1, 2);
-  FAILS(tuff_verify(tuff_scatter_add(counts, U32(0, 0), counts)), TUFF_ERROR_UNSUPPORTED, "Int64Atomics");
+  FAILS(tuff_verify(tuff_scatter_add(counts, U32(0, 0), counts)), TUFF_ERROR_UNSUPPORTED,
+        "Int64Atomics");
   remove_folder();
 }
 
-BARE_CASE(without_float_atomics) {
+HEAVY_CASE(without_float_atomics) {
   work_out_without("TUFF_VULKAN_NO_FLOAT_ATOMICS", FLOAT32_ATOMIC_ADD);
   remove_folder();
 }
 
-BARE_CASE(without_subgroups) {
+HEAVY_CASE(without_subgroups) {
   work_out_without("TUFF_VULKAN_NO_SUBGROUPS", SUBGROUPS);
   remove_folder();
 }
 
-BARE_CASE(without_small_storage) {
+HEAVY_CASE(without_small_storage) {
   work_out_without("TUFF_VULKAN_NO_SMALL_STORAGE", STORAGE_8);
   CHECK(!needed(STORAGE_16));
   remove_folder();
 }
 
-BARE_CASE(without_float_controls) {
+HEAVY_CASE(without_float_controls) {
   work_out_without("TUFF_VULKAN_NO_FLOAT_CONTROLS", PRESERVE_SPECIALS);
   remove_folder();
 }
 
-BARE_CASE(with_the_least_limits) {
+HEAVY_CASE(with_the_least_limits) {
   setenv("TUFF_VULKAN_AS_HARDWARE", "1", 1);
   open_dumping("TUFF_VULKAN_MINIMUM_LIMITS");
   work_out(30001);
   CHECK(emitted(OP_EXECUTION_MODE, ANY, LOCAL_SIZE, ANY) ==
         emitted(OP_EXECUTION_MODE, ANY, LOCAL_SIZE, 128));
-  FAILS(tuff_verify(tuff_arange(context, TUFF_U32, (1 << 28) + 1)), TUFF_ERROR_OUT_OF_MEMORY, "largest");
+  FAILS(tuff_verify(tuff_arange(context, TUFF_U32, (1 << 28) + 1)), TUFF_ERROR_OUT_OF_MEMORY,
+        "largest");
   remove_folder();
 }
 

@@ -85,7 +85,8 @@ HEAVY_CASE(nothing_is_read_past_the_end) {
       tuff_array x = wrap(types[type], start + room - (n << type), n);
       tuff_array index = tuff_arange(context, TUFF_U32, n), wide = tuff_cast(x, TUFF_F64);
       // Often enough for a kernel to become native code.
-      for (int round = 0; round < 8; round++) EXPECT(tuff_sum(plus(wide, round)), n * (round + 1.0));
+      for (int round = 0; round < 8; round++)
+        EXPECT(tuff_sum(plus(wide, round)), n * (round + 1.0));
       EXPECT(tuff_sum(tuff_cast(tuff_gather(x, index), TUFF_F64)), n);
       EXPECT(tuff_sum(tuff_cast(tuff_slice(x, 0, n - 1, n, -1), TUFF_F64)), n);
       if (type < 2) continue;

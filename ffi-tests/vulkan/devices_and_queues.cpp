@@ -85,8 +85,9 @@ CASE(a_faulty_device_is_refused_and_given_back) {
   });
 
   char room[64];
-  CHECK_REFUSED(InvalidArgumentError, "room",
-                tuff::check(tuff_vulkan_add_features(&device.handles, &bare, 1, room, sizeof room)));
+  CHECK_REFUSED(
+      InvalidArgumentError, "room",
+      tuff::check(tuff_vulkan_add_features(&device.handles, &bare, 1, room, sizeof room)));
   CHECK(!bare.pNext && !bare.enabledExtensionCount);
   CHECK_REFUSED(UnsupportedError, "CPU", vulkan::describe(context));
   CHECK_REFUSED(UnsupportedError, "CPU", vulkan::Export(context.ones<float>(3)));
@@ -98,7 +99,8 @@ CASE(the_device_is_given_back_at_once_after_a_sync) {
   plain::Device device;
   const Floats floats(device, 4);
   std::atomic<bool> buffer_is_free{}, device_is_free{};
-  const tuff::Context host = vulkan::context(device.handles, device.queue_mutex, setting(device_is_free));
+  const tuff::Context host =
+      vulkan::context(device.handles, device.queue_mutex, setting(device_is_free));
   const Float wrapped = vulkan::wrap<float>(host, floats.buffer, 0, 4, setting(buffer_is_free));
   const vulkan::Export exported(wrapped * 2);
   host.sync();

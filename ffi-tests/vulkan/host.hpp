@@ -63,12 +63,12 @@ inline Numbers fetch(plain::Device& device, const tuff::Context& context,
 }
 
 /// The call throws this error, with a message that contains the words.
-#define CHECK_REFUSED(Exception, words, ...)                                      \
-  try {                                                                           \
-    (void)(__VA_ARGS__);                                                          \
-    fail(__FILE__, __LINE__, "nothing was thrown");                               \
-  } catch (const tuff::Exception& error) {                                        \
-    if (!contains(error.what(), words)) fail(__FILE__, __LINE__, error.what());   \
+#define CHECK_REFUSED(Exception, words, ...)                                    \
+  try {                                                                         \
+    (void)(__VA_ARGS__);                                                        \
+    fail(__FILE__, __LINE__, "nothing was thrown");                             \
+  } catch (const tuff::Exception& error) {                                      \
+    if (!contains(error.what(), words)) fail(__FILE__, __LINE__, error.what()); \
   }
 
 #endif

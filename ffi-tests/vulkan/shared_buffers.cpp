@@ -37,13 +37,15 @@ CASE(a_bad_range_is_refused_and_released) {
   refused("pass the end", floats.buffer, ~0ull - 3, 2);
   const Float x = host.context.ones<float>(3);
   CHECK_REFUSED(InvalidArgumentError, "12 are needed", vulkan::eval_into(x, floats.buffer, 0, 11));
-  CHECK_REFUSED(InvalidArgumentError, "pass the end", vulkan::eval_into(x, floats.buffer, 4090, 12));
+  CHECK_REFUSED(InvalidArgumentError, "pass the end",
+                vulkan::eval_into(x, floats.buffer, 4090, 12));
 }
 
 CASE(a_wrapped_range_is_never_written) {
   const Host host;
   const Floats floats(*host.device, 3);
-  const Float changed = scatter(vulkan::wrap<float>(host.context, floats.buffer, 0, 3), 1, Float(9));
+  const Float changed =
+      scatter(vulkan::wrap<float>(host.context, floats.buffer, 0, 3), 1, Float(9));
   CHECK_IS(changed, 0, 9, 2);
   CHECK_IS(floats.values(), 0, 1, 2);
 }
@@ -84,7 +86,8 @@ CASE(unwrap_copies_only_for_what_still_needs_the_elements) {
   unwrap(x);
   vulkan::signal(host.context, host.semaphore, 1);
   const VkCommandBuffer commands = host.device->command_buffer();
-  host.device->record(commands, [&] { vkCmdFillBuffer(commands, floats.buffer, 0, floats.bytes, 0); });
+  host.device->record(commands,
+                      [&] { vkCmdFillBuffer(commands, floats.buffer, 0, floats.bytes, 0); });
   host.device->submit(commands, {host.semaphore, 1}, {host.semaphore, 2});
   vulkan::wait(host.context, host.semaphore, 2);
   CHECK_IS(total, 999000);

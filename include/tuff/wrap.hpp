@@ -7,8 +7,8 @@
 
 namespace tuff {
 
-/// Whatever keeps lent memory or a lent device alive. Tuff drops its copy when it is done with that,
-/// so a deleter serves as a release callback.
+/// Whatever keeps lent memory or a lent device alive. Tuff drops its copy when it is done with
+/// that, so a deleter serves as a release callback.
 using Owner = std::shared_ptr<const void>;
 
 /// An array of rank 1 that reads the elements where they are, with no copy. They must stay as they

@@ -209,8 +209,8 @@ pub unsafe extern "C" fn tuff_vulkan_add_features(
 ///
 /// The host may destroy the device once `destroy` has been called: after the context is released,
 /// its work has ended, its objects are destroyed and every release callback has run. That is before
-/// `tuff_release` returns if `tuff_sync` came last and no other call is running; otherwise it may be
-/// later, on a thread of Tuff's. If this call fails, it is before it returns.
+/// `tuff_release` returns if `tuff_sync` came last and no other call is running; otherwise it may
+/// be later, on a thread of Tuff's. If this call fails, it is before it returns.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tuff_vulkan_context_create(
     device: *const tuff_vulkan_device,
@@ -232,7 +232,7 @@ pub unsafe extern "C" fn tuff_vulkan_context_create(
         let (options, settings) = call::options(options)?.split();
         let queue = (host.queue, host.queue_family.try_into().unwrap_or(u32::MAX));
         vulkan::after_background_drops(run_destructors);
-        // Lent as a copy, so that a failure on another thread still leaves the last drop to this one.
+        // Lent as a copy, so that after a failure on another thread the last drop is on this one.
         let device = (host.device, info);
         let vulkan = Vulkan::borrow(host.physical(), device, queue, lender.clone(), &options)?;
         context::create_on(Box::new(vulkan), DeviceName::HostVulkan, &options, settings)

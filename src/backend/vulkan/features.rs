@@ -27,7 +27,7 @@ pub struct Features {
     /// The float widths that can be made to round to nearest.
     pub rounding_widths: Vec<u32>,
 
-    /// Invocations in a work group, unless a kernel's profile has fewer: a power of two, and at least 64.
+    /// Invocations in a work group, unless a profile has fewer: a power of two, and at least 64.
     pub group_size: u32,
     /// Bytes of arguments that a kernel sees as a uniform buffer.
     pub uniform_range: u32,

@@ -166,7 +166,8 @@ impl Flight {
                     Verdict::Fatal if self.faults != 0 => {
                         let cut = error!(
                             Limit,
-                            "the Vulkan driver cut a loop short; make a new context on another device"
+                            "the Vulkan driver cut a loop short; make a new context on another \
+                             device"
                         );
                         return Err(self.lost.insert(cut).clone());
                     }

@@ -90,7 +90,7 @@ impl Pool {
         self.limit - self.memory().in_use
     }
 
-    /// Waits for the stream if it has to give pooled blocks back first, unless the host holds that up.
+    /// Waits for the stream if it has to give pooled blocks back first, unless that is held up.
     pub fn take(&mut self, bytes: u64, stream: &mut Stream) -> Result<Storage> {
         shortage::check()?;
         let largest = self.gpu.features.largest_allocation;
