@@ -26,7 +26,8 @@ fn run_length(features: &Features, profile: &Profile, launch: &Launch<'_>) -> us
     if !profile.has_runs {
         return 1;
     }
-    let spare = launch.lanes / features.busy_invocations();
+    let busy_groups = features.busy_invocations() / features.group_size as usize;
+    let spare = launch.lanes / (busy_groups * profile.group_size as usize);
     let longest = profile.longest_run(launch.axis.is_some());
     let Some(axis) = launch.axis else {
         return if features.software { spare.clamp(1, longest) } else { 1 };

@@ -9,7 +9,7 @@ use super::arguments::{Number, Source};
 use super::arithmetic::{binary, cast, combine, unary};
 use super::module::{Module, Shader};
 use super::place::{Array, Place};
-use super::profile::{LONGEST_RUN, Profile};
+use super::profile::{LONGEST_RUN, LONGEST_SUM, Profile};
 use super::quad::Quad;
 use super::rays;
 use super::scatter::scatter;
@@ -106,9 +106,11 @@ impl<'m> Emitter<'m> {
         let share = Share::new(module, kernel.folding.unwrap_or(Folding::Whole));
         if profile.has_quads {
             let whole_quads = share.end & module.argument(Source::QuadMask);
-            module.count(share.first * 4, whole_quads, share.stride * 4, |step| {
-                self.four_lanes(share.lane(step));
-            });
+            if profile.is_for_variants && !self.totals.is_empty() {
+                self.quads_in_blocks(&share, whole_quads);
+            } else {
+                self.quads(&share, share.first * 4, whole_quads);
+            }
             module.count(whole_quads + share.first, share.end, share.stride, |step| {
                 self.one_lane(share.lane(step));
             });
@@ -151,6 +153,26 @@ impl<'m> Emitter<'m> {
     fn one_lane(&mut self, lane: Val<'m>) {
         self.lane = lane;
         self.block(&self.kernel.body);
+    }
+
+    fn quads(&mut self, share: &Share<'m>, start: Val<'m>, end: Val<'m>) {
+        let module = self.module;
+        module.count(start, end, share.stride * 4, |step| self.four_lanes(share.lane(step)));
+    }
+
+    /// Keeps a long run's sums accurate, by starting each block of it afresh.
+    fn quads_in_blocks(&mut self, share: &Share<'m>, end: Val<'m>) {
+        let (module, block) = (self.module, share.stride * (4 * LONGEST_SUM as u32));
+        module.count(share.first * 4, end, block, |start| {
+            let before: Vec<_> = self.totals.iter().map(|(.., total)| total.load()).collect();
+            for (&(_, how, total), before) in self.totals.iter().zip(&before) {
+                total.store(module.constant(how.identity(before.dtype)));
+            }
+            self.quads(share, start, end.min(start + block));
+            for (&(_, how, total), before) in self.totals.iter().zip(before) {
+                total.update(|total| combine(how, before, total));
+            }
+        });
     }
 
     fn four_lanes(&mut self, first: Val<'m>) {

@@ -15,9 +15,9 @@ const LIGHT_COST: u64 = 128;
 /// A software driver runs a work group's subgroups in turn, so narrow groups read memory in order.
 const NARROW_GROUP: u32 = 16;
 /// The most additions that one invocation makes in a row.
-const LONGEST_SUM: usize = 64;
+pub const LONGEST_SUM: usize = 64;
 /// The most lanes that an invocation takes.
-pub const LONGEST_RUN: usize = 4 * LONGEST_SUM;
+pub const LONGEST_RUN: usize = 16 * LONGEST_SUM;
 
 #[derive(Debug, Default)]
 pub struct Profile {
@@ -90,14 +90,16 @@ impl Profile {
         value.index() >= self.first_expanded
     }
 
+    /// Retries spend a driver's budget of trips, which the lanes of a run share.
     pub fn longest_run(&self, reduces: bool) -> usize {
-        if self.is_for_variants && (self.has_quads || !reduces) { LONGEST_RUN } else { LONGEST_SUM }
+        let is_long = self.is_for_variants && !self.has_retries && (self.has_quads || !reduces);
+        if is_long { LONGEST_RUN } else { LONGEST_SUM }
     }
 
     /// Whether a scatter looks for a subgroup whose values all go to one element. In a short
     /// kernel, looking costs a software driver a third as much as the atomics do.
     pub fn joins_scatters(&self) -> bool {
-        !(self.is_for_variants && self.has_runs)
+        !(self.is_for_variants && self.has_runs) || self.has_retries
     }
 
     pub fn can_be_cut(&self) -> bool {
