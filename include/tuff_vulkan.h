@@ -107,8 +107,8 @@ tuff_status tuff_vulkan_add_features(const struct tuff_vulkan_device *device,
 //
 // The host may destroy the device once `destroy` has been called: after the context is released,
 // its work has ended, its objects are destroyed and every release callback has run. That is before
-// `tuff_release` returns if `tuff_sync` came last and no other call is running; otherwise it may be
-// later, on a thread of Tuff's. If this call fails, it is before it returns.
+// `tuff_release` returns if `tuff_sync` came last and no other call is running; otherwise it may
+// be later, on a thread of Tuff's. If this call fails, it is before it returns.
 tuff_context tuff_vulkan_context_create(const struct tuff_vulkan_device *device,
                                         const tuff_context_options *options);
 
