@@ -84,7 +84,8 @@ $(LOADERS)/libvulkan.so.1:
 
 gpu-check: harness $(DEMO) $(BENCH_PROGRAMS) $(RECORDER) $(BENCH_PYTHON) $(LOADERS)/libvulkan.so.1
 	rm -rf $(BUNDLE)
-	install -D -s -t $(BUNDLE)/bin $(HARNESS) $(DEMO) $(BENCH_PROGRAMS) $(RECORDER)
+	install -D -s -t $(BUNDLE)/bin $(HARNESS) $(DEMO) $(BENCH_PROGRAMS) $(RECORDER) \
+		$(PATH_TRACER_BENCH) $(GLSL_BENCH) $(HOST_RENDERER)
 	install -D $(LIBRARY) $(BUNDLE)/lib/$(SONAME)
 	install -D -t $(BUNDLE)/loaders $(LOADERS)/libvulkan.so.1 \
 		$(patsubst %,$(LOADERS)/lib%,GLdispatch.so.0 EGL.so.1 OpenGL.so.0 GL.so.1 GLX.so.0 GLESv2.so.2)
