@@ -23,9 +23,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--recorder", type=Path, required=True, help="bench/record.c's program")
     parser.add_argument("--devices", default="cpu", help="Tuff's, separated by commas")
     parser.add_argument("--peers", default="Dr.Jit,JAX", help="separated by commas")
-    parser.add_argument(
-        "--only", default="", help="words, separated by +: any in a row's name"
-    )
+    parser.add_argument("--only", default="", help="words, separated by +: any in a row's name")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--seconds", type=float, default=0.2, help="for each form in a round")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the workloads' sizes")

@@ -33,6 +33,8 @@ $(HOST_RENDERER): %: %.o $(HOST_BUILD)/rasteriser.o $(PLAIN_VULKAN) | $(LIBRARY)
 $(HOST_BUILD)/tests: $(HOST_TESTS) $(CXX_BUILD)/check.o $(PLAIN_VULKAN) | $(LIBRARY) $(LOADER)
 	$(link-with-vulkan)
 
+gpu-check: $(HOST_RENDERER)
+
 host-renderer: $(HOST_RENDERER)
 	@$(WITH_ANY_DRIVER) $< $(ARGS)
 
