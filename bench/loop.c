@@ -39,7 +39,7 @@ static double time_loop(tuff_array a, tuff_array limits, int trips, bool with_gr
     tuff_array results[2] = {integrate(a, limits)};
     if (with_gradient) results[1] = reverse(results[0], a);
     OK(tuff_eval(results, 1 + with_gradient));
-    OK(tuff_sync(context));
+    OK(tuff_context_sync(context));
     best = fmin(best, now() - start);
     if (run == 0) check_last_lane(results, 1 + with_gradient, trips);
     OK(tuff_scope_end(scope, NULL, 0));

@@ -18,7 +18,7 @@ static void reopen(tuff_context_options options) {
 }
 
 CASE(print_logs_the_chosen_lanes_and_keeps_the_derivative) {
-  OK(tuff_set_log(context, remember, printed, NULL));
+  OK(tuff_context_set_log(context, remember, printed, NULL));
   tuff_array x = tuff_variable(F32(2, 3.5)), y = tuff_print(tuff_mul(x, x), "%s", BOOLS(0, 1));
   EXPECT(y, 4, 12.25);
   CHECK(!strcmp(printed, "%s[1] = 12.25"));
@@ -34,9 +34,9 @@ CASE(check_names_the_operation_that_made_a_nan) {
 }
 
 CASE(history_holds_the_launches_since_it_was_last_read) {
-  REFUSED(tuff_kernel_history(context), TUFF_ERROR_STATE, "keep_history");
+  REFUSED(tuff_context_kernel_history(context), TUFF_ERROR_STATE, "keep_history");
   reopen((tuff_context_options){.keep_history = 1});
   OK(tuff_eval(ARRAYS(tuff_sqrt(tuff_arange(context, TUFF_F32, 54321)))));
-  CHECK(strstr(text_of(tuff_kernel_history(context)), "54321"));
-  CHECK(!strstr(text_of(tuff_kernel_history(context)), "54321"));
+  CHECK(strstr(text_of(tuff_context_kernel_history(context)), "54321"));
+  CHECK(!strstr(text_of(tuff_context_kernel_history(context)), "54321"));
 }

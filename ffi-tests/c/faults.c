@@ -49,7 +49,7 @@ CASE(launches_before_and_after_are_unaffected) {
     results[i] = tuff_gather(source, U32(1, i == 1 ? 7 : 0));
     OK(tuff_eval(&results[i], 1));
   }
-  OK(tuff_sync(context));
+  OK(tuff_context_sync(context));
   EXPECT(results[2], 2, 1);
   check_faulty(results[1]);
   EXPECT(results[0], 2, 1);

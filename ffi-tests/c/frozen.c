@@ -197,7 +197,7 @@ CASE(a_step_is_one_submission) {
   for (int step = 0; step < 3; step++) value_of(call(frozen, ARRAYS(weight, index)));
   tuff_stats before = stats();
   for (int step = 0; step < 5; step++) CHECK(call(frozen, ARRAYS(weight, index)));
-  OK(tuff_sync(context));
+  OK(tuff_context_sync(context));
   CHECK(stats().kernels_launched >= before.kernels_launched + 2 * 5);
   CHECK(stats().submissions == before.submissions + (strcmp(device, "cpu") ? 5 : 0));
 }

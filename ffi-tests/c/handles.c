@@ -54,7 +54,7 @@ CASE(wrong_kind_is_refused) {
   check_refused(tuff_label(x));
   check_refused(tuff_scope_begin());
   REFUSED(tuff_full(x, TUFF_F32, 1, 1), TUFF_ERROR_INVALID_HANDLE, "context");
-  FAILS(tuff_sync(x), TUFF_ERROR_INVALID_HANDLE, "context");
+  FAILS(tuff_context_sync(x), TUFF_ERROR_INVALID_HANDLE, "context");
   FAILS(tuff_blob_size(x, &bytes), TUFF_ERROR_INVALID_HANDLE, "blob");
   FAILS(tuff_scope_end(x, NULL, 0), TUFF_ERROR_INVALID_HANDLE, "scope");
   FAILS(tuff_switch_next(x, ARRAYS(x)), TUFF_ERROR_INVALID_HANDLE, "body");

@@ -91,9 +91,9 @@ CASE(statistics_follow_the_arrays_and_trim_empties_the_pool) {
   CHECK(held.kernels_compiled == 1 && held.kernels_launched == 1 && held.kernels_cached == 1);
   OK(tuff_scope_end(scope, NULL, 0));
   CHECK(stats().live_nodes == 0);
-  OK(tuff_sync(context));
+  OK(tuff_context_sync(context));
   CHECK(stats().device_bytes == 0 && stats().pooled_bytes >= 1 << 20);
-  OK(tuff_trim(context));
+  OK(tuff_context_trim(context));
   CHECK(stats().pooled_bytes == 0);
 }
 
@@ -102,7 +102,7 @@ CASE(report_names_the_largest_holder) {
   OK(tuff_set_label(small, "pebble"));
   OK(tuff_set_label(leak, "boulder"));
   OK(tuff_eval(&leak, 1));
-  char *report = text_of(tuff_live_report(context, 1));
+  char *report = text_of(tuff_context_live_report(context, 1));
   CHECK(strstr(report, "boulder") && strstr(report, "262144") && !strstr(report, "pebble"));
 }
 
@@ -112,7 +112,8 @@ CASE(label_stays_text) {
   CHECK(!*text_of(tuff_label(x)));
   OK(tuff_set_label(x, label));
   CHECK(!strcmp(text_of(tuff_label(x)), label));
-  tuff_blob texts[] = {tuff_graph_dot(&x, 1), tuff_graph_text(&x, 1), tuff_live_report(context, 9)};
+  tuff_blob texts[] = {tuff_graph_dot(&x, 1), tuff_graph_text(&x, 1),
+                       tuff_context_live_report(context, 9)};
   for (int i = 0; i < 3; i++) {
     char *text = text_of(texts[i]);
     CHECK(strstr(text, "b %s") && !strstr(text, "a\"];") && !strstr(text, "\nb %s"));

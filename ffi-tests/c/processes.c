@@ -95,7 +95,7 @@ static void queue_work(void) {
   for (int i = 0; i < 20; i++) {
     x = tuff_sqrt(x);
     OK(tuff_eval(&x, 1));
-    if (i == 10) OK(tuff_flush(context));
+    if (i == 10) OK(tuff_context_flush(context));
   }
 }
 

@@ -8,7 +8,7 @@ CASE(kept_arrays_are_evaluated_and_the_rest_go_stale) {
   OK(tuff_eval(&big, 1));
   CHECK(stats().device_bytes >= 1 << 20);
   OK(tuff_graph_reset(context, ARRAYS(x, y)));
-  OK(tuff_sync(context));
+  OK(tuff_context_sync(context));
   CHECK(describe(y).is_evaluated && !is_alive(copy) && !is_alive(big));
   CHECK(stats().live_handles == 2 && stats().live_nodes <= 3 && stats().device_bytes < 1 << 16);
   REFUSED(tuff_sin(big), TUFF_ERROR_INVALID_HANDLE, "reset");

@@ -229,7 +229,7 @@ static void act(item *a) {
     case 6: if (model.depth < DEEPEST) model.scopes[model.depth++] = tuff_scope_begin(); break;
     case 7: if (model.depth) (choose(4) ? end_scope : release_scope)(); break;
     case 8: if (!other->is_alive) use_stale(other, a); break;
-    case 9: OK(choose(2) ? tuff_trim(context) : tuff_flush(context)); break;
+    case 9: OK(choose(2) ? tuff_context_trim(context) : tuff_context_flush(context)); break;
     default: check_derivatives(a);
   }
 }

@@ -115,7 +115,7 @@ CASE(each_allocation_of_a_step_may_fail) {
     tuff_scope scope = tuff_scope_begin();
     run r = start();
     tuff_blob before = tuff_optimizer_export(r.optimizer);
-    OK(tuff_trim(context));
+    OK(tuff_context_trim(context));
     fail_allocation(nth);
     failures += take_a_step(&r, before);
     is_past_the_end = is_still_to_fail();

@@ -224,7 +224,7 @@ static void lose_each_submission(void) {
       CHECK(status != TUFF_OK || (found[0] == 1 + step && found[1] == 2 + step));
     }
     FAILS(status, TUFF_ERROR_DEVICE, "lost");
-    FAILS(tuff_sync(context), TUFF_ERROR_DEVICE, "new context");
+    FAILS(tuff_context_sync(context), TUFF_ERROR_DEVICE, "new context");
     FAILS(tuff_read(x, found, sizeof found), TUFF_ERROR_DEVICE, "lost");
     OK(tuff_release(last));
     OK(tuff_release(context));

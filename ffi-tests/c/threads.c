@@ -241,7 +241,7 @@ static tuff_status cancelled(void *(*work)(void *), tuff_array doomed) {
   OK(tuff_release(doomed));
   // A cancel that comes before the evaluation has started does nothing.
   while (pthread_tryjoin_np(reader, NULL)) {
-    OK(tuff_cancel(context));
+    OK(tuff_context_cancel(context));
     usleep(10000);
   }
   return status;

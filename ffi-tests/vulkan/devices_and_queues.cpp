@@ -194,7 +194,7 @@ CASE(a_read_behind_a_semaphore_can_be_cancelled) {
   std::thread canceller([&] {
     while (!has_returned) host.context.cancel(), pause_briefly();
   });
-  const tuff_status status = tuff_sync(host.context.handle());
+  const tuff_status status = tuff_context_sync(host.context.handle());
   has_returned = true;
   canceller.join();
   signal_on_host(*host.device, host.semaphore, 1);

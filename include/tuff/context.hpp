@@ -147,11 +147,13 @@ class Context {
   }
   /// Text for finding a leak: totals, and the `most` arrays that hold the most.
   std::string live_report(std::uint64_t most = 10) const {
-    return detail::take_blob(tuff_live_report(handle_, most));
+    return detail::take_blob(tuff_context_live_report(handle_, most));
   }
 
   /// Text with the launches since the last call. It needs the option `keep_history`.
-  std::string kernel_history() const { return detail::take_blob(tuff_kernel_history(handle_)); }
+  std::string kernel_history() const {
+    return detail::take_blob(tuff_context_kernel_history(handle_));
+  }
 
   /// Sends each line of the log to `sink(LogTopic, const char*)`. What that throws is dropped,
   /// since logging cannot fail.
@@ -163,18 +165,20 @@ class Context {
       } catch (...) {
       }
     };
-    check(tuff_set_log(handle_, call, new F(std::move(sink)), detail::destroy<F>));
+    check(tuff_context_set_log(handle_, call, new F(std::move(sink)), detail::destroy<F>));
   }
-  void set_log(std::nullptr_t) const { check(tuff_set_log(handle_, nullptr, nullptr, nullptr)); }
+  void set_log(std::nullptr_t) const {
+    check(tuff_context_set_log(handle_, nullptr, nullptr, nullptr));
+  }
 
   /// Starts queued work, without waiting for it.
-  void flush() const { check(tuff_flush(handle_)); }
+  void flush() const { check(tuff_context_flush(handle_)); }
   /// Waits until the device has done all that has been evaluated.
-  void sync() const { check(tuff_sync(handle_)); }
+  void sync() const { check(tuff_context_sync(handle_)); }
   /// Stops the evaluation that is running, from any thread.
-  void cancel() const { check(tuff_cancel(handle_)); }
+  void cancel() const { check(tuff_context_cancel(handle_)); }
   /// Gives pooled memory back to the system.
-  void trim() const { check(tuff_trim(handle_)); }
+  void trim() const { check(tuff_context_trim(handle_)); }
 
   /// Evaluates the trees in `keep` and cuts their history. Every other array goes stale, but for
   /// those that are pinned or that an object holds.

@@ -37,7 +37,7 @@ pub struct tuff_context_options {
     pub no_fusion: u64,
     /// Not 0: checks each operation, slowly, and fails an evaluation at the first to make a NaN.
     pub check_nan: u64,
-    /// Not 0: waits for each launch, and remembers it for `tuff_kernel_history`.
+    /// Not 0: waits for each launch, and remembers it for `tuff_context_kernel_history`.
     pub keep_history: u64,
 }
 
@@ -49,7 +49,7 @@ pub struct tuff_stats {
     pub live_handles: u64,
     /// In the buffers of live arrays.
     pub device_bytes: u64,
-    /// Kept for reuse, until `tuff_trim`.
+    /// Kept for reuse, until `tuff_context_trim`.
     pub pooled_bytes: u64,
     pub kernels_compiled: u64,
     pub kernels_launched: u64,
@@ -197,21 +197,21 @@ pub unsafe extern "C" fn tuff_context_stats(
 
 /// Starts the work that is queued for the device, without waiting for it.
 #[unsafe(no_mangle)]
-pub extern "C" fn tuff_flush(context: tuff_context) -> tuff_status {
-    status("tuff_flush", || with_context(context, |session| session.state().device.flush()))
+pub extern "C" fn tuff_context_flush(context: tuff_context) -> tuff_status {
+    status("tuff_context_flush", || with_context(context, |session| session.state().device.flush()))
 }
 
 /// Waits until the device has done all that has been evaluated.
 #[unsafe(no_mangle)]
-pub extern "C" fn tuff_sync(context: tuff_context) -> tuff_status {
-    status("tuff_sync", || with_context(context, |session| session.state().device.sync()))
+pub extern "C" fn tuff_context_sync(context: tuff_context) -> tuff_status {
+    status("tuff_context_sync", || with_context(context, |session| session.state().device.sync()))
 }
 
 /// Stops the evaluation that is running, from any thread and without waiting. What it was
 /// computing fails with `TUFF_ERROR_CANCELLED`; later evaluations are unaffected.
 #[unsafe(no_mangle)]
-pub extern "C" fn tuff_cancel(context: tuff_context) -> tuff_status {
-    status("tuff_cancel", || {
+pub extern "C" fn tuff_context_cancel(context: tuff_context) -> tuff_status {
+    status("tuff_context_cancel", || {
         registry::with_owner(context, |owner, entry| match entry {
             Entry::Context => {
                 owner.cancel.store(true, Ordering::Release);
@@ -224,8 +224,8 @@ pub extern "C" fn tuff_cancel(context: tuff_context) -> tuff_status {
 
 /// Gives pooled memory back to the system.
 #[unsafe(no_mangle)]
-pub extern "C" fn tuff_trim(context: tuff_context) -> tuff_status {
-    status("tuff_trim", || with_context(context, |session| session.trim()))
+pub extern "C" fn tuff_context_trim(context: tuff_context) -> tuff_status {
+    status("tuff_context_trim", || with_context(context, |session| session.trim()))
 }
 
 /// Evaluates the arrays in `keep`, the pinned ones and those that objects hold, and cuts their

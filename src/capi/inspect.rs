@@ -103,8 +103,8 @@ pub unsafe extern "C" fn tuff_graph_dot(arrays: *const tuff_array, count: u64) -
 /// Text for finding a leak: the context's totals, and the `most` handles that hold the most, each
 /// with its bytes, nodes and label.
 #[unsafe(no_mangle)]
-pub extern "C" fn tuff_live_report(context: tuff_context, most: u64) -> tuff_blob {
-    handle("tuff_live_report", || {
+pub extern "C" fn tuff_context_live_report(context: tuff_context, most: u64) -> tuff_blob {
+    handle("tuff_context_live_report", || {
         with_context(context, |session| {
             let report = session.live_report(call::size(most));
             session.issue_object(Blob(report.into()))

@@ -29,14 +29,14 @@ pub type tuff_log_callback = Option<
 
 /// Sends the context's log to `callback`, at the end of each evaluation; NULL sends it nowhere.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn tuff_set_log(
+pub unsafe extern "C" fn tuff_context_set_log(
     context: tuff_context,
     callback: tuff_log_callback,
     payload: *mut c_void,
     destroy: tuff_destructor,
 ) -> tuff_status {
     let payload = Payload { pointer: payload, destroy };
-    status("tuff_set_log", || {
+    status("tuff_context_set_log", || {
         let log = callback.map(move |callback| -> LogCallback {
             Arc::new(move |topic, message| {
                 let payload = &payload;
@@ -81,8 +81,8 @@ pub unsafe extern "C" fn tuff_print(
 /// Text with the lanes, times and source of each launch since the last call, up to the last 1024.
 /// The context must have the option `keep_history`.
 #[unsafe(no_mangle)]
-pub extern "C" fn tuff_kernel_history(context: tuff_context) -> tuff_blob {
-    handle("tuff_kernel_history", || {
+pub extern "C" fn tuff_context_kernel_history(context: tuff_context) -> tuff_blob {
+    handle("tuff_context_kernel_history", || {
         with_context(context, |session| {
             let state = session.state();
             ensure!(

@@ -56,7 +56,7 @@ pub const TUFF_ERROR_LIMIT: tuff_status = 11;
 pub const TUFF_ERROR_FORMAT: tuff_status = 12;
 /// One of the host's callbacks failed.
 pub const TUFF_ERROR_CALLBACK: tuff_status = 13;
-/// `tuff_cancel` stopped the evaluation.
+/// `tuff_context_cancel` stopped the evaluation.
 pub const TUFF_ERROR_CANCELLED: tuff_status = 14;
 /// A fault in Tuff itself. Please report it.
 pub const TUFF_ERROR_INTERNAL: tuff_status = 15;

@@ -209,8 +209,8 @@ pub unsafe extern "C" fn tuff_vulkan_add_features(
 ///
 /// The host may destroy the device once `destroy` has been called: after the context is released,
 /// its work has ended, its objects are destroyed and every release callback has run. That is before
-/// `tuff_release` returns if `tuff_sync` came last and no other call is running; otherwise it may
-/// be later, on a thread of Tuff's. If this call fails, it is before it returns.
+/// `tuff_release` returns if `tuff_context_sync` came last and no other call is running; otherwise
+/// it may be later, on a thread of Tuff's. If this call fails, it is before it returns.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tuff_vulkan_context_create(
     device: *const tuff_vulkan_device,
@@ -284,9 +284,10 @@ pub unsafe extern "C" fn tuff_vulkan_context_describe(
 /// has the usages STORAGE_BUFFER, SHADER_DEVICE_ADDRESS and TRANSFER_SRC. Tuff never writes to it.
 ///
 /// Tuff calls `release` once no array, unevaluated result, derivative history or object needs the
-/// elements and it has seen the device finish with them, as `tuff_flush` and `tuff_sync` do; or
-/// else before the device's `destroy`. The host may then destroy the buffer. It may write to the
-/// range then, or sooner in work that waits for a `tuff_vulkan_signal` that follows `tuff_unwrap`.
+/// elements and it has seen the device finish with them, as `tuff_context_flush` and
+/// `tuff_context_sync` do; or else before the device's `destroy`. The host may then destroy the
+/// buffer. It may write to the range then, or sooner in work that waits for a `tuff_vulkan_signal`
+/// that follows `tuff_unwrap`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tuff_vulkan_wrap(
     context: tuff_context,
@@ -362,7 +363,7 @@ pub unsafe extern "C" fn tuff_vulkan_buffer_describe(
 
 /// Makes all that is evaluated from now on wait, on the device, until a timeline semaphore reaches
 /// `value`. It submits what came before, and does not block. The signal may come later, but not
-/// from the context's own queue; until it does, reading and `tuff_sync` block.
+/// from the context's own queue; until it does, reading and `tuff_context_sync` block.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tuff_vulkan_wait(
     context: tuff_context,

@@ -178,12 +178,12 @@ has yet to collect is live.
 stats(context::Context=context()) = fields_after_size(receive(C.tuff_stats(), C.tuff_context_stats, context))
 
 "Waits until the device has done all that has been evaluated. `flush(context)` only starts it."
-synchronize(context::Context=context()) = check(C.tuff_sync(context))
+synchronize(context::Context=context()) = check(C.tuff_context_sync(context))
 
-Base.flush(context::Context) = check(C.tuff_flush(context))
+Base.flush(context::Context) = check(C.tuff_context_flush(context))
 
 "Stops the evaluation that is running, from any thread. What it was computing fails when read."
-cancel(context::Context=context()) = check(C.tuff_cancel(context))
+cancel(context::Context=context()) = check(C.tuff_context_cancel(context))
 
 "Gives pooled memory back to the system."
-trim!(context::Context=context()) = check(C.tuff_trim(context))
+trim!(context::Context=context()) = check(C.tuff_context_trim(context))

@@ -18,7 +18,8 @@ graph_text(values...) = graph_as(C.tuff_graph_text, values)
 graph_dot(values...) = graph_as(C.tuff_graph_dot, values)
 
 "Text for finding a leak: the context's totals, and the `most` handles that hold the most."
-live_report(context::Context=context(); most::Integer=10) = String(blob_bytes(C.tuff_live_report, context, most))
+live_report(context::Context=context(); most::Integer=10) =
+    String(blob_bytes(C.tuff_context_live_report, context, most))
 
 "Whether derivatives can be taken with respect to `x`."
 is_variable(x::Value) = is_on_device(x) && describe(x.handle).is_variable != 0
@@ -27,7 +28,7 @@ is_variable(x::Value) = is_on_device(x) && describe(x.handle).is_variable != 0
 is_evaluated(x::Value) = !is_on_device(x) || describe(x.handle).is_evaluated != 0
 
 "The lanes, times and source of each launch since the last call, in a context with `keep_history`."
-kernel_history(context::Context=context()) = String(blob_bytes(C.tuff_kernel_history, context))
+kernel_history(context::Context=context()) = String(blob_bytes(C.tuff_context_kernel_history, context))
 
 """
     logged(x, label; mask = true)
@@ -60,7 +61,7 @@ Calls `f(topic, message)` for each line of the log, at the end of an evaluation.
 or `:compile`. `nothing` in place of `f` sends the log nowhere, as at the start.
 """
 function set_log!(f, context::Context=context())
-    f === nothing && return perform(C.tuff_set_log, context, C_NULL, C_NULL, C_NULL)
+    f === nothing && return perform(C.tuff_context_set_log, context, C_NULL, C_NULL, C_NULL)
     callback = @cfunction(log_line, Cvoid, (Ptr{Cvoid}, UInt32, Cstring))
-    return perform(C.tuff_set_log, context, callback, new_payload(f), payload_destructor())
+    return perform(C.tuff_context_set_log, context, callback, new_payload(f), payload_destructor())
 end

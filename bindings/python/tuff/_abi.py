@@ -138,10 +138,10 @@ tuff_context_create: Callable[[Any], int] = _library.declare("tuff_context_creat
 tuff_context_create_with: Callable[[Any, Any], int] = _library.declare("tuff_context_create_with", tuff_context, c.c_char_p, c.POINTER(tuff_context_options))
 tuff_context_describe: Callable[[int, Any], int] = _library.declare("tuff_context_describe", tuff_status, tuff_context, c.POINTER(tuff_device_info))
 tuff_context_stats: Callable[[int, Any], int] = _library.declare("tuff_context_stats", tuff_status, tuff_context, c.POINTER(tuff_stats))
-tuff_flush: Callable[[int], int] = _library.declare("tuff_flush", tuff_status, tuff_context)
-tuff_sync: Callable[[int], int] = _library.declare("tuff_sync", tuff_status, tuff_context)
-tuff_cancel: Callable[[int], int] = _library.declare("tuff_cancel", tuff_status, tuff_context)
-tuff_trim: Callable[[int], int] = _library.declare("tuff_trim", tuff_status, tuff_context)
+tuff_context_flush: Callable[[int], int] = _library.declare("tuff_context_flush", tuff_status, tuff_context)
+tuff_context_sync: Callable[[int], int] = _library.declare("tuff_context_sync", tuff_status, tuff_context)
+tuff_context_cancel: Callable[[int], int] = _library.declare("tuff_context_cancel", tuff_status, tuff_context)
+tuff_context_trim: Callable[[int], int] = _library.declare("tuff_context_trim", tuff_status, tuff_context)
 tuff_graph_reset: Callable[[int, Any, int], int] = _library.declare("tuff_graph_reset", tuff_status, tuff_context, c.POINTER(tuff_array), c.c_uint64)
 tuff_graph_detach: Callable[[int], int] = _library.declare("tuff_graph_detach", tuff_status, tuff_context)
 
@@ -437,12 +437,12 @@ tuff_set_label: Callable[[int, Any], int] = _library.declare("tuff_set_label", t
 tuff_label: Callable[[int], int] = _library.declare("tuff_label", tuff_blob, tuff_array)
 tuff_graph_text: Callable[[Any, int], int] = _library.declare("tuff_graph_text", tuff_blob, c.POINTER(tuff_array), c.c_uint64)
 tuff_graph_dot: Callable[[Any, int], int] = _library.declare("tuff_graph_dot", tuff_blob, c.POINTER(tuff_array), c.c_uint64)
-tuff_live_report: Callable[[int, int], int] = _library.declare("tuff_live_report", tuff_blob, tuff_context, c.c_uint64)
+tuff_context_live_report: Callable[[int, int], int] = _library.declare("tuff_context_live_report", tuff_blob, tuff_context, c.c_uint64)
 tuff_log_topic = c.c_uint32
 tuff_log_callback = c.CFUNCTYPE(None, c.c_void_p, tuff_log_topic, c.c_char_p)
-tuff_set_log: Callable[[int, Any, Any, Any], int] = _library.declare("tuff_set_log", tuff_status, tuff_context, tuff_log_callback, c.c_void_p, tuff_destructor)
+tuff_context_set_log: Callable[[int, Any, Any, Any], int] = _library.declare("tuff_context_set_log", tuff_status, tuff_context, tuff_log_callback, c.c_void_p, tuff_destructor)
 tuff_print: Callable[[int, Any, int], int] = _library.declare("tuff_print", tuff_array, tuff_array, c.c_char_p, tuff_array)
-tuff_kernel_history: Callable[[int], int] = _library.declare("tuff_kernel_history", tuff_blob, tuff_context)
+tuff_context_kernel_history: Callable[[int], int] = _library.declare("tuff_context_kernel_history", tuff_blob, tuff_context)
 
 
 class tuff_vulkan_feature(c.Structure):

@@ -203,19 +203,19 @@ class Context:
 
     def flush(self) -> None:
         """Starts the work that is queued for the device, without waiting for it."""
-        check(abi.tuff_flush(self._handle))
+        check(abi.tuff_context_flush(self._handle))
 
     def sync(self) -> None:
         """Waits until the device has done all that has been evaluated."""
-        check(abi.tuff_sync(self._handle))
+        check(abi.tuff_context_sync(self._handle))
 
     def cancel(self) -> None:
         """Makes the evaluation that another thread is running raise `CancelledError`."""
-        check(abi.tuff_cancel(self._handle))
+        check(abi.tuff_context_cancel(self._handle))
 
     def trim(self) -> None:
         """Gives pooled memory back to the system."""
-        check(abi.tuff_trim(self._handle))
+        check(abi.tuff_context_trim(self._handle))
 
     def stats(self) -> Stats:
         """Counts what the context holds and has done."""
@@ -225,11 +225,13 @@ class Context:
 
     def live_report(self, most: int = 10) -> str:
         """Text for finding a leak: the totals, and the `most` arrays that hold the most."""
-        return take_blob(abi.tuff_live_report(self._handle, unsigned(most, "most"))).decode()
+        return take_blob(
+            abi.tuff_context_live_report(self._handle, unsigned(most, "most"))
+        ).decode()
 
     def kernel_history(self) -> str:
         """The lanes, times and source of each launch since the last call; see `keep_history`."""
-        return take_blob(abi.tuff_kernel_history(self._handle)).decode()
+        return take_blob(abi.tuff_context_kernel_history(self._handle)).decode()
 
     def set_log(self, log: Callable[[str, str], object] | None) -> None:
         """Sends each line of the log to `log(topic, line)`; the topics are "print" and "compile".
@@ -237,7 +239,7 @@ class Context:
         At first the lines of `tuff.debug_print` go to standard output. None drops them all.
         """
         key = _callbacks.lend(lambda topic, line: log and log(_TOPICS.get(topic, "other"), line))
-        check(abi.tuff_set_log(self._handle, _callbacks.log, key, _callbacks.destroy))
+        check(abi.tuff_context_set_log(self._handle, _callbacks.log, key, _callbacks.destroy))
         self._has_log = True
 
     def _show_prints(self) -> None:

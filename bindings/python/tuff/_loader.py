@@ -29,7 +29,7 @@ class Library:
         handle = ctypes.c_uint64
         self._watcher = Watcher(
             self._function("tuff_context_of", handle, handle),
-            self._function("tuff_cancel", ctypes.c_int32, handle),
+            self._function("tuff_context_cancel", ctypes.c_int32, handle),
         )
 
     def declare(self, name: str, result: Any, *parameters: Any) -> Callable[..., Any]:

@@ -31,7 +31,7 @@ fn cancel_long_runs() {
         let context = WATCHED.load(Ordering::Relaxed);
         thread::sleep(PATIENCE);
         while context != 0 && WATCHED.load(Ordering::Relaxed) == context {
-            tuff_cancel(context);
+            tuff_context_cancel(context);
             thread::sleep(Duration::from_millis(1));
         }
     }

@@ -11,7 +11,7 @@ def queue_a_sum(library, count):
         getattr(library, "tuff_" + name).restype = u64
     context = u64(library.tuff_context_create(sys.argv[1].encode()))
     total = u64(library.tuff_sum(u64(library.tuff_arange(context, 5, u64(count)))))
-    assert library.tuff_eval(c.byref(total), u64(1)) == library.tuff_flush(context) == 0
+    assert library.tuff_eval(c.byref(total), u64(1)) == library.tuff_context_flush(context) == 0
     return context, total
 
 def use_and_outlast(library, used, unloaded):
