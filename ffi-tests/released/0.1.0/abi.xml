@@ -19,7 +19,6 @@
     <elf-symbol name='tuff_blob_size_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_broadcast_to_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_callback_fail_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='tuff_cancel_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_cast_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_cbrt_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_ceil_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -27,11 +26,18 @@
     <elf-symbol name='tuff_clip_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_compress_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_concatenate_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tuff_context_cancel_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_context_create_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_context_create_with_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_context_describe_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tuff_context_flush_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tuff_context_kernel_history_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tuff_context_live_report_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_context_of_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tuff_context_set_log_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_context_stats_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tuff_context_sync_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tuff_context_trim_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_copysign_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_cos_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_cosh_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -52,7 +58,6 @@
     <elf-symbol name='tuff_floor_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_floor_div_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_floor_rem_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='tuff_flush_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_fma_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_freeze_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_from_host_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -76,7 +81,6 @@
     <elf-symbol name='tuff_isinf_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_isnan_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_jvp_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='tuff_kernel_history_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_label_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_last_error_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_last_status_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -85,7 +89,6 @@
     <elf-symbol name='tuff_lerp_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_lgamma_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_linspace_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='tuff_live_report_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_log10_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_log1p_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_log2_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -161,7 +164,6 @@
     <elf-symbol name='tuff_searchsorted_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_select_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_set_label_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='tuff_set_log_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_shared_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_shl_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_shr_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -179,7 +181,6 @@
     <elf-symbol name='tuff_switch_begin_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_switch_end_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_switch_next_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='tuff_sync_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_take_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_take_along_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_tan_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -190,7 +191,6 @@
     <elf-symbol name='tuff_texture_set_texels_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_texture_texels_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_transpose_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='tuff_trim_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_trunc_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_unpin_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tuff_unwrap_' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -730,7 +730,6 @@
     <var-decl name='tuff_blob_size_' type-id='type-id-237' mangled-name='tuff_blob_size_' visibility='default' elf-symbol-id='tuff_blob_size_'/>
     <var-decl name='tuff_broadcast_to_' type-id='type-id-145' mangled-name='tuff_broadcast_to_' visibility='default' elf-symbol-id='tuff_broadcast_to_'/>
     <var-decl name='tuff_callback_fail_' type-id='type-id-213' mangled-name='tuff_callback_fail_' visibility='default' elf-symbol-id='tuff_callback_fail_'/>
-    <var-decl name='tuff_cancel_' type-id='type-id-243' mangled-name='tuff_cancel_' visibility='default' elf-symbol-id='tuff_cancel_'/>
     <var-decl name='tuff_cast_' type-id='type-id-169' mangled-name='tuff_cast_' visibility='default' elf-symbol-id='tuff_cast_'/>
     <var-decl name='tuff_cbrt_' type-id='type-id-139' mangled-name='tuff_cbrt_' visibility='default' elf-symbol-id='tuff_cbrt_'/>
     <var-decl name='tuff_ceil_' type-id='type-id-139' mangled-name='tuff_ceil_' visibility='default' elf-symbol-id='tuff_ceil_'/>
@@ -738,11 +737,18 @@
     <var-decl name='tuff_clip_' type-id='type-id-161' mangled-name='tuff_clip_' visibility='default' elf-symbol-id='tuff_clip_'/>
     <var-decl name='tuff_compress_' type-id='type-id-139' mangled-name='tuff_compress_' visibility='default' elf-symbol-id='tuff_compress_'/>
     <var-decl name='tuff_concatenate_' type-id='type-id-137' mangled-name='tuff_concatenate_' visibility='default' elf-symbol-id='tuff_concatenate_'/>
+    <var-decl name='tuff_context_cancel_' type-id='type-id-243' mangled-name='tuff_context_cancel_' visibility='default' elf-symbol-id='tuff_context_cancel_'/>
     <var-decl name='tuff_context_create_' type-id='type-id-199' mangled-name='tuff_context_create_' visibility='default' elf-symbol-id='tuff_context_create_'/>
     <var-decl name='tuff_context_create_with_' type-id='type-id-201' mangled-name='tuff_context_create_with_' visibility='default' elf-symbol-id='tuff_context_create_with_'/>
     <var-decl name='tuff_context_describe_' type-id='type-id-247' mangled-name='tuff_context_describe_' visibility='default' elf-symbol-id='tuff_context_describe_'/>
+    <var-decl name='tuff_context_flush_' type-id='type-id-243' mangled-name='tuff_context_flush_' visibility='default' elf-symbol-id='tuff_context_flush_'/>
+    <var-decl name='tuff_context_kernel_history_' type-id='type-id-139' mangled-name='tuff_context_kernel_history_' visibility='default' elf-symbol-id='tuff_context_kernel_history_'/>
+    <var-decl name='tuff_context_live_report_' type-id='type-id-157' mangled-name='tuff_context_live_report_' visibility='default' elf-symbol-id='tuff_context_live_report_'/>
     <var-decl name='tuff_context_of_' type-id='type-id-139' mangled-name='tuff_context_of_' visibility='default' elf-symbol-id='tuff_context_of_'/>
+    <var-decl name='tuff_context_set_log_' type-id='type-id-255' mangled-name='tuff_context_set_log_' visibility='default' elf-symbol-id='tuff_context_set_log_'/>
     <var-decl name='tuff_context_stats_' type-id='type-id-249' mangled-name='tuff_context_stats_' visibility='default' elf-symbol-id='tuff_context_stats_'/>
+    <var-decl name='tuff_context_sync_' type-id='type-id-243' mangled-name='tuff_context_sync_' visibility='default' elf-symbol-id='tuff_context_sync_'/>
+    <var-decl name='tuff_context_trim_' type-id='type-id-243' mangled-name='tuff_context_trim_' visibility='default' elf-symbol-id='tuff_context_trim_'/>
     <var-decl name='tuff_copysign_' type-id='type-id-157' mangled-name='tuff_copysign_' visibility='default' elf-symbol-id='tuff_copysign_'/>
     <var-decl name='tuff_cos_' type-id='type-id-139' mangled-name='tuff_cos_' visibility='default' elf-symbol-id='tuff_cos_'/>
     <var-decl name='tuff_cosh_' type-id='type-id-139' mangled-name='tuff_cosh_' visibility='default' elf-symbol-id='tuff_cosh_'/>
@@ -763,7 +769,6 @@
     <var-decl name='tuff_floor_' type-id='type-id-139' mangled-name='tuff_floor_' visibility='default' elf-symbol-id='tuff_floor_'/>
     <var-decl name='tuff_floor_div_' type-id='type-id-157' mangled-name='tuff_floor_div_' visibility='default' elf-symbol-id='tuff_floor_div_'/>
     <var-decl name='tuff_floor_rem_' type-id='type-id-157' mangled-name='tuff_floor_rem_' visibility='default' elf-symbol-id='tuff_floor_rem_'/>
-    <var-decl name='tuff_flush_' type-id='type-id-243' mangled-name='tuff_flush_' visibility='default' elf-symbol-id='tuff_flush_'/>
     <var-decl name='tuff_fma_' type-id='type-id-161' mangled-name='tuff_fma_' visibility='default' elf-symbol-id='tuff_fma_'/>
     <var-decl name='tuff_freeze_' type-id='type-id-205' mangled-name='tuff_freeze_' visibility='default' elf-symbol-id='tuff_freeze_'/>
     <var-decl name='tuff_from_host_' type-id='type-id-187' mangled-name='tuff_from_host_' visibility='default' elf-symbol-id='tuff_from_host_'/>
@@ -787,7 +792,6 @@
     <var-decl name='tuff_isinf_' type-id='type-id-139' mangled-name='tuff_isinf_' visibility='default' elf-symbol-id='tuff_isinf_'/>
     <var-decl name='tuff_isnan_' type-id='type-id-139' mangled-name='tuff_isnan_' visibility='default' elf-symbol-id='tuff_isnan_'/>
     <var-decl name='tuff_jvp_' type-id='type-id-219' mangled-name='tuff_jvp_' visibility='default' elf-symbol-id='tuff_jvp_'/>
-    <var-decl name='tuff_kernel_history_' type-id='type-id-139' mangled-name='tuff_kernel_history_' visibility='default' elf-symbol-id='tuff_kernel_history_'/>
     <var-decl name='tuff_label_' type-id='type-id-139' mangled-name='tuff_label_' visibility='default' elf-symbol-id='tuff_label_'/>
     <var-decl name='tuff_last_error_' type-id='type-id-102' mangled-name='tuff_last_error_' visibility='default' elf-symbol-id='tuff_last_error_'/>
     <var-decl name='tuff_last_status_' type-id='type-id-211' mangled-name='tuff_last_status_' visibility='default' elf-symbol-id='tuff_last_status_'/>
@@ -796,7 +800,6 @@
     <var-decl name='tuff_lerp_' type-id='type-id-161' mangled-name='tuff_lerp_' visibility='default' elf-symbol-id='tuff_lerp_'/>
     <var-decl name='tuff_lgamma_' type-id='type-id-139' mangled-name='tuff_lgamma_' visibility='default' elf-symbol-id='tuff_lgamma_'/>
     <var-decl name='tuff_linspace_' type-id='type-id-177' mangled-name='tuff_linspace_' visibility='default' elf-symbol-id='tuff_linspace_'/>
-    <var-decl name='tuff_live_report_' type-id='type-id-157' mangled-name='tuff_live_report_' visibility='default' elf-symbol-id='tuff_live_report_'/>
     <var-decl name='tuff_log_' type-id='type-id-139' mangled-name='tuff_log_' visibility='default' elf-symbol-id='tuff_log_'/>
     <var-decl name='tuff_log10_' type-id='type-id-139' mangled-name='tuff_log10_' visibility='default' elf-symbol-id='tuff_log10_'/>
     <var-decl name='tuff_log1p_' type-id='type-id-139' mangled-name='tuff_log1p_' visibility='default' elf-symbol-id='tuff_log1p_'/>
@@ -872,7 +875,6 @@
     <var-decl name='tuff_searchsorted_' type-id='type-id-167' mangled-name='tuff_searchsorted_' visibility='default' elf-symbol-id='tuff_searchsorted_'/>
     <var-decl name='tuff_select_' type-id='type-id-161' mangled-name='tuff_select_' visibility='default' elf-symbol-id='tuff_select_'/>
     <var-decl name='tuff_set_label_' type-id='type-id-227' mangled-name='tuff_set_label_' visibility='default' elf-symbol-id='tuff_set_label_'/>
-    <var-decl name='tuff_set_log_' type-id='type-id-255' mangled-name='tuff_set_log_' visibility='default' elf-symbol-id='tuff_set_log_'/>
     <var-decl name='tuff_shared_' type-id='type-id-139' mangled-name='tuff_shared_' visibility='default' elf-symbol-id='tuff_shared_'/>
     <var-decl name='tuff_shl_' type-id='type-id-157' mangled-name='tuff_shl_' visibility='default' elf-symbol-id='tuff_shl_'/>
     <var-decl name='tuff_shr_' type-id='type-id-157' mangled-name='tuff_shr_' visibility='default' elf-symbol-id='tuff_shr_'/>
@@ -890,7 +892,6 @@
     <var-decl name='tuff_switch_begin_' type-id='type-id-139' mangled-name='tuff_switch_begin_' visibility='default' elf-symbol-id='tuff_switch_begin_'/>
     <var-decl name='tuff_switch_end_' type-id='type-id-229' mangled-name='tuff_switch_end_' visibility='default' elf-symbol-id='tuff_switch_end_'/>
     <var-decl name='tuff_switch_next_' type-id='type-id-245' mangled-name='tuff_switch_next_' visibility='default' elf-symbol-id='tuff_switch_next_'/>
-    <var-decl name='tuff_sync_' type-id='type-id-243' mangled-name='tuff_sync_' visibility='default' elf-symbol-id='tuff_sync_'/>
     <var-decl name='tuff_take_' type-id='type-id-159' mangled-name='tuff_take_' visibility='default' elf-symbol-id='tuff_take_'/>
     <var-decl name='tuff_take_along_' type-id='type-id-159' mangled-name='tuff_take_along_' visibility='default' elf-symbol-id='tuff_take_along_'/>
     <var-decl name='tuff_tan_' type-id='type-id-139' mangled-name='tuff_tan_' visibility='default' elf-symbol-id='tuff_tan_'/>
@@ -901,7 +902,6 @@
     <var-decl name='tuff_texture_set_texels_' type-id='type-id-265' mangled-name='tuff_texture_set_texels_' visibility='default' elf-symbol-id='tuff_texture_set_texels_'/>
     <var-decl name='tuff_texture_texels_' type-id='type-id-139' mangled-name='tuff_texture_texels_' visibility='default' elf-symbol-id='tuff_texture_texels_'/>
     <var-decl name='tuff_transpose_' type-id='type-id-143' mangled-name='tuff_transpose_' visibility='default' elf-symbol-id='tuff_transpose_'/>
-    <var-decl name='tuff_trim_' type-id='type-id-243' mangled-name='tuff_trim_' visibility='default' elf-symbol-id='tuff_trim_'/>
     <var-decl name='tuff_trunc_' type-id='type-id-139' mangled-name='tuff_trunc_' visibility='default' elf-symbol-id='tuff_trunc_'/>
     <var-decl name='tuff_unpin_' type-id='type-id-243' mangled-name='tuff_unpin_' visibility='default' elf-symbol-id='tuff_unpin_'/>
     <var-decl name='tuff_unwrap_' type-id='type-id-243' mangled-name='tuff_unwrap_' visibility='default' elf-symbol-id='tuff_unwrap_'/>

@@ -119,7 +119,7 @@ typedef void (*tuff_destructor)(void *payload);
 // One of the host's callbacks failed.
 #define TUFF_ERROR_CALLBACK 13
 
-// `tuff_cancel` stopped the evaluation.
+// `tuff_context_cancel` stopped the evaluation.
 #define TUFF_ERROR_CANCELLED 14
 
 // A fault in Tuff itself. Please report it.
@@ -217,7 +217,7 @@ typedef struct tuff_context_options {
   uint64_t no_fusion;
   // Not 0: checks each operation, slowly, and fails an evaluation at the first to make a NaN.
   uint64_t check_nan;
-  // Not 0: waits for each launch, and remembers it for `tuff_kernel_history`.
+  // Not 0: waits for each launch, and remembers it for `tuff_context_kernel_history`.
   uint64_t keep_history;
 } tuff_context_options;
 
@@ -228,7 +228,7 @@ typedef struct tuff_stats {
   uint64_t live_handles;
   // In the buffers of live arrays.
   uint64_t device_bytes;
-  // Kept for reuse, until `tuff_trim`.
+  // Kept for reuse, until `tuff_context_trim`.
   uint64_t pooled_bytes;
   uint64_t kernels_compiled;
   uint64_t kernels_launched;
@@ -261,17 +261,17 @@ tuff_status tuff_context_describe(tuff_context context, struct tuff_device_info 
 tuff_status tuff_context_stats(tuff_context context, struct tuff_stats *out);
 
 // Starts the work that is queued for the device, without waiting for it.
-tuff_status tuff_flush(tuff_context context);
+tuff_status tuff_context_flush(tuff_context context);
 
 // Waits until the device has done all that has been evaluated.
-tuff_status tuff_sync(tuff_context context);
+tuff_status tuff_context_sync(tuff_context context);
 
 // Stops the evaluation that is running, from any thread and without waiting. What it was
 // computing fails with `TUFF_ERROR_CANCELLED`; later evaluations are unaffected.
-tuff_status tuff_cancel(tuff_context context);
+tuff_status tuff_context_cancel(tuff_context context);
 
 // Gives pooled memory back to the system.
-tuff_status tuff_trim(tuff_context context);
+tuff_status tuff_context_trim(tuff_context context);
 
 // Evaluates the arrays in `keep`, the pinned ones and those that objects hold, and cuts their
 // history; their handles stay valid, and variables stay variables. Every other array handle of
@@ -1149,9 +1149,10 @@ tuff_array tuff_mesh_occluded(tuff_mesh mesh,
                               tuff_array mask);
 
 // Blends `values`, of shape [vertices] or [vertices, channels], at the points that `face`, `u` and
-// `v` name as a hit does, and writes an array for each of the `channels` to `out`. `u` and `v` have
-// the values' type. `TUFF_NO_FACE` gives 0, and any other face that is out of range is a fault, as
-// in `tuff_gather`. It works inside a body, and has derivatives for `values`, `u` and `v`.
+// `v` name as a hit does, and writes an array for each of the `channels` to `out`. `u` and `v`
+// have the values' type. `TUFF_NO_FACE` gives 0, and any other face that is out of range is a
+// fault, as in `tuff_gather`. It works inside a body, and has derivatives for `values`, `u` and
+// `v`.
 tuff_status tuff_mesh_interpolate(tuff_mesh mesh,
                                   tuff_array values,
                                   tuff_array face,
@@ -1398,7 +1399,7 @@ tuff_blob tuff_graph_dot(const tuff_array *arrays, uint64_t count);
 
 // Text for finding a leak: the context's totals, and the `most` handles that hold the most, each
 // with its bytes, nodes and label.
-tuff_blob tuff_live_report(tuff_context context, uint64_t most);
+tuff_blob tuff_context_live_report(tuff_context context, uint64_t most);
 
 // =================================================================================================
 // The log, printing from kernels, and the history of launches.
@@ -1417,10 +1418,10 @@ typedef void (*tuff_log_callback)(void *payload, tuff_log_topic topic, const cha
 #define TUFF_LOG_COMPILE 2
 
 // Sends the context's log to `callback`, at the end of each evaluation; NULL sends it nowhere.
-tuff_status tuff_set_log(tuff_context context,
-                         tuff_log_callback callback,
-                         void *payload,
-                         tuff_destructor destroy);
+tuff_status tuff_context_set_log(tuff_context context,
+                                 tuff_log_callback callback,
+                                 void *payload,
+                                 tuff_destructor destroy);
 
 // `x` itself, which logs "label[lane] = value" where `mask` is true, whenever a kernel computes
 // it; so use the result. It works in bodies. A launch logs at most 32 values from each of 256 lanes.
@@ -1430,7 +1431,7 @@ tuff_array tuff_print(tuff_array x,
 
 // Text with the lanes, times and source of each launch since the last call, up to the last 1024.
 // The context must have the option `keep_history`.
-tuff_blob tuff_kernel_history(tuff_context context);
+tuff_blob tuff_context_kernel_history(tuff_context context);
 
 #ifdef __cplusplus
 }

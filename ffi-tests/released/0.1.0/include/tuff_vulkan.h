@@ -1,16 +1,16 @@
-// Tuff on the host's Vulkan device, with its buffers and semaphores. The conventions of tuff.h hold.
-// Generated from src/capi/vulkan.rs by `make header`; do not edit.
+// Tuff on the host's Vulkan device, with its buffers and semaphores. The conventions of tuff.h
+// hold. Generated from src/capi/vulkan.rs by `make header`; do not edit.
 //
 // Contexts. Each function that takes a context or an array works on any Vulkan context, whoever
 // made its device, and fails with TUFF_ERROR_UNSUPPORTED on the CPU.
 //
 // Vulkan's handles. Tuff refuses a null one, and cannot check others: each is valid, belongs to the
-// context's device, and lasts until the work that uses it is done. A buffer belongs to the context's
-// queue family, or is shared concurrently with it.
+// context's device, and lasts until the work that uses it is done. A buffer belongs to the
+// context's queue family, or is shared concurrently with it.
 //
 // Order. Tuff submits to one queue, and only within its calls. Sharing that queue orders nothing:
 // the host's work comes before Tuff's by tuff_vulkan_wait or by having ended, and after it by
-// tuff_vulkan_signal or tuff_sync.
+// tuff_vulkan_signal or tuff_context_sync.
 //
 // Faults. A call that does not wait reports only those faults of kernels that Tuff has already
 // seen. tuff_verify waits for the rest.
@@ -107,8 +107,8 @@ tuff_status tuff_vulkan_add_features(const struct tuff_vulkan_device *device,
 //
 // The host may destroy the device once `destroy` has been called: after the context is released,
 // its work has ended, its objects are destroyed and every release callback has run. That is before
-// `tuff_release` returns if `tuff_sync` came last and no other call is running; otherwise it may be
-// later, on a thread of Tuff's. If this call fails, it is before it returns.
+// `tuff_release` returns if `tuff_context_sync` came last and no other call is running; otherwise
+// it may be later, on a thread of Tuff's. If this call fails, it is before it returns.
 tuff_context tuff_vulkan_context_create(const struct tuff_vulkan_device *device,
                                         const tuff_context_options *options);
 
@@ -125,9 +125,10 @@ tuff_status tuff_vulkan_context_describe(tuff_context context, struct tuff_vulka
 // has the usages STORAGE_BUFFER, SHADER_DEVICE_ADDRESS and TRANSFER_SRC. Tuff never writes to it.
 //
 // Tuff calls `release` once no array, unevaluated result, derivative history or object needs the
-// elements and it has seen the device finish with them, as `tuff_flush` and `tuff_sync` do; or
-// else before the device's `destroy`. The host may then destroy the buffer. It may write to the
-// range then, or sooner in work that waits for a `tuff_vulkan_signal` that follows `tuff_unwrap`.
+// elements and it has seen the device finish with them, as `tuff_context_flush` and
+// `tuff_context_sync` do; or else before the device's `destroy`. The host may then destroy the
+// buffer. It may write to the range then, or sooner in work that waits for a `tuff_vulkan_signal`
+// that follows `tuff_unwrap`.
 tuff_array tuff_vulkan_wrap(tuff_context context,
                             tuff_dtype dtype,
                             VkBuffer buffer,
@@ -156,7 +157,7 @@ tuff_status tuff_vulkan_buffer_describe(tuff_vulkan_buffer buffer,
 
 // Makes all that is evaluated from now on wait, on the device, until a timeline semaphore reaches
 // `value`. It submits what came before, and does not block. The signal may come later, but not
-// from the context's own queue; until it does, reading and `tuff_sync` block.
+// from the context's own queue; until it does, reading and `tuff_context_sync` block.
 tuff_status tuff_vulkan_wait(tuff_context context, VkSemaphore semaphore, uint64_t value);
 
 // Submits all that has been evaluated, and has the device set a timeline semaphore to `value` when
