@@ -3,13 +3,16 @@
 //! A node is filed with one of its operands if any has room, and otherwise in a hash table. Most
 //! nodes find room, so recording a long program does not wait on that table's cache misses.
 
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
+use slotmap::Key;
 
 use super::{Graph, NodeId, Op, Role, Shape};
 use crate::dtype::DType;
+
+const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 
 #[derive(Default)]
 pub struct Numbering(HashTable<Entry>);
@@ -37,11 +40,13 @@ impl Graph {
         args: &[NodeId],
     ) -> Option<NodeId> {
         let is_same = |&id: &NodeId| {
-            self.nodes[id].args.as_slice() == args && self.is_like(id, op, dtype, shape, role)
+            self.node(id).args.as_slice() == args && self.is_like(id, op, dtype, shape, role)
         };
         let mut may_be_in_table = true;
         for operand in args.iter().map(|&arg| self.node(arg)) {
-            if let Some(user) = operand.filed_user.filter(is_same) {
+            if let Some(user) = operand.filed_user
+                && is_same(&user)
+            {
                 return Some(user);
             }
             may_be_in_table &= operand.has_users_in_table;
@@ -71,9 +76,10 @@ impl Graph {
         self.enter_in_table(id, args);
     }
 
+    #[inline(always)]
     fn enter_in_table(&mut self, id: NodeId, args: &[NodeId]) {
-        args.iter().for_each(|&arg| self.nodes[arg].has_users_in_table = true);
-        let node = &self.nodes[id];
+        args.iter().for_each(|&arg| self.node_mut(arg).has_users_in_table = true);
+        let node = self.node(id);
         let hash = value_hash(&node.op, node.dtype, &node.shape, args);
         self.numbering
             .0
@@ -97,21 +103,26 @@ impl Graph {
     }
 
     fn remove_from_table(&mut self, id: NodeId) {
-        let node = &self.nodes[id];
+        let node = self.node(id);
         let hash = value_hash(&node.op, node.dtype, &node.shape, &node.args);
         let entry = self.numbering.0.find_entry(spread(hash), |entry| entry.id == id);
         entry.ok().expect("a numbered node is filed").remove();
     }
 }
 
+#[inline(always)]
 fn value_hash(op: &Op, dtype: DType, shape: &Shape, args: &[NodeId]) -> u32 {
-    let mut hasher = FixedState::default().build_hasher();
-    (op, dtype as u8, shape.len()).hash(&mut hasher);
-    args.iter().for_each(|arg| arg.hash(&mut hasher));
-    hasher.finish() as u32
+    let own = match op {
+        // Their operands settle their type and shape, and few share all of their operands.
+        Op::Unary(_) | Op::Binary(_) => 0,
+        _ => FixedState::default().hash_one((op, dtype as u8, shape.len())),
+    };
+    let mix =
+        |hash: u64, arg: &NodeId| (hash.rotate_left(29) ^ arg.data().as_ffi()).wrapping_mul(GOLDEN);
+    (args.iter().fold(own, mix) >> 32) as u32
 }
 
 /// The table takes its tag from a hash's top bits and its bucket from the bottom ones.
 fn spread(hash: u32) -> u64 {
-    u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    u64::from(hash).wrapping_mul(GOLDEN)
 }

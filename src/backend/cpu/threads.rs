@@ -10,6 +10,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use smallvec::SmallVec;
+
 use super::isa::IeeeMode;
 use crate::backend::per_process::PerProcess;
 
@@ -48,12 +50,17 @@ impl Threads {
     /// all of `0..items` from the queue. The caller is number 0.
     pub fn share(self, items: usize, work: &(dyn Fn(usize, &Queue) + Sync)) {
         let batch = if self.0 == 1 { items } else { (items / (self.0 * 32)).clamp(1, 256) };
-        let queue = Queue { next: AtomicUsize::new(0), items, batch };
+        let count = self.at_most(items).0;
+        let part = |index: usize| Part {
+            next: AtomicUsize::new(items * index / count),
+            end: items * (index + 1) / count,
+        };
+        let parts: SmallVec<[Part; 4]> = (0..count).map(part).collect();
         let work = |thread| {
             let _mode = IeeeMode::enter();
-            work(thread, &queue);
+            work(thread, &Queue { parts: &parts, own: thread, batch });
         };
-        match self.at_most(items).0 - 1 {
+        match count - 1 {
             0 => work(0),
             helpers => with_helpers(helpers, &work),
         }
@@ -67,18 +74,33 @@ impl Threads {
     }
 }
 
-pub struct Queue {
-    next: AtomicUsize,
-    items: usize,
+/// A thread starts on the same part at each launch, and so finds some of it in its core's cache.
+pub struct Queue<'a> {
+    parts: &'a [Part],
+    own: usize,
     batch: usize,
 }
 
-impl Queue {
-    /// The items that fall to this thread.
+#[repr(align(64))]
+struct Part {
+    next: AtomicUsize,
+    end: usize,
+}
+
+impl Queue<'_> {
+    /// The items that fall to this thread: its own part, and then what is left of the others.
     pub fn items(&self) -> impl Iterator<Item = usize> {
-        let batches = std::iter::from_fn(|| {
-            let first = self.next.fetch_add(self.batch, Ordering::Relaxed);
-            (first < self.items).then(|| first..self.items.min(first + self.batch))
+        let (before, from_own) = self.parts.split_at(self.own);
+        let (mut parts, batch) = (from_own.iter().chain(before).peekable(), self.batch);
+        let batches = std::iter::from_fn(move || {
+            loop {
+                let Part { next, end } = parts.peek()?;
+                let first = next.fetch_add(batch, Ordering::Relaxed);
+                if first < *end {
+                    return Some(first..(first + batch).min(*end));
+                }
+                parts.next();
+            }
         });
         batches.flatten()
     }
