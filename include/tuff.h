@@ -191,8 +191,9 @@ tuff_status tuff_pin(tuff_array array);
 tuff_status tuff_unpin(tuff_array array);
 
 // =================================================================================================
-// Devices and contexts. A device that is missing or lost is TUFF_ERROR_DEVICE. A reset or a detach
-// is TUFF_ERROR_STATE while a body is open or a callback is running.
+// Devices and contexts. A name that no device has is TUFF_ERROR_INVALID_ARGUMENT, and Vulkan
+// without a driver TUFF_ERROR_UNSUPPORTED. A reset or a detach is TUFF_ERROR_STATE while a body is
+// open or a callback is running.
 // =================================================================================================
 
 typedef struct tuff_device_info {
@@ -616,7 +617,8 @@ tuff_array tuff_hypot(tuff_array x, tuff_array y);
 
 // =================================================================================================
 // Changes of shape, which move no data until a kernel reads them. An axis counts from the end if
-// it is negative; one that the array lacks is TUFF_ERROR_SHAPE.
+// it is negative; one that the array lacks is TUFF_ERROR_SHAPE. A slice that leaves
+// its axis is TUFF_ERROR_INDEX.
 // =================================================================================================
 
 // The same elements, row-major, in another shape.
@@ -788,7 +790,7 @@ tuff_array tuff_searchsorted(tuff_array sorted, tuff_array values, uint32_t righ
 tuff_array tuff_compress(tuff_array mask);
 
 // =================================================================================================
-// Random numbers. A count that one draw cannot give is TUFF_ERROR_INVALID_ARGUMENT.
+// Random numbers. A count that one draw cannot give is TUFF_ERROR_LIMIT.
 // =================================================================================================
 
 // Writes `count` independent arrays of random integers to `out`: up to 4 of a 32-bit type, or 2 of

@@ -19,7 +19,7 @@ CASE(rays_hit_meshes) {
   Ray<double> ray{{context.array({0.75, 0.125, 2.0}), 0.25, 1}, {0, 0, -2}};
   const Hit<double> hit = mesh.intersect(ray);
   CHECK(hit.t.to_vector() == Numbers{0.5, 0.5, std::numeric_limits<double>::infinity()});
-  CHECK_IS(hit.face, 0, 1, TUFF_NO_FACE);
+  CHECK_IS(hit.face, 0, 1, no_face);
   CHECK_IS(mesh.interpolate<3>(hit, mesh.vertices()), 0.75, 0.125, 0, 0.25, 0.25, 0, 0, 0, 0);
   const Double colours = context.array(Numbers{1, 2, 3, 4}, {2, 2});
   CHECK_IS(mesh.interpolate(hit, colours, mesh.faces() / 3).at(1), 2, 2.25, 0);

@@ -9,6 +9,9 @@
 
 namespace tuff {
 
+/// The face of a ray that misses.
+inline constexpr std::uint32_t no_face = TUFF_NO_FACE;
+
 /// The points `origin + t * direction`, for t from `t_min` to `t_max`, both included. The direction
 /// need not have length 1.
 template <class T>
@@ -19,7 +22,7 @@ struct Ray {
 };
 
 /// Where a ray meets a face: at `t` along the ray, and with the weights `1 - u - v`, `u` and `v`
-/// for the face's corners. A miss has an infinite `t`, `TUFF_NO_FACE`, and 0 for `u` and `v`.
+/// for the face's corners. A miss has an infinite `t`, `no_face`, and 0 for `u` and `v`.
 template <class T>
 struct Hit {
   Array<T> t;
@@ -80,7 +83,7 @@ class Mesh {
   }
 
   /// The unit normal of each face, on the side from which its corners run anticlockwise. It is 0
-  /// for `TUFF_NO_FACE`.
+  /// for `no_face`.
   Vec3<Array<T>> normal(const UInt32& face) const {
     return detail::receive_channels<Array<T>, 3>(3, [&](tuff_array* out, std::uint64_t) {
       return tuff_mesh_normal(handle(), face.handle_in(context_).get(), out);

@@ -1,5 +1,6 @@
-//! Devices and contexts. A device that is missing or lost is TUFF_ERROR_DEVICE. A reset or a detach
-//! is TUFF_ERROR_STATE while a body is open or a callback is running.
+//! Devices and contexts. A name that no device has is TUFF_ERROR_INVALID_ARGUMENT, and Vulkan
+//! without a driver TUFF_ERROR_UNSUPPORTED. A reset or a detach is TUFF_ERROR_STATE while a body is
+//! open or a callback is running.
 
 use std::ffi::c_char;
 use std::sync::atomic::Ordering;

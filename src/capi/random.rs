@@ -1,4 +1,4 @@
-//! Random numbers. A count that one draw cannot give is TUFF_ERROR_INVALID_ARGUMENT.
+//! Random numbers. A count that one draw cannot give is TUFF_ERROR_LIMIT.
 
 use super::call;
 use super::types::*;

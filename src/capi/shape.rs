@@ -1,5 +1,6 @@
 //! Changes of shape, which move no data until a kernel reads them. An axis counts from the end if
-//! it is negative; one that the array lacks is TUFF_ERROR_SHAPE.
+//! it is negative; one that the array lacks is TUFF_ERROR_SHAPE. A slice that leaves
+//! its axis is TUFF_ERROR_INDEX.
 
 use super::call::{self, handle, record};
 use super::types::*;
