@@ -58,7 +58,7 @@ def verdict(ratio: float | None, target: float | None) -> list[str]:
     if ratio is None:
         return ["-", "-"]
     missed = ", **missed**" if target and ratio < target else ""
-    return [f"{ratio:.2f}", f"{target:g}{missed}" if target else "-"]
+    return [f"{ratio:.2f}", f"{target:.3g}{missed}" if target else "-"]
 
 
 def geometric_mean(rows: list[Row]) -> float | None:
