@@ -35,7 +35,7 @@ from ._errors import (
     last_error,
 )
 from ._marshal import Ints, axes_list, dims_list, int_tuple, take_blob
-from ._value import Value
+from ._value import Owner, Value
 
 if TYPE_CHECKING:
     from ._context import Context
@@ -61,8 +61,8 @@ def failure(*contexts: Context) -> BaseException:
     return error
 
 
-def failure_of(arrays: Sequence[Array]) -> BaseException:
-    return failure(*(array._context for array in arrays))
+def failure_of(operands: Sequence[Owner]) -> BaseException:
+    return failure(*(operand._context for operand in operands))
 
 
 def wrap(context: Context, handle: int, dtype: DType | None = None) -> Array:
@@ -160,7 +160,7 @@ def handles(arrays: Sequence[Array | Context]) -> Any:
 
 
 def results(
-    context: Context, count: int, call: Callable[[Any], int], operands: Sequence[Array] = ()
+    context: Context, count: int, call: Callable[[Any], int], operands: Sequence[Owner] = ()
 ) -> list[Array]:
     """The `count` arrays that `call` writes to the C list that it is given."""
     out = (abi.tuff_array * count)()

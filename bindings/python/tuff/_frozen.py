@@ -15,7 +15,7 @@ import numpy as np
 
 from . import _abi as abi
 from . import _callbacks
-from ._array import Array, failure, failure_of, from_host, scalar, wrap
+from ._array import Array, failure_of, from_host, scalar, wrap
 from ._context import Context, enclosing, inside, open_contexts
 from ._custom import borrow
 from ._dtypes import DType, float64, int64
@@ -131,10 +131,11 @@ class _Variant(Owner):
             _thread.tracing -= 1
             guards.close()
         self._guards = [*self._guards[:1], guards]
-        results = [leaf for leaf in leaves(result) if isinstance(leaf, Array)]
+        found = leaves(result)
+        results = [leaf for leaf in found if isinstance(leaf, Array)]
         if any(array._context is not context for array in results):
             raise _two_contexts(context, results)
-        self._leaves = [_form(leaf) for leaf in leaves(result)]
+        self._leaves = [_form(leaf) for leaf in found]
         self._model = rebuild(result, self._leaves)
         self._is_flat = type(result) in (list, tuple) and all(type(x) is Array for x in result)
         self._dtypes: list[DType] = [array._dtype for array in results]
@@ -158,7 +159,7 @@ class _Variant(Owner):
         finally:
             _thread.call = outer
         if failed:
-            raise failure_of(inputs) if inputs else failure(context)
+            raise failure_of([self, *inputs])
         if self._model is None:
             return None
         if self._model is _ARRAY:

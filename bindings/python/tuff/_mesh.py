@@ -124,7 +124,7 @@ class Mesh(Owner):
             hit = ctypes.cast(out, ctypes.POINTER(abi.tuff_hit))
             return abi.tuff_mesh_intersect(*self._arguments(rays), hit)  # type: ignore[call-arg]
 
-        return Hit(*results(self._context, len(Hit._fields), trace, [self.faces, *rays]))
+        return Hit(*results(self._context, len(Hit._fields), trace, [self, *rays]))
 
     def occluded(
         self,
@@ -138,7 +138,7 @@ class Mesh(Owner):
         rays = self._rays(origins, directions, t_min, t_max, mask)
         if handle := abi.tuff_mesh_occluded(*self._arguments(rays)):
             return wrap(self._context, handle)
-        raise failure_of([self.faces, *rays])
+        raise failure_of([self, *rays])
 
     def interpolate(self, hit: Hit, values: ArrayLike, corners: ArrayLike | None = None) -> Any:
         """An attribute at each hit's `face`, `u` and `v`, and 0 for a miss.
@@ -156,7 +156,7 @@ class Mesh(Owner):
         def blend(out: Any) -> Any:
             return function(self._handle, *(x._handle for x in operands), out, channels)
 
-        blended = results(self._context, channels, blend, [self.faces, *operands])
+        blended = results(self._context, channels, blend, [self, *operands])
         return Vector(*blended) if table.ndim > 1 else blended[0]
 
     def normal(self, face: ArrayLike) -> Vector:
@@ -169,4 +169,4 @@ class Mesh(Owner):
         def compute(out: Any) -> int:
             return abi.tuff_mesh_normal(self._handle, faces._handle, out)
 
-        return Vector(*results(self._context, 3, compute, [self.faces, faces]))
+        return Vector(*results(self._context, 3, compute, [self, faces]))

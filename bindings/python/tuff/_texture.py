@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
 from . import _abi as abi
-from ._array import Array, ArrayLike, convert, failure, handles, results, wrap
+from ._array import Array, ArrayLike, convert, failure_of, handles, results, wrap
 from ._dtypes import float16, float32
 from ._errors import ArgumentError, valid
 from ._marshal import choice, sized
@@ -67,7 +67,7 @@ class Texture(Owner):
         if not isinstance(texels, Array):
             texels = convert(self._context, texels, self.texels.dtype)
         if abi.tuff_texture_set_texels(self._handle, texels._handle):
-            raise failure(self._context, texels._context)
+            raise failure_of([self, texels])
 
     def sample(self, *coordinates: ArrayLike | Vector, level: ArrayLike | None = None) -> Vector:
         """The channels at the coordinates x, y and z, which may come as one `Vector`.
