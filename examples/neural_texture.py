@@ -37,7 +37,7 @@ def colour(model: dict[str, Any], u: tuff.Array, v: tuff.Array) -> tuff.Array:
 
 def fit(photograph: tuff.Array, steps: int) -> tuff.Array:
     """The network's picture, after it has been trained at random points."""
-    context, target = photograph.context, tuff.Texture(photograph, "nearest")
+    context, target = photograph.context, tuff.Texture(photograph, filter="nearest")
     adam = tuff.optim.Adam(first_guess(context))
     lanes = context.arange(BATCH, tuff.uint32)
     for step in trange(steps, desc=context.device.description, unit="step"):

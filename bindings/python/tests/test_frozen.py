@@ -59,7 +59,7 @@ def test_numbers_are_inputs_and_take_the_type_of_the_array(ctx):
         assert_same(found[0], expected[0].numpy())
         assert_same(found[1], expected[1].numpy())
         assert found[2] == step + 1
-    assert len(traces) == 1
+    assert len(traces) == 2  # NumPy's float64 is another type, with other arithmetic.
     with pytest.raises(tuff.ArgumentError, match="int32"):
         frozen(x, 0.5, 2**31 + 1)
 
@@ -74,6 +74,51 @@ def test_a_number_that_python_looks_at_is_checked_at_each_call(ctx):
     for n, angle in (1, 0.0), (1, 0.5), (2, 0.5), (1, 2.0), (1, 3.0), (2, 0.25), (1, 2.0):
         assert frozen(ctx.array(1.0), n, angle).item() == function(1.0, n, angle)
     assert len(traces) == 4
+
+
+def test_long_arithmetic_on_numbers_stays_an_input(ctx):
+    def function(x, square):
+        root = square
+        for _ in range(400):
+            root = (root + square / root) / 2
+        return x * root, root
+
+    frozen, traces = counted(function)
+    for square in 4.0, 9.0:
+        scaled, root = frozen(ctx.array(1.0), square)
+        assert scaled.item() == pytest.approx(root, rel=1e-15) and root == math.sqrt(square)
+    assert len(traces) == 1
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+@pytest.mark.parametrize("kind", [np.float16, np.float32, np.uint8, np.int32, np.uint64, float])
+def test_arithmetic_on_a_numpy_scalar_is_in_its_own_type(ctx, kind):
+    def function(x, a):
+        return x * (a * 3 + 1e-9) + np.float32(0.1) * a + (a * a) * (a * a) * a
+
+    frozen, traces = counted(function)
+    for a in map(kind, (100.1, 200.7)):
+        assert_same(frozen(ctx.array(1.0), a), function(ctx.array(1.0), a).numpy())
+    assert len(traces) == 1 or kind in (np.float16, np.uint8, np.uint64)
+
+
+def test_an_error_that_the_function_catches_is_checked_at_each_call(ctx):
+    def function(x, divisor):
+        try:
+            return x * (1 / divisor)
+        except ZeroDivisionError:
+            return x * 0
+
+    frozen = tuff.freeze(function)
+    assert [frozen(ctx.array(8.0), n).item() for n in (0, 2, 0, 4)] == [0, 4, 0, 2]
+
+
+def test_a_recording_outlives_the_scope_of_its_first_call(ctx):
+    frozen, traces = counted(lambda x: x * x)
+    for n in range(3):
+        with tuff.scope():
+            assert frozen(ctx.array(n)).item() == n * n
+    assert len(traces) == 1
 
 
 def test_reading_inside_is_an_error(ctx):

@@ -55,7 +55,9 @@ def test_random_floats_have_their_distributions_and_replay_in_a_loop(ctx):
 def test_a_texture_agrees_with_scipy(ctx, filter, order, wrap, mode):
     random = np.random.default_rng(0)
     texels, (x, y) = random.random((5, 7, 2)), random.uniform(-0.5, 1.5, (2, 30))
-    texture = pickle.loads(pickle.dumps(tuff.Texture(ctx.array(texels), filter, (wrap, wrap))))
+    texture = pickle.loads(
+        pickle.dumps(tuff.Texture(ctx.array(texels), filter=filter, wrap=(wrap, wrap)))
+    )
     for channel, found in enumerate(texture.sample(x, y)):
         at = [5 * y - 0.5, 7 * x - 0.5]
         expected = ndimage.map_coordinates(
@@ -74,7 +76,7 @@ def test_a_texture_has_mipmaps_derivatives_and_new_texels(fresh):
     texture.texels = [[0], [8]]
     assert texture.sample(0.25, level=[0, 0.5, 1]).x.tolist() == [0, 2, 4]
     with pytest.raises(tuff.ArgumentError, match="nearest, linear, cubic"):
-        tuff.Texture(texture.texels, "smooth")
+        tuff.Texture(texture.texels, filter="smooth")
     with pytest.raises(tuff.Error):
         texture.sample(x, x)
 

@@ -168,7 +168,9 @@ def test_attributes_and_normals(ctx):
 def test_host_arrays_of_any_type(dtype):
     indices = dtype if np.dtype(dtype).kind in "iu" else ">u8"
     mesh = tuff.Mesh(np.asfortranarray(SQUARE[0] * 4, dtype), SQUARE[1].astype(indices))
-    hit = mesh.intersect(np.array([[3, 1, 0], [1, 3, 0]], dtype), np.array([0, 0, 2], dtype), -9)
+    hit = mesh.intersect(
+        np.array([[3, 1, 0], [1, 3, 0]], dtype), np.array([0, 0, 2], dtype), t_min=-9
+    )
     assert hit.face.numpy().tolist() == [0, 1]
 
 

@@ -58,16 +58,18 @@ def test_a_stored_optimiser_goes_on_bit_for_bit(fresh):
         assert repr(copy) == "<tuff.optim.Adam: 1 parameters, 6 steps>"
 
 
-@pytest.mark.parametrize("method", ["l-bfgs", "newton-cg"])
-def test_minimize(ctx, method):
+@pytest.mark.parametrize("solver", ["lbfgs", "newton_cg"])
+def test_minimize(ctx, solver):
     steepness = ctx.array(100.0)
 
     def loss(p):
         return steepness * (p["y"] - p["x"] ** 2) ** 2 + (1 - p["x"]) ** 2
 
-    found = optim.minimize(loss, {"x": -1.2, "y": 1}, method, gradient_tolerance=1e-9)
+    found = optim.minimize(loss, {"x": -1.2, "y": 1}, solver=solver, gradient_tolerance=1e-9)
     assert_close(tuff.stack(found.parameters.values()), [1, 1], rtol=1e-8)
     assert (found.stop, found.gradient_norm <= 1e-9) == ("gradient", True)
-    assert optim.minimize(loss, {"x": 0, "y": 1}, method, max_iterations=2).stop == "iterations"
+    assert (
+        optim.minimize(loss, {"x": 0, "y": 1}, solver=solver, max_iterations=2).stop == "iterations"
+    )
     with pytest.raises(KeyError):
-        optim.minimize(loss, {"x": ctx.array(0.0)}, method)
+        optim.minimize(loss, {"x": ctx.array(0.0)}, solver=solver)

@@ -7,6 +7,7 @@
 array([ 3., 12., 27.])
 """
 
+import sys as _sys
 from math import e, inf, nan, pi
 
 from . import _abi, _numpy_dispatch, optim, random, vulkan
@@ -441,12 +442,12 @@ __all__ = [
     "zeros_like",
 ]  # fmt: skip
 
-_members = {name: globals()[name] for name in __all__}
-_numpy_dispatch.FUNCTIONS.update(_members)
+_numpy_dispatch.FUNCTIONS.update({name: globals()[name] for name in __all__})
 del _numpy_dispatch.FUNCTIONS["gradient"]  # NumPy's is a finite difference.
 _numpy_dispatch.FUNCTIONS["linalg.norm"] = norm
 
-# Pickles and tracebacks name the package, so its private modules are free to change.
-for _member in _members.values():
-    if getattr(_member, "__module__", "").startswith("tuff._"):
-        _member.__module__ = __name__
+# Pickles and tracebacks name the public modules, so the private ones are free to change.
+for _module in _sys.modules[__name__], optim, random, vulkan:
+    for _member in map(vars(_module).__getitem__, _module.__all__):
+        if getattr(_member, "__module__", "").startswith("tuff._"):
+            _member.__module__ = _module.__name__

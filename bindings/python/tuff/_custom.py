@@ -16,32 +16,9 @@ from ._derivatives import seeds_for
 from ._dtypes import BY_CODE, HOST_SCALARS, host_array
 from ._errors import ArgumentError, ShapeError, valid
 from ._operands import context_for, promote
-from ._tree import leaves, leaves_like, rebuild
+from ._tree import Template, leaves
 
 Rule: TypeAlias = Callable[[Any, Any, Any], Any]
-
-_ARRAY = object()
-
-
-class _Template:
-    """A structure without its arrays, which a callback must not keep alive."""
-
-    def __init__(self, tree: Any) -> None:
-        self._leaves = [_ARRAY if isinstance(leaf, Array) else leaf for leaf in leaves(tree)]
-        self._tree = rebuild(tree, self._leaves)
-
-    def fill(self, arrays: list[Any], constant: Callable[[Any], Any] = lambda leaf: leaf) -> Any:
-        supply = iter(arrays)
-        filled = (next(supply) if leaf is _ARRAY else constant(leaf) for leaf in self._leaves)
-        return rebuild(self._tree, filled)
-
-    def pick(self, tree: Any, name: str) -> list[Any]:
-        """What `tree` has in the places of the arrays."""
-        is_single = isinstance(self._tree, tuple) and len(self._tree) == 1
-        if is_single and not isinstance(tree, tuple | list):
-            tree = (tree,)
-        found = leaves_like(self._tree, tree, name)
-        return [value for leaf, value in zip(self._leaves, found, strict=True) if leaf is _ARRAY]
 
 
 def _arrays_in(tree: Any) -> list[Array]:
@@ -49,8 +26,8 @@ def _arrays_in(tree: Any) -> list[Array]:
 
 
 class _Rules(NamedTuple):
-    inputs: _Template
-    outputs: _Template
+    inputs: Template
+    outputs: Template
     jvp: Any
     vjp: Any
 
@@ -97,7 +74,7 @@ def attach_rule(
         raise ArgumentError("no rule was given; pass jvp, vjp or both")
     if not xs or not ys:
         return outputs
-    rules = _Rules(_Template(inputs), _Template(outputs), jvp, vjp)
+    rules = _Rules(Template(inputs), Template(outputs), jvp, vjp)
     rule = _callbacks.lending(abi.tuff_rule, rules)
     if jvp is not None:
         rule.forward = _FORWARD
@@ -125,8 +102,8 @@ def custom_derivative(
 
 class _HostCall(NamedTuple):
     function: Callable[..., Any]
-    inputs: _Template
-    outputs: _Template
+    inputs: Template
+    outputs: Template
 
 
 def _view(array: abi.tuff_host_array) -> NDArray[Any]:
@@ -178,7 +155,7 @@ def host_function(
             context = context_for()
             arguments = tuple(convert(context, argument) for argument in arguments)
         model = like(*arguments)
-        call = _HostCall(function, _Template(arguments), _Template(model))
+        call = _HostCall(function, Template(arguments), Template(model))
         xs, ys = _arrays_in(arguments), _arrays_in(model)
         if not ys:
             raise ArgumentError("`like` returned no Tuff array")

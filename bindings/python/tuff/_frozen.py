@@ -18,28 +18,20 @@ from . import _callbacks
 from ._array import Array, failure_of, from_host, scalar, wrap
 from ._context import Context, enclosing, inside, open_contexts
 from ._custom import borrow
-from ._dtypes import DType, float64, int64
+from ._dtypes import CODES, DType, float64, int64
 from ._errors import ArgumentError, valid
+from ._graph import outlive_scopes
 from ._numbers import Guards, Number, is_input
 from ._operands import in_found_context
-from ._tree import children, leaves, rebuild
+from ._tree import Template, children, leaves, rebuild
 from ._value import Owner
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-# For each function, and for each outline of its arguments; the oldest goes first.
+# Recordings of one function; the oldest goes first.
 _MOST_KEPT = 64
 _MOST_RESULTS = 1 << 16
-_ARRAY = object()
-
-
-def _as_number(value: Any) -> Any:
-    return value.item() if isinstance(value, np.number) else value
-
-
-def _is_number(value: Any) -> bool:
-    return is_input(_as_number(value))
 
 
 class _Call:
@@ -64,8 +56,7 @@ class _Call:
         if type(value) is Array:
             self.context = value._context
             self.outline += value._dtype, value._shape or value.shape
-        elif type(value) is float or _is_number(value):
-            value = value if type(value) is float else _as_number(value)
+        elif type(value) is float or is_input(value):
             self.numbers.append(value)
             self.outline.append(type(value))
         elif isinstance(value, np.ndarray):
@@ -83,7 +74,7 @@ class _Call:
         supply, positions = iter(arrays), iter(range(len(self.numbers)))
 
         def stand_in(leaf: Any) -> Any:
-            if _is_number(leaf):
+            if is_input(leaf):
                 return Number(next(supply), operator.itemgetter(next(positions)), guards)
             return next(supply) if isinstance(leaf, Array | np.ndarray) else leaf
 
@@ -108,7 +99,7 @@ def is_freezing() -> bool:
 class _Variant(Owner):
     """The library's frozen function for one outline of the arguments, and one set of guards."""
 
-    __slots__ = ("_dtypes", "_guards", "_input_list", "_is_flat", "_leaves", "_list", "_model")
+    __slots__ = ("_dtypes", "_guards", "_input_list", "_list", "_pack", "_result")
 
     def __init__(self, context: Context, input_count: int) -> None:
         self._context = context
@@ -119,6 +110,7 @@ class _Variant(Owner):
         # The payload is not the function, which may well refer to what owns this.
         key = _callbacks.lend(None)
         self._handle = valid(abi.tuff_freeze(context._handle, _TRACE, key, _callbacks.destroy))
+        outlive_scopes(self)
 
     def trace(self, call: _Call, arrays: list[Array]) -> list[Array]:
         """Notes the form of the function's result, and returns its arrays."""
@@ -135,15 +127,15 @@ class _Variant(Owner):
         results = [leaf for leaf in found if isinstance(leaf, Array)]
         if any(array._context is not context for array in results):
             raise _two_contexts(context, results)
-        self._leaves = [_form(leaf) for leaf in found]
-        self._model = rebuild(result, self._leaves)
-        self._is_flat = type(result) in (list, tuple) and all(type(x) is Array for x in result)
+        self._result = Template(rebuild(result, map(_without_array, found)))
+        self._pack = _short_cut(result)
         self._dtypes: list[DType] = [array._dtype for array in results]
         self._list = abi.tuff_array * len(results)
         return results
 
     def serves(self, numbers: list[float]) -> bool:
-        return self._guards[0].hold_for(numbers) and self._guards[-1].hold_for(numbers)
+        first, latest = self._guards[0], self._guards[-1]
+        return bool(first.replay(numbers) and (latest is first or latest.replay(numbers)))
 
     def run(self, call: _Call) -> Any:
         context, inputs = self._context, call.inputs
@@ -160,14 +152,11 @@ class _Variant(Owner):
             _thread.call = outer
         if failed:
             raise failure_of([self, *inputs])
-        if self._model is None:
-            return None
-        if self._model is _ARRAY:
-            return wrap(context, out[0], self._dtypes[0])
-        supply = map(wrap, itertools.repeat(context), out, self._dtypes)
-        if self._is_flat:
-            return type(self._model)(supply)
-        return rebuild(self._model, [_filled(leaf, supply, call) for leaf in self._leaves])
+        arrays = map(wrap, itertools.repeat(context), out, self._dtypes)
+        if self._pack:
+            return self._pack(arrays)
+        values = self._guards[-1].replay(call.numbers) or ()
+        return self._result.fill(arrays, lambda x: x.formula(values) if type(x) is _Computed else x)
 
 
 def _two_contexts(context: Context, results: list[Array]) -> Exception:
@@ -177,7 +166,9 @@ def _two_contexts(context: Context, results: list[Array]) -> Exception:
 
 
 def _from_host(context: Context, value: Any) -> Array:
-    if is_input(value):
+    if isinstance(value, np.number) and value.dtype not in CODES:
+        value = value.item()
+    if type(value) is float or type(value) is int:
         return scalar(context, value, float64 if type(value) is float else int64)
     return from_host(context, value)
 
@@ -189,16 +180,18 @@ class _Computed:
         self.formula = number._formula
 
 
-def _form(leaf: Any) -> Any:
-    if type(leaf) is Number:
-        return _Computed(leaf)
-    return _ARRAY if isinstance(leaf, Array) else leaf
+def _without_array(leaf: Any) -> Any:
+    return _Computed(leaf) if type(leaf) is Number else leaf
 
 
-def _filled(leaf: Any, arrays: Any, call: _Call) -> Any:
-    if isinstance(leaf, _Computed):
-        return leaf.formula(call.numbers)
-    return next(arrays) if leaf is _ARRAY else leaf
+def _short_cut(result: Any) -> Callable[[Any], Any] | None:
+    """For the usual forms of result, a quick way to make one from an iterator of its arrays."""
+    if result is None:
+        return lambda _: None
+    if type(result) is Array:
+        return next
+    is_flat = type(result) in (list, tuple) and all(type(x) is Array for x in result)
+    return type(result) if is_flat else None
 
 
 def _trace(_: None, key: int, inputs: Any, input_count: int, outputs: Any, count: Any) -> None:
@@ -254,7 +247,7 @@ def freeze(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
             # Running turns its host data into arrays of one context.
             result = variant.run(_Call(function, *call.arguments))
             kept[key] = [variant, *kept.pop(key, [])][:_MOST_KEPT]
-            if len(kept) > _MOST_KEPT:
+            while sum(map(len, list(kept.values()))) > _MOST_KEPT:
                 kept.pop(next(iter(kept)), None)
             return result
 

@@ -1,5 +1,6 @@
 """Evaluating, keeping, storing and inspecting what has been recorded."""
 
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,6 +12,14 @@ from ._errors import check, valid
 from ._marshal import take_blob, text
 from ._operands import as_array, as_mask
 from ._tree import arrays_among
+from ._value import Owner
+
+_lasting = weakref.WeakValueDictionary[int, Owner]()
+
+
+def outlive_scopes(owner: Owner) -> None:
+    """For an object that Tuff made for its own use, wherever it first needed one."""
+    _lasting[owner._handle] = owner
 
 
 def eval(*arrays: Any) -> None:
@@ -47,7 +56,13 @@ def scope() -> Iterator[list[Any]]:
         kept = arrays_among(keep)
     finally:
         # A context may have been made on the way, such as the default one.
-        owners: list[Any] = [*kept, *open_contexts()]
+        contexts = open_contexts()
+        lasting = [ref() for ref in _lasting.valuerefs()]
+        owners: list[Any] = [
+            *kept,
+            *contexts,
+            *(x for x in lasting if x and x._context in contexts),
+        ]
         status = abi.tuff_scope_end(opened, handles(owners), len(owners))
         abi.tuff_release(opened)
     check(status)

@@ -16,73 +16,101 @@ from numpy.typing import DTypeLike
 
 from ._array import Array, from_host
 from ._context import Context
-from ._dtypes import as_dtype, float64
+from ._dtypes import as_dtype, float32, float64, int32, int64, uint32
 from ._errors import StateError
 
 Numbers: TypeAlias = Sequence[float]
 Formula: TypeAlias = Callable[[Numbers], Any]
 
+# The types of number in which the library can do the host's arithmetic.
+_COMPUTED_IN = {float: float64, int: int64} | {
+    dtype.type: dtype for dtype in (float64, float32, int64, int32, uint32)
+}
+
+
+def _outcome(formula: Formula, values: Numbers) -> Any:
+    try:
+        return formula(values)
+    except (ArithmeticError, TypeError, ValueError) as error:
+        return error
+
+
+def _kind(value: Any) -> object:
+    return type(value) if is_input(value) and type(value) in _COMPUTED_IN else repr(value)
+
 
 class Guards:
-    """What one recording has taken for granted about a call's numbers."""
+    """The steps that a recording took on a call's numbers, and what it took for granted of each.
+
+    A step's formula reads the numbers and then the values of earlier steps, by their places.
+    """
 
     def __init__(self, numbers: Numbers) -> None:
-        self._answers: list[tuple[Formula, str]] = []
-        self._numbers: Numbers | None = numbers
+        self._steps: list[tuple[Formula, Callable[[Any], object], object]] = []
+        self._values: list[Any] | None = list(numbers)
 
     def close(self) -> None:
-        self._numbers = None
+        self._values = None
 
-    def ask(self, formula: Formula) -> Any:
-        if self._numbers is None:
+    def values(self) -> list[Any]:
+        if self._values is None:
             raise StateError("the number is an input of a frozen function that has returned")
-        answer = formula(self._numbers)
-        # Text tells -0.0 from 0.0, and finds NaN equal to itself.
-        self._answers.append((formula, repr(answer)))
+        return self._values
+
+    # Text tells -0.0 from 0.0, and finds NaN equal to itself.
+    def ask(self, formula: Formula, granted: Callable[[Any], object] = repr) -> Any:
+        values = self.values()
+        answer = _outcome(formula, values)
+        # The function may catch the error.
+        self._steps.append((formula, granted, granted(answer)))
+        values.append(None if isinstance(answer, Exception) else answer)
+        if isinstance(answer, Exception):
+            raise answer
         return answer
 
-    def hold_for(self, numbers: Numbers) -> bool:
-        if not self._answers:
-            return True
-        try:
-            return all(repr(formula(numbers)) == answer for formula, answer in self._answers)
-        except (ArithmeticError, ValueError):
-            return False
+    def replay(self, numbers: Numbers) -> Numbers | None:
+        """The values for another call's numbers, or None if the recording does not serve it."""
+        values = list(numbers)
+        for formula, granted, expected in self._steps:
+            values.append(_outcome(formula, values))
+            if granted(values[-1]) != expected:
+                return None
+        return values
 
 
 def _formula(x: Any) -> Formula:
-    return x._formula if type(x) is Number else lambda _: x
+    if type(x) is not Number:
+        return lambda _: x
+    x._guards.values()
+    return x._formula
 
 
 def _is_plain(x: Any) -> bool:
-    return type(x) in (Number, int, float, bool)
+    return type(x) in (Number, int, float, bool) or isinstance(x, np.number)
 
 
 def _arithmetic(operation: Callable[[Any, Any], Any]) -> tuple[Any, Any]:
     def compute(own: Number, a: Any, b: Any) -> Any:
         if not (_is_plain(a) and _is_plain(b)):
             return NotImplemented
-        left, right = _formula(a), _formula(b)
-
-        def formula(numbers: Numbers) -> Any:
-            return operation(left(numbers), right(numbers))
-
-        kind = own._guards.ask(lambda numbers: _kind(formula(numbers)))
-        if kind is None or not all(type(x) is not int or is_input(x) for x in (a, b)):
-            return own._guards.ask(formula)
-        dtype = float64 if kind is float else own._array.dtype
+        left, right, guards = _formula(a), _formula(b), own._guards
+        value = guards.ask(lambda values: operation(left(values), right(values)), _kind)
+        place = operator.itemgetter(len(guards.values()) - 1)
+        dtype = _COMPUTED_IN.get(type(value))
+        if dtype is None or not all(
+            type(x) in (Number, bool) or is_input(x) for x in (a, b, value)
+        ):
+            return guards.ask(place)
         arrays = [from_host(own._array.context, x, dtype) for x in (a, b)]
-        return Number(operation(*arrays), formula, own._guards)
+        return Number(operation(*arrays), place, guards)
 
     return (lambda a, b: compute(a, a, b)), (lambda a, b: compute(a, b, a))
 
 
-def _kind(value: Any) -> type | None:
-    return type(value) if is_input(value) else None
-
-
 def is_input(value: Any) -> bool:
     """Whether an array of rank 0 holds the host's value."""
+    if isinstance(value, np.number):
+        value = value.item()
     return type(value) is float or (type(value) is int and -(2**63) <= value < 2**63)
 
 
@@ -100,6 +128,8 @@ class Number:
     """An int or a float that the library computes from a frozen call's inputs."""
 
     __slots__ = ("_array", "_formula", "_guards")
+    # Above that of NumPy's scalars, whose operators then give way, and below that of its arrays.
+    __array_priority__ = -1
 
     def __init__(self, array: Array, formula: Formula, guards: Guards) -> None:
         self._array, self._formula, self._guards = array, formula, guards
@@ -107,7 +137,7 @@ class Number:
     # So that all code which takes a host scalar takes this.
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        return float if self._array.dtype is float64 else int
+        return float if self._array.dtype.kind == "f" else int
 
     def _as_tuff_array(self, context: Context, dtype: DTypeLike | None) -> Array:
         wanted = self._array.dtype if dtype is None else as_dtype(dtype)

@@ -1,5 +1,6 @@
 """Textures."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
@@ -36,7 +37,11 @@ class Texture(Owner):
     """
 
     def __init__(
-        self, texels: ArrayLike, filter: _Filter = "linear", wrap: _Wrap | Sequence[_Wrap] = "clamp"
+        self,
+        texels: ArrayLike,
+        *,
+        filter: _Filter = "linear",
+        wrap: _Wrap | Sequence[_Wrap] = "clamp",
     ) -> None:
         texels = as_float(texels)
         wraps = [wrap] * 3 if isinstance(wrap, str) else wrap
@@ -54,7 +59,8 @@ class Texture(Owner):
         return "<tuff.Texture {}, filter={!r}, wrap={!r}>".format(self.texels.shape, *self._options)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Texture, (self.texels, *self._options)
+        filter, wrap = self._options
+        return functools.partial(Texture, filter=filter, wrap=wrap), (self.texels,)
 
     @property
     def texels(self) -> Array:

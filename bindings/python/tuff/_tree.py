@@ -106,3 +106,29 @@ def whole_vectors(point: Any) -> Any:
     if is_numbers and all(isinstance(leaf, HOST_SCALARS) for leaf in leaves(point)):
         return np.asarray(point)
     return point
+
+
+_ARRAY = object()
+
+
+class Template:
+    """A structure without its arrays, which a callback must not keep alive."""
+
+    def __init__(self, tree: Any) -> None:
+        self._leaves = [_ARRAY if isinstance(leaf, Array) else leaf for leaf in leaves(tree)]
+        self._tree = rebuild(tree, self._leaves)
+
+    def fill(
+        self, arrays: Iterable[Any], constant: Callable[[Any], Any] = lambda leaf: leaf
+    ) -> Any:
+        supply = iter(arrays)
+        filled = (next(supply) if leaf is _ARRAY else constant(leaf) for leaf in self._leaves)
+        return rebuild(self._tree, filled)
+
+    def pick(self, tree: Any, name: str) -> list[Any]:
+        """What `tree` has in the places of the arrays."""
+        is_single = isinstance(self._tree, tuple) and len(self._tree) == 1
+        if is_single and not isinstance(tree, tuple | list):
+            tree = (tree,)
+        found = leaves_like(self._tree, tree, name)
+        return [value for leaf, value in zip(self._leaves, found, strict=True) if leaf is _ARRAY]
