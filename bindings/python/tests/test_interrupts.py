@@ -73,6 +73,60 @@ except tuff.CancelledError:
     assert run(program) == "handled\nTrue b'\\x02\\x02' True\n"
 
 
+def test_asyncio_hears_a_signal_that_came_during_a_call():
+    program = """
+import asyncio
+async def main():
+    heard = asyncio.Event()
+    asyncio.get_running_loop().add_signal_handler(signal.SIGUSR1, heard.set)
+    tuff.eval(tuff.while_loop(lambda v: v < 9, lambda v: v + 1, x))
+    tuff.host_function(lambda v: (signal.raise_signal(signal.SIGUSR1), v)[1])(x).numpy()
+    print(await heard.wait())
+for _ in range(2):
+    asyncio.run(main())
+"""
+    assert run(program) == "True\nTrue\n"
+
+
+# The clock stands still for the run, so that its calls are quick on any machine.
+QUICK_CALLS = """
+import time
+y, swap, swaps = endless(), signal.set_wakeup_fd, []
+tuff._interrupt.monotonic = lambda now=time.monotonic(): now
+signal.set_wakeup_fd = lambda descriptor: swaps.append(descriptor) or swap(descriptor)
+for _ in range(1000):
+    context.sync()
+tuff._interrupt.monotonic = time.monotonic
+"""
+
+
+@pytest.mark.parametrize("then", ["pass", "time.sleep(0.01); swap(-1)"])
+def test_quick_calls_leave_the_wakeup_descriptor_alone_and_ctrl_c_still_works(then):
+    program = f"""
+{then}
+press(0.3)
+try:
+    y.numpy()
+except KeyboardInterrupt:
+    print(len(swaps) < 40)
+"""
+    assert run(QUICK_CALLS + program) == "True\n"
+
+
+def test_ctrl_c_between_quick_calls_does_not_cancel_the_next():
+    program = """
+threading.Timer(0.6, lambda: (print("waited"), context.cancel())).start()
+try:
+    signal.raise_signal(signal.SIGINT)
+except KeyboardInterrupt:
+    try:
+        y.numpy()
+    except tuff.CancelledError:
+        print("cancelled")
+"""
+    assert run(QUICK_CALLS + program) == "waited\ncancelled\n"
+
+
 def test_a_forked_child_has_a_watcher_of_its_own():
     program = """
 tuff.eval(tuff.while_loop(lambda v: v < 9, lambda v: v + 1, x))

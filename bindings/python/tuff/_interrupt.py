@@ -4,6 +4,9 @@ Python runs a signal's handler only once the call has returned, but it writes th
 to the wakeup descriptor at once. So for the length of a call that descriptor is a pipe, and a
 thread that reads it cancels the call's context. No handler is touched. That takes two system calls,
 so it starts only when the process first has a loop, without which every call ends by itself.
+
+In a run of quick calls the pipe stays in between them, unless the program has a descriptor of its
+own, and they make no system call but to check, once a millisecond, that it is still there.
 """
 
 import _thread
@@ -15,6 +18,7 @@ import select
 import signal
 import threading
 from collections.abc import Callable
+from time import monotonic
 from typing import Any
 
 # The functions that can bring a loop.
@@ -41,6 +45,10 @@ _WAITING = {
 
 # A call that ends within this many milliseconds is left to, and so loses no work.
 _GRACE = 200
+# After this many quick calls the pipe stays in, and is trusted for this many seconds at a time.
+_RUN, _TRUST = 16, 0.001
+# While it stays, a signal that is read this soon after a call began may be from before it.
+_LAG = 0.05
 
 
 class Watcher:
@@ -56,18 +64,22 @@ class Watcher:
         self._previous: list[int] = []
         # A copy of the program's own wakeup descriptor, such as asyncio's, which misses nothing.
         self._displaced: io.FileIO | None = None
+        # The length of the present run of quick calls, up to `_RUN`, at which the pipe stays in.
+        self._run = 0
+        self._began = self._checked = self._trusted_until = 0.0
         os.register_at_fork(after_in_child=self._after_fork)
 
     def _after_fork(self) -> None:
-        if self._previous:
-            signal.set_wakeup_fd(self._previous.pop())
+        if self._previous or self._run == _RUN:
+            self._put_back(self._previous.pop() if self._previous else signal.set_wakeup_fd(-1))
         self._pipe, self._call, self._main = (), None, _thread.get_ident()
+        self._run, self._trusted_until = 0, 0.0
 
     def wrap(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
         """The C function, with whatever part it has in this."""
 
         def looping(*arguments: Any) -> Any:
-            self._has_loops = True
+            self._has_loops, self._trusted_until = True, 0.0
             # A callback may record the first loop.
             if self._call and _thread.get_ident() == self._main:
                 self._listen()
@@ -80,13 +92,15 @@ class Watcher:
             try:
                 self._call = arguments
                 if self._has_loops:
-                    self._listen()
+                    now = monotonic()
+                    self._began = self._began if outer else now
+                    if now > self._trusted_until:
+                        self._listen()
                 return function(*arguments)
             finally:
                 self._call = outer
                 if self._previous and not outer:
-                    signal.set_wakeup_fd(self._previous[0])
-                    self._previous.clear()
+                    self._leave()
 
         return waiting if name in _WAITING else looping if name in _LOOPING else function
 
@@ -94,15 +108,32 @@ class Watcher:
         if not self._previous:
             # An interrupt cannot come between this swap and the storing of its result.
             self._previous += map(signal.set_wakeup_fd, self._pipe or self._start())
-            if self._previous and (self._previous[0] != -1 or self._displaced):
+            if self._previous and (self._is_foreign(self._previous[0]) or self._displaced):
                 self._displace(self._previous[0])
+
+    def _is_foreign(self, descriptor: int) -> bool:
+        return descriptor != -1 and descriptor not in self._pipe
+
+    def _put_back(self, descriptor: int) -> None:
+        signal.set_wakeup_fd(descriptor if self._is_foreign(descriptor) else -1)
+
+    def _leave(self) -> None:
+        now, previous = monotonic(), self._previous[0]
+        is_quick = now - self._checked < 2 * _TRUST and not self._is_foreign(previous)
+        self._run, self._checked = min(self._run + 1, _RUN) if is_quick else 0, now
+        if self._run == _RUN:
+            self._trusted_until = now + _TRUST
+        else:
+            self._put_back(previous)
+        self._previous.clear()
 
     def _displace(self, descriptor: int) -> None:
         stale, self._displaced = self._displaced, None
         if stale:
             stale.close()
-        with contextlib.suppress(OSError):
-            self._displaced = io.FileIO(os.dup(descriptor), "w")
+        if self._is_foreign(descriptor):
+            with contextlib.suppress(OSError):
+                self._displaced = io.FileIO(os.dup(descriptor), "w")
 
     def _start(self) -> tuple[int, ...]:
         try:
@@ -126,7 +157,8 @@ class Watcher:
                         displaced.write(numbers)
                 if call is not self._call:
                     call, interrupts = self._call, 0
-                interrupts += numbers.count(signal.SIGINT)
+                if self._run < _RUN or monotonic() - self._began > _LAG:
+                    interrupts += numbers.count(signal.SIGINT)
             elif call is not self._call:
                 call = None
             # A program's own handler may mean to let the work finish, so that takes two.
