@@ -141,9 +141,10 @@ for name in (:isless, :isequal), (A, B) in pairings(Real, AbstractFloat)
 end
 
 function Base.ifelse(condition::Traced{Bool}, if_true::Real, if_false::Real)
-    a, b = map(Traced, promote(if_true, if_false))
+    T = element(promote_type(typeof(if_true), typeof(if_false)))
+    a, b = Traced{T}(if_true), Traced{T}(if_false)
     is_constant(condition) && return condition.constant ? a : b
-    return elementwise(element(a), C.tuff_select, condition, a, b)
+    return elementwise(T, C.tuff_select, condition, a, b)
 end
 
 function Base.ifelse(condition::Traced{Bool}, if_true, if_false)
@@ -158,8 +159,10 @@ Base.clamp(x::Traced, low::Real, high::Real) = promoted_call(clamp, C.tuff_clip,
 promoted_call(host, entry, operands...) = (same = promote(operands...); lifted(element(same[1]), host, entry, same...))
 
 "`(1 - t) * a + t * b`, which is exactly `a` at 0 and `b` at 1."
-lerp(a::Real, b::Real, t::Real) =
-    any(is_on_device, (a, b, t)) ? promoted_call(lerp, C.tuff_lerp, a, b, float(t)) : (1 - t) * a + t * b
+function lerp(a::Real, b::Real, t::Real)
+    any(is_on_device, (a, b, t)) || return (1 - t) * a + t * b
+    return promoted_call(lerp, C.tuff_lerp, a, b, element(t) <: Float ? t : float(t))
+end
 
 for (A, B) in pairings(Real, Signed, Rational, Float32, Float64)
     @eval Base.flipsign(x::$A, y::$B) = negated_where(sign_mask(Traced(y)), x, y)
@@ -172,7 +175,7 @@ function with_sign(x, y)
 end
 
 function negated_where(condition, x, like)
-    x = x isa AbstractFloat && element(like) <: Float ? oftype(like, x) : Traced(x)
+    x = !(x isa Traced) && element(x) <: Float && element(like) <: Float ? oftype(like, x) : Traced(x)
     return ifelse(condition, -x, x)
 end
 

@@ -17,7 +17,8 @@ function TuffArray{T}(data::AbstractArray; context::Union{Context,Nothing}=nothi
     Base.require_one_based_indexing(data)
     wrapped = unwrapped(data)
     wrapped isa TuffArray && return converted(T, wrapped, context)
-    holds_traced(data) && return assembled(T, data, @something context context_of(data))
+    (holds_traced(data) || (eltype(data) <: Input && !isempty(data))) &&
+        return assembled(T, data, @something context context_of(data))
     return uploaded(T, data, @something context Tuff.context())
 end
 

@@ -22,7 +22,7 @@ is_plain(x) = x isa Real && !is_on_device(x)
 "`x` as a `T` if it is a plain number that promotes to one."
 function settled(x, T::Type)
     is_plain(x) && with_host_type(T, element(x)) === T || return x
-    return convert(T, read_value(x))
+    return host_as(T, x)
 end
 
 "What a control gives for a leaf that was `like` inside it."
@@ -73,7 +73,7 @@ function record_loop(condition::Opaque, body::Opaque, leaves::Vector, layout::La
         next = leaves_like(layout, on_lanes(body, arguments...), "the result of a loop's body")
         next = Any[settled(new, element(old)) for (old, new) in zip(leaves, next)]
         retyped = findall(i -> is_plain(leaves[i]) && widens(element(leaves[i]), element(next[i])), 1:count)
-        foreach(i -> leaves[i] = convert(element(next[i]), read_value(leaves[i])), retyped)
+        foreach(i -> leaves[i] = host_as(element(next[i]), leaves[i]), retyped)
         isempty(retyped) || return nothing
         record_list(C.tuff_loop_end, count, loop, handle_in(context, holds), handles_of(next, context), count; origin)
     end

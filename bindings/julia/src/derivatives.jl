@@ -20,7 +20,7 @@ function differentiated(differentiate::Opaque, f::Opaque, leaves::Vector{Any}, l
         stays_traced = any(leaf -> leaf isa Value, leaves) || any(r -> has_lanes(r) || !isempty(sources(r)), results)
         stays_traced && return rebuild(of_results, results)
         evaluate(filter(r -> r isa Traced, results))
-        return rebuild(of_results, Any[r isa Traced ? read_value(r) : r for r in results])
+        return rebuild(of_results, Any[r isa Traced ? as_host(r) : r for r in results])
     end
     return any(is_on_device, leaves) ? run(context_of(leaves)) : in_any_context(run)
 end

@@ -26,7 +26,7 @@ end
 "`result`, read if it is from plain `operands`, so that it belongs to no context."
 function as_plain_as(operands::Tuple, result::Traced)
     (any(is_on_device, operands) || has_lanes(result)) && return result
-    return any(x -> x isa Traced, operands) ? Traced(read_value(result)) : read_value(result)
+    return any(x -> x isa Traced, operands) ? Traced(as_host(result)) : as_host(result)
 end
 
 for (name, entry, meaning) in (

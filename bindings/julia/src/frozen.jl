@@ -2,7 +2,7 @@
 
 public freeze
 
-const IS_FREEZING = ScopedValue(false)
+const MOST_KEPT = 64
 const MOST_RESULTS = 1 << 16
 
 "What is known of a result without its array."
@@ -13,14 +13,18 @@ struct Outcome
     "Those of the captures that it was computed from."
     sources::Sources
     follows_inputs::Bool
+    "The plain call would have read it."
+    is_read::Bool
 end
 
-"The library's frozen function for one outline of the arguments."
+"The library's frozen function for one outline of the arguments, and one set of answers about its numbers."
 mutable struct Recording
     const handle::Handle
     layout::Union{Layout,Nothing}
-    "An `Outcome` or a plain number for each leaf of the result."
+    "An `Outcome`, a `Place` or a plain number for each leaf of the result."
     outcomes::Vector{Any}
+    "Of its first trace and of its latest, should the library ask for more than one."
+    tapes::Vector{Tape}
 end
 
 "What [`freeze`](@ref) gives."
@@ -34,9 +38,12 @@ end
     freeze(f; context)
 
 `f`, traced once for each kind of arguments and replayed after that, with the values and the
-derivatives of the plain call. Arrays and numbers are inputs, in any structure, and `f` gets each
-number as a `Traced` one of its own type. A new size or type, or another `Bool`, `Val`, symbol or
-function, records again.
+derivatives of the plain call. Arrays and numbers are inputs, in any structure. A new size or type,
+or another `Bool`, `Val`, symbol or function, records again.
+
+`f` gets each plain number as a `Real` that acts as it does. That stays an input through `+`, `-`, `*`,
+`/` and conversions, and where it meets a traced value. Any other use, as in `1:n`, `c > 0`, `exp(c)` or
+`Tuff.value(n)`, is computed on the host, and a call that gives another answer records again.
 
 The arrays that `f` captures are fixed when it records, and reading a value inside is an error. Each
 replay steps the optimisers that `f` stepped, with their present state and settings. `context` is
@@ -45,16 +52,22 @@ needed only if neither the arguments nor the closure hold a value, and it is not
 freeze(@nospecialize(f); context::Union{Context,Nothing}=nothing) =
     Frozen(f, context, Base.Lockable(Pair{Any,Recording}[]))
 
-is_input(@nospecialize(x)) = !(x isa Bool)
+is_input(@nospecialize(x)) = x isa Union{Value,Numeric,Shared}
 
 function (frozen::Frozen)(@nospecialize(arguments...))
     leaves, layout = flatten(arguments)
     (IS_FREEZING[] || any(has_lanes, leaves)) && return frozen.f(arguments...)
     context = any(is_on_device, leaves) ? context_of(leaves) : @something frozen.context seen_context(frozen, arguments)
     in_body(context) && return frozen.f(arguments...)
-    outline = context, layout, Any[is_input(x) ? (element(x), x isa TuffArray && size(x)) : x for x in leaves]
-    recording = @lock frozen.known recording_for(frozen.known[], outline, context)
-    return replay(recording, frozen.f, leaves, layout)
+    outline = context, layout, Any[(typeof(x), x isa TuffArray ? size(x) : is_input(x) || x) for x in leaves]
+    numbers = filter(x -> x isa Numeric, leaves)
+    serves((its_outline, own)) = its_outline == outline && all(tape -> replayed(tape, numbers) !== nothing, own.tapes)
+    found = @lock frozen.known get(frozen.known[], something(findfirst(serves, frozen.known[]), 0), nothing)
+    found === nothing || return replay(found.second, frozen.f, leaves, layout)
+    own = Recording(context)
+    result = replay(own, frozen.f, leaves, layout)
+    @lock frozen.known length(pushfirst!(frozen.known[], outline => own)) > MOST_KEPT && pop!(frozen.known[])
+    return result
 end
 
 function seen_context(frozen::Frozen, @nospecialize(arguments))
@@ -65,17 +78,13 @@ end
 trace_frozen(payload, _, inputs, _, outputs, count) =
     called_back(_ -> trace(task_local_storage(:tuff_frozen_call)..., inputs, outputs, count), payload)
 
-function recording_for(known::Vector, @nospecialize(outline), context::Context)
-    at = findfirst(entry -> entry.first == outline, known)
-    at === nothing || return known[at].second
+function Recording(context::Context)
     callback = @cfunction(trace_frozen, Int32, (Ptr{Cvoid}, UInt64, Ptr{UInt64}, UInt64, Ptr{UInt64}, Ptr{UInt64}))
     # It belongs to the function, and not to the scope around its first call.
     handle = with(SCOPE => nothing) do
         record(C.tuff_freeze, context, callback, new_payload(nothing), payload_destructor())
     end
-    pushfirst!(known, outline => Recording(handle, nothing, Any[]))
-    length(known) > 64 && pop!(known)
-    return known[1].second
+    return Recording(handle, nothing, Any[], Tape[])
 end
 
 function replay(own::Recording, @nospecialize(f), leaves::Vector{Any}, layout::Layout)
@@ -93,28 +102,45 @@ function replay(own::Recording, @nospecialize(f), leaves::Vector{Any}, layout::L
             end
         end
     end
-    made = 0
+    made, values = 0, replayed(last(own.tapes), filter(x -> x isa Numeric, leaves))
     results = map(own.outcomes) do x
-        x isa Outcome || return x
+        x isa Outcome || return looked_up(x, values)
         handle = Handle(out[made += 1], context, x.follows_inputs ? merged(x.sources, from_inputs) : x.sources)
-        x.dims === nothing ? Traced{x.type}(handle) : as_array(x.type, handle, x.dims)
+        result = x.dims === nothing ? Traced{x.type}(handle) : as_array(x.type, handle, x.dims)
+        x.is_read ? read_value(result) : result
     end
     return rebuild(own.layout, results)
 end
 
 function trace(own::Recording, @nospecialize(f), leaves::Vector{Any}, layout::Layout, lent, outputs, count)
     context, marker, taken = own.handle.context, Source(:derivative), 0
-    stand_in(x) = rewrap(x, Handle(check(C.tuff_retain(unsafe_load(lent, taken += 1))), context, [marker]))
+    tape = Tape(Step[], Any[])
+    function stand_in(x)
+        lent_as(sources) = rewrap(x, Handle(check(C.tuff_retain(unsafe_load(lent, taken += 1))), context, sources))
+        x isa Numeric || return lent_as([marker])
+        return Input(lent_as(NO_SOURCES), tape, Place(length(push!(tape.values, x))))
+    end
     arguments = rebuild(layout, Any[is_input(x) ? stand_in(x) : x for x in leaves])
-    results, of_results = flatten(with(() -> f(arguments...), IS_FREEZING => true, CURRENT => context))
-    arrays = filter(is_on_device, results)
+    results, of_results = try
+        flatten(with(() -> f(arguments...), IS_FREEZING => true, CURRENT => context))
+    finally
+        tape.values = nothing
+    end
+    arrays = Any[is_unknown(x) ? x.traced : x for x in results if is_on_device(x) || is_unknown(x)]
     origin_of(context, handles_of(arrays, context))
     # The library reports a count that is above the room.
     for (index, x) in enumerate(Iterators.take(arrays, unsafe_load(count)))
         unsafe_store!(outputs, check(C.tuff_retain(x.handle)), index)
     end
     unsafe_store!(count, length(arrays))
-    dims(x) = x isa TuffArray ? size(x) : nothing
-    outcome(x) = Outcome(element(x), dims(x), filter(!=(marker), sources(x)), marker in sources(x))
-    own.layout, own.outcomes = of_results, Any[is_on_device(x) ? outcome(x) : x for x in results]
+    own.layout, own.outcomes = of_results, Any[outcome(x, tape, marker) for x in results]
+    own.tapes = push!(first(own.tapes, 1), tape)
+end
+
+function outcome(@nospecialize(x), tape::Tape, marker::Source)
+    is_unknown(x) && return Outcome(element(x), nothing, NO_SOURCES, false, true)
+    x isa Input && return x.tape === tape ? x.place : read_value(x)
+    is_on_device(x) || return x
+    dims = x isa TuffArray ? size(x) : nothing
+    return Outcome(element(x), dims, filter(!=(marker), sources(x)), marker in sources(x), false)
 end

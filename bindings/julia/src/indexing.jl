@@ -34,7 +34,7 @@ const Operand = Union{Real,AbstractArray}
 
 "`x`'s handle, with elements of type `T`. A float does not become an integer unless it is whole."
 function operand(context::Context, T::Type, x::Operand)
-    x isa Real && !is_on_device(x) && return handle_in(context, convert(T, read_value(x)))
+    x isa Real && !is_on_device(x) && return handle_in(context, host_as(T, x))
     if is_on_device(x) && element(x) !== T && (T === Bool || (T <: Integer && element(x) <: Float))
         throw(TuffError(:type, "$(element(x)) values are given where $T is needed; convert them"))
     end
@@ -44,7 +44,7 @@ end
 "The handle of indices that count from 0."
 function offsets(context::Context, index::Operand)
     element(index) <: Whole || throw(TuffError(:type, "an index is an integer, not a $(element(index))"))
-    index isa Real && !is_on_device(index) && return handle_in(context, read_value(index) - 1)
+    index isa Real && !is_on_device(index) && return handle_in(context, host_as(element(index), index) - 1)
     handle = handle_in(context, index)
     return record(C.tuff_sub, handle, record(C.tuff_scalar_like, handle, 1))
 end
@@ -90,11 +90,12 @@ for (name, entry, masked, verb) in (
 end
 
 Base.to_index(::TuffArray, index::Union{Traced{<:Whole},TuffArray{<:Whole}}) = index
+Base.to_index(::TuffArray, index::Input{<:Whole}) = index.traced
 Base.to_index(::TuffArray, mask::TuffArray{Bool}) = findall(vec(mask))
 
 # An index that is on the device is checked there, and a mask needs only the right size.
 checkable(index) = index
-checkable(::Value) = (:)
+checkable(::Union{Value,Input}) = (:)
 checkable(mask::TuffArray{Bool}) = falses(size(mask))
 
 "Indices as integers or arrays of them, and the sizes of the axes that they run along."

@@ -1,7 +1,7 @@
 # Finding faults and leaks.
 
 public label, label!, graph_text, graph_dot, live_report, is_variable, is_evaluated
-public logged, set_log!, kernel_history
+public debug_print, set_log!, kernel_history
 
 "Names `x` in reports and printed graphs, and returns it."
 label!(x::Value, name::AbstractString) = (perform(C.tuff_set_label, handle_in(context(x), x), name); x)
@@ -31,12 +31,12 @@ is_evaluated(x::Value) = !is_on_device(x) || describe(x.handle).is_evaluated != 
 kernel_history(context::Context=context()) = String(blob_bytes(C.tuff_context_kernel_history, context))
 
 """
-    logged(x, label; mask = true)
+    debug_print(x, label; mask = true)
 
 `x` itself, which logs its value in each lane where `mask` holds, whenever a kernel computes it; so
 use the result. It works in bodies. See [`set_log!`](@ref).
 """
-function logged(x::Value, label::AbstractString; mask::Operand=true)
+function debug_print(x::Value, label::AbstractString; mask::Operand=true)
     owner = context(x)
     return wrap(record(C.tuff_print, handle_in(owner, x), label, operand(owner, Bool, mask)))
 end

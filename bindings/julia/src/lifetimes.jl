@@ -33,7 +33,8 @@ carries no derivative. `x` may be any structure.
 function value(@nospecialize(x))
     leaves, layout = flatten(x)
     any(is_on_device, leaves) && !any(has_lanes, leaves) && evaluate(leaves)
-    return any(leaf -> leaf isa Value, leaves) ? rebuild(layout, Any[read_value(leaf) for leaf in leaves]) : x
+    any(leaf -> leaf isa Union{Value,Input}, leaves) || return x
+    return rebuild(layout, Any[read_value(leaf) for leaf in leaves])
 end
 value(x::Value) = read_value(x)
 

@@ -34,8 +34,8 @@ loss_callback(payload, parameters, _, out) =
 Seeks a local minimum of the smooth number `loss(x)`, where `x` has the structure of `initial`. The
 solver is `:lbfgs`, which remembers `history` steps, or `:newton_cg`, on exact Hessian-vector products.
 
-It returns a named tuple of `x`, `loss`, `gradient_norm`, `iterations`, `evaluations` and `stop`, which
-is `:gradient`, `:loss`, `:iterations`, or `:stalled` when no step gains any more.
+It returns a named tuple of `parameters`, `loss`, `gradient_norm`, `iterations`, `evaluations` and
+`stop`, which is `:gradient`, `:loss`, `:iterations`, or `:stalled` when no step gains any more.
 """
 function minimize(
     @nospecialize(loss), @nospecialize(initial);
@@ -59,6 +59,6 @@ function minimize(
         drop_payload(payload)
     end
     results = Any[detach(rewrap(x, handle)) for (x, handle) in zip(xs, found)]
-    x = rebuild(layout, Any[is_plain(leaf) ? read_value(r) : r for (leaf, r) in zip(leaves, results)])
-    return (; x, fields_after_size(report[])..., stop=findfirst(==(report[].stop), STOPS))
+    parameters = rebuild(layout, Any[is_plain(leaf) ? read_value(r) : r for (leaf, r) in zip(leaves, results)])
+    return (; parameters, fields_after_size(report[])..., stop=findfirst(==(report[].stop), STOPS))
 end

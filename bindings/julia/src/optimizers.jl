@@ -1,4 +1,4 @@
-public Optimizer, SGD, Adam, AdamW, parameters, set_parameters!, setting, adjust!, step!, steps
+public Optimizer, SGD, Adam, AdamW, parameters, set_parameters!, setting, adjust!, step!, steps, to_bytes, from_bytes
 
 const SETTINGS = (
     rate=C.TUFF_SETTING_RATE, lower=C.TUFF_SETTING_LOWER, upper=C.TUFF_SETTING_UPPER,
@@ -119,13 +119,27 @@ function Base.show(io::IO, optimizer::Optimizer)
     print(io, "Tuff.", findfirst(==(method), METHODS), "(", count, " parameters, ", steps, " steps)")
 end
 
+"An optimiser's parameters, settings and state, in the format that all of Tuff's versions and languages share."
+to_bytes(optimizer::Optimizer) = blob_bytes(C.tuff_optimizer_export, optimizer.handle)
+
+"""
+    from_bytes(Optimizer, bytes; context = context())
+
+An optimiser that goes on from where the one in [`to_bytes`](@ref) was. Its parameters are a tuple.
+"""
+function from_bytes(::Type{Optimizer}, bytes::AbstractVector{UInt8}; context::Context=context())
+    handle = record(C.tuff_optimizer_import, context, convert(Vector{UInt8}, bytes), length(bytes))
+    count = receive(C.tuff_optimizer_info(), C.tuff_optimizer_describe, handle).count
+    return Optimizer(handle, Layout(:tuple, nothing, [Layout(:leaf) for _ in 1:count]))
+end
+
 function Serialization.serialize(stream::AbstractSerializer, optimizer::Optimizer)
-    bytes = blob_bytes(C.tuff_optimizer_export, optimizer.handle)
+    bytes = to_bytes(optimizer)
     serialize_type(stream, Optimizer)
     serialize(stream, (context(optimizer), bytes, optimizer.layout))
 end
 
 function Serialization.deserialize(stream::AbstractSerializer, ::Type{Optimizer})
     context, bytes, layout = deserialize(stream)
-    return Optimizer(record(C.tuff_optimizer_import, context, bytes, length(bytes)), layout)
+    return Optimizer(from_bytes(Optimizer, bytes; context).handle, layout)
 end

@@ -2,19 +2,42 @@
 
 using Serialization: AbstractSerializer, deserialize, serialize, serialize_type
 
-public transfer
+public transfer, export_arrays, import_arrays
 
-function exported(handle::Handle)
-    has_kind(handle.sources, :lanes) && throw(TuffError(:state, "a value with many lanes cannot leave its broadcast"))
-    return blob_bytes(C.tuff_export, [handle], 1, !isempty(handle.sources))
+"""
+    export_arrays(x...; history = true)
+
+The values in `x...` as bytes that every later version, and each of Tuff's languages, can read. The
+others see the axes in reverse order. With `history`, they carry all that their derivatives need.
+"""
+export_arrays(@nospecialize(values...); history::Bool=true) = exported(handles_of(leaves_of(values)), history)
+
+"""
+    import_arrays(bytes; context = context())
+
+A vector of the values that [`export_arrays`](@ref) wrote. A variable that the context has is that variable.
+"""
+import_arrays(bytes::AbstractVector{UInt8}; context::Context=context()) =
+    Any[wrap(handle) for handle in imported_list(context, convert(Vector{UInt8}, bytes), FROM_VARIABLE)]
+
+function exported(handles::Vector{Handle}, history::Bool)
+    has_kind(origin_of(handles).sources, :lanes) &&
+        throw(TuffError(:state, "a value with many lanes cannot leave its broadcast"))
+    return blob_bytes(C.tuff_export, handles, length(handles), history)
+end
+
+exported(handle::Handle) = exported([handle], !isempty(handle.sources))
+
+function imported_list(context::Context, bytes::Vector{UInt8}, sources::Sources)
+    count = Int(receive(UInt64(0), C.tuff_import_count, bytes, length(bytes)))
+    read(arguments...) = C.tuff_import(arguments..., count)
+    return record_list(read, count, context, bytes, length(bytes); origin=Origin(context, sources))
 end
 
 function imported(context::Context, bytes::Vector{UInt8}, sources::Sources)
-    count = receive(UInt64(0), C.tuff_import_count, bytes, length(bytes))
-    count == 1 || throw(TuffError(:format, "a serialised value holds one array, and this holds $count"))
-    out = Ref{UInt64}(0)
-    perform(C.tuff_import, context, bytes, length(bytes), out, 1)
-    return Handle(out[], context, sources)
+    handles = imported_list(context, bytes, sources)
+    length(handles) == 1 || throw(TuffError(:format, "a serialised value holds one array, not $(length(handles))"))
+    return handles[1]
 end
 
 """

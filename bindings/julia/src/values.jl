@@ -158,7 +158,7 @@ must_stay_traced(T::Type, x::Traced) =
     has_lanes(x) || (T <: AbstractFloat && element(x) <: Float && !isempty(sources(x)))
 
 for T in first.(DTYPES)
-    @eval Base.$(nameof(T))(x::Traced) = must_stay_traced($T, x) ? Traced{$T}(x) : $T(read_value(x))
+    @eval Base.$(nameof(T))(x::Traced) = must_stay_traced($T, x) ? Traced{$T}(x) : $T(as_host(x))
 end
 Base.Integer(x::Traced{T}) where {T} = T <: Integer ? T(x) : Int(x)
 Base.AbstractFloat(x::Traced{T}) where {T} = Traced{float(T)}(x)
@@ -170,6 +170,9 @@ function Base.convert(::Type{T}, x::Traced) where {T<:Union{AbstractFloat,Intege
         derivative or its lanes; make the container with `similar` or `eltype`, or read it with `Tuff.value`"))
     return convert(T, read_value(x))
 end
+
+# Only a constructor truncates.
+Base.convert(::Type{Traced{T}}, x::Traced{<:Float}) where {T<:Integer} = Traced{T}(convert(T, x))
 
 Base.to_index(index::Traced{<:Integer}) = Base.to_index(read_value(index))
 

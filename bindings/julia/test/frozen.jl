@@ -11,6 +11,29 @@ on_devices("frozen functions") do
     @test same(square.(TuffArray([2.0, 3.0])), [4.0, 9.0])
     @test fails(() -> Tuff.freeze(value)(TuffArray([1.0])), :state, "frozen")
 
+    "Whether each frozen call has the types and the bits of the plain one, after `count` traces in all."
+    function is_as_plain(f, count, calls...)
+        traces[] = 0
+        frozen = Tuff.freeze((arguments...) -> (traces[] += 1; f(arguments...)))
+        for arguments in calls
+            found, expected = frozen(arguments...), f(arguments...)
+            typeof(found) === typeof(expected) && isequal(value(found), value(expected)) || return false
+        end
+        return traces[] == count
+    end
+    x, i = TuffArray(Float32[1, -2, 3]), TuffArray(Int32[1, 2, 3])
+    @test is_as_plain((c, n) -> (x .* (1 - c^2) .+ π * c, i .* (n + 1), i .* c, 2n + c), 1, (0.1, 2), (0.7, 5))
+    @test is_as_plain((c, n) -> (ifelse.(x .> c, c, x), x[n], Tuff.fill(Float32(c), 2), i .< n), 1, (0.1, 2), (2.0, 3))
+    @test is_as_plain(c -> Tuff.while_loop((v, y) -> v < 9, (v, y) -> (v + abs(y), y), (c, x)), 1, (0.1,), (0.2,))
+    @test is_as_plain(v -> (x .* sum(v), TuffArray(v), v' * v), 1, ([1.0, 2.0],), ([0.5, 0.25],))
+    @test is_as_plain(c -> (x .* Tuff.sigmoid(c), derivative(t -> t^3, c)), 1, (0.5,), (2.0,))
+    @test is_as_plain(c -> foldl((r, _) -> 3.5r * (1 - r), 1:50; init=c), 1, (0.1,), (0.3,))
+    @test is_as_plain((c, n) -> c > 0 ? x .* sum(1:n) : x .* exp(c), 3, (1.0, 2), (2.0, 2), (1.0, 3), (-1.0, 2))
+    @test is_as_plain(c -> x .* c, 3, (1 // 2,), (1 // 4,), (Int8(2),))
+    scale = Tuff.freeze(n -> i .* n)
+    @test same(scale(2), Int32[2, 4, 6])
+    @test_throws InexactError scale(2^40)
+
     descent, traces[] = Tuff.SGD(TuffArray([8.0]); rate=0.25), 0
     step = Tuff.freeze(() -> (traces[] += 1; Tuff.step!(p -> sum(p .* p), descent)))
     @test [Tuff.scope(() -> value(step())) for _ in 1:3] == [64, 16, 4] && traces[] == 1

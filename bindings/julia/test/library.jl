@@ -39,11 +39,11 @@ end
 on_devices("minimize") do
     valley(x) = 100 * (x[2] - x[1]^2)^2 + (1 - x[1])^2
     found = Tuff.minimize(valley, [-1.2, 1]; solver=:newton_cg, gradient_tolerance=1e-9)
-    @test found.x::Vector{Float64} ≈ [1, 1] && found.stop == :gradient
+    @test found.parameters::Vector{Float64} ≈ [1, 1] && found.stop == :gradient
     found = Tuff.minimize(p -> sum(abs2, p.x - [1, 2]) + (p.y - 3)^2, (x=Tuff.zeros(2), y=0))
-    @test found.x.x ≈ [1, 2] && found.x.y ≈ 3
+    @test found.parameters.x ≈ [1, 2] && found.parameters.y ≈ 3
     @test_throws DomainError Tuff.minimize(_ -> sqrt(-1.0), 1)
-    @test fails(() -> derivative(a -> Tuff.minimize(x -> (x - a)^2, 0).x, 1), :derivative)
+    @test fails(() -> derivative(a -> Tuff.minimize(x -> (x - a)^2, 0).parameters, 1), :derivative)
 end
 
 on_devices("order") do

@@ -67,7 +67,7 @@ in_fresh_contexts("finding faults"; keep_history=true, check_nan=true) do contex
     @test Tuff.is_evaluated(x) && !Tuff.is_evaluated(2x)
     lines = String[]
     Tuff.set_log!((topic, line) -> topic == :print && push!(lines, line))
-    @test Tuff.logged(2x, "twice"; mask=x .> 0) == [8, -2]
+    @test Tuff.debug_print(2x, "twice"; mask=x .> 0) == [8, -2]
     @test length(lines) == 1 && occursin(r"twice.* = 8", lines[1])
     Tuff.set_log!(nothing)
     @test !isempty(Tuff.kernel_history())

@@ -70,3 +70,10 @@ on_devices("elementary functions") do
           @. 1 / √data + 1 / (1 + exp(-data)) + log1p(exp(data))
     @test value(sinpi.(TuffArray([1.0, -0.5, 1e15 + 0.5]))) == [0, -1, 1]
 end
+
+on_devices("a float never truncates unasked") do
+    i = TuffArray(Int32[1, 3])
+    @test same(i .* 0.5, [0.5, 1.5]) && same(i ./ 2f0, Float32[0.5, 1.5])
+    @test_throws InexactError Tuff.scatter(i, 1, 0.5)
+    @test_throws InexactError [i[1]][1] = i[2] * 0.5
+end

@@ -19,3 +19,14 @@ end
     there = Tuff.transfer(x, Tuff.Context("cpu"))
     @test Tuff.grad(Tuff.transfer(sum(abs2, there), CONTEXTS[end]), x) == [2, 4]
 end
+
+on_devices("the lasting formats") do
+    x = Tuff.variable(TuffArray([1.0 2.0 3.0]))
+    copy, total = Tuff.import_arrays(Tuff.export_arrays(x, sum(x .^ 2)))
+    @test same(copy, [1.0 2.0 3.0]) && same(Tuff.grad(total, x), [2.0 4.0 6.0])
+    @test fails(() -> Tuff.import_arrays(UInt8[1, 2, 3]), :format)
+
+    descent = Tuff.step!(Tuff.SGD((a=8.0, b=0.0); rate=0.5, momentum=0.5), (a=2, b=4))
+    resumed = Tuff.step!(Tuff.from_bytes(Tuff.Optimizer, Tuff.to_bytes(descent)), (0, 0))
+    @test value(Tuff.parameters(resumed)) == (6.5, -3.0) && Tuff.steps(resumed) == 2
+end
