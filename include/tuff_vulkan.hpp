@@ -102,10 +102,10 @@ inline void eval_into(const AnyArray& array, VkBuffer buffer, VkDeviceSize offse
 
 /// An array's memory, lent for the host to read after a `signal`. It stays as it is while this or a
 /// copy lasts: keep one until the host's work on it is done, or has been given to `wait`.
-class Export {
+class Buffer {
  public:
   /// Computes `array`, without waiting.
-  explicit Export(const AnyArray& array)
+  explicit Buffer(const AnyArray& array)
       : handle_(tuff_vulkan_export(array.handle_in(context_of(array).handle()).get())) {
     check(tuff_vulkan_buffer_describe(handle_.get(), &info_));
   }

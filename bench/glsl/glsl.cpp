@@ -74,7 +74,7 @@ double seconds_of(const std::function<void()>& action) {
   return stopwatch.milliseconds() / 1000;
 }
 
-Range range_of(const tuff::vulkan::Export& lent) {
+Range range_of(const tuff::vulkan::Buffer& lent) {
   return {lent.buffer(), lent.offset(), lent.bytes()};
 }
 
@@ -224,7 +224,7 @@ class Comparison {
   std::uint32_t count_;
   HandWritten glsl_;
   Range output_, spare_;
-  std::vector<tuff::vulkan::Export> lent_;
+  std::vector<tuff::vulkan::Buffer> lent_;
 };
 
 void program(int argc, char** argv) {

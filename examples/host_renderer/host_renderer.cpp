@@ -57,7 +57,7 @@ void program(int argc, char** argv) {
 
   std::optional<Float> first_loss, loss;
   for (std::uint64_t frame = 1; frame <= frames; ++frame) {
-    const tuff::vulkan::Export texture(texels.value());
+    const tuff::vulkan::Buffer texture(texels.value());
     tuff::vulkan::signal(context, updated, frame);
 
     const VkCommandBuffer commands = command_buffers[frame % frames_in_flight];

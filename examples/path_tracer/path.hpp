@@ -44,8 +44,9 @@ inline Path start(const Scene& scene, const Camera& camera, const Sampling& samp
   const Float right = Float(pixel % width) + jitter.x - width / 2.0;
   const Float down = Float(pixel / width) + jitter.y - height / 2.0;
   const float focal_length = height / (2 * std::tan(camera.field_of_view / 2));
-  const Vector direction = normalize(transform_vector(look_at(camera.eye, camera.target, {0, 1, 0}),
-                                                      Vector(right, -down, -focal_length)));
+  const auto to_world = look_at(camera.eye, camera.target, {0, 1, 0});
+  const Vector direction =
+      normalize(transform_direction(to_world, Vector(right, -down, -focal_length)));
 
   const Landing first = trace(scene, camera.eye, direction, true);
   const Light seen = light_from(scene, first.surface.object, first.distance, first.facing);

@@ -14,6 +14,7 @@ constexpr bool can_add<A, B, std::void_t<decltype(std::declval<A>() + std::declv
 
 static_assert(can_add<Float, double> && can_add<int, Float> && can_add<Vec3<float>, Float>);
 static_assert(!can_add<Float, Double> && !can_add<Float, Int> && !can_add<Float, const char*>);
+static_assert(!can_add<Int, double> && !can_add<float, Int>, "`i / 2.0` must not truncate");
 static_assert(!std::is_constructible_v<bool, Bool>, "`if (x > 0)` must not compile");
 static_assert(!std::is_convertible_v<Int, Float> && std::is_constructible_v<Float, Int>);
 static_assert(std::is_nothrow_copy_constructible_v<Float>);
@@ -43,7 +44,8 @@ CASE(host_scalars_take_the_type_of_the_array) {
   CHECK((context.scalar(1.0) * 0.1).item() == 0.1);
   CHECK((context.scalar<std::uint64_t>(1) + 0xfffffffffffffffdull).item() == ~1ull);
   CHECK((context.scalar<std::int64_t>(0) + INT64_MIN).item() == INT64_MIN);
-  CHECK_THROWS(Error, context.scalar(1) * 0.5);
+  CHECK_THROWS(Error, context.scalar(1) * Int(0.5));
+  CHECK(full_like(context.scalar<std::int64_t>(0), INT64_MAX - 1).item() == INT64_MAX - 1);
   CHECK_THROWS(Error, context.scalar(1u) + -1);
   CHECK_THROWS(Error, context.scalar<std::uint64_t>(1) + -1);
   CHECK_THROWS(Error, context.scalar<std::int64_t>(1) + (1ull << 63));

@@ -29,7 +29,7 @@ CASE(optimisers_keep_their_state) {
   sgd.descend(x.value());
   x.set_value(clamp(x.value(), -5, 5));
   context.reset();
-  Optimizer resumed = Optimizer::load(context, sgd.save());
+  Optimizer resumed = Optimizer::from_bytes(context, sgd.to_bytes());
   resumed.step(Double(1));
   CHECK_NEAR(resumed.parameter<double>(0).value(), 1e-15, -0.29);
   CHECK(resumed.steps() == 2 && resumed.size() == 1 && resumed.method() == Method::sgd);

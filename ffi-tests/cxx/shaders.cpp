@@ -81,7 +81,7 @@ CASE(matrices_transform_space) {
                            rotation(Vec3<float>(0, 0, 2), quarter_turn) *
                            scaling(Vec3<float>(2, 1, 1));
   CHECK_NEAR(transform_point(move, Vec3<float>(1, 1, 1)), 1e-6, 0, 4, 4);
-  CHECK_NEAR(transform_vector(move, Vec3<float>(1, 1, 1)), 1e-6, -1, 2, 1);
+  CHECK_NEAR(transform_direction(move, Vec3<float>(1, 1, 1)), 1e-6, -1, 2, 1);
   CHECK_NEAR(transform_normal(move, Vec3<float>(1, 1, 0)), 1e-6, -1, 0.5, 0);
   CHECK_NEAR(transform_point(inverse(move), Vec3<float>(0, 4, 4)), 1e-6, 1, 1, 1);
 
@@ -90,7 +90,7 @@ CASE(matrices_transform_space) {
   CHECK_IS((2 * m - transpose(m) + Mat3<double>::identity()).rows, 3, -1, 1, 2, 4, 3, 1, 0, 5);
   // A third of a turn about the diagonal permutes the axes.
   const Mat4<double> third = rotation(Vec3<double>(1, 1, 1), std::acos(-0.5));
-  CHECK_NEAR(transform_vector(third, Vec3<double>(1, 2, 3)), 1e-14, 3, 1, 2);
+  CHECK_NEAR(transform_direction(third, Vec3<double>(1, 2, 3)), 1e-14, 3, 1, 2);
   const Mat4<float> camera = look_at(Vec3<float>(5, 0, 0), {0, 0, 0}, {0, 0, 1});
   CHECK_NEAR(transform_point(camera, Vec3<float>(1, 2, -5)), 1e-6, 0, 1, 2);
 }

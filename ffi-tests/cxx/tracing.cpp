@@ -166,17 +166,17 @@ CASE(rules_replace_derivatives) {
   const auto forward = [](const auto&, const Float&, const auto& t) { return 5 * t.x + 7 * t.y; };
   const auto reverse = [](const auto& x, const Float& y, const Float& g) { return x * y * g; };
   const Float product = v.x * v.y;
-  CHECK_IS(with_forward_rule(v, product, forward), 6);
-  CHECK_IS(grad(with_forward_rule(v, product, forward), v), 5, 7);
-  CHECK_IS(jvp(with_reverse_rule(v, product, reverse), v, {1, 0}), 12);
-  const Float both = with_rules(v, product, forward, reverse);
+  CHECK_IS(attach_forward_rule(v, product, forward), 6);
+  CHECK_IS(grad(attach_forward_rule(v, product, forward), v), 5, 7);
+  CHECK_IS(jvp(attach_reverse_rule(v, product, reverse), v, {1, 0}), 12);
+  const Float both = attach_rule(v, product, forward, reverse);
   CHECK_IS(jvp(both, v, {1, 1}), 12);
   CHECK_IS(grad(both, v), 12, 18);
 }
 
 static Double host_sine(const Double& x, int derivative) {
   const double phase = derivative * std::acos(0.0);
-  return with_forward_rule(x, host_map([=](double v) { return std::sin(v + phase); }, x),
+  return attach_forward_rule(x, host_map([=](double v) { return std::sin(v + phase); }, x),
                            [=](const Double& at, const Double&, const Double& tangent) {
                              return host_sine(at, derivative + 1) * tangent;
                            });
@@ -208,11 +208,11 @@ CASE(exceptions_of_callbacks_reach_the_caller) {
   const auto token = std::make_shared<int>();
   {
     const auto rule = [token](const Float&, const Float&, const Float&) -> Float { throw Oops{2}; };
-    CHECK_THROWS(Oops, grad(with_reverse_rule(x, x * 2, rule), x));
+    CHECK_THROWS(Oops, grad(attach_reverse_rule(x, x * 2, rule), x));
     const auto function = [token](float) -> float { throw std::domain_error("no such value"); };
     CHECK_THROWS(std::domain_error, (host_map(function, x) + 1).item());
     const auto misuse = [](const Float& at, const Float&, const Float&) { return at & at; };
-    CHECK_THROWS(TypeError, jvp(with_forward_rule(x, x * 2, misuse), x, x));
+    CHECK_THROWS(TypeError, jvp(attach_forward_rule(x, x * 2, misuse), x, x));
   }
   CHECK_IS(grad(x * x, x), 2);
   CHECK(context.stats().live_handles == 1 && token.use_count() == 1);

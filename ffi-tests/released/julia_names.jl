@@ -1,9 +1,11 @@
 # Prints each name that the Julia package exports or declares public, without loading the library.
 
-function collect_names!(names, expression)
+function collect_names!(names, expression, prefix="")
     expression isa Expr || return names
-    expression.head in (:public, :export) && append!(names, string.(expression.args))
-    foreach(part -> collect_names!(names, part), expression.args)
+    expression.head == :module && expression.args[2] != :Tuff && (prefix = "$(expression.args[2]).")
+    expression.head in (:public, :export) && append!(names, string.(prefix, expression.args))
+    expression.head == :export && append!(names, string.(prefix, expression.args, " is exported"))
+    foreach(part -> collect_names!(names, part, prefix), expression.args)
     return names
 end
 

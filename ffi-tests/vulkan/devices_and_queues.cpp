@@ -57,7 +57,7 @@ CASE(only_enabled_features_are_used) {
   CHECK(counts.to_vector() == std::vector<float>{500, 500});
   CHECK(all(counts > 0).item());
   CHECK_REFUSED(UnsupportedError, "shaderFloat64", (Double(counts) + 1).to_vector());
-  CHECK_REFUSED(UnsupportedError, "storageBuffer8BitAccess", vulkan::Export(counts > 0));
+  CHECK_REFUSED(UnsupportedError, "storageBuffer8BitAccess", vulkan::Buffer(counts > 0));
 }
 
 CASE(a_faulty_device_is_refused_and_given_back) {
@@ -90,7 +90,7 @@ CASE(a_faulty_device_is_refused_and_given_back) {
       tuff::check(tuff_vulkan_add_features(&device.handles, &bare, 1, room, sizeof room)));
   CHECK(!bare.pNext && !bare.enabledExtensionCount);
   CHECK_REFUSED(UnsupportedError, "CPU", vulkan::describe(context));
-  CHECK_REFUSED(UnsupportedError, "CPU", vulkan::Export(context.ones<float>(3)));
+  CHECK_REFUSED(UnsupportedError, "CPU", vulkan::Buffer(context.ones<float>(3)));
   CHECK_REFUSED(UnsupportedError, "CPU", vulkan::signal(context, device.timeline(), 1));
 }
 
@@ -102,7 +102,7 @@ CASE(the_device_is_given_back_at_once_after_a_sync) {
   const tuff::Context host =
       vulkan::context(device.handles, device.queue_mutex, setting(device_is_free));
   const Float wrapped = vulkan::wrap<float>(host, floats.buffer, 0, 4, setting(buffer_is_free));
-  const vulkan::Export exported(wrapped * 2);
+  const vulkan::Buffer exported(wrapped * 2);
   host.sync();
   tuff_release(host.handle());
   CHECK(buffer_is_free && device_is_free);

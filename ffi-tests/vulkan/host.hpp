@@ -47,7 +47,7 @@ inline void signal_on_host(VkDevice device, VkSemaphore semaphore, std::uint64_t
 
 /// The exported floats, as the host's own commands find them after a signal.
 inline Numbers fetch(plain::Device& device, const tuff::Context& context,
-                     const vulkan::Export& exported) {
+                     const vulkan::Buffer& exported) {
   const Floats seen(device, exported.bytes() / sizeof(float));
   const VkSemaphore semaphore = device.timeline();
   const VkCommandBuffer commands = device.command_buffer();

@@ -109,12 +109,12 @@ void check_exports(plain::Device& device, const tuff::Context& host) {
   for (const int count : {3, 3000}) {
     const Float neighbour = host.array(std::vector<float>(count));
     std::optional<Float> x = host.arange<float>(count) + 1;
-    const vulkan::Export exported(*x);
+    const vulkan::Buffer exported(*x);
     CHECK(exported.offset() % 256 == 0 && exported.bytes() == 4u * count);
     auto whose = VK_BLANK(VkBufferDeviceAddressInfo, BUFFER_DEVICE_ADDRESS_INFO);
     whose.buffer = exported.buffer();
     CHECK(exported.address() == vkGetBufferDeviceAddress(device, &whose) + exported.offset());
-    if (count > 512) CHECK(vulkan::Export(*x).address() == exported.address());
+    if (count > 512) CHECK(vulkan::Buffer(*x).address() == exported.address());
 
     x = scatter(*x, 0, Float(-1));
     tuff::eval(*x);
@@ -126,7 +126,7 @@ void check_exports(plain::Device& device, const tuff::Context& host) {
     std::iota(expected.begin(), expected.end(), 1);
     CHECK(fetch(device, host, exported) == expected);
   }
-  CHECK_IS(fetch(device, host, vulkan::Export(host.full<float>(2, 7))), 7, 7);
+  CHECK_IS(fetch(device, host, vulkan::Buffer(host.full<float>(2, 7))), 7, 7);
   CHECK(host.stats().device_bytes == 0);
 }
 
@@ -144,7 +144,7 @@ CASE(a_released_export_is_not_reused_before_the_hosts_work_is_done) {
   const VkSemaphore gate = host.device->timeline();
   const VkCommandBuffer commands = host.device->command_buffer();
   {
-    const vulkan::Export exported(host.context.arange<float>(3000) + 1);
+    const vulkan::Buffer exported(host.context.arange<float>(3000) + 1);
     host.context.sync();
     host.device->record(commands, [&] {
       const VkBufferCopy range{exported.offset(), 0, exported.bytes()};
@@ -165,7 +165,7 @@ CASE(a_known_fault_is_not_exported) {
   const Floats floats(*host.device, 2);
   const Float faulty = gather(host.context.array({1.f, 2.f}), host.context.array({0, 2}));
   CHECK_THROWS(tuff::IndexError, verify(faulty));
-  CHECK_THROWS(tuff::IndexError, vulkan::Export(faulty + 1));
+  CHECK_THROWS(tuff::IndexError, vulkan::Buffer(faulty + 1));
   CHECK_THROWS(tuff::IndexError, vulkan::eval_into(faulty, floats.buffer, 0, 8));
 }
 

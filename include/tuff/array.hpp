@@ -61,6 +61,13 @@ struct Integers : std::vector<T> {
   Integers(std::vector<T> values) : std::vector<T>(std::move(values)) {}
 };
 
+/// Marks an array whose type the operation has fixed.
+struct Unchecked {};
+
+/// A float beside an integer array would silently make `i / 2.0` a division of integers.
+template <class S, class T>
+inline constexpr bool is_float_for_integer = std::is_floating_point_v<S> && std::is_integral_v<T>;
+
 /// A host scalar that has a type and no context.
 struct Constant {
   tuff_dtype dtype = 0;
@@ -176,7 +183,7 @@ class AnyArray {
   template <class T>
   Array<T> as() const {
     detail::require_dtype(dtype(), dtype_of<T>);
-    return Array<T>(*this, typename Array<T>::Unchecked{});
+    return Array<T>(*this, detail::Unchecked{});
   }
 
  private:
@@ -198,8 +205,10 @@ class Array : public AnyArray {
   Array() noexcept : Array(0) {}
 
   /// A constant, which joins the context of whatever it meets. An integer type must hold it.
-  template <class S, detail::If<std::is_arithmetic_v<S>> = 0>
+  template <class S, detail::If<std::is_arithmetic_v<S> && !detail::is_float_for_integer<S, T>> = 0>
   Array(S value) noexcept : AnyArray(detail::Constant::of<T>(value)) {}
+  template <class S, detail::If<detail::is_float_for_integer<S, T>> = 0>
+  explicit Array(S value) noexcept : AnyArray(detail::Constant::of<T>(value)) {}
 
   /// Converts each element, as `static_cast` would.
   template <class U>
@@ -208,9 +217,7 @@ class Array : public AnyArray {
   /// Takes over an array from the C ABI, and checks its type.
   explicit Array(Handle handle) : Array(AnyArray(std::move(handle)).as<T>()) {}
 
-  /// For this header's own use, where the operation fixes the type.
-  struct Unchecked {};
-  Array(AnyArray array, Unchecked) noexcept : AnyArray(std::move(array)) {}
+  Array(AnyArray array, detail::Unchecked) noexcept : AnyArray(std::move(array)) {}
 
   /// Computes the array and copies it, row-major, to `out`, which has room for `count` elements.
   void read(T* out, std::uint64_t count) const {

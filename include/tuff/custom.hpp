@@ -52,8 +52,8 @@ struct Rules {
 /// `reverse(inputs, outputs, cotangents)` the inputs' cotangents. Either may be `nullptr`, and is
 /// then the transpose of the other.
 template <class Inputs, class Outputs, class Forward, class Reverse>
-[[nodiscard]] Outputs with_rules(const Inputs& inputs, const Outputs& outputs, Forward forward,
-                                 Reverse reverse) {
+[[nodiscard]] Outputs attach_rule(const Inputs& inputs, const Outputs& outputs, Forward forward,
+                                  Reverse reverse) {
   using Rules = detail::Rules<Inputs, Outputs, Forward, Reverse>;
   const tuff_context context = detail::context_for(detail::leaves(inputs, outputs));
   const detail::Handles x(detail::leaves(inputs), context), y(detail::leaves(outputs), context);
@@ -69,15 +69,15 @@ template <class Inputs, class Outputs, class Forward, class Reverse>
 }
 
 template <class Inputs, class Outputs, class Forward>
-[[nodiscard]] Outputs with_forward_rule(const Inputs& inputs, const Outputs& outputs,
-                                        Forward forward) {
-  return tuff::with_rules(inputs, outputs, std::move(forward), nullptr);
+[[nodiscard]] Outputs attach_forward_rule(const Inputs& inputs, const Outputs& outputs,
+                                          Forward forward) {
+  return tuff::attach_rule(inputs, outputs, std::move(forward), nullptr);
 }
 
 template <class Inputs, class Outputs, class Reverse>
-[[nodiscard]] Outputs with_reverse_rule(const Inputs& inputs, const Outputs& outputs,
-                                        Reverse reverse) {
-  return tuff::with_rules(inputs, outputs, nullptr, std::move(reverse));
+[[nodiscard]] Outputs attach_reverse_rule(const Inputs& inputs, const Outputs& outputs,
+                                          Reverse reverse) {
+  return tuff::attach_rule(inputs, outputs, nullptr, std::move(reverse));
 }
 
 /// An array's elements in host memory, row-major, for the length of one call of a host function.

@@ -79,7 +79,7 @@ class Traced {
       outline.push_back(shape.size());
       outline.insert(outline.end(), shape.begin(), shape.end());
     };
-    walk(inputs, array, [&](const auto& range) { outline.push_back(std::size(range)); });
+    walk<true>(inputs, array, [&](const auto& range) { outline.push_back(std::size(range)); });
     const std::lock_guard<std::mutex> lock(mutex_);
     if (known_.size() > 1024) known_.clear();
     std::shared_ptr<Forms>& forms = known_[outline];
@@ -131,7 +131,8 @@ Frozen(const Context&, std::function<Signature>) -> Frozen<Signature>;
 
 /// `function`, traced once for each kind of arguments and replayed after that, with the values and
 /// the derivatives of the plain call. Its parameters are trees of stated types, not `auto`; a host
-/// scalar passed for an array is an input like any other. It returns a tree, or nothing.
+/// scalar passed for an array is an input like any other, and a struct lists every member. It
+/// returns a tree, or nothing.
 ///
 /// The arrays that it captures are fixed when it records, and reading an array inside is an error.
 /// Each replay steps the optimisers that it stepped, with their present state and settings.

@@ -190,7 +190,7 @@ Mat4<T> look_at(const Vec3<T>& eye, const detail::Exactly<Vec3<T>>& target,
 
 /// Transforms a direction, which a translation leaves alone.
 template <class A, class B>
-auto transform_vector(const Mat4<A>& m, const Vec3<B>& v) {
+auto transform_direction(const Mat4<A>& m, const Vec3<B>& v) {
   return Mat3<A>::of([&](int i, int j) { return m[i][j]; }) * v;
 }
 

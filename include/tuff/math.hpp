@@ -200,6 +200,9 @@ template <class T, int N>
 Vec<T, N> powi(const Vec<T, N>& v, std::int64_t exponent) {
   return detail::componentwise([=](const T& x) { return powi(x, exponent); }, v);
 }
+/// The exponent would be truncated: use `pow`.
+template <class X, class S, detail::If<std::is_floating_point_v<S>> = 0>
+void powi(const X& x, S exponent) = delete;
 
 TUFF_ON_ARRAYS(rsqrt, tuff_rsqrt, 1, Common)
 template <class S>

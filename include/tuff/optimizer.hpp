@@ -126,10 +126,10 @@ class Optimizer {
   }
 
   /// The parameters, settings and state.
-  Bytes save() const { return detail::take_blob<Bytes>(tuff_optimizer_export(handle())); }
-  /// An optimiser that goes on, bit for bit, from where a saved one was.
-  static Optimizer load(const Context& context, const Bytes& saved) {
-    return Optimizer(Handle(tuff_optimizer_import(context.handle(), saved.data(), saved.size())));
+  Bytes to_bytes() const { return detail::take_blob<Bytes>(tuff_optimizer_export(handle())); }
+  /// An optimiser that goes on, bit for bit, from where a stored one was.
+  static Optimizer from_bytes(const Context& context, const Bytes& stored) {
+    return Optimizer(Handle(tuff_optimizer_import(context.handle(), stored.data(), stored.size())));
   }
 
  private:

@@ -7,24 +7,38 @@
 
 namespace tuff {
 
+namespace detail {
+
+/// Calls `tuff_full_like` or `tuff_scalar_like`, whose double could round an integer of 64 bits.
+template <class T, class F, class S>
+AnyArray filled_like(F function, const Array<T>& like, S value) {
+  if constexpr (std::is_integral_v<S> && std::is_integral_v<T> && sizeof(T) == 8) {
+    return record_or_fold(tuff_add, filled_like(function, like, 0.0), Array<T>(value));
+  } else {
+    return record_or_fold(with(function, static_cast<double>(value)), like);
+  }
+}
+
+}  // namespace detail
+
 /// Copies of `value`, with the context, type and shape of `like`.
-template <class T>
-Array<T> full_like(const Array<T>& like, double value) {
-  return {detail::record_or_fold(detail::with(tuff_full_like, value), like), {}};
+template <class T, class S, detail::If<std::is_arithmetic_v<S>> = 0>
+Array<T> full_like(const Array<T>& like, S value) {
+  return {detail::filled_like(tuff_full_like, like, value), {}};
 }
 template <class T>
 Array<T> zeros_like(const Array<T>& like) {
-  return full_like(like, 0);
+  return full_like(like, 0.0);
 }
 template <class T>
 Array<T> ones_like(const Array<T>& like) {
-  return full_like(like, 1);
+  return full_like(like, 1.0);
 }
 
 /// `value` with rank 0, and the context and type of `like`.
-template <class T>
-Array<T> scalar_like(const Array<T>& like, double value) {
-  return detail::record<Array<T>>(detail::with(tuff_scalar_like, value), like);
+template <class T, class S, detail::If<std::is_arithmetic_v<S>> = 0>
+Array<T> scalar_like(const Array<T>& like, S value) {
+  return {detail::filled_like(tuff_scalar_like, like, value), {}};
 }
 
 /// The same elements, row-major, in another shape.

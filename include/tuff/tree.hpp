@@ -39,14 +39,16 @@ inline constexpr bool is_tuple = false;
 template <class T>
 inline constexpr bool is_tuple<T, std::void_t<decltype(std::tuple_size<T>::value)>> = !is_range<T>;
 
-}  // namespace detail
-
-namespace detail {
-
 /// Calls `visit` on each array of a tree, and `enter` on each container before its parts.
-template <class Tree, class F, class G>
+template <bool must_list_all = false, class Tree, class F, class G>
 void walk(Tree& tree, F&& visit, G&& enter) {
-  const auto each = [&](auto&... parts) { (walk(parts, visit, enter), ...); };
+  const auto each = [&](auto&... parts) {
+    constexpr bool is_struct = has_own_fields<Tree> || has_lent_fields<Tree>;
+    static_assert(!(must_list_all && is_struct) || sizeof(Tree) <= (sizeof parts + ... + 1),
+                  "A frozen function would keep the first value of a member that its argument's"
+                  " TUFF_FIELDS leaves out. Make it an array and list it, or capture it.");
+    (walk<must_list_all>(parts, visit, enter), ...);
+  };
   if constexpr (is_array<Tree>) {
     visit(tree);
   } else if constexpr (has_own_fields<Tree>) {

@@ -62,7 +62,7 @@ pub extern "C" fn tuff_max(x: tuff_array) -> tuff_array {
 }
 
 /// Reduces along `axes`, which count from the end if negative. If `keep_axes` is not 0, they stay
-/// with a size of 1.
+/// with a size of 1. An empty list names no axis: to reduce them all, list them all.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tuff_reduce(
     x: tuff_array,
