@@ -24,5 +24,6 @@ mod math;
 mod buffer;
 mod dtype;
 mod error;
+mod hashing;
 mod op;
 mod process;

@@ -12,6 +12,7 @@ use super::ir::Limits;
 use super::schedule::{Plan, Task, Work};
 use crate::graph::Op;
 use crate::graph::listing::Position;
+use crate::hashing::GOLDEN;
 
 pub fn split(plan: &Plan, task: Task, limits: Limits) -> Vec<Task> {
     let Work::Kernel { lanes, .. } = task.work else { return vec![task] };
@@ -68,7 +69,7 @@ fn next_cut(plan: &Plan, steps: &[Position], writes: &[Position], limits: Limits
         // A tuple's outputs follow it, and stay with it.
         if taken > 0 && !matches!(op, Op::Output(_)) {
             let slots = outside.len() + stores;
-            let score = recent.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            let score = recent.wrapping_mul(GOLDEN);
             let is_half_full = 2 * operations >= limits.operations || 2 * slots >= limits.slots;
             if is_half_full && best.is_none_or(|best| score <= best.0) {
                 best = Some((score, taken));

@@ -10,6 +10,7 @@ use hashbrown::HashMap;
 use super::context::State;
 use crate::error::{Error, Result, bail, error};
 use crate::graph::NodeId;
+use crate::hashing::GOLDEN;
 
 pub type Handle = u64;
 
@@ -113,7 +114,7 @@ impl Hasher for Spread {
 
     #[inline(always)]
     fn write_u64(&mut self, handle: u64) {
-        let product = handle.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let product = handle.wrapping_mul(GOLDEN);
         self.0 = product ^ (product >> 32);
     }
 
