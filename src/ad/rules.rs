@@ -146,7 +146,12 @@ fn binary(g: &mut Graph, op: Binary, args: [NodeId; 2], which: usize, y: NodeId)
             let norm = g.elementary2(Elementary2::Hypot, a, b)?;
             (g.div(other, norm).and_then(|ratio| g.div(ratio, norm))?, !first)
         }
-        Binary::Elementary(Elementary2::Hypot) => (g.div(args[which], y)?, false),
+        // At the origin it is 0, as for the root of a sum of squares.
+        Binary::Elementary(Elementary2::Hypot) => {
+            let (is_origin, ratio) = (g.with_number(Binary::Eq, y, 0.0)?, g.div(args[which], y)?);
+            let zero = g.number(y, 0.0)?;
+            (g.select(is_origin, zero, ratio)?, false)
+        }
         Binary::Elementary(Elementary2::Fmod) if first => return Ok(Linear::Identity),
         Binary::Elementary(Elementary2::Fmod) => {
             let quotient = g.sub(a, y).and_then(|multiple| g.div(multiple, b))?;
