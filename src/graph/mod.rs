@@ -56,6 +56,9 @@ pub struct Graph {
     overdue: overdue::Overdue,
     /// That of a node that was freed, for the next that is made.
     spare_shape: Shape,
+    /// Counted against the limit, which real ones would take 100 GiB to reach.
+    #[cfg(test)]
+    phantom_nodes: usize,
 }
 
 /// The references of a call that has let go of the graph to run the host's code.
@@ -169,6 +172,14 @@ impl Graph {
         Ok(id)
     }
 
+    #[inline(always)]
+    fn has_room(&self) -> bool {
+        let count = self.nodes.len();
+        #[cfg(test)]
+        let count = count + self.phantom_nodes;
+        count < MAX_NODES
+    }
+
     /// Makes a node that is merged with no other.
     fn make_unique(
         &mut self,
@@ -179,7 +190,7 @@ impl Graph {
         args: &[NodeId],
     ) -> Result<NodeId> {
         ensure!(
-            self.nodes.len() < MAX_NODES,
+            self.has_room(),
             Limit,
             "the graph has reached its limit of {MAX_NODES} nodes; evaluate or release arrays"
         );
@@ -339,5 +350,24 @@ impl Graph {
             self.nodes = SlotMap::default();
             self.overdue = overdue::Overdue::default();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::Cause;
+    use crate::op::Unary;
+
+    #[test]
+    fn a_full_graph_refuses_a_node_until_one_is_freed() {
+        let mut g = Graph { phantom_nodes: MAX_NODES - 2, ..Graph::default() };
+        let x = g.iota(Shape::new(&[3]).unwrap()).unwrap();
+        let last = g.hold_elementwise(Op::Unary(Unary::Not), [x]).unwrap();
+
+        assert_eq!(g.hold_elementwise(Op::Unary(Unary::Popcount), [x]), None);
+        assert!(g.unary(Unary::Popcount, x).is_err_and(|error| error.cause == Cause::Limit));
+        g.let_go(last);
+        assert!(g.unary(Unary::Popcount, x).is_ok());
     }
 }

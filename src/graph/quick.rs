@@ -1,7 +1,7 @@
 //! The usual cases of recording and of releasing, in a few dozen instructions. Each gives way to
 //! the general builders wherever those would check, broadcast, fold or fail.
 
-use super::{Graph, MAX_NODES, NodeId, Op, Role, Shape};
+use super::{Graph, NodeId, Op, Role, Shape};
 use crate::dtype::{DType, Scalar};
 use crate::op::Domain;
 
@@ -58,7 +58,7 @@ impl Graph {
             self.hold(id);
             return Some(id);
         }
-        if self.nodes.len() >= MAX_NODES {
+        if !self.has_room() {
             return None;
         }
         let id = self.insert(op, dtype, shape, Role::Lane, args);
