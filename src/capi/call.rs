@@ -155,8 +155,8 @@ pub fn with_object<T: Named, R>(
     with_session(handle, |session| session.with_object(handle, action))
 }
 
-/// An entry point that writes `count` handles to `out`, or zeros if it fails. It writes last, so
-/// `out` may be one of the inputs.
+/// An entry point that writes up to `count` handles to `out`, or `count` zeros if it fails. It
+/// writes last, so `out` may be one of the inputs.
 pub unsafe fn handles_out(
     name: &str,
     out: *mut Handle,
@@ -166,7 +166,7 @@ pub unsafe fn handles_out(
     status(name, || {
         let count = checked_count(out.cast_const(), count, "the output")?;
         let result = guard(action);
-        for index in 0..count {
+        for index in 0..result.as_ref().map_or(count, |handles| handles.len().min(count)) {
             let handle = result.as_ref().map_or(0, |handles| handles[index]);
             // SAFETY: `out` is not null, and the caller gave room for `count` handles.
             unsafe { out.add(index).write_unaligned(handle) };

@@ -3,10 +3,10 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use super::call::{self, Payload, guard, handle, status};
+use super::call::{self, Payload, handle};
 use super::custom::call_host;
 use super::types::*;
-use crate::error::{ensure, error};
+use crate::error::{Result, ensure, error};
 use crate::library::frozen::{self, Call, Frozen, Function};
 use crate::runtime::{with_context, with_session};
 
@@ -79,26 +79,27 @@ pub unsafe extern "C" fn tuff_frozen_call(
     output_count: *mut u64,
 ) -> tuff_status {
     // SAFETY: the header's contract for pointers.
-    status("tuff_frozen_call", || unsafe {
-        ensure!(!output_count.is_null(), InvalidArgument, "the output's count is a null pointer");
-        let room = output_count.read_unaligned();
-        output_count.write_unaligned(0);
-        let room = call::checked_count(out.cast_const(), room, "the output")?;
-        let results = guard(|| {
+    unsafe {
+        let mut room = 0;
+        if !output_count.is_null() {
+            room = output_count.read_unaligned();
+            output_count.write_unaligned(0);
+        }
+        call::handles_out("tuff_frozen_call", out, room, || {
+            ensure!(
+                !output_count.is_null(),
+                InvalidArgument,
+                "the output's count is a null pointer"
+            );
             let inputs = call::list(inputs, input_count, "inputs")?;
             with_session(frozen, |session| {
-                let inputs = session.arrays(&inputs)?;
-                let results = frozen::call(session, frozen, Call { key, inputs: &inputs, room })?;
-                results.into_iter().map(|result| session.issue_as_is(result)).collect()
+                let call = Call { key, inputs: &session.arrays(&inputs)?, room: call::size(room) };
+                let results = frozen::call(session, frozen, call)?.into_iter();
+                let results: Vec<tuff_array> =
+                    results.map(|result| session.issue_as_is(result)).collect::<Result<_>>()?;
+                output_count.write_unaligned(results.len() as u64);
+                Ok(results)
             })
-        });
-        let results: Vec<tuff_array> = results
-            .inspect_err(|_| (0..room).for_each(|index| out.add(index).write_unaligned(0)))?;
-        results
-            .iter()
-            .enumerate()
-            .for_each(|(index, &result)| out.add(index).write_unaligned(result));
-        output_count.write_unaligned(results.len() as u64);
-        Ok(())
-    })
+        })
+    }
 }

@@ -46,30 +46,41 @@ impl Tracer for Session<'_> {
         let callback: &RuleCallback =
             rule.callbacks.downcast_ref().expect("the ABI made this rule");
         let lent = [self.issue_all(inputs)?, self.issue_all(outputs)?, self.issue_all(seeds)?];
-        let mut results =
-            vec![0; if direction == Direction::Forward { outputs.len() } else { inputs.len() }];
-        let body = self.body();
-        let called = self
-            .suspended(|| callback(direction, lent.each_ref().map(Vec::as_slice), &mut results));
-        let nodes = called.and_then(|()| {
-            ensure!(
-                self.body() == body,
-                State,
-                "a rule left a body open, or ended one that it did not begin"
-            );
-            ensure!(
-                !results.contains(&0),
-                Callback,
-                "a rule left one of its results unset; give zeros for it"
-            );
-            self.arrays(&results)
-        });
-        lent.iter().flatten().chain(&results).for_each(|&handle| self.release_handle(handle));
-        nodes
+        let room = if direction == Direction::Forward { outputs.len() } else { inputs.len() };
+        self.let_host_record("a rule", &lent.concat(), room, |results| {
+            callback(direction, lent.each_ref().map(Vec::as_slice), results)
+        })
     }
 }
 
 impl Session<'_> {
+    /// Runs code of the host's that records from the handles `lent` to it, and gives up its results
+    /// in a list that it may shorten. Releases both.
+    pub fn let_host_record(
+        &mut self,
+        who: &str,
+        lent: &[Handle],
+        room: usize,
+        record: impl FnOnce(&mut Vec<Handle>) -> Result<()>,
+    ) -> Result<Vec<NodeId>> {
+        let (mut results, body) = (vec![0; room], self.body());
+        let nodes = self.suspended(|| record(&mut results)).and_then(|()| {
+            ensure!(
+                self.body() == body,
+                State,
+                "{who} left a body open, or ended one that it did not begin"
+            );
+            ensure!(
+                !results.contains(&0),
+                Callback,
+                "{who} left one of its results unset; give zeros for it"
+            );
+            self.arrays(&results)
+        });
+        lent.iter().chain(&results).for_each(|&handle| self.release_handle(handle));
+        nodes
+    }
+
     /// Runs each host function in a listing of pending work, in order.
     pub(super) fn run_host_calls(&mut self, listing: &Listing, nodes: &[NodeId]) -> Result<()> {
         let host_of = |at| match (&listing[at].op, listing.args(at)) {
