@@ -24,6 +24,10 @@ struct Freezing {
     placeholders: Vec<NodeId>,
     /// A variable that arrives twice has one placeholder.
     of_variable: HashMap<NodeId, NodeId>,
+    /// The variables that this thread has made. Not counted as references.
+    variables: HashSet<NodeId>,
+    /// The serials of what it has made that replays should share, like a capture.
+    shared: Vec<u64>,
     /// The variables that derivatives were taken for. Counted as references.
     differentiated: Vec<NodeId>,
     assumes_constants: bool,
@@ -65,12 +69,30 @@ impl Freezings {
     fn current(&mut self) -> Option<&mut Freezing> {
         self.open.get_mut(self.current?)
     }
+
+    pub(super) fn note_variable(&mut self, variable: NodeId) {
+        if let Some(freezing) = self.current() {
+            freezing.variables.insert(variable);
+        }
+    }
 }
 
 impl Graph {
     /// Whether the calling thread is recording a frozen function.
     pub fn is_freezing(&self) -> bool {
         self.freezings.current.is_some()
+    }
+
+    /// On any thread.
+    pub fn any_freezing(&self) -> bool {
+        !self.freezings.open.is_empty()
+    }
+
+    /// Whether the node is older than the function that this thread is recording. That must not
+    /// take such a node for work of its own, since a reset may cut its history between replays.
+    pub(super) fn predates_freezing(&self, node: &Node) -> bool {
+        let Freezings { open, current } = &self.freezings;
+        current.is_some_and(|index| node.serial < open[index].first_serial)
     }
 
     pub fn check_not_freezing(&self, what: &str, cure: &str) -> Result<()> {
@@ -92,6 +114,14 @@ impl Graph {
         node.traced
     }
 
+    /// For a constant that follows from `source` alone, and that plain calls would compute once.
+    pub fn share_between_replays(&mut self, constant: NodeId, source: NodeId) {
+        if self.predates_freezing(&self[source]) {
+            let serial = self[constant].serial;
+            self.freezing().shared.push(serial);
+        }
+    }
+
     pub fn note_differentiated(&mut self, variables: &[NodeId]) {
         if let Some(freezing) = self.freezings.current() {
             freezing.differentiated.extend(variables);
@@ -107,6 +137,8 @@ impl Graph {
             first_serial: self.next_serial,
             placeholders: Vec::new(),
             of_variable: HashMap::new(),
+            variables: HashSet::new(),
+            shared: Vec::new(),
             differentiated: Vec::new(),
             assumes_constants: false,
         });
@@ -134,22 +166,29 @@ impl Graph {
         Ok(id)
     }
 
+    /// The variables that each replay makes anew.
+    fn own_variables(&mut self) -> Vec<NodeId> {
+        let Freezing { variables, placeholders, .. } = self.freezing();
+        let mut own = variables.clone();
+        placeholders.iter().for_each(|placeholder| _ = own.remove(placeholder));
+        own.into_iter().filter(|&id| self.get(id).is_some_and(|it| !it.args.is_empty())).collect()
+    }
+
     /// The function that computes `outputs` from `arguments`, which are all the placeholders.
     pub fn template(&mut self, arguments: &[NodeId], outputs: &[NodeId]) -> Template {
         let first_serial = self.freezing().first_serial;
-        let placeholders: HashSet<u64> = arguments.iter().map(|&id| self[id].serial).collect();
+        let own_variables: HashSet<u64> =
+            self.own_variables().into_iter().map(|id| self[id].serial).collect();
+        let shared = std::mem::take(&mut self.freezing().shared);
         let (found, nodes) = self.list(outputs, |node| {
-            // Value numbering may find an old node where the function would have made one.
-            let is_own = node.serial >= first_serial
-                || (node.numbered && !node.traced && !node.is_held())
-                    && !matches!(node.op, Op::Output(_) | Op::Ruled(_));
-            let is_free = node.op.is_tuple() || matches!(node.op, Op::Literal(_) | Op::Iota);
-            if is_free || (is_own && node.stored.is_none() && !placeholders.contains(&node.serial))
-            {
-                Follow::All
-            } else {
-                Follow::Nothing
-            }
+            let is_replayed = match node.op {
+                Op::Literal(_) | Op::Iota => true,
+                Op::Variable => own_variables.contains(&node.serial),
+                _ if shared.contains(&node.serial) => false,
+                // Another thread may have computed a node, and cut it from its operands.
+                ref op => op.is_tuple() || (node.serial >= first_serial && !node.args.is_empty()),
+            };
+            if is_replayed { Follow::All } else { Follow::Nothing }
         });
 
         let mut ports: HashMap<NodeId, u32> = HashMap::new();
@@ -194,8 +233,10 @@ impl Graph {
         Template { listing, arguments, captures, differentiated, traced_outputs, assumes_constants }
     }
 
-    /// Turns the placeholders, and all that was computed from them, into tombstones.
+    /// Turns the placeholders, the function's own variables, and all that was computed from those,
+    /// into tombstones. No replay's result would have a derivative for such a variable.
     pub fn end_freezing(&mut self) {
+        let own_variables = self.own_variables();
         let index = self.freezings.current.take().expect("this thread is freezing");
         let mut freezing = self.freezings.open.swap_remove(index);
         let is_new = |(_, node): &(NodeId, &Node)| node.serial >= freezing.first_serial;
@@ -203,6 +244,7 @@ impl Graph {
             self.nodes().filter(is_new).map(|(id, node)| (node.serial, id)).collect();
         recent.sort_unstable();
         let mut ended: HashSet<NodeId> = freezing.placeholders.iter().copied().collect();
+        ended.extend(own_variables);
         for &(_, id) in &recent {
             if self[id].args.iter().any(|arg| ended.contains(arg)) {
                 ended.insert(id);
@@ -225,7 +267,10 @@ impl Graph {
                 &Op::Input(port) => ports[port as usize],
                 Op::Variable => self.variable(args[0])?,
                 Op::Copy if step.role == Role::Target => self.shared(args[0])?,
-                Op::Host(_) => self.make_unique(op.clone(), dtype, shape, step.role, &args)?,
+                // A tuple's outputs are made together, and an earlier replay's may have lost some.
+                Op::Host(_) | Op::Control(_) => {
+                    self.make_unique(op.clone(), dtype, shape, step.role, &args)?
+                }
                 _ if op.folds() => self.fold_or_make(op.clone(), dtype, shape, &args)?,
                 _ => self.record_step(step, &args)?,
             });

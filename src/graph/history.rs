@@ -149,6 +149,7 @@ impl Graph {
         self.nodes[id].traced = true;
         self.history.by_identity.insert(variable.identity, id);
         self.history.variables.insert(id, variable);
+        self.freezings.note_variable(id);
         self.share_value(id);
         Ok(id)
     }

@@ -11,8 +11,7 @@ use slotmap::Key;
 
 use super::{Graph, NodeId, Op, Role, Shape};
 use crate::dtype::DType;
-
-const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
+use crate::hashing::GOLDEN;
 
 #[derive(Default)]
 pub struct Numbering(HashTable<Entry>);
@@ -62,6 +61,7 @@ impl Graph {
         let node = &self.nodes[id];
         (&node.op, node.dtype, &node.shape, node.role, node.body)
             == (op, dtype, shape, role, self.body())
+            && !self.predates_freezing(node)
     }
 
     #[inline(always)]

@@ -168,9 +168,11 @@ impl Graph {
     /// Sees through a view, so that views of views are one.
     fn layout_of(&self, x: NodeId) -> (NodeId, Layout) {
         let node = &self[x];
+        // A view that was detached from its source, or may be before a replay, must not bring the
+        // link back.
+        let may_be_detached = node.traced && self.predates_freezing(node);
         match &node.op {
-            // A view that was detached from its source must not bring the link back.
-            Op::View(layout) if node.traced == self[node.args[0]].traced => {
+            Op::View(layout) if node.traced == self[node.args[0]].traced && !may_be_detached => {
                 (node.args[0], Layout::clone(layout))
             }
             _ => (x, Layout::contiguous(node.shape.dims())),

@@ -64,7 +64,8 @@ pub struct Settings {
 
 /// Anything behind a handle that is not an array or a context.
 pub trait Object: Any + Send {
-    /// The arrays on which it has called [`Graph::hold`]. A reset keeps them.
+    /// The arrays on which it has called [`Graph::hold`]. A reset keeps them. A texture or a mesh
+    /// lists first the one that the host can replace.
     fn arrays(&self) -> Vec<NodeId> {
         Vec::new()
     }
@@ -208,8 +209,9 @@ impl Context {
 
 impl State {
     pub(super) fn needs_sessions(&self) -> bool {
-        self.poisoned || self.graph.any_body_open()
+        self.poisoned || self.graph.any_body_open() || self.graph.any_freezing()
     }
+
     pub(super) fn free(&mut self, entry: Entry) {
         match entry {
             Entry::Context => {}

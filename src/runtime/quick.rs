@@ -14,7 +14,7 @@ use super::{registry, scope};
 use crate::graph::{Graph, NodeId};
 
 impl Context {
-    /// The table, with the state parked in it; unless a call is running or a body is open.
+    /// The table, with the state parked in it; unless a call, a body or a freezing is under way.
     #[inline(always)]
     fn lock_parked(&self) -> Option<MutexGuard<'_, Table>> {
         if self.needs_sessions.load(Ordering::Relaxed) {

@@ -223,10 +223,10 @@ impl Session<'_> {
         stand_in.map(|stand_in| stand_in.1)
     }
 
-    /// The objects from outside that have been used as they are, and those that have a stand-in.
-    pub fn objects_from_outside(&mut self) -> (Vec<Handle>, Vec<Handle>) {
-        let listed = |Rehearsal { used, stand_ins, .. }: &mut Rehearsal| {
-            (used.clone(), stand_ins.iter().map(|stand_in| stand_in.0).collect())
+    /// The objects that have been made or used as they are, and those that have a stand-in.
+    pub fn rehearsed_objects(&mut self) -> (Vec<Handle>, Vec<Handle>) {
+        let listed = |Rehearsal { made, used, stand_ins, .. }: &mut Rehearsal| {
+            ([&made[..], used].concat(), stand_ins.iter().map(|stand_in| stand_in.0).collect())
         };
         self.rehearsal().map(listed).unwrap_or_default()
     }

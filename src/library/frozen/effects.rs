@@ -3,7 +3,7 @@
 use crate::error::{Cause, Result};
 use crate::graph::NodeId;
 use crate::library::mesh::Mesh;
-use crate::library::optimizer::Optimizer;
+use crate::library::optimizer::{Optimizer, Reading};
 use crate::library::texture::Texture;
 use crate::runtime::context::Named;
 use crate::runtime::{Handle, Session};
@@ -11,6 +11,8 @@ use crate::runtime::{Handle, Session};
 pub struct Effect {
     object: Handle,
     change: Change,
+    /// The settings of an optimiser that the host was told.
+    readings: Vec<Reading>,
     /// How many of the function's arguments it supplies, and how many of its outputs it takes.
     pub arguments: usize,
     pub outputs: usize,
@@ -32,6 +34,7 @@ impl Effect {
         outputs: &mut Vec<NodeId>,
     ) -> Result<Self> {
         let before = (arguments.len(), outputs.len());
+        let mut readings = Vec::new();
         let change = match session.entry(object)?.kind() {
             Texture::KIND => {
                 outputs.push(session.with_object(object, |_, own: &mut Texture| Ok(own.texels()))?);
@@ -42,11 +45,19 @@ impl Effect {
                 Change::Vertices
             }
             _ => session.with_object(object, |_, own: &mut Optimizer| {
-                Ok(Change::Parameters { steps: own.rehearsed(arguments, outputs) })
+                Ok(Change::Parameters { steps: own.rehearsed(arguments, outputs, &mut readings) })
             })?,
         };
         let (arguments, outputs) = (arguments.len() - before.0, outputs.len() - before.1);
-        Ok(Self { object, change, arguments, outputs })
+        Ok(Self { object, change, readings, arguments, outputs })
+    }
+
+    /// Whether the host would now be told other settings.
+    pub fn is_outdated(&self, session: &mut Session<'_>) -> bool {
+        let differs = |_: &mut Session<'_>, own: &mut Optimizer| {
+            Ok(self.readings.iter().any(|reading| !own.agrees_with(reading)))
+        };
+        !self.readings.is_empty() && session.with_object(self.object, differs).unwrap_or(false)
     }
 
     pub fn is_on_optimizer(&self) -> bool {

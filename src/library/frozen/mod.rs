@@ -35,15 +35,21 @@ pub struct Frozen {
 struct Kept {
     key: u64,
     recording: Arc<Recording>,
-    /// The textures and meshes that it read, each with the arrays that it held then.
-    objects: Vec<(Handle, Vec<NodeId>)>,
+    /// The textures and meshes that it read, each with its contents then.
+    objects: Vec<(Handle, NodeId)>,
+}
+
+/// A texture's texels or a mesh's vertices, unless it has been released.
+fn contents(session: &mut Session<'_>, object: Handle) -> Option<NodeId> {
+    session.entry(object).ok().filter(|entry| entry.kind() != Frozen::KIND)?;
+    session.arrays_held_by(object)?.first().copied()
 }
 
 impl Kept {
     fn is_outdated(&self, session: &mut Session<'_>) -> bool {
         let mut objects = self.objects.iter();
-        objects
-            .any(|(object, then)| session.arrays_held_by(*object).is_some_and(|now| now != *then))
+        objects.any(|&(object, then)| contents(session, object).is_some_and(|now| now != then))
+            || self.recording.effects().iter().any(|effect| effect.is_outdated(session))
     }
 
     fn let_go(self, g: &mut Graph) {
@@ -131,7 +137,7 @@ fn record(session: &mut Session<'_>, function: &Function, call: Call<'_>) -> Res
         let mut arguments = placeholders.collect::<Result<Vec<_>>>()?;
         let mut outputs = trace(session, function, Call { inputs: &arguments, ..call })?;
         let results = outputs.len();
-        let (used, changed) = session.objects_from_outside();
+        let (used, changed) = session.rehearsed_objects();
         let effects = changed
             .into_iter()
             .map(|object| Effect::on(session, object, &mut arguments, &mut outputs));
@@ -142,10 +148,7 @@ fn record(session: &mut Session<'_>, function: &Function, call: Call<'_>) -> Res
             results,
             effects,
         );
-        let as_it_is = |object| {
-            session.entry(object).ok().filter(|entry| entry.kind() != Frozen::KIND)?;
-            Some((object, session.arrays_held_by(object)?))
-        };
+        let as_it_is = |object| Some((object, contents(session, object)?));
         Ok(Kept {
             key: call.key,
             recording: Arc::new(recording),
@@ -157,19 +160,7 @@ fn record(session: &mut Session<'_>, function: &Function, call: Call<'_>) -> Res
 /// The plain call.
 fn trace(session: &mut Session<'_>, function: &Function, call: Call<'_>) -> Result<Vec<NodeId>> {
     let lent = call.inputs.iter().map(|&input| session.issue_as_is(input));
-    let (mut given, body) = (lent.collect::<Result<Vec<_>>>()?, session.body());
-    let mut results = vec![0; call.room];
-    let called = session.suspended(|| function(call.key, &given, &mut results));
-    given.extend(&results);
-    let results = called.and_then(|()| {
-        ensure!(
-            session.body() == body,
-            State,
-            "the function left a body open, or ended one that it did not begin"
-        );
-        ensure!(!results.contains(&0), Callback, "the function left one of its results unset");
-        session.arrays(&results)
-    });
-    given.into_iter().for_each(|handle| session.release_handle(handle));
-    results
+    let lent = lent.collect::<Result<Vec<_>>>()?;
+    let function = |results: &mut Vec<Handle>| function(call.key, &lent, results);
+    session.let_host_record("the function", &lent, call.room, function)
 }

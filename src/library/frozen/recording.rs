@@ -84,6 +84,10 @@ impl Recording {
         &self.template.captures
     }
 
+    pub fn effects(&self) -> &[Effect] {
+        &self.effects
+    }
+
     pub fn results(&self) -> usize {
         self.results
     }

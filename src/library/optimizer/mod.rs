@@ -15,6 +15,7 @@ use crate::op::Domain;
 use crate::runtime::Session;
 use crate::runtime::context::{Named, Object};
 pub use settings::{Setting, Settings};
+pub use stand_in::Reading;
 
 /// Snapshots hold these by position: add at the end only.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -166,7 +167,11 @@ impl Optimizer {
 
     pub fn get(&mut self, index: usize, setting: Setting) -> Result<f64> {
         setting.check_applies(self.method)?;
-        Ok(self.at(index)?.settings[setting])
+        let value = self.at(index)?.settings[setting];
+        if let Some(rehearsal) = &mut self.rehearsal {
+            rehearsal.readings.push(Reading { index, setting, value });
+        }
+        Ok(value)
     }
 
     pub fn set(&mut self, index: usize, setting: Setting, value: f64) -> Result<()> {

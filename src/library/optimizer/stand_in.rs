@@ -1,6 +1,6 @@
 //! An optimiser inside a frozen function: its state and its settings are arguments of each replay.
 
-use super::{Optimizer, Parameter, update};
+use super::{Optimizer, Parameter, Setting, update};
 use crate::error::{Result, ensure};
 use crate::graph::{Graph, NodeId};
 use crate::runtime::context::Object;
@@ -23,16 +23,26 @@ impl Optimizer {
         placeholders.iter().for_each(|&placeholder| g.hold(placeholder));
         let mut arrays = placeholders.iter().copied();
         let parameters = self.parameters.iter().map(|own| own.with_arrays(&mut arrays)).collect();
-        let rehearsal = Some(Rehearsal { placeholders, steps: 0 });
+        let rehearsal = Some(Rehearsal { placeholders, steps: 0, readings: Vec::new() });
         Ok(Self { method: self.method, steps: self.steps, parameters, rehearsal })
     }
 
-    /// Of a stand-in: adds its placeholders and its last state, and returns the steps between.
-    pub fn rehearsed(&self, arguments: &mut Vec<NodeId>, outputs: &mut Vec<NodeId>) -> u64 {
+    /// Of a stand-in: adds its placeholders, its last state and its readings, and returns its steps.
+    pub fn rehearsed(
+        &self,
+        arguments: &mut Vec<NodeId>,
+        outputs: &mut Vec<NodeId>,
+        readings: &mut Vec<Reading>,
+    ) -> u64 {
         let rehearsal = self.rehearsal.as_ref().expect("it is a stand-in");
         arguments.extend(&rehearsal.placeholders);
         outputs.extend(self.arrays());
+        readings.extend(&rehearsal.readings);
         rehearsal.steps
+    }
+
+    pub fn agrees_with(&self, &Reading { index, setting, value }: &Reading) -> bool {
+        self.parameters[index].settings[setting].to_bits() == value.to_bits()
     }
 
     /// Adds what the placeholders of a stand-in that took `steps` stand for now.
@@ -83,4 +93,13 @@ pub struct Rehearsal {
     /// For the state, and then for each step's factors.
     pub placeholders: Vec<NodeId>,
     pub steps: u64,
+    pub readings: Vec<Reading>,
+}
+
+/// A setting of one parameter, as the host was told it.
+#[derive(Clone, Copy)]
+pub struct Reading {
+    pub index: usize,
+    pub setting: Setting,
+    pub value: f64,
 }

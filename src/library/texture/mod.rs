@@ -152,13 +152,18 @@ impl Texture {
     }
 
     fn pyramid(&mut self, session: &mut Session<'_>) -> Result<Pyramid> {
-        // A reset or a detach cuts the pyramid off from texels that stay a variable.
+        // A reset or a detach cuts the pyramid off from texels that stay a variable. One may come
+        // between a frozen function's replays, so that records a pyramid of its own.
+        if session.is_freezing() && session[self.texels].traced {
+            return Pyramid::record(session, self.texels);
+        }
         let is_current =
             |pyramid: &Pyramid| session[pyramid.table].traced == session[self.texels].traced;
         if let Some(pyramid) = self.pyramid.filter(is_current) {
             return Ok(pyramid);
         }
         let pyramid = Pyramid::record(session, self.texels)?;
+        session.share_between_replays(pyramid.table, self.texels);
         pyramid.arrays().into_iter().for_each(|node| session.hold(node));
         let old = self.pyramid.replace(pyramid);
         old.iter().flat_map(Pyramid::arrays).for_each(|node| session.let_go(node));
