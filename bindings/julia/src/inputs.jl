@@ -48,7 +48,8 @@ values_of(tape::Tape) = @something tape.values throw(
     TuffError(:state, "the number is an input of a frozen function that has returned"))
 
 looked_up(x, values::Vector{Any}) = x isa Place ? values[x.index] : x
-call_on(@nospecialize(f), operands::Vector{Any}, values::Vector{Any}) = f(Any[looked_up(x, values) for x in operands]...)
+call_on(@nospecialize(f), operands::Vector{Any}, values::Vector{Any}) =
+    f(Any[looked_up(x, values) for x in operands]...)
 
 "The values for another call's numbers, or `nothing` if the recording does not serve it."
 function replayed(tape::Tape, numbers::Vector{Any})

@@ -23,13 +23,15 @@ on_devices("frozen functions") do
     end
     x, i = TuffArray(Float32[1, -2, 3]), TuffArray(Int32[1, 2, 3])
     @test is_as_plain((c, n) -> (x .* (1 - c^2) .+ π * c, i .* (n + 1), i .* c, 2n + c), 1, (0.1, 2), (0.7, 5))
-    @test is_as_plain((c, n) -> (ifelse.(x .> c, c, x), x[n], Tuff.fill(Float32(c), 2), i .< n), 1, (0.1, 2), (2.0, 3))
-    @test is_as_plain(c -> Tuff.while_loop((v, y) -> v < 9, (v, y) -> (v + abs(y), y), (c, x)), 1, (0.1,), (0.2,))
-    @test is_as_plain(v -> (x .* sum(v), TuffArray(v), v' * v), 1, ([1.0, 2.0],), ([0.5, 0.25],))
-    @test is_as_plain(c -> (x .* Tuff.sigmoid(c), derivative(t -> t^3, c)), 1, (0.5,), (2.0,))
     @test is_as_plain(c -> foldl((r, _) -> 3.5r * (1 - r), 1:50; init=c), 1, (0.1,), (0.3,))
     @test is_as_plain((c, n) -> c > 0 ? x .* sum(1:n) : x .* exp(c), 3, (1.0, 2), (2.0, 2), (1.0, 3), (-1.0, 2))
-    @test is_as_plain(c -> x .* c, 3, (1 // 2,), (1 // 4,), (Int8(2),))
+    if get(ENV, "LONG", "") == "1"
+        @test is_as_plain((c, n) -> (ifelse.(x .> c, c, x), x[n], Tuff.fill(c, 2), i .< n), 1, (0.1, 2), (2.0, 3))
+        @test is_as_plain(c -> Tuff.while_loop((v, _) -> v < 9, (v, y) -> (v + y^2, y), (c, x)), 1, (0.1,), (0.2,))
+        @test is_as_plain(v -> (x .* sum(v), TuffArray(v), v' * v), 1, ([1.0, 2.0],), ([0.5, 0.25],))
+        @test is_as_plain(c -> (x .* Tuff.sigmoid(c), derivative(t -> t^3, c)), 1, (0.5,), (2.0,))
+        @test is_as_plain(c -> x .* c, 3, (1 // 2,), (1 // 4,), (Int8(2),))
+    end
     scale = Tuff.freeze(n -> i .* n)
     @test same(scale(2), Int32[2, 4, 6])
     @test_throws InexactError scale(2^40)

@@ -22,7 +22,8 @@
 // and nothing is converted silently: operands of two types are an error.
 //
 // Pointers. A pointer is valid for the count that comes with it, and may be NULL if that is 0.
-// Strings are UTF-8 and end in 0. Tuff keeps no pointer but a callback's payload.
+// Strings are UTF-8 and end in 0. Tuff keeps no pointer but a callback, its payload and memory that
+// is wrapped.
 //
 // Structs. One that starts with `size` may grow at its end: zero it, set `size` to its sizeof, and
 // then set the options that you want. Zero is always the default, and so is NULL for the whole.
@@ -752,7 +753,7 @@ tuff_array tuff_min(tuff_array x);
 tuff_array tuff_max(tuff_array x);
 
 // Reduces along `axes`, which count from the end if negative. If `keep_axes` is not 0, they stay
-// with a size of 1.
+// with a size of 1. An empty list names no axis: to reduce them all, list them all.
 tuff_array tuff_reduce(tuff_array x,
                        tuff_reduction reduction,
                        const int64_t *axes,
