@@ -1004,7 +1004,8 @@ typedef tuff_status (*tuff_frozen_callback)(void *payload,
 // `tuff_eval` does nothing. The other arrays that it uses are fixed from then on, and a graph
 // reset keeps them. Each replay steps the optimisers that it stepped, from their state and
 // settings at that time, and sets the parameters, texels and vertices that it set. A change to a
-// texture or a mesh that it read makes it record again.
+// texture, a mesh or an optimiser's setting that it read makes it record again. A variable that
+// it makes is new at each call, and can leave it only as a result.
 tuff_frozen tuff_freeze(tuff_context context,
                         tuff_frozen_callback function,
                         void *payload,
