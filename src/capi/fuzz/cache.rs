@@ -12,12 +12,16 @@ use crate::backend::vulkan::CacheEntry;
 pub fn run(input: &[u8]) {
     static FOLDER: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().expect("a folder is made"));
     let [entry, other] = [b"a", b"b"].map(|code| CacheEntry::new(FOLDER.path(), b"driver", code));
+    // The fuzzer learns checksums from comparisons, and so can write a sound file.
+    if let Some(data) = entry.verify(input) {
+        entry.store(data).expect("the folder is writable");
+        assert_eq!(fs::read(entry.path()).expect("the entry was stored"), input);
+    }
     let (data, edits) = input.split_at(input.len() / 2);
     entry.store(data).expect("the folder is writable");
     let sound = fs::read(entry.path()).expect("the entry was stored");
     assert_eq!(entry.verify(&sound), Some(data));
     assert_eq!(other.verify(&sound), None);
-    assert_eq!(entry.verify(input), None);
 
     let mut damaged = sound.clone();
     for &[kind, low, high, byte] in edits.as_chunks().0.iter().take(4) {
