@@ -17,8 +17,10 @@ def mesh_in(ctx, vertices, faces):
     return tuff.Mesh(ctx.array(vertices), faces)
 
 
-def trace(mesh, *ray, **options):
+def trace(mesh, origins, directions, *limits, **options):
     """The hit, once it is seen that occlusion agrees with it."""
+    ray = origins, directions
+    options.update(zip(("t_min", "t_max", "mask"), limits, strict=False))
     hit, occluded = mesh.intersect(*ray, **options), mesh.occluded(*ray, **options)
     tuff.eval(hit, occluded)
     assert_same(occluded, hit.valid.numpy())
