@@ -56,16 +56,18 @@ fn scan(
     input: &Buffer,
     output: &Buffer,
 ) -> Result<()> {
-    let runs = pass.runs(axis);
-    let invocations = runs.outer * runs.length * runs.inner;
-    let work = Work { invocations, cost: COST, sizes: &pass.sizes(axis), params: &[] };
+    let gpu = engine.gpu.clone();
+    let (features, stretches) = (&gpu.features, pass.stretches(&gpu.features, axis));
+    let count = stretches.outer * stretches.length * stretches.inner;
+    let invocations = count * pass.runs_in_stretch(features);
+    let work = Work { invocations, cost: COST, sizes: &pass.sizes(features, axis), params: &[] };
     let mut carries = None;
-    if runs.length > 1 {
-        let totals = engine.scratch(output.dtype, invocations)?;
-        let routine = engine.compiler.routine(Routine::Scan(Scan { totals: true, ..pass }))?;
+    if stretches.length > 1 {
+        let totals = engine.scratch(output.dtype, count)?;
+        let routine = engine.compiler.routine(Routine::Scan(pass.totalling()))?;
         engine.run(&routine, &[binding(input, false), binding(&totals, true)], &work)?;
-        let scanned = carries.insert(engine.scratch(output.dtype, invocations)?);
-        scan(engine, Scan { reverse: false, ..pass }, runs, &totals, scanned)?;
+        let scanned = carries.insert(engine.scratch(output.dtype, count)?);
+        scan(engine, pass.of_totals(features, stretches), stretches, &totals, scanned)?;
     }
     let carries = binding(carries.as_ref().unwrap_or(input), false);
     let routine = engine.compiler.routine(Routine::Scan(pass))?;

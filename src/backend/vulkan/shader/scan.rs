@@ -1,5 +1,6 @@
-//! The passes of a scan. Each invocation takes one *run* of consecutive steps along the axis: one
-//! pass totals the runs, and when the totals have been scanned another scans the runs.
+//! The passes of a scan. Each invocation takes one *run* of consecutive steps along the axis, and a
+//! *stretch* is one run or a work group's. One pass totals the stretches, and when the totals have
+//! been scanned another scans the stretches.
 //!
 //! The bindings are the input, the output, and the scanned totals.
 
@@ -8,6 +9,7 @@ use spirv::StorageClass;
 use super::super::features::Features;
 use super::arithmetic::combine;
 use super::module::Module;
+use super::place::Place;
 use super::scatter::neutral;
 use super::value::Val;
 use crate::dtype::DType;
@@ -16,40 +18,139 @@ use crate::op::Combine;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Scan {
-    pub combine: Combine,
-    pub dtype: DType,
+    combine: Combine,
+    dtype: DType,
     /// Sees the input, and the scanned output, from the last element backward.
-    pub reverse: bool,
-    /// Writes only each run's total.
-    pub totals: bool,
+    reverse: bool,
+    /// Writes only each stretch's total.
+    totals: bool,
+    method: Method,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Method {
+    Direct,
     /// Passes a work group's runs, which lie end to end, through shared memory, so that hardware
     /// reads and writes whole cache lines.
-    pub shared: bool,
+    Shared,
+    /// Likewise, and the runs are one stretch, which saves most of the passes.
+    Joined,
 }
 
 impl Scan {
     pub fn new(features: &Features, how: Combine, dtype: DType, axis: Axis, reverse: bool) -> Self {
-        let shared = axis.inner == 1 && !features.software;
-        Self { combine: how, dtype, reverse, totals: false, shared }
+        let size = features.group_size as usize;
+        let method = if axis.inner > 1 || features.software {
+            Method::Direct
+        } else if axis.length < size && axis.outer * size > features.busy_invocations() {
+            Method::Shared
+        } else {
+            Method::Joined
+        };
+        Self { combine: how, dtype, reverse, totals: false, method }
     }
 
-    /// In shared memory, an odd length spreads the runs over the banks.
+    pub fn totalling(self) -> Self {
+        Self { totals: true, ..self }
+    }
+
+    /// The scan of this one's totals, which have the shape `stretches`.
+    pub fn of_totals(self, features: &Features, stretches: Axis) -> Self {
+        Self::new(features, self.combine, self.dtype, stretches, false)
+    }
+
+    /// In shared memory, an odd length spreads the runs over the banks. With one more element for
+    /// each invocation, they fill the 16 KiB that every device has.
     fn run(self) -> u32 {
-        if self.shared { 60 / self.dtype.size() as u32 } else { 32 }
+        if self.method == Method::Direct { 32 } else { 60 / self.dtype.size() as u32 }
     }
 
-    /// The shape of the totals, which has an element for each invocation.
-    pub fn runs(self, axis: Axis) -> Axis {
-        Axis { length: axis.length.div_ceil(self.run() as usize), ..axis }
+    pub fn runs_in_stretch(self, features: &Features) -> usize {
+        if self.method == Method::Joined { features.group_size as usize } else { 1 }
     }
 
-    pub fn sizes(self, axis: Axis) -> [usize; 5] {
-        let (runs, lines) = (self.runs(axis).length, axis.outer * axis.inner);
-        [axis.length, axis.inner, runs, lines * runs, lines * axis.length]
+    /// The shape of the totals.
+    pub fn stretches(self, features: &Features, axis: Axis) -> Axis {
+        let steps = self.run() as usize * self.runs_in_stretch(features);
+        Axis { length: axis.length.div_ceil(steps), ..axis }
     }
 
-    pub fn emit<'m>(self, module: &'m Module) {
-        let [length, inner, runs, invocations, elements] = Module::sizes();
+    pub fn sizes(self, features: &Features, axis: Axis) -> [usize; 5] {
+        let (in_line, lines) = (self.stretches(features, axis).length, axis.outer * axis.inner);
+        [axis.length, axis.inner, in_line, lines * in_line, lines * axis.length]
+    }
+
+    pub fn emit(self, module: &Module) {
+        if self.method == Method::Joined {
+            self.emit_joined(module)
+        } else {
+            self.emit_runs(module)
+        }
+    }
+
+    fn element<'m>(self, module: &'m Module, binding: u32, index: Val<'m>) -> Place<'m> {
+        let [.., elements] = Module::sizes::<5>();
+        let index = if self.reverse { module.number(elements) - 1 - index } else { index };
+        module.element(binding, self.dtype, index)
+    }
+
+    fn emit_joined(self, module: &Module) {
+        let [length, _, in_row] = Module::sizes();
+        let (dtype, size, member) = (self.dtype, module.features.group_size, module.member());
+        let (row, stretch) = module.group().divide(in_row);
+        let (offset, length) = (stretch * (size * self.run()), module.number(length));
+        let (start, count) = (row * length + offset, (length - offset).min(size * self.run()));
+        let identity = module.constant(neutral(self.combine, dtype));
+        let join = |earlier, later| combine(self.combine, earlier, later);
+        let steps = module.array(StorageClass::Workgroup, dtype, size * self.run());
+        let totals = module.array(StorageClass::Workgroup, dtype, size);
+        let across = || (0..self.run()).map(|turn| member + turn * size);
+        let own = || (0..self.run()).map(|step| steps.at(member * self.run() + step));
+
+        // With no branch between them, the loads are all under way at once.
+        let load = |index| self.element(module, 0, start + (count - 1).min(index)).load();
+        let loaded: Vec<_> = across().map(load).collect();
+        for (index, value) in across().zip(loaded) {
+            steps.at(index).store(index.lt(count).select(value, identity));
+        }
+        module.barrier();
+        let mut sums: Vec<_> = own().map(Place::load).collect();
+        for step in 1..sums.len() {
+            sums[step] = join(sums[step - 1], sums[step]);
+        }
+
+        let mut total = sums[sums.len() - 1];
+        let back = |distance: u32| {
+            let is_there = !member.lt(distance);
+            is_there.select(totals.at(is_there.select(member - distance, 0)).load(), identity)
+        };
+        for distance in (0..size.ilog2()).map(|round| 1 << round) {
+            totals.at(member).store(total);
+            module.barrier();
+            total = join(back(distance), total);
+            module.barrier();
+        }
+        if self.totals {
+            let result = || module.element(1, dtype, module.group()).store(total);
+            return module.when(member.eq(size - 1), result);
+        }
+
+        totals.at(member).store(total);
+        module.barrier();
+        let carry = back(1).variable();
+        module.when(stretch.ne(0), || {
+            carry.update(|near| join(module.element(2, dtype, module.group() - 1).load(), near));
+        });
+        own().zip(sums).for_each(|(place, sum)| place.store(join(carry.load(), sum)));
+        module.barrier();
+        for index in across() {
+            let result = || self.element(module, 1, start + index).store(steps.at(index).load());
+            module.when(index.lt(count), result);
+        }
+    }
+
+    fn emit_runs<'m>(self, module: &'m Module) {
+        let [length, inner, runs, invocations] = Module::sizes();
         let (dtype, size, stride) = (self.dtype, module.features.group_size, module.number(inner));
         // An invocation's run: its number along the axis, its first element and its length.
         let locate = |invocation: Val<'m>| {
@@ -58,12 +159,9 @@ impl Scan {
             let (start, length) = (run * self.run(), module.number(length));
             (run, (row * length + start) * stride + column, (length - start).min(self.run()))
         };
-        let element = |binding, index: Val<'m>| {
-            let index = if self.reverse { module.number(elements) - 1 - index } else { index };
-            module.element(binding, dtype, index)
-        };
+        let element = |binding, index| self.element(module, binding, index);
 
-        let shared = self.shared.then(|| {
+        let shared = (self.method == Method::Shared).then(|| {
             let first = module.group() * size;
             let last = (first + (size - 1)).min(module.number(invocations) - 1);
             let ((_, start, _), (_, last_start, last_length)) = (locate(first), locate(last));
