@@ -16,6 +16,9 @@ namespace {
 const Code axpy_code{
 #include "axpy.comp.inc"
 };
+const Code copy_code{
+#include "copy.comp.inc"
+};
 const Code shade_code{
 #include "shade.comp.inc"
 };
@@ -119,10 +122,15 @@ class Comparison {
       }
     }
     context_.sync();
-    const VkCommandBuffer copy = glsl_.prepare([&](VkCommandBuffer commands) {
+    // On a GPU a shader may copy several times as fast as the command does.
+    const Recorder by_command = [&](VkCommandBuffer commands, Tuning) {
       const VkBufferCopy whole{xs.offset, 0, xs.range};
       vkCmdCopyBuffer(commands, xs.buffer, spare_.buffer, 1, &whole);
-    });
+    };
+    const Recorder by_shader = [&](VkCommandBuffer commands, Tuning tuning) {
+      glsl_.dispatch(commands, copy_code, tuning, {xs, xs, spare_}, count_, 4);
+    };
+    const VkCommandBuffer copy = fastest({by_command, by_shader});
     for (const Workload& workload : all) {
       if (settings.only == "all" || workload.name.rfind(settings.only, 0) == 0) {
         compare(workload, copy, settings.rounds, rows);
@@ -151,9 +159,9 @@ class Comparison {
       vkCmdCopyBuffer(commands, from.buffer, output_.buffer, 1, &result);
   }
 
-  VkCommandBuffer fastest(const Workload& workload) {
+  VkCommandBuffer fastest(const std::vector<Recorder>& ways) {
     std::pair<double, VkCommandBuffer> best{INFINITY, nullptr};
-    for (const Recorder& record : workload.in_glsl) {
+    for (const Recorder& record : ways) {
       for (const Tuning tuning :
            {Tuning{16, 256}, {16, 64}, {64, 64}, {256, 16}, {256, 4}, {256, 1}}) {
         const VkCommandBuffer commands = glsl_.prepare([&](auto into) { record(into, tuning); });
@@ -181,7 +189,7 @@ class Comparison {
 
   void compare(const Workload& workload, VkCommandBuffer copy, std::uint64_t rounds,
                std::ostream& rows) {
-    const VkCommandBuffer commands = fastest(workload);
+    const VkCommandBuffer commands = fastest(workload.in_glsl);
     // The other tunings have left the right answer there.
     glsl_.run_and_wait(glsl_.prepare([&](VkCommandBuffer into) {
       vkCmdFillBuffer(into, output_.buffer, 0, VK_WHOLE_SIZE, ~0u);

@@ -57,6 +57,10 @@ VkCommandBuffer HandWritten::prepare(const std::function<void(VkCommandBuffer)>&
 
 void HandWritten::run_and_wait(VkCommandBuffer commands) {
   device_.submit(commands, {}, {done_, ++runs_});
+  // On a GPU Tuff does not sleep either.
+  for (std::uint64_t reached = 0; repeats > 1 && reached < runs_;) {
+    plain::check(vkGetSemaphoreCounterValue(device_, done_, &reached));
+  }
   device_.wait_on_host({done_, runs_});
 }
 

@@ -1,7 +1,13 @@
 #version 450
 // `shade` in glsl.cpp, operation for operation.
 #extension GL_GOOGLE_include_directive : require
+#extension GL_EXT_spirv_intrinsics : require
 #include "common.glsl"
+
+// SignedZeroInfNanPreserve and RoundingModeRTE, which Tuff's kernels have. They make NVIDIA's driver
+// round divisions correctly.
+spirv_execution_mode(capabilities = [4466], 4461, 32);
+spirv_execution_mode(capabilities = [4467], 4462, 32);
 
 layout(binding = 0) restrict readonly buffer X { float x[]; };
 layout(binding = 1) restrict readonly buffer Y { float y[]; };
