@@ -11,7 +11,8 @@
 // SPIR-V's numbers.
 enum { OP_EXECUTION_MODE = 16, OP_CAPABILITY = 17, OP_TYPE_RUNTIME_ARRAY = 29 };
 enum { FLOAT64 = 10, INT64_ATOMICS = 12, SUBGROUPS = 61, STORAGE_16 = 4433, STORAGE_8 = 4448 };
-enum { PRESERVE_SPECIALS = 4466, FLOAT32_ATOMIC_ADD = 6033, LOCAL_SIZE = 17, ANY = -1 };
+enum { PRESERVE_SPECIALS = 4466, RAY_QUERY = 4472, FLOAT32_ATOMIC_ADD = 6033 };
+enum { LOCAL_SIZE = 17, ANY = -1 };
 
 static char folder[] = "/tmp/tuff-switches-XXXXXX";
 
@@ -160,6 +161,27 @@ HEAVY_CASE(without_small_storage) {
 HEAVY_CASE(without_float_controls) {
   work_out_without("TUFF_VULKAN_NO_FLOAT_CONTROLS", PRESERVE_SPECIALS);
   remove_folder();
+}
+
+static void drop_rays_on_a_triangle(void) {
+  tuff_mesh mesh =
+      tuff_mesh_create(RESHAPE(F32(0, 0, 0, 4, 0, 0, 0, 4, 0), 3, 3), RESHAPE(U32(0, 1, 2), 1, 3));
+  tuff_array zero = F32(0), origin[] = {F32(1, 5), F32(1), F32(2)};
+  tuff_array direction[] = {zero, zero, F32(-1)};
+  tuff_hit hit;
+  OK(tuff_mesh_intersect(mesh, origin, direction, zero, F32(9), BOOLS(1), &hit));
+  EXPECT_FLOATS(hit.t, 2, INFINITY);
+}
+
+HEAVY_CASE(without_ray_query) {
+  open_dumping("TUFF_VULKAN_NO_RAY_QUERY");
+  drop_rays_on_a_triangle();
+  CHECK(!needed(RAY_QUERY));
+  open_with("TUFF_VULKAN_NO_RAY_QUERY", "0");
+  drop_rays_on_a_triangle();
+  const bool has_them = needed(RAY_QUERY);
+  remove_folder();
+  if (!has_them) exit(EXIT_SKIPPED);
 }
 
 HEAVY_CASE(with_the_least_limits) {
