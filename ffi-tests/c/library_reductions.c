@@ -46,6 +46,18 @@ CASE(an_extreme_is_found_though_fast_math_rounds_two_kernels_differently) {
   for (int i = 0; i < ROWS; i++) CHECK(found[i] == (values[2 * i + 1] > values[2 * i]));
 }
 
+CASE(zero_times_infinity_is_zero_under_fast_math) {
+  tuff_context_options options = {.size = sizeof options, .fast_math = 1};
+  CHECK((context = tuff_context_create_with(device, &options)));
+  tuff_array x = tuff_variable(F32(-9, 0, 4));
+  tuff_array y = tuff_select(tuff_gt(x, F32(0)), tuff_sqrt(x), times(x, 3));
+  for (int mode = 0; mode < 2; mode++) {
+    tuff_array slope = MODES[mode](y, x);
+    EXPECT_NEAR(slope, 1e-6, 3, 3, 0.25);
+    EXPECT_NEAR(MODES[mode](slope, x), 1e-6, 0, 0, -1.0 / 32);
+  }
+}
+
 CASE(a_norm_neither_overflows_nor_underflows) {
   tuff_array rows = F32(3, -4, 0x3p120f, 0x4p120f, 0x3p-120f, 0x4p-120f, 0, 0);
   tuff_array x = tuff_variable(RESHAPE(rows, 4, 2)), norm = REDUCE(x, NORM, -1);
@@ -66,6 +78,32 @@ CASE(logsumexp_is_stable_and_has_softmax_for_its_gradient) {
   tuff_array edges = RESHAPE(F32(-INFINITY, -INFINITY, INFINITY, 0, NAN, 0), 3, 2);
   EXPECT(REDUCE(edges, LOGSUMEXP, 1), -INFINITY, INFINITY, NAN);
   EXPECT(REDUCE(tuff_arange(context, TUFF_F32, 0), LOGSUMEXP, 0), -INFINITY);
+}
+
+// A GPU's work group takes 3,840 steps of a long row, or many short rows.
+CASE(prefix_sums_of_long_and_of_many_rows) {
+  const uint64_t shapes[][2] = {{1, 3840}, {3, 7681}, {600, 40}};
+  for (int k = 0; k < 6; k++) {
+    const uint64_t rows = shapes[k / 2][0], length = shapes[k / 2][1], backward = k % 2;
+    tuff_array lanes = tuff_arange(context, TUFF_F32, rows * length);
+    tuff_array x = RESHAPE(tuff_rem(lanes, tuff_scalar_like(lanes, 7)), rows, length);
+    double *sums = values_of(tuff_prefix_sum(x, 1, 0, (uint32_t)backward)), total = 0;
+    for (uint64_t step = 0; step < rows * length; step++) {
+      const uint64_t at = backward ? rows * length - 1 - step : step;
+      total = (step % length ? total : 0) + (double)(at % 7);
+      CHECK(sums[at] == total);
+    }
+  }
+}
+
+// On Vulkan it is spread over more copies than a work group has members.
+CASE(a_crowded_scatter_changes_only_the_cells_that_it_names) {
+  tuff_array lanes = tuff_arange(context, TUFF_U32, 3 << 18), target = F32(1, 2, 3, -0.0f);
+  tuff_array index = tuff_rem(lanes, tuff_scalar_like(lanes, 3)), x = tuff_cast(index, TUFF_F32);
+  tuff_array sums = tuff_scatter_add(target, index, x);
+  EXPECT(sums, 1, 2 + (1 << 18), 3 + (2 << 18), -0.0);
+  EXPECT(tuff_div(F32(0, 0, 0, 1), sums), 0, 0, 0, -INFINITY);
+  EXPECT(target, 1, 2, 3, -0.0);
 }
 
 CASE(prefix_sums_of_each_kind) {

@@ -35,9 +35,13 @@ static void finish_child(pid_t child) {
 
 static void in_a_child(void (*work)(void)) { finish_child(start_child(work)); }
 
+static bool is_on_a_gpu;
+
+// NVIDIA's driver does not start again in a child.
 static void sum_in_a_new_context(void) {
   context = tuff_context_create(device);
-  EXPECT(wide_sum(3), 3 * LANES);
+  if (context || !is_on_a_gpu) EXPECT(wide_sum(3), 3 * LANES);
+  else CHECK(strstr(tuff_last_error(), "before a fork"));
 }
 
 // The CPU goes on working; a Vulkan device does not survive a fork, and must say so.
@@ -49,6 +53,9 @@ static void sum_in_the_parents_context(void) {
 }
 
 CASE(sum_fork_and_sum_in_both) {
+  tuff_device_info info = {.size = sizeof info};
+  OK(tuff_context_describe(context, &info));
+  is_on_a_gpu = info.is_gpu;
   EXPECT(wide_sum(1), LANES);
   tuff_array queued = wide_sum(4);
   OK(tuff_eval(&queued, 1));

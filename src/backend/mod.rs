@@ -97,6 +97,11 @@ pub trait Device: Any + Send {
 
     /// Asks that what follows, up to the next flush or wait, be one submission if it can.
     fn hold_batch(&mut self) {}
+
+    /// Like `flush`, but only if starting now would gain more than a submission costs.
+    fn keep_busy(&mut self) -> Result<()> {
+        Ok(())
+    }
     /// Starts what is queued, without waiting for it.
     fn flush(&mut self) -> Result<()>;
     fn sync(&mut self) -> Result<()>;

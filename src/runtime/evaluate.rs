@@ -54,6 +54,7 @@ impl Session<'_> {
             self.add_resting_places(&mut listing, &nodes);
             let cancel = self.context.cancel.clone();
             execute(self.state(), listing, &nodes, &cancel)?;
+            self.state().device.keep_busy()?;
             self.sweep_if_due(nodes.len());
         }
         Ok(())

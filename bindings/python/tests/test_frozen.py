@@ -131,7 +131,8 @@ def test_reading_inside_is_an_error(ctx):
 FUNCTIONS = {
     "detach": lambda x: x * tuff.detach(x),
     "prod": lambda x: tuff.prod(x) * x,
-    "overwrite": lambda x: tuff.scatter(x, [0, 0, 2], x * x),
+    # Either of two writers may win, so here they write the same element of `x * x`.
+    "overwrite": lambda x: tuff.scatter(x, [0, 0, 2], (x * x)[[1, 1, 2]]),
     "max": lambda x: x * tuff.max(tuff.scatter_add(x, [1, 1, 0], x)),
     "loop": lambda x: tuff.while_loop(lambda y: y < 20, lambda y: y * x + 1, (x + 1,))[0],
     "sort": lambda x: tuff.cumsum(tuff.sort(x * x)),

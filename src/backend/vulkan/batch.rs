@@ -1,4 +1,4 @@
-//! One submission's command buffer, and the host-visible memory that its commands read.
+//! One submission's command buffer, and the host-visible memory that its commands use.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -14,9 +14,14 @@ use crate::buffer::{FaultReport, Loan};
 use crate::error::Result;
 
 pub const ARENA_BYTES: u64 = 2 * MAX_ARGUMENT_BYTES as u64;
-/// The word of the arena that a batch's last command sets. A lost device may end every wait with
-/// success, so only this shows that the commands ran.
-pub const SEAL: u64 = ARENA_BYTES;
+/// The word of the answers that a sealed batch's last command sets. A lost device may end every wait
+/// with success, so only this shows that the commands ran.
+pub const SEAL: u64 = fault_word(ARENA_BYTES);
+
+/// The word of the answers for the dispatch whose arguments have that offset in the arena.
+pub const fn fault_word(arguments: u64) -> u64 {
+    arguments / 16 * 4
+}
 
 pub struct Batch {
     layout: Arc<Layout>,
@@ -27,8 +32,10 @@ pub struct Batch {
     pub commands: vk::CommandBuffer,
     /// Shows the arena as the uniform buffer.
     pub descriptors: vk::DescriptorSet,
-    /// Arguments, fault words and small uploads.
+    /// Arguments and small uploads.
     pub arena: Arc<Block>,
+    /// Fault words and the seal. The host would take a microsecond to read each from the arena.
+    pub answers: Arc<Block>,
     pub contents: Contents,
 }
 
@@ -41,6 +48,8 @@ pub enum Verdict {
 
 #[derive(Default)]
 pub struct Contents {
+    is_begun: bool,
+    pub is_sealed: bool,
     pub arena_used: u64,
     pub commands: usize,
     buffer_sets_used: usize,
@@ -68,6 +77,7 @@ impl Batch {
             descriptors: vk::DescriptorSet::null(),
             // The whole range must lie in the buffer at any offset.
             arena: Block::new(gpu, ARENA_BYTES + range, MemoryLocation::CpuToGpu)?,
+            answers: Block::new(gpu, SEAL + 4, MemoryLocation::GpuToCpu)?,
             contents: Contents::default(),
         };
         batch.descriptors = batch.new_set(0)?;
@@ -151,18 +161,21 @@ impl Batch {
         Ok(())
     }
 
-    /// Whether its commands ran. The timeline has passed it.
-    pub fn is_sealed(&self) -> bool {
-        self.arena.word(SEAL).load(Ordering::Acquire) != 0
+    /// Whether its seal shows that its commands did not run. The timeline has passed it.
+    pub fn was_dropped(&self) -> bool {
+        self.contents.is_sealed && self.answers.word(SEAL).load(Ordering::Acquire) == 0
     }
 
-    /// Starts the command buffer afresh.
+    /// Starts the command buffer afresh, unless that has been done since its last submission.
     ///
     /// # Safety
     /// The batch is not in flight.
-    pub unsafe fn begin(&self) -> VkResult<()> {
+    pub unsafe fn begin(&mut self) -> VkResult<()> {
+        if std::mem::replace(&mut self.contents.is_begun, true) {
+            return Ok(());
+        }
         let device = &self.layout.gpu.device;
-        self.arena.word(SEAL).store(0, Ordering::Relaxed);
+        self.answers.word(SEAL).store(0, Ordering::Relaxed);
         let once = vk::CommandBufferBeginInfo::default()
             .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         // SAFETY: the caller's promise.

@@ -40,6 +40,8 @@ const MOST_VARIANTS: usize = 8;
 pub enum Routine {
     /// Stores param 0 in binding 0.
     Fill(DType),
+    /// From binding 0 to binding 1.
+    Copy(DType),
     /// Reduces binding 0 into binding 1.
     Reduce(Combine, DType, Folding),
     MergeCopies(Combine, DType),
@@ -129,6 +131,7 @@ impl Compiler {
         let module = Module::new(&self.layout.gpu.features);
         match routine {
             Routine::Fill(dtype) => return self.emit_plain(&fill(dtype)),
+            Routine::Copy(dtype) => return self.emit_plain(&copy(dtype)),
             Routine::Reduce(how, dtype, folding) => {
                 return self.emit_plain(&reduce(how, dtype, folding));
             }
@@ -147,6 +150,14 @@ fn fill(dtype: DType) -> Kernel {
     let (mut kernel, mut body) = (Kernel::default(), Vec::new());
     let (slot, param) = (kernel.add_slot(dtype, Access::Store), kernel.add_param(dtype));
     let value = kernel.define(&mut body, dtype, Expr::Param(param));
+    body.push(Stmt::Store { slot, value });
+    Kernel { body, ..kernel }
+}
+
+fn copy(dtype: DType) -> Kernel {
+    let (mut kernel, mut body) = (Kernel::default(), Vec::new());
+    let [input, slot] = [Access::Read, Access::Store].map(|access| kernel.add_slot(dtype, access));
+    let value = kernel.define(&mut body, dtype, Expr::Load(input));
     body.push(Stmt::Store { slot, value });
     Kernel { body, ..kernel }
 }

@@ -114,7 +114,7 @@ impl Device for Vulkan {
     }
 
     fn fill(&mut self, buffer: &Buffer, value: Scalar) -> Result<()> {
-        if buffer.len <= 1 {
+        if buffer.len == 0 || (buffer.len == 1 && region(buffer).host().is_some()) {
             return self
                 .write(buffer, &value.bits.to_le_bytes()[..buffer.len * buffer.dtype.size()]);
         }
@@ -123,12 +123,7 @@ impl Device for Vulkan {
 
     fn copy(&mut self, from: &Buffer, to: &Buffer) -> Result<()> {
         let engine = &mut *self.engine()?;
-        let bytes = engine.bytes(from.dtype, from.len);
-        if bytes == 0 {
-            Ok(())
-        } else {
-            engine.stream.copy((region(from), 0), (region(to), 0), bytes)
-        }
+        if from.len == 0 { Ok(()) } else { engine.copy(from, to) }
     }
 
     fn compile(&mut self, kernel: &Kernel) -> Result<Program> {
@@ -146,6 +141,10 @@ impl Device for Vulkan {
 
     fn hold_batch(&mut self) {
         self.engine.stream.is_held_open = true;
+    }
+
+    fn keep_busy(&mut self) -> Result<()> {
+        self.engine()?.stream.keep_busy()
     }
 
     fn flush(&mut self) -> Result<()> {

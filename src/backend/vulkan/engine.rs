@@ -6,7 +6,7 @@ use super::compiler::{Compiler, Routine};
 use super::gpu::Gpu;
 use super::pipeline::{Layout, Pipeline};
 use super::pool::{Pool, region};
-use super::shader::{Binding, Tiling};
+use super::shader::{Binding, Tiling, bits_type};
 use super::stream::{Faults, Pass, Stream};
 use super::transfer::Staging;
 use crate::backend::Options;
@@ -74,21 +74,51 @@ impl Engine {
 
     /// The buffer is not empty.
     pub fn fill(&mut self, buffer: &Buffer, value: Scalar) -> Result<()> {
-        let low = value.bits as u32;
-        let word = match self.gpu.features.stride(buffer.dtype) {
+        let (low, bytes) = (value.bits as u32, self.bytes(buffer.dtype, buffer.len));
+        let (stride, target) = (self.gpu.features.stride(buffer.dtype), [binding(buffer, true)]);
+        let word = match stride {
             1 => low * 0x0101_0101,
             2 => low * 0x0001_0001,
-            8 if value.bits >> 32 != low.into() => {
-                let routine = self.compiler.routine(Routine::Fill(DType::U64))?;
-                let axis = Axis { outer: 1, length: buffer.len, inner: 1 };
-                let tiling = Tiling::new(axis, 4, self.gpu.features.group_size);
-                let (invocations, sizes) = (tiling.invocations(), &tiling.sizes());
-                let work = Work { invocations, cost: 32, sizes, params: &[value.bits] };
-                return self.run(&routine, &[binding(buffer, true)], &work);
+            8 if self.moves_by_shader() || value.bits >> 32 != low.into() => {
+                return self.sweep(Routine::Fill(DType::U64), &target, buffer.len, &[value.bits]);
             }
             _ => low,
         };
-        self.stream.fill(region(buffer), self.bytes(buffer.dtype, buffer.len), word)
+        if !self.moves_by_shader() {
+            return self.stream.fill(region(buffer), bytes, word);
+        }
+        self.sweep(Routine::Fill(DType::U32), &target, bytes.div_ceil(4) as usize, &[word.into()])
+    }
+
+    /// The buffers are not empty.
+    pub fn copy(&mut self, from: &Buffer, to: &Buffer) -> Result<()> {
+        if !self.moves_by_shader() || from.dtype.size() < 4 {
+            let bytes = self.bytes(from.dtype, from.len);
+            return self.stream.copy((region(from), 0), (region(to), 0), bytes);
+        }
+        let bindings = [binding(from, false), binding(to, true)];
+        self.sweep(Routine::Copy(bits_type(from.dtype)), &bindings, from.len, &[])
+    }
+
+    /// A GPU's transfer commands may reach a quarter of a shader's bandwidth, and take three times
+    /// as long to start.
+    fn moves_by_shader(&self) -> bool {
+        !self.gpu.features.software
+    }
+
+    /// Runs a routine that has a lane for each of `length` elements.
+    fn sweep(
+        &mut self,
+        routine: Routine,
+        bindings: &[Binding<'_>],
+        length: usize,
+        params: &[u64],
+    ) -> Result<()> {
+        let routine = self.compiler.routine(routine)?;
+        let axis = Axis { outer: 1, length, inner: 1 };
+        let tiling = Tiling::new(axis, 4, self.gpu.features.group_size);
+        let (invocations, sizes) = (tiling.invocations(), &tiling.sizes());
+        self.run(&routine, bindings, &Work { invocations, cost: 32, sizes, params })
     }
 
     pub fn run(

@@ -16,6 +16,8 @@ use crate::error::{Error, Result, ensure, error};
 const BATCHES: usize = 4;
 /// While the queue waits for the host, which may be about to signal on this very thread.
 const BATCHES_WHILE_HELD_UP: usize = 64;
+/// How long a wait keeps asking before it sleeps. Waking takes longer than a small kernel runs.
+const SPIN: Duration = Duration::from_millis(2);
 /// How often a wait looks at the cancel flag.
 const POLL: Duration = Duration::from_millis(10);
 /// How long a cancelled wait gives the host to signal, since the request may be an old one.
@@ -28,7 +30,8 @@ pub struct Flight {
     cancel: Arc<AtomicBool>,
     /// The oldest first.
     submitted: VecDeque<Batch>,
-    spare: Vec<Batch>,
+    /// The next to be used first.
+    spare: VecDeque<Batch>,
     /// The device is known to be done with this epoch.
     pub completed: u64,
     /// What the retired dispatches of an unfinished launch found.
@@ -73,6 +76,12 @@ impl Flight {
         Ok(self.completed < self.timeline.gate())
     }
 
+    /// Whether the device has nothing to go on with after the batch that it may be running.
+    pub fn is_running_dry(&mut self) -> Result<bool> {
+        self.retire()?;
+        Ok(self.submitted.len() < 2)
+    }
+
     /// An empty batch that is recording. It waits for one if need be.
     pub fn begin_batch(&mut self) -> Result<Batch> {
         if self.is_held_up()?
@@ -85,7 +94,7 @@ impl Flight {
             // Giving up here would leave a launch half recorded.
             self.wait_for(self.submitted[0].contents.done_at, Duration::MAX)?;
         }
-        let batch = self.spare.pop().expect("a batch has been retired");
+        let mut batch = self.spare.pop_front().expect("a batch has been retired");
         // SAFETY: a spare batch is not in flight.
         self.or_lose(unsafe { batch.begin() })?;
         Ok(batch)
@@ -114,7 +123,10 @@ impl Flight {
         }
         self.or_lose(result)?;
         self.submissions += 1;
-        Ok(())
+        // This overlaps the device's work, where later it would delay the next.
+        // SAFETY: a spare batch is not in flight.
+        let begun = self.spare.front_mut().map_or(Ok(()), |next| unsafe { next.begin() });
+        self.or_lose(begun)
     }
 
     /// Tells running loops whether to stop.
@@ -131,6 +143,13 @@ impl Flight {
 
     fn wait_for(&mut self, epoch: u64, grace: Duration) -> Result<()> {
         let (epoch, mut cancelled_at) = (epoch.min(self.timeline.submitted()), None);
+        // A software driver needs the core.
+        if self.completed < epoch
+            && self.layout.gpu.features.kind != vk::PhysicalDeviceType::CPU
+            && self.or_lose(self.timeline.spin(epoch, SPIN))?
+        {
+            return self.retire();
+        }
         while self.completed < epoch && !self.or_lose(self.timeline.wait(epoch, POLL))? {
             self.layout.gpu.check_process()?;
             if self.pass_on_cancel() && self.is_held_up()? {
@@ -156,11 +175,11 @@ impl Flight {
         }
         while self.submitted.front().is_some_and(|batch| batch.contents.done_at <= reached) {
             let mut batch = self.submitted.pop_front().expect("there is a first");
-            if !batch.is_sealed() {
+            if batch.was_dropped() {
                 return self.or_lose(Err(vk::Result::ERROR_DEVICE_LOST));
             }
             for (word, verdict) in std::mem::take(&mut batch.contents).faults {
-                self.faults |= batch.arena.word(word).load(Ordering::Acquire);
+                self.faults |= batch.answers.word(word).load(Ordering::Acquire);
                 match verdict {
                     Verdict::Report(report) => report.finish(std::mem::take(&mut self.faults)),
                     Verdict::Fatal if self.faults != 0 => {
@@ -174,7 +193,7 @@ impl Flight {
                     Verdict::Later | Verdict::Fatal => {}
                 }
             }
-            self.spare.push(batch);
+            self.spare.push_back(batch);
         }
         Ok(())
     }

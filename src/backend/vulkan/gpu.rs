@@ -53,6 +53,21 @@ pub fn loader() -> Result<&'static ash::Entry> {
     })
 }
 
+/// The first process to start a driver.
+static STARTER: OnceLock<&Process> = OnceLock::new();
+
+/// Explains a failure to open a device in the child of a process that had started the driver.
+pub fn blame_fork(failure: Error) -> Error {
+    if !STARTER.get().is_some_and(|process| process.is_parent()) {
+        return failure;
+    }
+    error!(
+        Device,
+        "the Vulkan driver was started before a fork, and fails in the child; spawn the process \
+         instead, or use the CPU there ({failure})"
+    )
+}
+
 /// A Vulkan instance of Tuff's own.
 pub struct Instance {
     raw: ash::Instance,
@@ -62,6 +77,7 @@ pub struct Instance {
 impl Instance {
     pub fn new() -> Result<Self> {
         let entry = loader()?;
+        STARTER.get_or_init(Process::current);
         let application =
             vk::ApplicationInfo::default().engine_name(c"Tuff").api_version(vk::API_VERSION_1_2);
         let mut info = vk::InstanceCreateInfo::default().application_info(&application);

@@ -121,7 +121,8 @@ impl Vulkan {
         let target = Region::new(Block::borrowed(&engine.gpu, to.buffer, 0), to.offset, bytes);
         // Queued commands may use the same bytes under another name.
         engine.stream.mark_written(&target);
-        engine.stream.copy((region(from), 0), (&target, 0), bytes)
+        engine.stream.copy((region(from), 0), (&target, 0), bytes)?;
+        engine.stream.seal()
     }
 
     /// The buffer itself if it is Tuff's own and aligned, as all but small ones are; else a copy.
@@ -137,6 +138,7 @@ impl Vulkan {
             }
             buffer = Arc::new(copy);
         }
+        engine.stream.seal()?;
         let region = region(&buffer);
         let range = Range { buffer: region.block.buffer, offset: region.offset, bytes };
         Ok(Exported { range, address: region.address(), _buffer: buffer })

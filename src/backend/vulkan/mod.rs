@@ -75,5 +75,6 @@ pub fn list() -> Vec<Description> {
 
 /// Opens the device at `index` in [`list`].
 pub fn open(index: usize, options: &Options) -> Result<Box<dyn Device>> {
-    Ok(Box::new(Vulkan::open(index, options, Switches::from_environment())?))
+    let device = Vulkan::open(index, options, Switches::from_environment());
+    Ok(Box::new(device.map_err(gpu::blame_fork)?))
 }

@@ -1,4 +1,4 @@
-//! Relief for a small scatter target that many lanes combine into: work groups scatter into copies
+//! Relief for a small scatter target that many lanes combine into: subgroups scatter into copies
 //! of it, each in cache lines of its own, and a last pass merges the copies. On a software driver
 //! each invocation may have a copy, and then needs no atomics.
 
@@ -8,7 +8,7 @@ use super::compiler::Routine;
 use super::engine::{Engine, Work, binding};
 use super::pipeline::Pipeline;
 use super::shader::Binding;
-use super::shader::scatter::{COPIES, neutral};
+use super::shader::scatter::neutral;
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::op::Combine;
@@ -16,6 +16,10 @@ use crate::op::Combine;
 const LINE_BYTES: usize = 128;
 /// A larger target has enough lines to keep its writers apart.
 const LARGEST_TARGET_BYTES: usize = 16 << 10;
+/// Fewer copies do not pay. A target gets no more, unless they would fill fewer than `LINES` lines.
+const FEWEST_COPIES: usize = 64;
+/// Enough to reach every bank of a large GPU's cache several times.
+const LINES: usize = 1024;
 /// The lanes for each element of the copies that pay for filling and merging them.
 const LANES_PER_ELEMENT: usize = 32;
 /// The same for private copies, which save more.
@@ -39,17 +43,20 @@ impl<'a> Spread<'a> {
         invocations: Option<usize>,
     ) -> Result<Option<Self>> {
         let (dtype, size) = (target.dtype, target.dtype.size());
+        if size < 4 || !(1..=LARGEST_TARGET_BYTES / size).contains(&target.len) {
+            return Ok(None);
+        }
         let private = invocations.filter(|n| lanes >= n * target.len * LANES_PER_PRIVATE_ELEMENT);
         let is_private = private.is_some();
         let pitch = target.len.next_multiple_of(if is_private { 1 } else { LINE_BYTES / size });
-        let len = pitch * private.unwrap_or(COPIES as usize);
-        let pays = size >= 4
-            && (1..=LARGEST_TARGET_BYTES / size).contains(&target.len)
-            && (is_private || lanes >= len * LANES_PER_ELEMENT)
-            && engine.bytes(dtype, len) <= engine.pool.room() / 16;
-        if !pays {
+        let wanted = (LINES * LINE_BYTES / size / pitch).max(FEWEST_COPIES);
+        let affordable = lanes / (pitch * LANES_PER_ELEMENT);
+        let shared = (affordable >= FEWEST_COPIES).then(|| 1 << wanted.min(affordable).ilog2());
+        let len = private.or(shared).map(|copies| copies * pitch);
+        let Some(len) = len.filter(|&len| engine.bytes(dtype, len) <= engine.pool.room() / 16)
+        else {
             return Ok(None);
-        }
+        };
         let merge = engine.compiler.routine(Routine::MergeCopies(how, dtype))?;
         let copies = engine.scratch(dtype, len)?;
         engine.fill(&copies, neutral(how, dtype))?;
@@ -61,13 +68,16 @@ impl<'a> Spread<'a> {
         Binding {
             len: self.target.len as u32,
             pitch: self.pitch as u32,
+            last_copy: (self.copies.len / self.pitch - 1) as u32,
             ..binding(&self.copies, true)
         }
     }
 
     pub fn merge(&self, engine: &mut Engine) -> Result<()> {
         let bindings = [binding(&self.copies, false), binding(self.target, true)];
-        let (invocations, cost) = (self.target.len, 8 * self.copies.len / self.pitch);
+        let group_size = engine.gpu.features.group_size as usize;
+        let (invocations, cost) =
+            (self.target.len * group_size, 32 + 8 * self.copies.len / self.pitch / group_size);
         engine.run(
             &self.merge,
             &bindings,

@@ -10,7 +10,7 @@ use std::sync::{Arc, Weak};
 
 use ash::vk;
 
-use super::batch::{ARENA_BYTES, Batch, SEAL, Verdict};
+use super::batch::{ARENA_BYTES, Batch, SEAL, Verdict, fault_word};
 use super::flight::Flight;
 use super::gpu::Gpu;
 use super::memory::Region;
@@ -21,6 +21,8 @@ use crate::buffer::{FaultReport, Loan};
 use crate::error::Result;
 
 const COMMANDS_IN_BATCH: usize = 256;
+/// Work that takes a large GPU a few times as long as a submission takes the host.
+const COST_WORTH_SUBMITTING: u64 = 1 << 27;
 /// Every device takes this many work groups along an axis.
 const GROUPS_IN_DISPATCH: u32 = 65_535;
 
@@ -60,6 +62,8 @@ pub struct Stream {
     /// The open batch takes any number of commands, until the next flush.
     pub is_held_open: bool,
     epoch: u64,
+    /// The last epoch of the last batch that was sealed.
+    sealed: u64,
 }
 
 impl Stream {
@@ -71,6 +75,7 @@ impl Stream {
             open: None,
             is_held_open: false,
             epoch: 1,
+            sealed: 0,
         })
     }
 
@@ -83,6 +88,13 @@ impl Stream {
         }
     }
 
+    fn open_batch(&mut self) -> Result<&mut Batch> {
+        Ok(match &mut self.open {
+            Some(batch) => batch,
+            none => none.insert(self.flight.begin_batch()?),
+        })
+    }
+
     /// Makes room in the open batch for a command, and gives its offset in the arena.
     fn begin_command(&mut self, arena_bytes: u64, cost: u64) -> Result<u64> {
         if let Some(Batch { contents: held, .. }) = &self.open
@@ -92,13 +104,10 @@ impl Stream {
         {
             self.submit_open(None)?;
         }
-        let held = &mut match &mut self.open {
-            Some(batch) => batch,
-            none => none.insert(self.flight.begin_batch()?),
-        }
-        .contents;
+        let alignment = self.gpu.features.uniform_alignment;
+        let held = &mut self.open_batch()?.contents;
         let offset = held.arena_used;
-        held.arena_used += arena_bytes.next_multiple_of(self.gpu.features.uniform_alignment);
+        held.arena_used += arena_bytes.next_multiple_of(alignment);
         held.commands += 1;
         held.cost += cost;
         Ok(offset)
@@ -191,11 +200,10 @@ impl Stream {
         let most = pass.groups_at_once.unwrap_or(u32::MAX).min(GROUPS_IN_DISPATCH);
         let step = affordable.min(most.into()) as u32;
         let arguments = &pass.pipeline.arguments;
-        let fault_offset = u64::from(arguments.bytes).next_multiple_of(16);
         for first_group in (0..pass.groups).step_by(step as usize) {
             let groups = step.min(pass.groups - first_group);
             let cost = pass.group_cost.saturating_mul(groups.into());
-            let offset = self.begin_command(fault_offset + 4, cost)?;
+            let offset = self.begin_command(arguments.bytes.into(), cost)?;
             if first_group == 0 || pass.groups_at_once.is_some() {
                 self.order(pass.bindings);
             } else {
@@ -203,8 +211,8 @@ impl Stream {
             }
 
             let batch = self.open.as_mut().expect("a command has begun");
-            let fault_word = offset + fault_offset;
-            batch.arena.word(fault_word).store(0, Ordering::Relaxed);
+            let fault_word = fault_word(offset);
+            batch.answers.word(fault_word).store(0, Ordering::Relaxed);
             let verdict = match pass.faults {
                 Faults::Impossible => None,
                 _ if first_group + groups < pass.groups => Some(Verdict::Later),
@@ -218,7 +226,7 @@ impl Stream {
                 sizes: pass.sizes,
                 first_group,
                 own_address: batch.arena.address + offset,
-                fault_address: batch.arena.address + fault_word,
+                fault_address: batch.answers.address + fault_word,
                 stop_address: self.flight.timeline.stop_address(),
             };
             let start = batch.arena.host(offset).expect("the arena is host-visible");
@@ -324,8 +332,27 @@ impl Stream {
         Ok(())
     }
 
+    /// Has the wait for the commands so far fail unless they ran. That adds a quarter to a small
+    /// submission's time, so it is for results that leave the back end.
+    pub fn seal(&mut self) -> Result<()> {
+        if self.open.is_some() || self.sealed < self.flight.timeline.submitted() {
+            self.open_batch()?.contents.is_sealed = true;
+        }
+        Ok(())
+    }
+
     pub fn flush(&mut self) -> Result<()> {
         self.submit(None)
+    }
+
+    /// Submits the commands so far if they are worth it, and the device would otherwise go idle.
+    pub fn keep_busy(&mut self) -> Result<()> {
+        let is_worthwhile =
+            self.open.as_ref().is_some_and(|it| it.contents.cost >= COST_WORTH_SUBMITTING);
+        if is_worthwhile && !self.is_held_open && self.flight.is_running_dry()? {
+            self.submit_open(None)?;
+        }
+        Ok(())
     }
 
     /// Submits the commands so far, with a link to the host if there is one.
@@ -341,11 +368,13 @@ impl Stream {
             (None, None) => return self.flight.retire(),
             (None, Some(_)) => self.epoch += 1,
             (Some(batch), _) => {
-                self.record_barrier(false);
-                // SAFETY: the command buffer is recording, and the word lies in the arena.
-                unsafe {
-                    self.gpu.device.cmd_fill_buffer(batch.commands, batch.arena.buffer, SEAL, 4, 1)
-                };
+                if batch.contents.is_sealed {
+                    self.record_barrier(false);
+                    let (commands, answers) = (batch.commands, batch.answers.buffer);
+                    // SAFETY: the command buffer is recording, and the word lies in the buffer.
+                    unsafe { self.gpu.device.cmd_fill_buffer(commands, answers, SEAL, 4, 1) };
+                    self.sealed = done_at;
+                }
                 self.barrier(true);
             }
         }

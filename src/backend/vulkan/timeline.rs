@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ash::prelude::VkResult;
 use ash::vk;
@@ -119,6 +119,18 @@ impl Timeline {
             Err(vk::Result::TIMEOUT) => Ok(false),
             result => result.map(|()| true),
         }
+    }
+
+    /// Like [`Self::wait`], but keeps asking where that would sleep.
+    pub fn spin(&self, value: u64, patience: Duration) -> VkResult<bool> {
+        let start = Instant::now();
+        while self.reached()? < value {
+            if start.elapsed() >= patience {
+                return Ok(false);
+            }
+            std::hint::spin_loop();
+        }
+        Ok(true)
     }
 
     /// Whether work is still running after `patience`. A lost device runs none.

@@ -120,6 +120,7 @@ impl Staging {
         let (stride, piece_bytes) = self.sizes(dtype);
         let bytes = buffer.len * stride;
         if source.host().is_some() {
+            stream.seal()?;
             stream.sync()?;
             // SAFETY: the device is idle.
             decode(dtype, unsafe { mapped(source, bytes) }, host);
@@ -130,6 +131,9 @@ impl Staging {
             if size_of(index) > 0 {
                 let from = (source, (index * STAGE_BYTES) as u64);
                 stream.copy(from, (&self.stages[index % 2], 0), size_of(index) as u64)?;
+            }
+            if size_of(index + 1) == 0 {
+                stream.seal()?;
             }
             stream.flush()
         };

@@ -19,6 +19,8 @@ pub enum Number {
     Length(u32),
     /// Of a binding.
     Pitch(u32),
+    /// Of a binding.
+    LastCopy(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,13 +62,15 @@ pub struct Binding<'a> {
     pub len: u32,
     /// The elements between copies of a scatter's target; 0 if there is only the one.
     pub pitch: u32,
+    /// One less than a power of two.
+    pub last_copy: u32,
     pub writes: bool,
 }
 
 impl<'a> Binding<'a> {
     /// For a command that does not count elements.
     pub fn bytes(region: &'a Region, writes: bool) -> Self {
-        Self { region, len: 0, pitch: 0, writes }
+        Self { region, len: 0, pitch: 0, last_copy: 0, writes }
     }
 }
 
@@ -86,6 +90,7 @@ impl Inputs<'_> {
             Number::Param(index) => self.params[index as usize] & u64::from(u32::MAX),
             Number::Size(index) => self.sizes[index as usize] as u64,
             Number::Pitch(index) => self.bindings[index as usize].pitch.into(),
+            Number::LastCopy(index) => self.bindings[index as usize].last_copy.into(),
             Number::Length(index) => self.bindings[index as usize].len.into(),
         }
     }

@@ -11,28 +11,31 @@ use super::value::{Val, bits_type};
 use crate::dtype::{DType, Scalar};
 use crate::op::Combine;
 
-/// The copies of a target that has a pitch and is not private. Work groups take them in turn.
-pub const COPIES: u32 = 64;
+/// The neighbouring invocations that share one copy of a target, unless the copies are private.
+const SHARING_A_COPY: u32 = 32;
 
 /// Unlike the identity of a sum, it leaves a negative zero as it is.
 pub fn neutral(how: Combine, dtype: DType) -> Scalar {
     if how == Combine::Add { Scalar::from_f64(dtype, -0.0) } else { how.identity(dtype) }
 }
 
-/// Combines the copies in binding 0 into the target in binding 1. The sizes are their pitch and
-/// their length in all.
+/// Combines the copies in binding 0 into the target in binding 1, with a work group for each cell.
+/// The sizes are the copies' pitch and their length in all.
 pub fn emit_merge(module: &Module, how: Combine, dtype: DType) {
-    let ([pitch, end], cell) =
-        (Module::sizes().map(|size| module.number(size)), module.invocation());
-    module.when(cell.lt(module.number(Number::Length(1))), || {
-        let untouched = module.constant(neutral(how, dtype));
-        let total = untouched.variable();
-        module.count(cell, end, pitch, |index| {
-            total.update(|total| combine(how, total, module.element(0, dtype, index).load()));
-        });
-        module.when(total.load().bits().ne(untouched.bits()), || {
-            module.element(1, dtype, cell).update(|old| combine(how, old, total.load()));
-        });
+    let ([pitch, end], cell) = (Module::sizes().map(|size| module.number(size)), module.group());
+    let untouched = module.constant(neutral(how, dtype));
+    let (total, is_touched) = (untouched.variable(), module.constant(false).variable());
+    let (first, step) = (module.member() * pitch + cell, pitch * module.features.group_size);
+    module.count(first, end, step, |index| {
+        let part = module.element(0, dtype, index).load();
+        total.update(|total| combine(how, total, part));
+        is_touched.update(|is_touched| is_touched | part.bits().ne(untouched.bits()));
+    });
+    let apply = || module.element(1, dtype, cell).update(|old| combine(how, old, total.load()));
+    let own = [(how, total.load()), (Combine::Max, is_touched.load())];
+    module.join_group(&own, |position, joined| match position {
+        0 => total.store(joined),
+        _ => module.when(joined, apply),
     });
 }
 
@@ -64,7 +67,8 @@ pub fn retries(features: &Features, how: Combine, dtype: DType) -> bool {
 pub fn scatter<'m>(binding: u32, how: Combine, index: Val<'m>, value: Val<'m>, joins: bool) {
     let Val { module, dtype, .. } = value;
     let private = module.private_copy(binding);
-    let copy = private.unwrap_or_else(|| module.group_in_dispatch() & (COPIES - 1));
+    let in_turn = || module.invocation() >> SHARING_A_COPY.ilog2();
+    let copy = private.unwrap_or_else(|| in_turn() & module.number(Number::LastCopy(binding)));
     let place = copy * module.number(Number::Pitch(binding)) + index;
     let element = || module.element(binding, dtype, place);
     if private.is_some() {

@@ -8,6 +8,7 @@ use super::super::device::Vulkan;
 use super::{
     counting, expect_success, increment, open, open_with, queue, role, spawn_self, subject,
 };
+use crate::backend::tests::Subject;
 use crate::backend::{Device, Options};
 use crate::buffer::Buffer;
 use crate::dtype::DType;
@@ -96,8 +97,14 @@ fn the_child_of_a_fork_is_refused_and_starts_afresh() {
         crate::process::note_fork();
         let checks = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
             assert!(device.read(&buffers[1], &mut [0; 40]).unwrap_err().message.contains("fork"));
+            let is_gpu = device.description().is_gpu;
             drop((device, buffers, program));
-            job.check(&mut [subject(open().unwrap())], "child");
+            match super::super::open(0, &Options::default()) {
+                Ok(device) => job
+                    .check(&mut [Subject { name: "vulkan".into(), device, exact: false }], "child"),
+                // NVIDIA's driver does not start again.
+                Err(refusal) => assert!(is_gpu && refusal.message.contains("before a fork")),
+            }
         }));
         // SAFETY: it ends the process.
         unsafe { libc::_exit(checks.is_err().into()) };
