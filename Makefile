@@ -122,6 +122,9 @@ suite-%: FORCE
 	@$(WITH_ANY_DRIVER) TUFF_VULKAN_DUMP=$(MODULES) TUFF_CACHE_DIR=$(BUILD)/cache \
 		tools/suite run $(RESULTS) $* '$(needs-$*)' $(MAKE) test-$*
 
+# Lavapipe compiles twice as fast without LLVM's passes. The other suites keep them.
+suite-python suite-julia suite-cxx suite-c-validation suite-c-fallbacks: export GALLIVM_PERF = nopt
+
 # They share objects.
 suite-cxx-mpi suite-host: suite-cxx
 

@@ -57,9 +57,9 @@ bench-matmul: $(LIBRARY) $(PYTHON)
 	@echo
 	@$(WITH_TUFF) $(PYTHON) bench/matmul.py
 
-$(BENCHMARKS:%=bench-%): bench-%: $(BENCH_BUILD)/%
+$(BENCHMARKS:%=bench-%): bench-%: $(BENCH_BUILD)/% $(TOOLS)/loader/libvulkan.so.1
 	@echo
-	@$< $(DEVICES) $(SIZES)
+	@$(WITH_FAST_DRIVER) $< $(DEVICES) $(SIZES)
 
 soak: $(SOAK)
 	$< $(SOAK_DEVICE) $(SOAK_BITS)

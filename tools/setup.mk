@@ -40,7 +40,8 @@ WITH_VALIDATION = VK_LAYER_PATH=$(dir $(VALIDATION_LAYER)) \
 	VK_KHRONOS_VALIDATION_REPORT_FLAGS=error,warn,perf
 # The layer cannot see through addresses, but with this it follows kernels' accesses too.
 WITH_BOUND_BUFFERS = TUFF_VULKAN_ALWAYS_BIND=1 VK_KHRONOS_VALIDATION_SYNCVAL_SHADER_ACCESSES_HEURISTIC=true
-# The caller's choice of driver stands, so that the suites can run on a GPU.
+# The caller's choice of driver stands, so that the benchmarks and the suites can run on a GPU.
+WITH_FAST_DRIVER = $(if $(VK_ICD_FILENAMES)$(VK_DRIVER_FILES),,$(WITH_CONDA_DRIVER))
 WITH_ANY_DRIVER = $(if $(VK_ICD_FILENAMES)$(VK_DRIVER_FILES),,$(if $(wildcard $(DEBIAN_DRIVER)), \
 	$(WITH_DEBIAN_DRIVER),$(if $(wildcard $(CONDA_DRIVER)),$(WITH_CONDA_DRIVER),TUFF_TEST_DEVICES=cpu)))
 

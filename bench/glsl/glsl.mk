@@ -1,4 +1,4 @@
-# Tuff beside hand-written GLSL. It runs on conda-forge's driver unless the caller has chosen one.
+# Tuff beside hand-written GLSL.
 
 GLSL_BENCH := $(HOST_BUILD)/glsl
 .PHONY: bench-glsl
@@ -18,6 +18,6 @@ COMPARISONS += bench-glsl
 bench-glsl: $(GLSL_BENCH)
 	@mkdir -p $(ROWS)
 	@$(if $(findstring vulkan,$(DEVICES)),,exit 0;) echo; \
-		$(if $(VK_ICD_FILENAMES)$(VK_DRIVER_FILES),,$(WITH_CONDA_DRIVER)) $< --rows $(ROWS)/glsl.jsonl $(GLSL_ARGS)
+		$(WITH_FAST_DRIVER) $< --rows $(ROWS)/glsl.jsonl $(GLSL_ARGS)
 
 gpu-check: $(GLSL_BENCH)
