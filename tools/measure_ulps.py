@@ -1,6 +1,6 @@
 """Measures the worst error of each elementary function against mpmath, as a Markdown table.
 
-Usage: python tools/measure_ulps.py target/debug/libtuff.so cpu vulkan
+Usage: python tools/measure_ulps.py target/release/libtuff.so cpu vulkan
 
 It exits with 1 if a function is beyond its bound. Needs NumPy and mpmath.
 """
