@@ -35,6 +35,9 @@ test-c-fallbacks: harness $(TOOLS)/loader/libvulkan.so.1 $(VALIDATION_LAYER)
 		$(WITH_BOUND_BUFFERS) $(HARNESS) vulkan $(or $(CASES),$(MEMORY_TOPICS))
 	$(if $(CASES),,$(WITH_CONDA_DRIVER) $(WITH_VALIDATION) $(HARNESS) --heavy vulkan switches/with switches/each)
 
+# `make test` leaves these topics, but for the first, to the two other runs on that driver.
+suite-c-conda: export CASES ?= $(addprefix -,$(filter-out values/,$(MEMORY_TOPICS)))
+
 test-c-no-driver: harness
 	$(call with-driver,$(BUILD)/no-such-driver.json,$(BUILD)) $(HARNESS) auto devices/
 
