@@ -8,6 +8,10 @@ use crate::backend::Description;
 use crate::dtype::DType;
 use crate::error::{Result, bail, ensure};
 
+const NVIDIA: u32 = 0x10de;
+/// The least and the most of [`Features::scratch_bytes`].
+const SCRATCH_BYTES: (u64, u64) = (112 << 20, 512 << 20);
+
 /// The optional features and the limits that the back end works with.
 #[derive(Clone, Debug)]
 pub struct Features {
@@ -26,6 +30,8 @@ pub struct Features {
     pub preserving_widths: Vec<u32>,
     /// The float widths that can be made to round to nearest.
     pub rounding_widths: Vec<u32>,
+    /// It rounds to nearest unasked, and if asked also divides exactly and keeps subnormals.
+    pub rounding_is_slow: bool,
 
     /// Invocations in a work group, unless a profile has fewer: a power of two, and at least 64.
     pub group_size: u32,
@@ -38,6 +44,8 @@ pub struct Features {
     pub storage_alignment: u64,
     /// A multiple of 16.
     pub largest_allocation: u64,
+    /// The most that local arrays take, however many lanes there are.
+    pub scratch_bytes: u64,
 }
 
 /// What the maker of a device chose.
@@ -57,10 +65,11 @@ impl Features {
         chosen: Option<Choices>,
     ) -> Result<Self> {
         // SAFETY: `physical` belongs to `instance`.
-        let (basics, families) = unsafe {
+        let (basics, families, memory) = unsafe {
             (
                 instance.get_physical_device_properties(physical),
                 instance.get_physical_device_queue_family_properties(physical),
+                instance.get_physical_device_memory_properties(physical),
             )
         };
         let name = basics.device_name_as_c_str().unwrap_or_default().to_string_lossy();
@@ -120,6 +129,13 @@ impl Features {
         let numbers = [basics.vendor_id, basics.device_id, basics.driver_version];
         let (preserving_widths, rounding_widths) =
             if switches.no_float_controls { Default::default() } else { float_controls(&limits12) };
+        // A large GPU needs many lanes in flight, and has the room for them.
+        let is_discrete = basics.device_type == vk::PhysicalDeviceType::DISCRETE_GPU;
+        let is_own = |heap: &&vk::MemoryHeap| {
+            is_discrete && heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL)
+        };
+        let own_bytes: u64 =
+            memory.memory_heaps_as_slice().iter().filter(is_own).map(|heap| heap.size).sum();
         Ok(Self {
             name: name.into_owned(),
             kind: basics.device_type,
@@ -137,6 +153,7 @@ impl Features {
                 && enabled.has(Feature::SubgroupTypes),
             preserving_widths,
             rounding_widths,
+            rounding_is_slow: basics.vendor_id == NVIDIA,
             group_size: at_most(128, if software { 64 } else { 256 }, invocations),
             uniform_range: at_most(1 << 14, 1 << 16, limits.max_uniform_buffer_range),
             uniform_alignment: aligned(limits.min_uniform_buffer_offset_alignment.max(16)),
@@ -144,6 +161,7 @@ impl Features {
             storage_range: at_most(1 << 27, 1 << 31, limits.max_storage_buffer_range).into(),
             storage_alignment: aligned(limits.min_storage_buffer_offset_alignment),
             largest_allocation: if switches.minimum_limits { 1 << 30 } else { largest & !15 },
+            scratch_bytes: (own_bytes / 32).clamp(SCRATCH_BYTES.0, SCRATCH_BYTES.1),
         })
     }
 

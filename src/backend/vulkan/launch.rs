@@ -14,8 +14,6 @@ use crate::dtype::DType;
 use crate::error::Result;
 use crate::kernel::ir::{Access, Axis, Folding, Slot};
 
-/// The most that local arrays take, however many lanes there are.
-const SCRATCH_BYTES: u64 = 112 << 20;
 /// Fewer lanes do not pay for compiling a variant.
 const LANES_FOR_VARIANT: usize = 1 << 16;
 /// The work groups that run at once if each invocation has its own copy of a target.
@@ -49,7 +47,8 @@ fn scratch(engine: &mut Engine, profile: &Profile, groups: u32) -> Result<Option
     if group_bytes == 0 {
         return Ok(None);
     }
-    let at_once = (SCRATCH_BYTES.min(engine.pool.room() / 2) / group_bytes).clamp(1, groups.into());
+    let room = engine.gpu.features.scratch_bytes.min(engine.pool.room() / 2);
+    let at_once = (room / group_bytes).clamp(1, groups.into());
     let buffer = engine.allocate(DType::U32, (at_once * group_bytes / 4) as usize)?;
     Ok(Some((buffer, at_once as u32)))
 }

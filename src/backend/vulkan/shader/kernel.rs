@@ -40,6 +40,9 @@ pub fn emit(
 ) -> Result<Shader> {
     let mut module = Module::new(features);
     (module.features.group_size, module.variant) = (profile.group_size, variant);
+    if fast_math && features.rounding_is_slow {
+        module.features.rounding_widths.clear();
+    }
     let mut emitter = Emitter::new(&module, kernel, profile, fast_math);
     emitter.main();
     ensure!(emitter.most_cases <= MAX_CASES, Limit, "Vulkan takes {MAX_CASES} cases in a switch");
