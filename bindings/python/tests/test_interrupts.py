@@ -9,6 +9,8 @@ import os, signal, threading, tuff
 context = tuff.Context({device!r})
 x = tuff.variable(context.arange({lanes}, tuff.float32))
 signal.alarm(60)
+# A shell's background job inherits an ignored SIGINT.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 def endless():
     return tuff.while_loop(lambda v: v > -2, tuff.sin, x)
 def press(*delays):
@@ -133,6 +135,7 @@ tuff.eval(tuff.while_loop(lambda v: v < 9, lambda v: v + 1, x))
 if child := os.fork():
     print(os.waitpid(child, 0)[1] >> 8)
 else:
+    signal.alarm(60)
     try:
         press(0.2)
         endless().numpy()
