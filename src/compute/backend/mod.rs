@@ -16,7 +16,7 @@ use std::sync::atomic::AtomicBool;
 
 use crate::buffer::{Buffer, FaultReport};
 use crate::dtype::{DType, Scalar};
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::ir::{Axis, Collective, Kernel, Limits};
 
 /// What a context asks of its device.
@@ -67,6 +67,12 @@ pub struct Memory {
     pub pooled: u64,
 }
 
+fn check_part(from: (&Buffer, usize), to: (&Buffer, usize), len: usize) -> Result<()> {
+    let fits = from.0.dtype == to.0.dtype && from.1 + len <= from.0.len && to.1 + len <= to.0.len;
+    ensure!(fits, Internal, "a copy of {len} elements leaves one of its buffers");
+    Ok(())
+}
+
 /// Calls take effect in order, and may return before they have. A call that fails has written to
 /// no buffer. Dropping a device never waits for it.
 pub trait Device: Any + Send {
@@ -92,6 +98,9 @@ pub trait Device: Any + Send {
     fn fill(&mut self, buffer: &Buffer, value: Scalar) -> Result<()>;
     /// The buffers have one type and length.
     fn copy(&mut self, from: &Buffer, to: &Buffer) -> Result<()>;
+    /// Copies `len` elements between two buffers of one type, each from the element given with it.
+    fn copy_part(&mut self, from: (&Buffer, usize), to: (&Buffer, usize), len: usize)
+    -> Result<()>;
 
     fn compile(&mut self, kernel: &Kernel) -> Result<Program>;
     fn launch(&mut self, program: &Program, launch: &Launch<'_>) -> Result<()>;

@@ -38,7 +38,7 @@ use self::launch::{Resources, data};
 use self::memory::{Pool, Shared};
 use self::program::Compiled;
 use self::threads::Threads;
-use super::{Description, Device, Launch, Memory, Options, Program};
+use super::{Description, Device, Launch, Memory, Options, Program, check_part};
 use crate::buffer::{Buffer, FaultReport};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
@@ -176,6 +176,22 @@ impl Device for Cpu {
         ensure_size(to, byte_len(from))?;
         // SAFETY: the sizes agree, and only this device uses the buffers.
         unsafe { self.copy_bytes(data(from), data(to), byte_len(from)) };
+        Ok(())
+    }
+
+    fn copy_part(
+        &mut self,
+        from: (&Buffer, usize),
+        to: (&Buffer, usize),
+        len: usize,
+    ) -> Result<()> {
+        check_part(from, to, len)?;
+        let size = from.0.dtype.size();
+        // SAFETY: both buffers have those elements, and only this device uses them.
+        unsafe {
+            let [from, to] = [from, to].map(|(buffer, start)| data(buffer).add(start * size));
+            self.copy_bytes(from, to, len * size);
+        }
         Ok(())
     }
 

@@ -126,6 +126,17 @@ impl Device for Vulkan {
         if from.len == 0 { Ok(()) } else { engine.copy(from, to) }
     }
 
+    fn copy_part(
+        &mut self,
+        from: (&Buffer, usize),
+        to: (&Buffer, usize),
+        len: usize,
+    ) -> Result<()> {
+        crate::backend::check_part(from, to, len)?;
+        let engine = &mut *self.engine()?;
+        if len == 0 { Ok(()) } else { engine.copy_part(from, to, len) }
+    }
+
     fn compile(&mut self, kernel: &Kernel) -> Result<Program> {
         Ok(Arc::new(self.engine()?.compiler.kernel(kernel)?))
     }

@@ -100,6 +100,17 @@ impl Engine {
         self.sweep(Routine::Copy(bits_type(from.dtype)), &bindings, from.len, &[])
     }
 
+    pub fn copy_part(
+        &mut self,
+        from: (&Buffer, usize),
+        to: (&Buffer, usize),
+        len: usize,
+    ) -> Result<()> {
+        let [source, target, bytes] =
+            [from.1, to.1, len].map(|count| self.bytes(from.0.dtype, count));
+        self.stream.copy((region(from.0), source), (region(to.0), target), bytes)
+    }
+
     /// A GPU's transfer commands may reach a quarter of a shader's bandwidth, and take three times
     /// as long to start.
     fn moves_by_shader(&self) -> bool {
