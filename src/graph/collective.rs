@@ -6,7 +6,7 @@ use super::columns::worth_columns;
 use super::{Dims, Graph, NodeId, Op, Shape};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
-use crate::op::{Combine, Domain};
+use crate::op::{Binary, Combine, Domain};
 
 /// A product of floats multiplies this many neighbours from left to right, and then the results.
 const PRODUCT_RUN: usize = 16;
@@ -170,9 +170,24 @@ impl Graph {
             return self.literal(Scalar::zero(dtype), shape);
         }
         let args = [self.widen(operands[0])?, self.widen(operands[1])?];
-        let op = Op::MatMul { transposed, chain: chain && dtype.is_float() };
-        let product = self.make(op, self[args[0]].dtype, shape, &args)?;
+        let chain = chain && dtype.is_float();
+        let product = match depth {
+            1 => self.outer_product(args, &shape, chain)?,
+            _ => self.make(Op::MatMul { transposed, chain }, dtype.working(), shape, &args)?,
+        };
         self.cast(product, dtype)
+    }
+
+    /// Columns times rows, as a multiplication, so that `sum + outer(g, h)` is one pass over `sum`.
+    fn outer_product(&mut self, [a, b]: [NodeId; 2], shape: &Shape, chain: bool) -> Result<NodeId> {
+        let without_axis = |from_end: usize| {
+            let mut dims = Dims::from(shape.dims());
+            dims[shape.rank() - from_end] = 1;
+            Shape::new(&dims)
+        };
+        let (column, row) =
+            (self.reshape(a, &without_axis(1)?)?, self.reshape(b, &without_axis(2)?)?);
+        self.binary(if chain { Binary::Chain } else { Binary::Mul }, column, row)
     }
 
     fn collective_type(&self, verb: &str, domain: Domain, operands: &[NodeId]) -> Result<DType> {

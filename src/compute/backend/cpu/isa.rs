@@ -62,6 +62,19 @@ impl Isa {
             Level::Avx512 => F::for_avx512,
         }
     }
+
+    /// As [`Self::routine`], for a closure that only one set can run. `LEVEL` must be this set's.
+    pub fn routine_for<const LEVEL: u8, A, F: Fn(&A) + Copy>(self, _work: F) -> Routine<A> {
+        assert_eq!(self.0 as u8, LEVEL);
+        // The conditions are constant, so the closure is compiled for no other set.
+        if const { LEVEL == Level::Avx512 as u8 } {
+            F::for_avx512
+        } else if const { LEVEL == Level::Avx2 as u8 } {
+            F::for_avx2
+        } else {
+            F::for_baseline
+        }
+    }
 }
 
 /// The entry points are methods of the closures, so that the compiler builds each with the module

@@ -20,6 +20,7 @@ mod rays;
 mod reduce;
 mod routines;
 mod scatter;
+mod tiles;
 mod transpose;
 mod view;
 

@@ -3,7 +3,8 @@
 use super::job::{Random, bits_of, download, same, upload};
 use super::reductions::AXES;
 use super::reference::join;
-use super::{Subject, subjects};
+use super::{Subject, cpus, subjects};
+use crate::backend::Options;
 use crate::dtype::{DType, Scalar};
 use crate::ir::{Axis, Collective};
 use crate::math::fold;
@@ -157,10 +158,39 @@ fn matrix_products() {
 }
 
 #[test]
+fn matrix_products_with_a_short_side() {
+    let (mut subjects, mut random) = (cpus(&Options::default()), Random(11));
+    let shapes = [
+        [1, 1, 70, 300],
+        [2, 2, 33, 67],
+        [1, 3, 9, 5],
+        [1, 5, 530, 18],
+        [1, 16, 150, 37],
+        [1, 1, 9000, 1],
+        [1, 1, 4200, 35],
+        [1, 37, 1, 70],
+        [1, 390, 3, 21],
+    ];
+    for [batch, short, depth, long] in shapes {
+        for (case, dtype) in (0..8).flat_map(|case| [(case, DType::F32), (case, DType::F64)]) {
+            let (rows, columns) = if case < 4 { (short, long) } else { (long, short) };
+            let transposed = [case & 1 != 0, case & 2 != 0];
+            let [left, right] =
+                [rows, columns].map(|side| random.whole_numbers(dtype, 9, batch * side * depth));
+            let work = Collective::MatMul { batch, rows, depth, columns, transposed, chain: false };
+            check_product(&mut subjects, work, dtype, [&left, &right]);
+        }
+    }
+}
+
+#[test]
 fn a_chained_product_takes_zero_times_infinity_as_zero() {
     let (mut subjects, mut random) = (subjects(), Random(10));
-    let (rows, depth, columns) = (9, 70, 20);
-    for (dtype, chain) in [(DType::F32, true), (DType::F64, true), (DType::F32, false)] {
+    let kinds = [(DType::F32, true), (DType::F64, true), (DType::F32, false)];
+    let shapes = [(19, 70, 20), (9, 70, 20), (20, 70, 2), (20, 3, 21)];
+    for ((dtype, chain), (rows, depth, columns)) in
+        kinds.into_iter().flat_map(|it| shapes.map(|shape| (it, shape)))
+    {
         let [left, right] = [rows, columns].map(|side| {
             let mut values = random.whole_numbers(dtype, 1, side * depth);
             for special in bits_of(dtype, [f64::INFINITY, f64::NEG_INFINITY, f64::NAN]) {
@@ -168,8 +198,14 @@ fn a_chained_product_takes_zero_times_infinity_as_zero() {
             }
             values
         });
-        let work =
-            Collective::MatMul { batch: 1, rows, depth, columns, transposed: [false, true], chain };
+        let work = Collective::MatMul {
+            batch: 1,
+            rows,
+            depth,
+            columns,
+            transposed: [false, depth > 3],
+            chain,
+        };
         check_product(&mut subjects, work, dtype, [&left, &right]);
     }
 }

@@ -3,6 +3,9 @@
 //! A panel of the right operand is packed so that it stays in the first-level cache, and a few rows
 //! of the left pass over it with their sums in registers. A small result of a long product is
 //! split along the depth instead, by its shape alone, so the bits do not depend on the threads.
+//! A product with a short side takes the routines of `thin`.
+
+mod thin;
 
 use std::ops::Range;
 
@@ -11,6 +14,7 @@ use super::super::join::{Slabs, reducer};
 use super::super::launch::Resources;
 use super::super::memory::Shared;
 use super::super::routines::Operation;
+use super::super::tiles;
 use crate::dtype::Scalar;
 use crate::error::Result;
 use crate::math::scalar::Number;
@@ -26,6 +30,8 @@ const TASK_COLUMNS: usize = 64;
 /// The depth is split, into parts no shorter than this, until there are this many tasks.
 const SHORTEST_PART: usize = 16 * PANEL_DEPTH;
 const ENOUGH_TASKS: usize = 64;
+/// A part of a thin product has at least this many elements of the large operand.
+const SMALLEST_THIN_PART: usize = 1 << 17;
 
 pub struct Shape {
     pub batch: usize,
@@ -36,13 +42,18 @@ pub struct Shape {
 }
 
 pub trait Factor: Number {
+    /// Gives the routine for thin products, if the type has one.
+    const THIN: Option<fn(Isa) -> Routine<Task<Self>>>;
+
     /// `self * b + c`, rounded once.
     fn fused(self, b: Self, c: Self) -> Self;
 }
 
 macro_rules! factors {
-    (|$a:ident, $b:ident, $c:ident| $body:expr; $($host:ty)*) => {$(
+    (|$a:ident, $b:ident, $c:ident| $body:expr; $thin:expr; $($host:ty)*) => {$(
         impl Factor for $host {
+            const THIN: Option<fn(Isa) -> Routine<Task<Self>>> = $thin;
+
             #[inline(always)]
             fn fused(self, $b: Self, $c: Self) -> Self {
                 let $a = self;
@@ -52,8 +63,8 @@ macro_rules! factors {
     )*};
 }
 
-factors!(|a, b, c| a.mul_add(b, c); f32 f64);
-factors!(|a, b, c| a.wrapping_mul(b).wrapping_add(c); i32 u32 i64 u64);
+factors!(|a, b, c| a.mul_add(b, c); Some(tiles::routine::<Self, _>); f32 f64);
+factors!(|a, b, c| a.wrapping_mul(b).wrapping_add(c); None; i32 u32 i64 u64);
 
 #[derive(Clone, Copy)]
 struct Matrix<T> {
@@ -68,13 +79,17 @@ impl<T: Copy> Matrix<T> {
         Self { data: all[which * rows * columns..].as_ptr(), row_step, column_step }
     }
 
+    fn transposed(self) -> Self {
+        Self { row_step: self.column_step, column_step: self.row_step, ..self }
+    }
+
     #[inline(always)]
     fn at(self, row: usize, column: usize) -> *const T {
         self.data.wrapping_add(row * self.row_step + column * self.column_step)
     }
 }
 
-struct Task<T> {
+pub struct Task<T> {
     left: Matrix<T>,
     right: Matrix<T>,
     product: Matrix<T>,
@@ -89,20 +104,35 @@ struct Task<T> {
 pub unsafe fn multiply<T: Factor>(
     resources: &Resources,
     isa: Isa,
-    Shape { batch, rows, depth, columns, transposed }: Shape,
+    shape: Shape,
     chain: bool,
     [left, right]: [&[T]; 2],
     output: *mut T,
 ) -> Result<()> {
-    let (bands, strips) = (rows.div_ceil(TASK_ROWS), columns.div_ceil(TASK_COLUMNS));
+    let Shape { batch, rows, depth, columns, transposed } = shape;
+    let thin = T::THIN.zip(thin::choose(&shape));
+    // Tasks divide a result of this height and width, which may be the product's transpose.
+    let is_turned = thin.is_some_and(|(_, is_turned)| is_turned);
+    let (height, width) = if is_turned { (columns, rows) } else { (rows, columns) };
+    let (routine, strip_width, shortest_part, steps) = match thin {
+        Some((routine, _)) => {
+            let shortest = SMALLEST_THIN_PART / width.clamp(16, thin::TASK_COLUMNS);
+            // Loading an element takes as long as a few products with it.
+            (routine(isa), thin::TASK_COLUMNS, shortest.max(SHORTEST_PART), height.max(4))
+        }
+        None => (routine::<T>(isa, columns), TASK_COLUMNS, SHORTEST_PART, height),
+    };
+    let (bands, strips) = (height.div_ceil(TASK_ROWS), width.div_ceil(strip_width));
     let part_depth = depth.div_ceil(ENOUGH_TASKS.div_ceil(batch * bands * strips));
-    let part_depth = part_depth.next_multiple_of(PANEL_DEPTH).max(SHORTEST_PART);
+    let part_depth = part_depth.max(shortest_part).next_multiple_of(PANEL_DEPTH);
     let (parts, len) = (depth.div_ceil(part_depth), batch * rows * columns);
-    let later_parts = resources.pool.allocate((parts - 1) * len, size_of::<T>())?;
-    let (first, later) = (Shared(output), Shared(later_parts.data().cast::<T>()));
+    let later_parts =
+        (parts > 1).then(|| resources.pool.allocate((parts - 1) * len, size_of::<T>()));
+    let later_parts = later_parts.transpose()?;
+    let later = later_parts.as_ref().map_or(output, |parts| parts.data().cast());
+    let (first, later) = (Shared(output), Shared(later));
 
-    let routine = routine::<T>(isa, columns);
-    let products = (batch * rows * columns.max(16)) as u64 * depth as u64;
+    let products = (batch * steps * width.max(16)) as u64 * depth as u64;
     let span = |index: usize, step: usize, end: usize| index * step..end.min((index + 1) * step);
     resources.threads.for_work(products / 32).share(parts * batch * bands * strips, &|_, queue| {
         for item in queue.items() {
@@ -111,20 +141,27 @@ pub unsafe fn multiply<T: Factor>(
             let (part, pair) = (item / batch, item % batch);
             let products = if part == 0 { first.at(0) } else { later.at((part - 1) * len) };
             let data = products.wrapping_add(pair * rows * columns).cast_const();
+            let left = Matrix::new(left, pair, (rows, depth), transposed[0]);
+            let right = Matrix::new(right, pair, (depth, columns), transposed[1]);
+            let product = Matrix { data, row_step: columns, column_step: 1 };
+            let [left, right, product] = match is_turned {
+                true => [right, left, product].map(Matrix::transposed),
+                false => [left, right, product],
+            };
             let task = Task {
-                left: Matrix::new(left, pair, (rows, depth), transposed[0]),
-                right: Matrix::new(right, pair, (depth, columns), transposed[1]),
-                product: Matrix { data, row_step: columns, column_step: 1 },
-                rows: span(band, TASK_ROWS, rows),
+                left,
+                right,
+                product,
+                rows: span(band, TASK_ROWS, height),
                 depth: span(part, part_depth, depth),
-                columns: span(strip, TASK_COLUMNS, columns),
+                columns: span(strip, strip_width, width),
                 chain: chain && T::DTYPE.is_float(),
             };
             // SAFETY: the ranges are within the matrices, and no other task has these results.
             unsafe { routine(&task) };
         }
     });
-    if parts > 1 {
+    if let Some(later_parts) = &later_parts {
         let (source, target) = (later_parts.data().cast_const(), output.cast());
         let slabs = Slabs { source, target, slabs: 1, rows: parts - 1, width: len };
         // SAFETY: every part has been written.
@@ -140,7 +177,7 @@ fn routine<T: Factor>(isa: Isa, columns: usize) -> Routine<Task<T>> {
             isa.routine(
                 #[inline(always)]
                 // SAFETY: whoever calls a routine vouches for the task.
-                |task: &Task<T>| unsafe { task.run::<$width, { $fused }>() },
+                |task: &Task<T>| unsafe { task.run_packed::<$width, { $fused }>() },
             )
         };
     }
@@ -158,7 +195,7 @@ struct Panel(std::mem::MaybeUninit<[u8; PANEL_BYTES]>);
 
 impl<T: Factor> Task<T> {
     #[inline(always)]
-    unsafe fn run<const WIDTH: usize, const FUSED: bool>(&self) {
+    unsafe fn run_packed<const WIDTH: usize, const FUSED: bool>(&self) {
         let mut panel = Panel(std::mem::MaybeUninit::uninit());
         let panel = panel.0.as_mut_ptr().cast::<[T; WIDTH]>();
         let mut band = std::mem::MaybeUninit::<[[T; BAND_ROWS]; PANEL_DEPTH]>::uninit();
