@@ -49,9 +49,9 @@ quick:
 	$(CARGO) build --profile quick --locked
 
 HEADERS := $(BUILD)/tuff.h $(BUILD)/tuff_vulkan.h
-SECTIONS := types errors handle context array ranges wrap elementwise arithmetic elementary shape \
-	indexing rows reduction ordering random derivative control custom frozen texture mesh optimizer \
-	minimize exchange inspect log
+SECTIONS := types errors handle context array ranges wrap elementwise operators arithmetic \
+	elementary shape indexing rows reduction ordering random derivative control custom frozen texture \
+	mesh optimizer minimize exchange inspect log signals
 $(BUILD)/tuff.h: HEADER_SOURCES := cbindgen.toml $(SECTIONS:%=src/capi/%.rs)
 $(BUILD)/tuff_vulkan.h: HEADER_SOURCES := cbindgen-vulkan.toml src/capi/vulkan.rs
 $(HEADERS): FORCE

@@ -493,6 +493,55 @@ tuff_array tuff_cast(tuff_array x, tuff_dtype dtype);
 tuff_array tuff_bitcast(tuff_array x, tuff_dtype dtype);
 
 // =================================================================================================
+// Operators with a host scalar, in one call.
+// =================================================================================================
+
+// Stands for the function of the same name: `TUFF_OP_ADD` for `tuff_add`.
+typedef uint32_t tuff_op;
+
+#define TUFF_OP_ADD 1
+
+#define TUFF_OP_SUB 2
+
+#define TUFF_OP_MUL 3
+
+#define TUFF_OP_DIV 4
+
+#define TUFF_OP_MINIMUM 5
+
+#define TUFF_OP_MAXIMUM 6
+
+#define TUFF_OP_AND 7
+
+#define TUFF_OP_OR 8
+
+#define TUFF_OP_XOR 9
+
+#define TUFF_OP_SHL 10
+
+#define TUFF_OP_SHR 11
+
+#define TUFF_OP_EQ 12
+
+#define TUFF_OP_NE 13
+
+#define TUFF_OP_LT 14
+
+#define TUFF_OP_LE 15
+
+#define TUFF_OP_GT 16
+
+#define TUFF_OP_GE 17
+
+// Add this to an operator to make the scalar its first operand.
+#define TUFF_OP_SCALAR_FIRST 128
+
+// x `op` `value`: what the operator's own function gives for x and `tuff_scalar_like(x, value)`,
+// with no handle to release for the scalar. So 1 - x is
+// `tuff_with_scalar(x, TUFF_OP_SUB + TUFF_OP_SCALAR_FIRST, 1)`.
+tuff_array tuff_with_scalar(tuff_array x, tuff_op op, double value);
+
+// =================================================================================================
 // Operations on each element that are made of several others, under the same rules.
 // =================================================================================================
 
@@ -1484,6 +1533,34 @@ tuff_array tuff_print(tuff_array x,
 // Text with the lanes, times and source of each launch since the last call, up to the last 1024.
 // The context must have the option `keep_history`.
 tuff_blob tuff_context_kernel_history(tuff_context context);
+
+// =================================================================================================
+// Signals, for an interpreter that runs their handlers only between calls, as Python does. Other
+// hosts can call `tuff_context_cancel` themselves.
+// =================================================================================================
+
+// How many more seconds a call may run, now that `signal` has come `count` times during it;
+// infinity lets it finish. `restarts` is how often the call has started again, or -1 if it cannot.
+// A thread of Tuff's own calls this.
+typedef double (*tuff_patience_callback)(int32_t signal, uint32_t count, int32_t restarts);
+
+// Runs the handlers of the signals that have come. If it fails, so does the interrupted call.
+typedef tuff_status (*tuff_handlers_callback)(void *payload);
+
+// Lets `signals` cancel the calls that `thread`, a `pthread_t`, makes in a context that has had a
+// loop. In a forked child that is the thread that forked. While such a call computes or waits, a
+// handler of Tuff's calls the host's and counts the signal. A signal is left alone if it has no
+// handler, or one with SA_SIGINFO.
+//
+// When its patience with SIGINT ends, the call fails with `TUFF_ERROR_CANCELLED`. So it does for
+// another signal on Vulkan, while on the CPU Tuff calls `run_handlers` and starts the evaluation
+// again. Only the first use of this function in a process has an effect.
+tuff_status tuff_watch_signals(uint64_t thread,
+                               const uint32_t *signals,
+                               uint64_t count,
+                               tuff_patience_callback patience,
+                               tuff_handlers_callback run_handlers,
+                               void *payload);
 
 #ifdef __cplusplus
 }

@@ -25,6 +25,18 @@ OPERAND_CASE(whole_powers) {
   REFUSED(tuff_powi(I32(2), -1), TUFF_ERROR_TYPE, "negative power");
 }
 
+OPERAND_CASE(operators_with_a_host_scalar) {
+  tuff_array x = OPERANDS(TUFF_F32, 1, 2, 4), n = OPERANDS(TUFF_I32, 1, 2, 4);
+  EXPECT(tuff_with_scalar(x, TUFF_OP_SUB, 0.5), 0.5, 1.5, 3.5);
+  EXPECT(tuff_with_scalar(x, TUFF_OP_DIV + TUFF_OP_SCALAR_FIRST, 2), 2, 1, 0.5);
+  EXPECT(tuff_with_scalar(x, TUFF_OP_GT, 2), 0, 0, 1);
+  EXPECT(tuff_with_scalar(x, TUFF_OP_GE + TUFF_OP_SCALAR_FIRST, 2), 1, 1, 0);
+  EXPECT(tuff_with_scalar(n, TUFF_OP_SHL + TUFF_OP_SCALAR_FIRST, 3), 6, 12, 48);
+  REFUSED(tuff_with_scalar(n, TUFF_OP_ADD, 0.5), TUFF_ERROR_INVALID_ARGUMENT, "cannot hold");
+  REFUSED(tuff_with_scalar(x, TUFF_OP_AND, 1), TUFF_ERROR_TYPE, "integers or bool");
+  REFUSED(tuff_with_scalar(x, 0, 1), TUFF_ERROR_INVALID_ARGUMENT, "not an operator");
+}
+
 CASE(a_cube_has_all_its_derivatives_at_zero) {
   tuff_array x = tuff_variable(F32(0, -2)), slope = reverse(tuff_powi(x, 3), x);
   EXPECT(slope, 0, 12);

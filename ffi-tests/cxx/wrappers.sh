@@ -6,7 +6,8 @@ set -euo pipefail
 header=${HEADER:-include/tuff.h}
 
 uncommented() { sed 's|//.*||' "$@"; }
-functions=$(uncommented "$header" | grep -oP '\btuff_\w+(?=\()' | sort -u)
+# tuff_watch_signals is for an interpreter; a C++ program's own handlers run at once.
+functions=$(uncommented "$header" | grep -oP '\btuff_(?!watch_signals)\w+(?=\()' | sort -u)
 constants=$(grep -oP '^#define \KTUFF_(?!(\w+_)?H$|VERSION|MAX_RANK)\w+' "$header" | sort -u)
 wrapped=$(uncommented ${WRAPPERS:-include/tuff/*.hpp} | grep -oP '\b(tuff|TUFF)_\w+' | sort -u)
 tested=$(nm --undefined-only "$@" | grep -oP ' \Ktuff_\w+' | sort -u)

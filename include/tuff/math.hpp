@@ -42,6 +42,25 @@ decltype(auto) widened(const A& a) {
   }
 }
 
+/// As `elementwise`. An array and a host scalar take one call, unless `op` is 0.
+template <class Result, class Operand, class F, class A, class B>
+Result binary(F function, [[maybe_unused]] tuff_op op, const A& a, const B& b) {
+  // A double could round an integer of 64 bits.
+  if constexpr (!std::is_same_v<Operand, Int64> && !std::is_same_v<Operand, UInt64>) {
+    if constexpr (is_array<A> && std::is_arithmetic_v<B>) {
+      if (op != 0 && !a.is_constant()) {
+        return record<Result>(with(tuff_with_scalar, op, static_cast<double>(b)), a);
+      }
+    } else if constexpr (std::is_arithmetic_v<A> && is_array<B>) {
+      if (op != 0 && !b.is_constant()) {
+        const tuff_op reflected = op + TUFF_OP_SCALAR_FIRST;
+        return record<Result>(with(tuff_with_scalar, reflected, static_cast<double>(a)), b);
+      }
+    }
+  }
+  return elementwise<Result, Operand>(function, a, b);
+}
+
 }  // namespace detail
 
 #define TUFF_ON_VECS(name)                                                                    \
@@ -82,7 +101,7 @@ decltype(auto) widened(const A& a) {
     return detail::componentwise([](const T& x) { return op x; }, v);              \
   }
 
-#define TUFF_BINARY_OPERATOR(op, function, Result, Operand)                                  \
+#define TUFF_BINARY_OPERATOR(op, function, code, Result, Operand)                            \
   template <class A, class B>                                                                \
   detail::Result<A, B> operator op(const A& a, const B& b) {                                 \
     using Each = detail::Operand<A, B>;                                                      \
@@ -90,8 +109,8 @@ decltype(auto) widened(const A& a) {
       detail::check_operand<typename Each::value_type>(a, #op[0] == '*' || #op[0] == '/');   \
       detail::check_operand<typename Each::value_type>(b, #op[0] == '*' || #op[0] == '/');   \
     }                                                                                        \
-    return detail::elementwise<detail::Result<A, B>, Each>(                                 \
-        function, detail::widened<Each>(a), detail::widened<Each>(b));                       \
+    return detail::binary<detail::Result<A, B>, Each>(                                       \
+        function, code, detail::widened<Each>(a), detail::widened<Each>(b));                 \
   }                                                                                          \
   template <class A, class B, detail::If<detail::are_vec_operands<A, B>> = 0>                \
   auto operator op(const A& a, const B& b) {                                                 \
@@ -99,8 +118,8 @@ decltype(auto) widened(const A& a) {
   }
 
 // As in C++, an assignment gives a result that a host scalar widened its old type again.
-#define TUFF_ARITHMETIC(op, assign, function, Result)                          \
-  TUFF_BINARY_OPERATOR(op, function, Result, Result)                           \
+#define TUFF_ARITHMETIC(op, assign, function, code, Result)                    \
+  TUFF_BINARY_OPERATOR(op, function, code, Result, Result)                     \
   template <class A, class B, detail::If<is_array<A> || vec_size<A> != 0> = 0> \
   auto operator assign(A& a, const B& b)->decltype(a = A(a op b)) {            \
     return a = A(a op b);                                                      \
@@ -108,22 +127,22 @@ decltype(auto) widened(const A& a) {
 
 TUFF_UNARY_OPERATOR(-, tuff_neg)
 TUFF_UNARY_OPERATOR(~, tuff_not)
-TUFF_ARITHMETIC(+, +=, tuff_add, Widened)
-TUFF_ARITHMETIC(-, -=, tuff_sub, Widened)
-TUFF_ARITHMETIC(*, *=, tuff_mul, Widened)
-TUFF_ARITHMETIC(/, /=, tuff_div, Common)
-TUFF_ARITHMETIC(%, %=, tuff_rem, Common)
-TUFF_ARITHMETIC(&, &=, tuff_and, Common)
-TUFF_ARITHMETIC(|, |=, tuff_or, Common)
-TUFF_ARITHMETIC(^, ^=, tuff_xor, Common)
-TUFF_ARITHMETIC(<<, <<=, tuff_shl, Common)
-TUFF_ARITHMETIC(>>, >>=, tuff_shr, Common)
-TUFF_BINARY_OPERATOR(==, tuff_eq, MaskOf, Common)
-TUFF_BINARY_OPERATOR(!=, tuff_ne, MaskOf, Common)
-TUFF_BINARY_OPERATOR(<, tuff_lt, MaskOf, Common)
-TUFF_BINARY_OPERATOR(<=, tuff_le, MaskOf, Common)
-TUFF_BINARY_OPERATOR(>, tuff_gt, MaskOf, Common)
-TUFF_BINARY_OPERATOR(>=, tuff_ge, MaskOf, Common)
+TUFF_ARITHMETIC(+, +=, tuff_add, TUFF_OP_ADD, Widened)
+TUFF_ARITHMETIC(-, -=, tuff_sub, TUFF_OP_SUB, Widened)
+TUFF_ARITHMETIC(*, *=, tuff_mul, TUFF_OP_MUL, Widened)
+TUFF_ARITHMETIC(/, /=, tuff_div, TUFF_OP_DIV, Common)
+TUFF_ARITHMETIC(%, %=, tuff_rem, 0, Common)
+TUFF_ARITHMETIC(&, &=, tuff_and, TUFF_OP_AND, Common)
+TUFF_ARITHMETIC(|, |=, tuff_or, TUFF_OP_OR, Common)
+TUFF_ARITHMETIC(^, ^=, tuff_xor, TUFF_OP_XOR, Common)
+TUFF_ARITHMETIC(<<, <<=, tuff_shl, TUFF_OP_SHL, Common)
+TUFF_ARITHMETIC(>>, >>=, tuff_shr, TUFF_OP_SHR, Common)
+TUFF_BINARY_OPERATOR(==, tuff_eq, TUFF_OP_EQ, MaskOf, Common)
+TUFF_BINARY_OPERATOR(!=, tuff_ne, TUFF_OP_NE, MaskOf, Common)
+TUFF_BINARY_OPERATOR(<, tuff_lt, TUFF_OP_LT, MaskOf, Common)
+TUFF_BINARY_OPERATOR(<=, tuff_le, TUFF_OP_LE, MaskOf, Common)
+TUFF_BINARY_OPERATOR(>, tuff_gt, TUFF_OP_GT, MaskOf, Common)
+TUFF_BINARY_OPERATOR(>=, tuff_ge, TUFF_OP_GE, MaskOf, Common)
 
 // Both sides are always recorded.
 inline Bool operator&&(const Bool& a, const Bool& b) { return a & b; }
@@ -267,8 +286,11 @@ TUFF_ON_VECS(select)
 
 // A NaN spreads, and a tie goes to the first. The overloads for two operands of one type win over
 // those that `using std::min` brings in.
-#define TUFF_EXTREME(name, function, beats)                                                     \
-  TUFF_ON_ARRAYS(name, function, 2, Common)                                                     \
+#define TUFF_EXTREME(name, function, code, beats)                                               \
+  template <class... A, detail::If<sizeof...(A) == 2> = 0>                                      \
+  detail::Common<A...> name(const A&... both) {                                                 \
+    return detail::binary<detail::Common<A...>, detail::Common<A...>>(function, code, both...); \
+  }                                                                                             \
   template <class A, class B>                                                                   \
   detail::HostCommon<A, B> name(const A& a, const B& b) {                                       \
     const detail::HostCommon<A, B> first = a, second = b;                                       \
@@ -284,8 +306,8 @@ TUFF_ON_VECS(select)
     return detail::componentwise([](const T& x, const T& y) { return name(x, y); }, a, b);      \
   }
 
-TUFF_EXTREME(min, tuff_minimum, <)
-TUFF_EXTREME(max, tuff_maximum, >)
+TUFF_EXTREME(min, tuff_minimum, TUFF_OP_MINIMUM, <)
+TUFF_EXTREME(max, tuff_maximum, TUFF_OP_MAXIMUM, >)
 
 TUFF_ON_ARRAYS(clamp, tuff_clip, 3, Common)
 template <class X, class Low, class High>

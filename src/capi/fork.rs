@@ -18,6 +18,7 @@ extern "C" fn in_parent() {
 
 extern "C" fn in_child() {
     crate::process::note_fork();
+    super::watcher::note_fork();
     if let Ok(Some(paused)) = PAUSED.try_with(Cell::take) {
         paused.resume_in_child();
     }

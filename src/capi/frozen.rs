@@ -95,9 +95,12 @@ pub unsafe extern "C" fn tuff_frozen_call(
             );
             let inputs = pointers::list(inputs, input_count, "inputs")?;
             with_session(frozen, |session| {
-                let call =
-                    Call { key, inputs: &session.arrays(&inputs)?, room: pointers::size(room) };
-                let results = frozen::call(session, frozen, call)?.into_iter();
+                let (inputs, room) = (&session.arrays(&inputs)?, pointers::size(room));
+                let results = session
+                    .restarting(|session| {
+                        frozen::call(session, frozen, Call { key, inputs, room })
+                    })?
+                    .into_iter();
                 let results: Vec<tuff_array> =
                     results.map(|result| session.issue_as_is(result)).collect::<Result<_>>()?;
                 output_count.write_unaligned(results.len() as u64);

@@ -29,6 +29,7 @@ mod inspect;
 mod log;
 mod mesh;
 mod minimize;
+mod operators;
 mod optimizer;
 mod ordering;
 mod pointers;
@@ -37,8 +38,12 @@ mod ranges;
 mod reduction;
 mod rows;
 mod shape;
+#[cfg(unix)]
+mod signals;
 mod texture;
 mod types;
 /// cbindgen:ignore
 mod vulkan;
+#[cfg(unix)]
+mod watcher;
 mod wrap;

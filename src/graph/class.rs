@@ -120,6 +120,15 @@ impl Op {
         self.class() == Class::Tuple
     }
 
+    /// Whether computing it may run a loop that never ends.
+    pub fn may_loop(&self) -> bool {
+        match self {
+            Self::Control(control) => control.has_loop,
+            Self::Host(_) | Self::Rule(_) => false,
+            _ => self.is_tuple(),
+        }
+    }
+
     /// Whether the host computes it if its operands are literals.
     pub fn folds(&self) -> bool {
         self.class() == Class::Arithmetic

@@ -97,17 +97,21 @@ pub struct Control {
     pub dependence: Dependence,
     /// Operations in all its bodies, nested ones included.
     pub size: usize,
+    /// It is a loop, or has one nested in it.
+    pub has_loop: bool,
     depth: usize,
 }
 
 impl Control {
     pub fn new(kind: Kind, ports: Vec<Port>, bodies: Vec<Listing>) -> Result<Shared<Self>> {
         let (mut size, mut depth) = (0_usize, 1);
+        let mut has_loop = !matches!(kind, Kind::Switch);
         for step in bodies.iter().flat_map(|body| body.positions().map(move |at| &body[at])) {
             size = size.saturating_add(1);
             if let Op::Control(inner) = &step.op {
                 size = size.saturating_add(inner.size);
                 depth = depth.max(inner.depth + 1);
+                has_loop |= inner.has_loop;
             }
         }
         ensure!(depth <= MAX_DEPTH, Limit, "bodies and their derivatives nest too deeply");
@@ -136,7 +140,7 @@ impl Control {
             "the body yields one shared target twice; yield only its last version"
         );
         let dependence = Dependence::new(&kind, &ports, &bodies, results.len());
-        Ok(Shared::new(Self { kind, ports, bodies, results, dependence, size, depth }))
+        Ok(Shared::new(Self { kind, ports, bodies, results, dependence, size, has_loop, depth }))
     }
 }
 

@@ -86,6 +86,7 @@ pub struct Graph {
     sweeper: sweep::Sweeper,
     conversions: conversion::Conversions,
     overdue: overdue::Overdue,
+    has_had_loops: bool,
     /// The shape of the last freed node, reused to save two atomic operations.
     spare_shape: Shape,
     /// Lets a test reach `MAX_NODES`, which real nodes would need 100 GiB for.
@@ -113,6 +114,11 @@ impl Graph {
 
     pub fn len(&self) -> usize {
         self.nodes.len()
+    }
+
+    /// Whether an operation that may never end has been recorded, at any time.
+    pub fn has_had_loops(&self) -> bool {
+        self.has_had_loops
     }
 
     pub fn get(&self, id: NodeId) -> Option<&Node> {
@@ -233,6 +239,7 @@ impl Graph {
             self.make_room()?;
         }
         headroom::reserve(&mut self.touched, 1)?;
+        self.has_had_loops |= op.may_loop();
         let id = self.insert(op, dtype, shape, role, args);
         self.touched.push(id);
         self.bodies.note(id);

@@ -34,6 +34,11 @@ pub struct Context {
     pub(super) has_deferred_frees: AtomicBool,
     /// A hint that the fast path cannot be used now, so that it need not take a lock to find out.
     pub(super) needs_sessions: AtomicBool,
+    /// A copy of [`Graph::has_had_loops`], for a call that does not have the lock yet.
+    pub(super) has_had_loops: AtomicBool,
+    /// Work goes on after its call has returned. So any use of the device may wait for a loop, and
+    /// cancelled work cannot start again.
+    pub(super) is_asynchronous: bool,
     closed: AtomicBool,
 }
 
@@ -121,6 +126,8 @@ pub fn create_on(
         table: Lock::new(table),
         has_deferred_frees: AtomicBool::new(false),
         needs_sessions: AtomicBool::new(false),
+        has_had_loops: AtomicBool::new(false),
+        is_asynchronous: !matches!(device_name, DeviceName::Cpu),
         closed: AtomicBool::new(false),
     }));
     scope::adopt(handle);
@@ -140,7 +147,7 @@ impl Context {
         self.unpark(self.state.lock())
     }
 
-    fn try_lock_state(&self) -> Option<StateGuard<'_>> {
+    pub(super) fn try_lock_state(&self) -> Option<StateGuard<'_>> {
         self.state.try_lock().map(|guard| self.unpark(guard))
     }
 

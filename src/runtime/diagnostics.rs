@@ -84,7 +84,10 @@ impl Session<'_> {
         let diagnostics = &mut self.state().diagnostics;
         if let (false, Some(log)) = (diagnostics.messages.is_empty(), &diagnostics.log) {
             let (log, messages) = (log.clone(), std::mem::take(&mut diagnostics.messages));
+            // A log cannot fail, so a signal that has come must still be able to cancel the call.
+            let listening = self.listening.take();
             self.suspended(|| messages.iter().for_each(|(topic, message)| log(*topic, message)));
+            self.listening = listening.or(self.listening.take());
         }
     }
 }

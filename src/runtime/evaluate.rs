@@ -53,9 +53,11 @@ impl Session<'_> {
     fn run_epoch(&mut self, roots: &[NodeId]) -> Result<()> {
         let bytes_in_use = self.state().device.memory().in_use;
         let overdue = self.begin_epoch(bytes_in_use);
-        // Nobody asked for these, so a failure waits until somebody does.
-        _ = self.compute(&overdue);
-        let computed = self.compute(roots);
+        let computed = self.restarting(|session| {
+            // Nobody asked for these, so a failure waits until somebody does.
+            _ = session.compute(&overdue);
+            session.compute(roots)
+        });
         self.deliver_messages();
         computed
     }

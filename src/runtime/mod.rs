@@ -21,6 +21,7 @@ pub mod registry;
 pub mod replay;
 pub mod scope;
 mod session;
+pub mod signals;
 mod trace_state;
 mod upkeep;
 mod values;

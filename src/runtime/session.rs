@@ -18,12 +18,17 @@ use std::sync::atomic::Ordering;
 
 use super::context::{Context, Named, Object, State, StateGuard};
 use super::handles::{Entry, Handle};
+use super::signals::Listening;
 use super::{registry, scope};
 use crate::error::{Error, Result, bail, ensure, error};
 use crate::graph::{Graph, NodeId};
 
 pub struct Session<'a> {
     pub context: &'a Context,
+    /// Before `guard`, so that it ends first and no signal cancels the next thread's call.
+    pub(super) listening: Option<Listening>,
+    /// How often signals have made the call start its work again.
+    pub(super) restarts: u32,
     /// Empty only while the session is suspended.
     guard: Option<StateGuard<'a>>,
     /// The array by which the context was found, to save looking it up again.
@@ -68,7 +73,7 @@ impl Deref for Session<'_> {
 
 impl DerefMut for Session<'_> {
     fn deref_mut(&mut self) -> &mut Graph {
-        &mut self.state().graph
+        &mut self.locked().graph
     }
 }
 
@@ -81,12 +86,18 @@ impl Drop for Session<'_> {
             state.graph.end_call();
         }
         self.context.needs_sessions.store(state.needs_sessions(), Ordering::Relaxed);
+        self.context.has_had_loops.store(state.graph.has_had_loops(), Ordering::Relaxed);
     }
 }
 
 impl<'a> Session<'a> {
     fn open(context: &'a Context, found: (Handle, Entry)) -> Result<Self> {
-        let mut guard = context.lock_state();
+        let mut listening = None;
+        let mut guard = context.try_lock_state().unwrap_or_else(|| {
+            // The thread that has the lock may be in an endless loop.
+            listening = Listening::begin(context, 0);
+            context.lock_state()
+        });
         context.free_released(&mut guard);
         let Some(state) = guard.as_mut() else { bail!(InvalidHandle, "the context was released") };
         ensure!(
@@ -99,21 +110,31 @@ impl<'a> Session<'a> {
         // still exists, this call counts as having come first.
         let is_alive =
             matches!(found.1, Entry::Array { node, .. } if state.graph.get(node).is_some());
-        Ok(Self { context, guard: Some(guard), found: is_alive.then_some(found) })
+        let found = is_alive.then_some(found);
+        Ok(Self { context, listening, restarts: 0, guard: Some(guard), found })
     }
 
     pub fn state(&mut self) -> &mut State {
+        if self.context.is_asynchronous {
+            self.listen();
+        }
+        self.locked()
+    }
+
+    /// The state, for work that does not use the device.
+    fn locked(&mut self) -> &mut State {
         self.guard.as_mut().and_then(|guard| guard.as_mut()).expect("a session has a state")
     }
 
     /// Runs the host's code with no lock held.
     pub fn suspended<T>(&mut self, action: impl FnOnce() -> T) -> T {
         let call = self.suspend_call();
-        self.state().suspended_calls += 1;
-        (self.guard, self.found) = (None, None);
+        self.locked().suspended_calls += 1;
+        (self.listening, self.guard, self.found) = (None, None, None);
         let result = action();
+        self.listen();
         self.guard = Some(self.context.lock_state());
-        self.state().suspended_calls -= 1;
+        self.locked().suspended_calls -= 1;
         self.resume_call(call);
         self.enter_thread();
         result

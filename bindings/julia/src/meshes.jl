@@ -50,7 +50,7 @@ function Mesh(points::AbstractMatrix, corners::AbstractMatrix)
 end
 
 "Indices that count from 1. The library's face for a miss wraps round to 0."
-counted_from_one(indices::Handle) = record(C.tuff_add, indices, record(C.tuff_scalar_like, indices, 1))
+counted_from_one(indices::Handle) = record(C.tuff_with_scalar, indices, C.TUFF_OP_ADD, 1)
 
 "The vertices that a mesh holds."
 vertices(mesh::Mesh) = wrap(retained(record(C.tuff_mesh_vertices, mesh.handle), mesh.sources))

@@ -14,7 +14,8 @@ end
     used = Set(found[1] for file in sources for found in eachmatch(r"\bC\.(tuff_\w+)", read(file, String)))
     bound = [found[1] for found in eachmatch(r"@entry (\w+)", read(Generate.OUTPUT, String))]
     @test "tuff_add" in bound
-    @test setdiff(bound, used) == []
+    # Julia takes signals on a thread of its own, with no handler for Tuff to stand in front of.
+    @test setdiff(bound, used) == ["tuff_watch_signals"]
 end
 
 @testset "every public name is documented" begin

@@ -91,43 +91,78 @@ for _ in range(2):
     assert run(program) == "True\nTrue\n"
 
 
-# The clock stands still for the run, so that its calls are quick on any machine.
-QUICK_CALLS = """
-import time
-y, swap, swaps = endless(), signal.set_wakeup_fd, []
-tuff._interrupt.monotonic = lambda now=time.monotonic(): now
-signal.set_wakeup_fd = lambda descriptor: swaps.append(descriptor) or swap(descriptor)
-for _ in range(1000):
-    context.sync()
-tuff._interrupt.monotonic = time.monotonic
+def test_ctrl_c_during_quick_calls_does_not_cancel_the_next():
+    program = """
+y = endless()
+for _ in range(3):
+    try:
+        press(0.02)
+        while True:
+            tuff.eval(x + 1)
+    except KeyboardInterrupt:
+        waited = []
+        threading.Timer(0.5, lambda: (waited.append(True), context.cancel())).start()
+        try:
+            y.numpy()
+        except tuff.CancelledError:
+            print(*waited, signal.set_wakeup_fd(-1))
 """
+    assert run(program) == "True -1\n" * 3
 
 
-@pytest.mark.parametrize("then", ["pass", "time.sleep(0.01); swap(-1)"])
-def test_quick_calls_leave_the_wakeup_descriptor_alone_and_ctrl_c_still_works(then):
-    program = f"""
-{then}
-press(0.3)
+def test_ctrl_c_stops_a_wait_for_another_threads_endless_loop():
+    program = """
+import contextlib
+def read(y):
+    with contextlib.suppress(tuff.CancelledError):
+        y.numpy()
+threading.Thread(target=read, args=[endless()]).start()
+press(0.5)
+try:
+    while True:
+        x + 1
+except KeyboardInterrupt:
+    print("stopped")
+"""
+    assert run(program) == "stopped\n"
+
+
+def test_a_program_without_loops_has_no_watcher():
+    program = """
+import pathlib
+def is_watched():
+    tasks = pathlib.Path("/proc/self/task").glob("*/comm")
+    return "tuff-signals\\n" in [task.read_text() for task in tasks]
+tuff.cond(x > 0, lambda: x, lambda: -x).numpy()
+print(is_watched())
+tuff.while_loop(lambda v: v < 9, lambda v: v + 1, x).numpy()
+while not is_watched():
+    pass
+"""
+    assert run(program) == "False\n"
+
+
+def test_a_signal_to_a_child_of_another_thread_does_not_cancel_the_parent():
+    program = """
+import time
+def fork():
+    if not (child := os.fork()):
+        try:
+            signal.raise_signal(signal.SIGINT)
+        finally:
+            os._exit(0)
+    os.waitpid(child, 0)
+    time.sleep(0.5)
+    print("waited", flush=True)
+    context.cancel()
+y = endless()
+threading.Timer(0.3, fork).start()
 try:
     y.numpy()
-except KeyboardInterrupt:
-    print(len(swaps) < 40)
+except tuff.CancelledError:
+    print("cancelled")
 """
-    assert run(QUICK_CALLS + program) == "True\n"
-
-
-def test_ctrl_c_between_quick_calls_does_not_cancel_the_next():
-    program = """
-threading.Timer(0.6, lambda: (print("waited"), context.cancel())).start()
-try:
-    signal.raise_signal(signal.SIGINT)
-except KeyboardInterrupt:
-    try:
-        y.numpy()
-    except tuff.CancelledError:
-        print("cancelled")
-"""
-    assert run(QUICK_CALLS + program) == "waited\ncancelled\n"
+    assert run(program) == "waited\ncancelled\n"
 
 
 def test_a_forked_child_has_a_watcher_of_its_own():

@@ -50,13 +50,13 @@ def signature(head: str, parameters: str) -> tuple[str, list[str]]:
 
 
 def annotation(ctype: str) -> str:
-    """Lets mypy refuse an array for a handle: ctypes would take its `__index__`."""
+    """Lets mypy refuse an array for a number: ctypes would take its `__index__`."""
     if re.search(r"POINTER|_p$|callback|destructor", ctype):
         return "Any"
     return {"None": "None", "c.c_float": "float", "c.c_double": "float"}.get(ctype, "int")
 
 
-def translate(statement: str) -> str:
+def translate(statement: str, handles: set[str]) -> str:
     if match := re.fullmatch(r"typedef (\w+) \{(.*); \} \w+", statement):
         fields = map(declarator, match[2].split(";"))
         rows = "".join(f'        ("{name}", {ctype}),\n' for name, ctype in fields)
@@ -69,6 +69,8 @@ def translate(statement: str) -> str:
     name, types = signature(*statement.removesuffix(")").split("("))
     result, *parameters = map(annotation, types)
     typed = f"{name}: Callable[[{', '.join(parameters)}], {result}]"
+    # ctypes converts an int to a pointer three times as fast as to a uint64_t.
+    types[1:] = ["c.c_void_p" if ctype in handles else ctype for ctype in types[1:]]
     return f'{typed} = _library.declare("{name}", {", ".join(types)})'
 
 
@@ -79,7 +81,8 @@ def generate(header: str) -> str:
     header = " ".join(re.sub(r"#.*|\b(const|struct)\b", "", header).split())
     statements = re.findall(r"((?:[^;{]|\{[^}]*\})+);", header)
     library = "\n_library = Library(TUFF_VERSION_MAJOR, TUFF_VERSION_MINOR)\n"
-    lines = [PREAMBLE, *constants, library, *(translate(s.strip()) for s in statements)]
+    handles = set(re.findall(r"typedef uint64_t (\w+);", header))
+    lines = [PREAMBLE, *constants, library, *(translate(s.strip(), handles) for s in statements)]
     return re.sub(r"\n{4,}", "\n\n\n", "\n".join(lines)) + "\n"
 
 

@@ -6,6 +6,9 @@ from . import _abi as abi
 from ._errors import suspect_negative_powers
 from ._protocols import A
 
+# The powers of floats that are multiplied out. More products could exceed the 4 ULP that pow keeps.
+BY_PRODUCTS = (2, 3, 4, 5, -1)
+
 
 def _is_zero(x: A) -> A:
     return x == 0  # type: ignore[comparison-overlap]
@@ -37,7 +40,6 @@ def power_of_number(base: A, exponent: Any) -> A:
             return base._apply(abi.tuff_powi, int(exponent))
     elif exponent == 0.5:
         return base._apply(abi.tuff_sqrt)
-    elif exponent in (-1, 2, 3, 4, 5):
-        # More multiplications could exceed the 4 ULP that pow keeps.
+    elif exponent in BY_PRODUCTS:
         return base._apply(abi.tuff_powi, int(exponent))
     return power(base, base._convert(exponent, base.dtype))

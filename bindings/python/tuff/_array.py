@@ -13,9 +13,11 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _abi as abi
 from . import _arithmetic, _numpy_dispatch, _subscript
+from ._bare import as_argument, bare, known_numbers, number_argument
 from ._dtypes import (
     BY_CODE,
     CODES,
+    EXACT_IN_A_DOUBLE,
     FIT_IN,
     HOST_SCALARS,
     DType,
@@ -52,7 +54,12 @@ Binary: TypeAlias = "Callable[[Array, Array], Array]"
 Operator: TypeAlias = "Callable[[Array, ArrayLike], Array]"
 
 _OPERANDS = (*HOST_SCALARS, np.ndarray, list, tuple, range, complex)
-_EXACT_IN_A_DOUBLE = 2**53
+_NO_TYPES = frozenset[DType]()
+_BOOLS = frozenset({bool_})
+_WHOLE_TYPES = frozenset(dtype for dtype in CODES if dtype.kind != "f")
+# Up to this many bytes, a copy of a NumPy array is quicker to get than its address.
+_SMALL = 4096
+_with_scalar = bare(abi.tuff_with_scalar)
 _handle_of = attrgetter("_handle")
 
 
@@ -77,7 +84,8 @@ def wrap(context: Context, handle: int, dtype: DType | None = None) -> Array:
     """Takes over the handle that a call has just returned."""
     if not handle:
         raise failure(context)
-    array = _allocate(Array)
+    argument, array = as_argument(handle), _allocate(Array)
+    array._argument = argument
     array._handle = handle
     array._context = context
     array._shape = None
@@ -85,18 +93,24 @@ def wrap(context: Context, handle: int, dtype: DType | None = None) -> Array:
     return array
 
 
-def apply(function: Function, *arguments: Any) -> Array:
-    """Calls a function of the ABI that takes at least one array, and returns one."""
-    arrays = [argument for argument in arguments if isinstance(argument, Array)]
-    handle = function(*[x._handle if isinstance(x, Array) else x for x in arguments])
-    if not handle:
-        raise failure_of(arrays)
-    return wrap(arrays[0]._context, handle)
+def apply(function: Function, *arguments: Any, dtype: DType | None = None) -> Array:
+    """Calls a function of the ABI that takes at least one array, and returns one.
+
+    Giving the result's `dtype` saves a call.
+    """
+    context, plain = None, []
+    for argument in arguments:
+        if isinstance(argument, Array):
+            context, argument = argument._context, argument._handle
+        plain.append(argument)
+    if not (handle := function(*plain)) or context is None:
+        raise failure_of([argument for argument in arguments if isinstance(argument, Array)])
+    return wrap(context, handle, dtype)
 
 
 def scalar(context: Context, value: Any, dtype: DType) -> Array:
     kind = type(value)
-    if (kind is int and abs(value) <= _EXACT_IN_A_DOUBLE) or (kind is float and dtype.kind == "f"):
+    if (kind is int and abs(value) <= EXACT_IN_A_DOUBLE) or (kind is float and dtype.kind == "f"):
         return wrap(context, abi.tuff_scalar(context._handle, CODES[dtype], value), dtype)
     return from_host(context, value, dtype)
 
@@ -105,14 +119,11 @@ def from_host(context: Context, data: Any, dtype: DTypeLike | None = None) -> Ar
     if hasattr(type(data), "_as_tuff_array"):
         return data._as_tuff_array(context, dtype)  # type: ignore[no-any-return]
     host = host_array(data, dtype)
-    code, address = CODES[host.dtype], host.ctypes.data
+    code = CODES[host.dtype]
+    dtype, source = BY_CODE[code], host.tobytes() if host.nbytes <= _SMALL else host.ctypes.data
     if host.ndim == 0:
-        return wrap(
-            context, abi.tuff_scalar_from_host(context._handle, code, address), BY_CODE[code]
-        )
-    flat = wrap(
-        context, abi.tuff_from_host(context._handle, code, address, host.size), BY_CODE[code]
-    )
+        return wrap(context, abi.tuff_scalar_from_host(context._handle, code, source), dtype)
+    flat = wrap(context, abi.tuff_from_host(context._handle, code, source, host.size), dtype)
     return flat if host.ndim == 1 else flat.reshape(host.shape)
 
 
@@ -131,7 +142,7 @@ def convert(context: Context, data: Any, dtype: DType | None = None) -> Array:
         return data if dtype is None else data.astype(dtype)
     if dtype is not None and isinstance(data, HOST_SCALARS):
         return scalar(context, data, dtype)
-    if not any(True for _ in arrays_within(data)):
+    if type(data) is np.ndarray or next(arrays_within(data), None) is None:
         return from_host(context, data, dtype)
     rows = (
         promote_in(context, data) if dtype is None else [convert(context, x, dtype) for x in data]
@@ -145,8 +156,26 @@ def join(function: Function, arrays: Sequence[Array], axis: int) -> Array:
     return wrap(arrays[0]._context, handle)
 
 
+def _float_model(operands: Sequence[Any]) -> Array | None:
+    """One of the arrays in the usual case: floats of one type, beside Python's numbers."""
+    model = None
+    for x in operands:
+        kind = type(x)
+        if kind is Array and (model is None or model._dtype is x._dtype):
+            model = x
+        elif kind is not float and (kind is not int or abs(x) > EXACT_IN_A_DOUBLE):
+            return None
+    return model if model is not None and model._dtype.kind == "f" else None
+
+
 def promote_in(context: Context, operands: Sequence[Any], floating: bool = False) -> list[Array]:
     """The operands in the type that NumPy would compute in; a float type if `floating`."""
+    if (model := _float_model(operands)) is not None:
+        home, handle, dtype = model._context, model._handle, model._dtype
+        return [
+            x if type(x) is Array else wrap(home, abi.tuff_scalar_like(handle, x), dtype)
+            for x in operands
+        ]
     items: list[Any] = [x if isinstance(x, HOST_SCALARS) else convert(context, x) for x in operands]
     dtype = bool_
     for item in items:
@@ -174,13 +203,22 @@ def handles(arrays: Sequence[Array | Context]) -> Any:
 
 
 def results(
-    context: Context, count: int, call: Callable[[Any], int], operands: Sequence[Owner] = ()
+    context: Context,
+    count: int,
+    call: Callable[[Any], int],
+    operands: Sequence[Owner] = (),
+    like: Sequence[Array] | None = None,
 ) -> list[Array]:
-    """The `count` arrays that `call` writes to the C list that it is given."""
-    out = (abi.tuff_array * count)()
+    """The `count` arrays that `call` writes to the C list that it is given.
+
+    Naming arrays that they are `like` in type saves a call for each.
+    """
+    out = _list_type(count)()
     if call(out):
         raise failure_of(operands)
-    return [wrap(context, handle) for handle in out[:]]
+    if like is None:
+        return [wrap(context, handle) for handle in out[:]]
+    return [wrap(context, handle, x._dtype) for handle, x in zip(out[:], like, strict=True)]
 
 
 def _primitive(function: Function, on_bools: Function | None = None) -> Binary:
@@ -201,35 +239,58 @@ def _operators(operation: Binary, floating: bool = False) -> tuple[Operator, Ope
     return _promoting(operation, floating), _promoting(lambda a, b: operation(b, a), floating)
 
 
-def _fast(
-    function: Function, general: Operator, result: DType | None = None, reflected: bool = False
+def short_path(
+    function: Function,
+    op: int,
+    general: Operator,
+    excluded: frozenset[DType] = _BOOLS,
+    result: DType | None = None,
 ) -> Operator:
-    """Puts a short path for the usual operands, floats of one type, in front of `general`."""
-    make_scalar, release = abi.tuff_scalar_like, abi.tuff_release
+    """An operator that is one foreign call for an array of the same type, or a Python number.
 
+    `op` names `function` to `tuff_with_scalar`. Other operands, and arrays of the `excluded`
+    types, go to `general`.
+    """
+    of_arrays, is_reflected = bare(function), op >= abi.TUFF_OP_SCALAR_FIRST
+    code = as_argument(op)
+
+    # Each call of a Python function costs a twentieth of the operation, so this repeats `wrap`.
     def operator(a: Array, b: Any) -> Array:
         kind, dtype = type(b), a._dtype
-        if dtype.kind != "f":
+        if dtype is not float32 and dtype in excluded:
             return general(a, b)
-        if kind is Array and b._dtype is dtype and not reflected:
-            if not (handle := function(a._handle, b._handle)):
-                raise failure_of((a, b))
-        # Every type holds the numbers of these sizes.
+        if kind is Array and b._dtype is dtype and not is_reflected:
+            handle = of_arrays(a._argument, b._argument)
         elif (kind is float or kind is int) and (
-            dtype is float64 or 1e-4 < abs(b) < 6e4 or FIT_IN[dtype](b) is Fit.WHOLE
+            number := ((dtype is float32 or dtype is float64) and known_numbers.get(b))
+            or number_argument(b, dtype)
         ):
-            number = make_scalar(a._handle, float(b))
-            handle = function(number, a._handle) if reflected else function(a._handle, number)
-            release(number)
+            handle = _with_scalar(a._argument, code, number)
         else:
             return general(a, b)
-        return wrap(a._context, handle, dtype if result is None else result)
+        if not handle:
+            raise failure_of((a, b) if kind is Array else (a,))
+        argument, array = as_argument(handle), _allocate(Array)
+        array._argument = argument
+        array._handle = handle
+        array._context = a._context
+        array._shape = None
+        array._dtype = dtype if result is None else result
+        return array
 
     return operator
 
 
+def _bit_operators(function: Function, op: int) -> tuple[Operator, Operator]:
+    plain, reflected = _operators(_primitive(function))
+    return (
+        short_path(function, op, plain, _NO_TYPES),
+        short_path(function, op + abi.TUFF_OP_SCALAR_FIRST, reflected, _NO_TYPES),
+    )
+
+
 def _arithmetic_operators(
-    function: Function, on_bools: Function | None = None, floating: bool = False
+    function: Function, op: int, on_bools: Function | None = None, floating: bool = False
 ) -> tuple[Operator, Operator]:
     def checked(general: Operator, is_reflected: bool) -> Operator:
         is_product = function in (abi.tuff_mul, abi.tuff_div)
@@ -250,13 +311,14 @@ def _arithmetic_operators(
             wide = a.astype(float32 if a._dtype is float16 else float64)
             return general(wide, b).astype(a._dtype)
 
-        return _fast(function, operator, reflected=is_reflected)
+        code = op + abi.TUFF_OP_SCALAR_FIRST * is_reflected
+        return short_path(function, code, operator, _WHOLE_TYPES if floating else _BOOLS)
 
     plain, reflected = _operators(_primitive(function, on_bools), floating)
     return checked(plain, False), checked(reflected, True)
 
 
-def _comparison(function: Function) -> Callable[[Array, Any], Array]:
+def _comparison(function: Function, op: int) -> Callable[[Array, Any], Array]:
     def compare(a: Array, b: Array) -> Array:
         return apply(function, *(x.astype(int32) if x._dtype is bool_ else x for x in (a, b)))
 
@@ -272,7 +334,7 @@ def _comparison(function: Function) -> Callable[[Array, Any], Array]:
             return (signed < 0)._select(promoting(a, b), exact)
         return promoting(a, b)
 
-    return _fast(function, general, bool_)
+    return short_path(function, op, general, result=bool_)
 
 
 class Array(Value):
@@ -317,7 +379,10 @@ class Array(Value):
         return convert(self._context, data, dtype)
 
     def _select(self, if_true: ArrayLike, if_false: ArrayLike) -> Array:
-        return apply(abi.tuff_select, self, *promote_in(self._context, (if_true, if_false)))
+        a, b = promote_in(self._context, (if_true, if_false))
+        if not (handle := abi.tuff_select(self._handle, a._handle, b._handle)):
+            raise failure_of((self, a, b))
+        return wrap(self._context, handle, a._dtype)
 
     def astype(self, dtype: DTypeLike) -> Array:
         """Converts. Integers wrap; float to integer truncates and saturates, and NaN gives 0."""
@@ -337,7 +402,7 @@ class Array(Value):
             if dims.count(-1) > 1 or known <= 0 or self.size % known:
                 raise ShapeError(f"cannot reshape an array of shape {self.shape} to {tuple(dims)}")
             dims[dims.index(-1)] = self.size // known
-        return apply(abi.tuff_reshape, self, *dims_list(dims))
+        return apply(abi.tuff_reshape, self, *dims_list(dims), dtype=self._dtype)
 
     def ravel(self) -> Array:
         """The elements, row-major, along one axis."""
@@ -359,13 +424,17 @@ class Array(Value):
         self, reduction: int, axis: Ints | None, keepdims: bool, whole: Function | None = None
     ) -> Array:
         if whole and axis is None and not keepdims:
-            return apply(whole, self)
+            total = wrap(self._context, whole(self._handle), self._dtype)
+            total._shape = ()
+            return total
         return apply(abi.tuff_reduce, self, reduction, *axes_list(axis, self.ndim), bool(keepdims))
 
     def _accumulator(self, dtype: DTypeLike | None) -> Array:
         """As in NumPy, integers and bools are added and multiplied in 64 bits."""
-        wide = {"f": self._dtype, "u": uint64}.get(self._dtype.kind, int64)
-        return self.astype(wide if dtype is None else dtype)
+        if dtype is not None:
+            return self.astype(dtype)
+        kind = self._dtype.kind
+        return self if kind == "f" else self.astype(uint64 if kind == "u" else int64)
 
     def sum(
         self, axis: Ints | None = None, dtype: DTypeLike | None = None, *, keepdims: bool = False
@@ -423,24 +492,30 @@ class Array(Value):
         return wrap(self._context, abi.tuff_not(self._handle), self._dtype)
 
     def __pow__(self, exponent: ArrayLike) -> Array:
+        if (
+            type(exponent) is int
+            and exponent in _arithmetic.BY_PRODUCTS
+            and self._dtype is not bool_
+        ):
+            return wrap(self._context, abi.tuff_powi(self._handle, exponent), self._dtype)
         if isinstance(exponent, HOST_SCALARS):
             base = self.astype(type_beside(exponent, self._dtype))
             return _arithmetic.power_of_number(base, exponent)
         return self._power(exponent)
 
-    __add__, __radd__ = _arithmetic_operators(abi.tuff_add, on_bools=abi.tuff_or)
-    __sub__, __rsub__ = _arithmetic_operators(abi.tuff_sub)
-    __mul__, __rmul__ = _arithmetic_operators(abi.tuff_mul, on_bools=abi.tuff_and)
-    __truediv__, __rtruediv__ = _arithmetic_operators(abi.tuff_div, floating=True)
+    __add__, __radd__ = _arithmetic_operators(abi.tuff_add, abi.TUFF_OP_ADD, on_bools=abi.tuff_or)
+    __sub__, __rsub__ = _arithmetic_operators(abi.tuff_sub, abi.TUFF_OP_SUB)
+    __mul__, __rmul__ = _arithmetic_operators(abi.tuff_mul, abi.TUFF_OP_MUL, on_bools=abi.tuff_and)
+    __truediv__, __rtruediv__ = _arithmetic_operators(abi.tuff_div, abi.TUFF_OP_DIV, floating=True)
     __floordiv__, __rfloordiv__ = _operators(_primitive(abi.tuff_floor_div))
     __mod__, __rmod__ = _operators(_arithmetic.remainder)
     _power, __rpow__ = _operators(_arithmetic.power)
     __matmul__, __rmatmul__ = _operators(_primitive(abi.tuff_matmul))
-    __and__, __rand__ = _operators(_primitive(abi.tuff_and))
-    __or__, __ror__ = _operators(_primitive(abi.tuff_or))
-    __xor__, __rxor__ = _operators(_primitive(abi.tuff_xor))
-    __lshift__, __rlshift__ = _operators(_primitive(abi.tuff_shl))
-    __rshift__, __rrshift__ = _operators(_primitive(abi.tuff_shr))
+    __and__, __rand__ = _bit_operators(abi.tuff_and, abi.TUFF_OP_AND)
+    __or__, __ror__ = _bit_operators(abi.tuff_or, abi.TUFF_OP_OR)
+    __xor__, __rxor__ = _bit_operators(abi.tuff_xor, abi.TUFF_OP_XOR)
+    __lshift__, __rlshift__ = _bit_operators(abi.tuff_shl, abi.TUFF_OP_SHL)
+    __rshift__, __rrshift__ = _bit_operators(abi.tuff_shr, abi.TUFF_OP_SHR)
 
     def __divmod__(self, divisor: ArrayLike) -> tuple[Array, Array]:
         return self // divisor, self % divisor
@@ -448,12 +523,12 @@ class Array(Value):
     def __rdivmod__(self, dividend: ArrayLike) -> tuple[Array, Array]:
         return self.__rfloordiv__(dividend), self.__rmod__(dividend)
 
-    __lt__ = _comparison(abi.tuff_lt)
-    __le__ = _comparison(abi.tuff_le)
-    __gt__ = _comparison(abi.tuff_gt)
-    __ge__ = _comparison(abi.tuff_ge)
-    __eq__ = _comparison(abi.tuff_eq)  # type: ignore[assignment]
-    __ne__ = _comparison(abi.tuff_ne)  # type: ignore[assignment]
+    __lt__ = _comparison(abi.tuff_lt, abi.TUFF_OP_LT)
+    __le__ = _comparison(abi.tuff_le, abi.TUFF_OP_LE)
+    __gt__ = _comparison(abi.tuff_gt, abi.TUFF_OP_GT)
+    __ge__ = _comparison(abi.tuff_ge, abi.TUFF_OP_GE)
+    __eq__ = _comparison(abi.tuff_eq, abi.TUFF_OP_EQ)  # type: ignore[assignment]
+    __ne__ = _comparison(abi.tuff_ne, abi.TUFF_OP_NE)  # type: ignore[assignment]
     __hash__ = None  # type: ignore[assignment]
 
 

@@ -10,7 +10,6 @@ from typing import Any
 from . import _abi as abi
 from ._cleanup import safe_call, safe_start
 from ._errors import pending
-from ._interrupt import note_callback
 from ._marshal import Struct, sized
 
 _lent: dict[int, Any] = {}
@@ -24,7 +23,7 @@ def lend(payload: Any) -> int:
     return key
 
 
-def _immortal(callback: Any) -> Any:
+def immortal(callback: Any) -> Any:
     # The library may call it while the interpreter clears its modules.
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(callback))
     return callback
@@ -43,10 +42,10 @@ def _notification(prototype: Any, function: Callable[..., Any]) -> Any:
         except KeyboardInterrupt:
             _interrupt_again[signal.SIGINT]
 
-    return _immortal(prototype(guarded))
+    return immortal(prototype(guarded))
 
 
-destroy = _immortal(abi.tuff_destructor(_lent.pop))
+destroy = immortal(abi.tuff_destructor(_lent.pop))
 # For a payload that is a function to call at the end, or None.
 call_and_destroy = _notification(
     abi.tuff_destructor, safe_start(lambda key: (_lent.pop(key) or bool)())
@@ -72,7 +71,6 @@ def entry_point(prototype: Any, function: Callable[..., None]) -> Any:
     @safe_start
     def guarded(key: int, *arguments: Any) -> int:
         try:
-            note_callback()
             function(_lent[key], *arguments)
         except BaseException as exception:
             pending.exception = exception
@@ -83,7 +81,7 @@ def entry_point(prototype: Any, function: Callable[..., None]) -> Any:
             return abi.TUFF_ERROR_CALLBACK
         return abi.TUFF_OK
 
-    return _immortal(prototype(guarded))
+    return immortal(prototype(guarded))
 
 
 log = _notification(

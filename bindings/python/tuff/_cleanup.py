@@ -35,7 +35,7 @@ def safe_start(function: Function) -> Function:
 
 def safe_call(function: Callable[[Any], Any]) -> Any:
     """`safe_call(f)[x]` calls the C function `f(x)`, and no handler runs after it."""
-    return type("Subscripted", (), {"__getitem__": staticmethod(function)})()
+    return type("Subscripted", (), {"__getitem__": function})()
 
 
 def keep_weakly(table: dict[Any, "weakref.ref[Any]"], key: Any, value: Any) -> None:

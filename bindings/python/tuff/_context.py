@@ -15,11 +15,12 @@ from typing import Any, SupportsIndex
 from numpy.typing import DTypeLike
 
 from . import _abi as abi
-from . import _callbacks, _interrupt
+from . import _callbacks
 from ._array import Array, apply, convert, handles, import_blob, wrap
 from ._cleanup import safe_start
 from ._dtypes import CODES, as_dtype, float64, int64
 from ._errors import ArgumentError, check, last_error, valid
+from ._interrupt import watch_signals
 from ._marshal import Ints, dims_list, int_tuple, sized, take_blob, text, unsigned
 from ._tree import arrays_among
 
@@ -116,8 +117,6 @@ class Context:
         self._identity = uuid.uuid4().hex
         _process.by_handle[self._handle] = _process.by_identity[self._identity] = self
         self._has_log = False
-        if self._device.name == "cpu":
-            _interrupt.restartable[self._handle] = self
 
     def _create(self, name: bytes, options: abi.tuff_context_options | None) -> int:
         if options is None:
@@ -291,6 +290,7 @@ class _Process:
 
 _process = _Process()
 os.register_at_fork(after_in_child=_process.after_fork)
+watch_signals()
 
 # The default contexts that Tuff makes stand in for one another.
 _DEFAULT_IDENTITY = "default"

@@ -7,7 +7,7 @@ from typing import Any, overload
 from numpy.typing import NDArray
 
 from . import _abi as abi
-from ._array import Array, Function, apply, convert, handles, results
+from ._array import Array, Function, apply, convert, handles, results, wrap
 from ._dtypes import HOST_SCALARS
 from ._errors import check
 from ._marshal import dims_list
@@ -34,7 +34,7 @@ def variable(x: Any) -> Any:
     Derivatives for earlier variables still pass through it, unless `x` is detached.
     """
     if isinstance(x, Array):
-        return apply(abi.tuff_variable, x)
+        return wrap(x._context, abi.tuff_variable(x._handle), x._dtype)
     context = context_for(*leaves(x))
 
     def vary(leaf: Any) -> Array:
@@ -50,7 +50,8 @@ def detach(x: Any) -> Any: ...
 def detach(x: Any) -> Any:
     """The value of `x`, as a constant. A structure gives the same, with its arrays detached."""
     if children(x) is None or is_numbers(x):
-        return apply(abi.tuff_detach, as_array(x))
+        x = as_array(x)
+        return wrap(x._context, abi.tuff_detach(x._handle), x._dtype)
     return rebuild(x, (detach(leaf) if isinstance(leaf, Array) else leaf for leaf in leaves(x)))
 
 
@@ -77,7 +78,7 @@ def grad(y: Array, variables: Any) -> Any:
     wrt, (y,) = arrays_of(variables), arrays_of([y])
     listed, count = handles(wrt), len(wrt)
     found = results(
-        y._context, count, lambda out: abi.tuff_grad(y._handle, listed, count, out), [y, *wrt]
+        y._context, count, lambda out: abi.tuff_grad(y._handle, listed, count, out), [y, *wrt], wrt
     )
     return rebuild(variables, found)
 

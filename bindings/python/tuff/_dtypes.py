@@ -36,13 +36,18 @@ CODES = {
 }
 BY_CODE = {code: dtype for dtype, code in CODES.items()}
 
+# The usual ways to name them.
+_BY_NAME: dict[Any, DType] = {name: d for d in CODES for name in (d, d.type)}
+
+EXACT_IN_A_DOUBLE = 2**53
 HOST_SCALARS = (float, int, np.floating, np.integer, np.bool_)
 
 
 def as_dtype(dtype: DTypeLike) -> DType:
     """One of the eight objects above, so that `is` can compare it."""
     try:
-        return BY_CODE[CODES[np.dtype(dtype).newbyteorder("=")]]
+        found = _BY_NAME.get(dtype)
+        return _BY_NAME[np.dtype(dtype).newbyteorder("=")] if found is None else found
     except (KeyError, TypeError):
         raise DTypeError(
             f"Tuff has no type {getattr(dtype, '__name__', dtype)}; "
@@ -102,6 +107,8 @@ FIT_IN = {
 
 def host_array(data: Any, dtype: DTypeLike | None = None) -> NDArray[Any]:
     """The data in one of Tuff's types, contiguous, aligned and in this machine's byte order."""
+    if type(data) is np.ndarray and data.dtype in CODES and (dtype is None or data.dtype is dtype):
+        return _packed(data)
     # Naming np.ma would import it, which takes longer than a first result does.
     if "numpy.ma" in sys.modules and isinstance(data, np.ma.MaskedArray):
         raise DTypeError("Tuff has no masked arrays; pass data.filled(value)")
@@ -119,7 +126,12 @@ def host_array(data: Any, dtype: DTypeLike | None = None) -> NDArray[Any]:
         raise DTypeError(f"the data has type {given.dtype}; Tuff takes real numbers")
     if wanted.kind in "iu" and not np.can_cast(given.dtype, wanted):
         _check_fits(given, wanted)
-    return np.require(given, wanted, ["C", "A"])
+    return _packed(np.asarray(given, wanted, "C"))
+
+
+def _packed(host: NDArray[Any]) -> NDArray[Any]:
+    flags = host.flags
+    return host if flags.c_contiguous and flags.aligned else host.copy()
 
 
 def _holds_numbers(objects: NDArray[Any]) -> bool:

@@ -1,27 +1,49 @@
 """Selection, rounding, logic and bits."""
 
+from collections.abc import Callable
+
 from . import _abi as abi
-from ._array import Array, ArrayLike, Function, apply, promote_in
+from ._array import Array, ArrayLike, Function, Operator, apply, short_path
 from ._dtypes import bool_
 from ._operands import as_array, as_mask, context_for, promote
 
 
 def where(mask: ArrayLike, if_true: ArrayLike, if_false: ArrayLike) -> Array:
     """`if_true` where `mask` is true, else `if_false`. The other never reaches a derivative."""
-    context = context_for(mask, if_true, if_false)
-    return apply(abi.tuff_select, as_mask(context, mask), *promote_in(context, (if_true, if_false)))
+    if type(mask) is not Array or mask._dtype is not bool_:
+        mask = as_mask(context_for(mask, if_true, if_false), mask)
+    return mask._select(if_true, if_false)
+
+
+def _extreme(
+    function: Function, op: int, on_bools: Function
+) -> tuple[Operator, Callable[[ArrayLike, ArrayLike], Array]]:
+    """The function for a first operand that is an array, and for one that is not."""
+
+    def general(a: ArrayLike, b: ArrayLike) -> Array:
+        a, b = promote(a, b)
+        return apply(on_bools if a._dtype is bool_ else function, a, b, dtype=a._dtype)
+
+    reflected = short_path(function, op + abi.TUFF_OP_SCALAR_FIRST, lambda b, a: general(a, b))
+
+    def of_host(a: ArrayLike, b: ArrayLike) -> Array:
+        return reflected(b, a) if type(b) is Array else general(a, b)
+
+    return short_path(function, op, general), of_host
+
+
+_minimum, _minimum_of_host = _extreme(abi.tuff_minimum, abi.TUFF_OP_MINIMUM, abi.tuff_and)
+_maximum, _maximum_of_host = _extreme(abi.tuff_maximum, abi.TUFF_OP_MAXIMUM, abi.tuff_or)
 
 
 def minimum(a: ArrayLike, b: ArrayLike) -> Array:
     """The lesser of a and b. A NaN spreads, and a tie goes to a."""
-    a, b = promote(a, b)
-    return apply(abi.tuff_and if a.dtype is bool_ else abi.tuff_minimum, a, b)
+    return _minimum(a, b) if type(a) is Array else _minimum_of_host(a, b)
 
 
 def maximum(a: ArrayLike, b: ArrayLike) -> Array:
     """The greater of a and b. A NaN spreads, and a tie goes to a."""
-    a, b = promote(a, b)
-    return apply(abi.tuff_or if a.dtype is bool_ else abi.tuff_maximum, a, b)
+    return _maximum(a, b) if type(a) is Array else _maximum_of_host(a, b)
 
 
 def fmod(a: ArrayLike, b: ArrayLike) -> Array:
@@ -39,7 +61,7 @@ def square(x: ArrayLike) -> Array:
 
 def _round(function: Function, x: ArrayLike) -> Array:
     x = as_array(x)
-    return apply(function, x) if x.dtype.kind == "f" else x
+    return apply(function, x, dtype=x._dtype) if x._dtype.kind == "f" else x
 
 
 def floor(x: ArrayLike) -> Array:

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ._interrupt import Watcher
-
 _CURE = "install the package with pip, or set TUFF_LIBRARY to the path of a current libtuff.so"
 
 
@@ -16,30 +14,33 @@ class Library:
 
     def __init__(self, major: int, minor: int) -> None:
         self._path = os.environ.get("TUFF_LIBRARY") or str(Path(__file__).with_name("libtuff.so"))
+        if ctypes.sizeof(ctypes.c_void_p) != 8:
+            raise ImportError("Tuff passes its handles as pointers, and needs a 64-bit Python")
         try:
             self._library = ctypes.CDLL(self._path)
         except OSError as error:
             raise ImportError(f"cannot load Tuff's library ({error}); {_CURE}") from None
-        found = divmod(self._function("tuff_version", ctypes.c_uint32)() // 1000, 1000)
+        found = divmod(self.declare("tuff_version", ctypes.c_uint32)() // 1000, 1000)
         if found[0] != major or found[1] < minor:
             raise ImportError(
                 f"{self._path} has version {found[0]}.{found[1]}, and this package needs "
                 f"{major}.{minor}; {_CURE}"
             )
-        handle = ctypes.c_uint64
-        self._watcher = Watcher(
-            self._function("tuff_context_of", handle, handle),
-            self._function("tuff_context_cancel", ctypes.c_int32, handle),
-            self._function("tuff_last_status", ctypes.c_int32),
-        )
 
     def declare(self, name: str, result: Any, *parameters: Any) -> Callable[..., Any]:
-        return self._watcher.wrap(name, self._function(name, result, *parameters))
-
-    def _function(self, name: str, result: Any, *parameters: Any) -> Callable[..., Any]:
         try:
             function = self._library[name]
         except AttributeError:
             raise ImportError(f"{self._path} lacks {name}; {_CURE}") from None
         function.restype, function.argtypes = result, parameters
+        return function
+
+    def bare(self, declared: Any, *, may_wait: bool = True) -> Callable[..., Any]:
+        """A declared function again, for arguments that are converted already.
+
+        One that never waits keeps the GIL, which is quicker.
+        """
+        library = self._library if may_wait else ctypes.PyDLL(self._path)
+        function = library[declared.__name__]
+        function.restype = declared.restype
         return function

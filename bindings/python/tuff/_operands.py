@@ -1,19 +1,25 @@
 """Chooses the context and the type for the operands of a function."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from ._array import Array, Function, arrays_within, convert, promote_in, wrap
 from ._context import Context, default_context, inside
-from ._dtypes import DType, bool_, float64
+from ._dtypes import DType, bool_, float32, float64
 from ._errors import Error
 from ._marshal import axis_index
 
 Result = TypeVar("Result")
 
 
-def context_among(operands: Any) -> Context | None:
-    return next((array._context for array in arrays_within(operands)), None)
+def context_among(operands: Sequence[Any]) -> Context | None:
+    for operand in operands:
+        if isinstance(operand, Array):
+            return operand._context
+        if isinstance(operand, list | tuple):
+            for array in arrays_within(operand):
+                return array._context
+    return None
 
 
 def context_for(*operands: Any) -> Context:
@@ -48,7 +54,7 @@ def promote(*operands: Any, floating: bool = False) -> list[Array]:
 
 
 def float_function(function: Function, x: Any) -> Array:
-    if type(x) is not Array or x._dtype.kind != "f":
+    if type(x) is not Array or (x._dtype is not float32 and x._dtype.kind != "f"):
         x = as_float(x)
     return wrap(x._context, function(x._handle), x._dtype)
 

@@ -11,7 +11,9 @@ from ._dtypes import HOST_SCALARS, type_beside
 from ._operands import as_array, context_for
 
 
-def _operate(operation: Callable[[Any, Any], Any], a: ArrayLike, b: ArrayLike) -> Array:
+def _operate(operation: Callable[[Any, Any], Array], a: ArrayLike, b: ArrayLike) -> Array:
+    if type(a) is Array and type(b) in (Array, float, int):
+        return operation(a, b)
     context = context_for(a, b)
     if isinstance(a, HOST_SCALARS) and not isinstance(b, HOST_SCALARS):
         if isinstance(a, np.integer):
@@ -21,8 +23,7 @@ def _operate(operation: Callable[[Any, Any], Any], a: ArrayLike, b: ArrayLike) -
         a = a.item() if isinstance(a, np.generic) else a
     else:
         a = convert(context, a)
-    result: Array = operation(a, b if isinstance(b, HOST_SCALARS) else convert(context, b))
-    return result
+    return operation(a, b if isinstance(b, HOST_SCALARS) else convert(context, b))
 
 
 def add(a: ArrayLike, b: ArrayLike) -> Array:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import math
+import struct
 import sys
 import threading
 import weakref
@@ -15,6 +17,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _abi as abi
+from ._bare import bare
 from ._cleanup import safe_call, safe_start
 from ._dtypes import DType
 from ._errors import (
@@ -27,7 +30,7 @@ from ._errors import (
     StateError,
     check,
 )
-from ._marshal import sized, take_blob, text
+from ._marshal import take_blob, text
 from ._numpy_dispatch import INSPECTING
 
 # An array names its context, which makes arrays. Only annotations may look up the layers for it.
@@ -35,6 +38,12 @@ if TYPE_CHECKING:
     from ._context import Context
 
 _RELEASE = safe_call(abi.tuff_release)
+_RELEASE_ARRAY = safe_call(bare(abi.tuff_release, may_wait=False))
+_INFO_SIZE = ctypes.sizeof(abi.tuff_array_info)
+# Room for an element of any type.
+_Element = ctypes.c_char * 8
+# A view of a NumPy array's first 0 bytes passes its address sooner than `ctypes.data` does.
+_start_of: Any = (ctypes.c_char * 0).from_buffer
 
 
 class Owner:
@@ -103,15 +112,24 @@ def _is_called_by_a_test() -> bool:
 
 
 class Value(Owner):
-    __slots__ = ("_dtype", "_original", "_shape")
+    __slots__ = ("_argument", "_dtype", "_original", "_shape")
 
+    # The handle, converted for a bare function.
+    _argument: Any
     _dtype: DType
     _shape: tuple[int, ...] | None
     # Set only on a copy from another context.
     _original: weakref.ref[Value]
 
+    @safe_start
+    def __del__(self, release: Any = _RELEASE_ARRAY) -> None:
+        try:  # noqa: SIM105
+            release[self._argument]
+        except AttributeError:
+            pass  # An interrupt came as it was made.
+
     def _describe(self) -> abi.tuff_array_info:
-        info = sized(abi.tuff_array_info)
+        info = abi.tuff_array_info(_INFO_SIZE)
         check(abi.tuff_describe(self._handle, info))
         self._shape = tuple(info.dims[: info.rank])
         return info
@@ -165,7 +183,7 @@ class Value(Owner):
     def numpy(self) -> NDArray[Any]:
         """Computes the array, and copies it to a new NumPy array, which has no derivative."""
         host = np.empty(self.shape, self._dtype)
-        check(abi.tuff_read(self._handle, host.ctypes.data, host.nbytes))
+        check(abi.tuff_read(self._handle, _start_of(host), host.nbytes))
         return host
 
     def tolist(self) -> Any:
@@ -174,9 +192,11 @@ class Value(Owner):
 
     def item(self) -> Any:
         """The one element, as a Python number, which has no derivative."""
-        if self.size != 1:
+        if self._shape != () and self.size != 1:
             raise ShapeError(f"an array of shape {self.shape} is not one number; use numpy()")
-        return self.numpy().item()
+        element = _Element()
+        check(abi.tuff_read(self._handle, element, 8))
+        return struct.unpack_from(self._dtype.char, element)[0]
 
     def _note_conversion(self) -> None:
         """`math`, NumPy and SciPy convert unasked, so the library must know what they took."""
