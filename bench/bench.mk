@@ -49,7 +49,7 @@ $(TOOLS)/llvm/libraries/libLLVM-19.so:
 bench:
 	@rm -rf $(ROWS)
 	@$(MAKE) -j1 --keep-going \
-		$(if $(ONLY),bench-peers,$(addprefix bench-,matmul scaling growth axes operations $(BENCHMARKS)) $(COMPARISONS)) \
+		$(if $(ONLY),bench-peers,$(addprefix bench-,matmul scaling growth axes operations julia $(BENCHMARKS)) $(COMPARISONS)) \
 		bench-summary
 
 bench-peers: $(PEERS) $(RECORDER)

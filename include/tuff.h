@@ -696,6 +696,10 @@ tuff_array tuff_concatenate(const tuff_array *arrays, uint64_t count, int64_t ax
 // The arrays, which have one shape, along a new axis that is number `axis` of the result.
 tuff_array tuff_stack(const tuff_array *arrays, uint64_t count, int64_t axis);
 
+// The reverse of `tuff_stack`: writes each slice of `x` along `axis` to `out`, without that axis.
+// `count` is the size of the axis. The slices of a vector are its elements, for scalar code.
+tuff_status tuff_unstack(tuff_array x, int64_t axis, tuff_array *out, uint64_t count);
+
 // =================================================================================================
 // Gathers and scatters. They index row-major and flat, with any integer type. An active lane's
 // index that is out of range touches no memory, and is TUFF_ERROR_INDEX when the result is read.

@@ -1,4 +1,4 @@
-.PHONY: julia-abi lint-julia test-julia
+.PHONY: bench-julia julia-abi lint-julia test-julia
 
 JULIA_PACKAGE := bindings/julia
 JULIA_QUICK = $(JULIA) --startup-file=no -O0 --compile=min
@@ -7,7 +7,7 @@ julia-abi: $(JULIA)
 	$(JULIA_QUICK) $(JULIA_PACKAGE)/gen/generate.jl
 
 lint-julia:
-	@$(JULIA_QUICK) $(JULIA_PACKAGE)/gen/lint.jl $(JULIA_PACKAGE) examples
+	@$(JULIA_QUICK) $(JULIA_PACKAGE)/gen/lint.jl $(JULIA_PACKAGE) examples bench
 
 # The suite runs on the package as `Pkg.develop` installs it, with no network.
 test-julia: $(LIBRARY)
@@ -18,3 +18,8 @@ test-julia: $(LIBRARY)
 		JULIA_PKG_PRECOMPILE_AUTO=0 OPENBLAS_NUM_THREADS=1 && \
 	$(JULIA_QUICK) $(JULIA_PACKAGE)/test/scripts/install.jl $(BUILD)/julia && \
 	$(JULIA) --startup-file=no -O0 --project=$(BUILD)/julia/developed $(JULIA_PACKAGE)/test/runtests.jl $(ARGS)
+
+bench-julia: $(LIBRARY) $(JULIA)
+	@echo
+	@JULIA_DEPOT_PATH=$(BUILD)/julia/depot: $(JULIA) --startup-file=no --project=$(JULIA_PACKAGE) \
+		bench/scalar_gradient.jl

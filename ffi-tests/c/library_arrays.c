@@ -43,6 +43,42 @@ CASE(a_stack_of_many_scalars_has_a_derivative) {
   EXPECT(reverse(tuff_mul(stacked, counting(COUNT)), x), 16 * 17 * 33 / 6);
 }
 
+CASE(unstacks_along_each_axis) {
+  tuff_array x = RESHAPE(counting(6), 2, 3), parts[3];
+  OK(tuff_unstack(x, 0, parts, 2));
+  EXPECT_SHAPE(parts[1], 3);
+  EXPECT(parts[1], 3, 4, 5);
+  OK(tuff_unstack(tuff_slice(x, 1, 2, 3, -1), -1, parts, 3));
+  EXPECT(parts[0], 2, 5);
+  EXPECT(parts[2], 0, 3);
+  OK(tuff_unstack(RESHAPE(counting(0), 2, 0), 0, parts, 2));
+  EXPECT_SHAPE(parts[1], 0);
+  FAILS(tuff_unstack(x, 0, parts, 3), TUFF_ERROR_SHAPE, "2 slices");
+  FAILS(tuff_unstack(x, 2, parts, 3), TUFF_ERROR_SHAPE, "axis");
+}
+
+/* With y the sum of x[i]^2 * x[i + 1] over the first `used` elements, at x[i] = i. */
+CASE(scalar_code_over_an_array_has_two_derivatives) {
+  enum { COUNT = 80 };
+  for (int used = 3; used <= COUNT; used += COUNT - 3) {
+    tuff_array x = tuff_variable(counting(COUNT)), e[COUNT], y = tuff_scalar(context, TUFF_F32, 0);
+    double first[COUNT] = {0}, second[COUNT] = {0};
+    OK(tuff_unstack(x, 0, e, COUNT));
+    for (int i = 0; i + 1 < used; i++) {
+      y = tuff_add(y, tuff_mul(tuff_mul(e[i], e[i]), e[i + 1]));
+      first[i] += 2 * i * (i + 1), first[i + 1] += i * i;
+      second[i] += 2 * (i + 1) + 2 * i, second[i + 1] += 2 * i;
+    }
+    check_values(HERE, reverse(y, x), 0, first, COUNT);
+    check_values(HERE, reverse(reverse(y, x), x), 0, second, COUNT);
+
+    check_values(HERE, tuff_stack(e, COUNT, 0), 0, values_of(x), COUNT);
+    tuff_array last = e[COUNT - 1];
+    e[COUNT - 1] = e[0], e[0] = last;
+    EXPECT(tuff_slice(tuff_stack(e, COUNT, 0), 0, 0, 2, 1), COUNT - 1, 1);
+  }
+}
+
 CASE(takes_along_each_axis) {
   tuff_array x = tuff_variable(RESHAPE(counting(12), 2, 3, 2));
   EXPECT(tuff_take(x, I32(1), 0), 6, 7, 8, 9, 10, 11);

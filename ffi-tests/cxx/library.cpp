@@ -59,6 +59,7 @@ CASE(the_library_arranges) {
   const Float b = context.linspace<float>(0, 8, 2, Endpoint::excluded), rows = stack({a, b});
   CHECK_IS(concatenate({a, context.linspace<float>(0, 8, 3)}), 5, 3, 0, 4, 8);
   CHECK_IS(stack(Vec2<Float>(a, b), -1), 5, 0, 3, 4);
+  CHECK_IS(unstack(rows, -1).at(1), 3, 4);
   CHECK_IS(take(rows, 1), 0, 4);
   CHECK_IS(put(rows, 0, a, 1), 5, 3, 3, 4);
   CHECK_IS(put_add(rows, context.array({1, 1}), 1), 5, 3, 2, 6);

@@ -105,6 +105,19 @@ Array<T> stack(std::initializer_list<Array<T>> parts, std::int64_t axis = 0) {
   return stack(std::vector(parts), axis);
 }
 
+/// The slices of `x` along `axis`, without that axis: the reverse of `stack`.
+template <class T>
+std::vector<Array<T>> unstack(const Array<T>& x, std::int64_t axis = 0) {
+  const Shape shape = x.shape();
+  // The library reports an axis that is out of range.
+  const auto index = static_cast<std::size_t>(axis) + (axis < 0 ? shape.size() : 0);
+  const std::size_t count = index < shape.size() ? shape[index] : 0;
+  std::vector<Array<T>> slices;
+  const auto call = [&](tuff_array* out) { return tuff_unstack(x.handle(), axis, out, count); };
+  for (auto& slice : detail::receive(count, call)) slices.emplace_back(std::move(slice));
+  return slices;
+}
+
 }  // namespace tuff
 
 #endif

@@ -70,6 +70,13 @@ pub enum Share {
     Sparse { index: NodeId, value: NodeId, mask: Option<NodeId> },
     /// To be added at this place in the operand.
     Piece(Piece),
+    /// The same, for one element of a long array.
+    Element(Piece),
+}
+
+/// Whether pieces with so many elements in all are better made a pad than scattered into `x`.
+pub fn worth_a_pad(g: &Graph, elements: usize, x: NodeId) -> bool {
+    elements * MAX_PAD_RATIO >= g[x].shape.len()
 }
 
 /// `sum ± value`, where no sum means zero.
@@ -213,12 +220,22 @@ fn transpose_view(g: &mut Graph, layout: &Layout, cotangent: NodeId, x: NodeId) 
         axes.sort_unstable_by_key(|&axis| Reverse(runs[axis].1.abs()));
         return Ok(Share::Dense { value: g.transpose(value, &axes)?, negate: false });
     }
-    if shape.len() * MAX_PAD_RATIO >= len && !g.in_body() {
-        return Ok(Share::Piece((value, layout.clone())));
+    let piece = (value, layout.clone());
+    if g.in_body() {
+        scattered(g, piece, x)
+    } else if worth_a_pad(g, shape.len(), x) {
+        Ok(Share::Piece(piece))
+    } else if shape.len() == 1 {
+        Ok(Share::Element(piece))
+    } else {
+        scattered(g, piece, x)
     }
+}
 
+/// A piece of the cotangent of `x`, as values and their indices.
+pub fn scattered(g: &mut Graph, (value, layout): Piece, x: NodeId) -> Result<Share> {
     // A view of the elements' own numbers says where each one came from.
     let numbers = g.iota(g[x].shape.clone())?;
-    let index = g.view(numbers, layout.clone(), &shape)?;
+    let index = g.view(numbers, layout, &g[value].shape.clone())?;
     Ok(Share::Sparse { index, value, mask: None })
 }

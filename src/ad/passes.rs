@@ -14,7 +14,7 @@
 use hashbrown::HashMap;
 
 use super::control::Call;
-use super::linear::{Share, add_to};
+use super::linear::{Share, add_to, scattered, worth_a_pad};
 use super::roots::ChainRule;
 use super::{Direction, Tracer, conform, control, custom, or_zeros};
 use crate::dtype::Scalar;
@@ -147,6 +147,8 @@ pub struct Cotangents {
     broadcast: HashMap<Position, NodeId>,
     /// Contributions from slices that lie apart, such as an array's columns. They make one pad.
     pieces: HashMap<Position, Vec<Piece>>,
+    /// Contributions from single elements, as scalar code reads an array. Many make one pad.
+    scalars: HashMap<Position, Vec<Piece>>,
     /// Contributions to an element or a small slice of a scatter's result: index, value and mask.
     /// They are scattered into the rest, so that `x[t] = f(x[t-1])` adds no whole array at each step.
     elements: HashMap<Position, Vec<(NodeId, NodeId, Option<NodeId>)>>,
@@ -154,8 +156,8 @@ pub struct Cotangents {
 
 impl Cotangents {
     pub fn new(steps: usize) -> Self {
-        let (targets, broadcast, pieces, elements) = Default::default();
-        Self { dense: vec![None; steps], targets, broadcast, pieces, elements }
+        let (targets, broadcast, pieces, scalars, elements) = Default::default();
+        Self { dense: vec![None; steps], targets, broadcast, pieces, scalars, elements }
     }
 
     fn add(&mut self, g: &mut Graph, at: Position, x: NodeId, share: Share) -> Result<()> {
@@ -169,6 +171,7 @@ impl Cotangents {
                     self.pieces.insert(at, newest);
                 }
             }
+            Share::Element(piece) => self.scalars.entry(at).or_default().push(piece),
             Share::Sparse { index, value, mask }
                 if matches!(g[x].op, Op::Scatter(_))
                     && (g[value].shape.len() == 1 || matches!(g[index].op, Op::View(_)))
@@ -219,10 +222,24 @@ impl Cotangents {
         self.add(g, at, x, Share::Dense { value, negate: false })
     }
 
+    fn add_scalars(&mut self, g: &mut Graph, at: Position, x: NodeId) -> Result<()> {
+        let Some(scalars) = self.scalars.remove(&at) else { return Ok(()) };
+        if worth_a_pad(g, scalars.len(), x) && g.lie_apart(&scalars) {
+            let value = g.pad(g[x].dtype.working(), &g[x].shape.clone(), scalars)?;
+            return self.add(g, at, x, Share::Dense { value, negate: false });
+        }
+        scalars.into_iter().try_for_each(|scalar| {
+            scattered(g, scalar, x).and_then(|share| self.add(g, at, x, share))
+        })
+    }
+
     /// The whole cotangent of the step at `at`, whose node is `x`.
     fn complete(&mut self, g: &mut Graph, at: Position, x: NodeId) -> Result<Seed> {
         if !self.pieces.is_empty() {
             self.add_pieces(g, at, x)?;
+        }
+        if !self.scalars.is_empty() {
+            self.add_scalars(g, at, x)?;
         }
         if !self.broadcast.is_empty() {
             self.reduce_broadcast(g, at, x)?;

@@ -9,6 +9,7 @@ use super::types::*;
 use crate::error::{Result, ensure};
 use crate::graph::{Graph, NodeId};
 use crate::library::shapes;
+use crate::runtime::{Session, with_session};
 
 /// The same elements, row-major, in another shape.
 #[unsafe(no_mangle)]
@@ -92,4 +93,24 @@ pub unsafe extern "C" fn tuff_stack(
 ) -> tuff_array {
     // SAFETY: the header's contract for pointers.
     unsafe { join("tuff_stack", (arrays, count), |g, all| shapes::stack(g, all, axis)) }
+}
+
+/// The reverse of `tuff_stack`: writes each slice of `x` along `axis` to `out`, without that axis.
+/// `count` is the size of the axis. The slices of a vector are its elements, for scalar code.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_unstack(
+    x: tuff_array,
+    axis: i64,
+    out: *mut tuff_array,
+    count: u64,
+) -> tuff_status {
+    let unstack = |session: &mut Session<'_>| {
+        let x = session.array(x)?;
+        let axis = shapes::axis_of(session, x, axis)?;
+        let size = session[x].shape.dims()[axis];
+        ensure!(size as u64 == count, Shape, "axis {axis} has {size} slices, and not {count}");
+        shapes::unstack(session, x, axis).and_then(|slices| session.issue_all(&slices))
+    };
+    // SAFETY: the header's contract for pointers.
+    unsafe { call::handles_out("tuff_unstack", out, count, || with_session(x, unstack)) }
 }

@@ -4,6 +4,7 @@ use super::check_whole;
 use crate::error::{Result, ensure};
 use crate::graph::view::Layout;
 use crate::graph::{Dims, Graph, NodeId, Shape};
+use crate::headroom;
 use crate::op::Domain;
 
 pub(super) fn with_size(shape: &Shape, axis: usize, size: usize) -> Result<Shape> {
@@ -74,6 +75,9 @@ pub fn stack(g: &mut Graph, parts: &[NodeId], axis: i64) -> Result<NodeId> {
         Shape,
         "a stack of arrays of shape {first} has no axis {axis}"
     );
+    if parts.len() > 1 && parts.iter().all(|&part| g[part].shape.is_scalar()) {
+        return stack_scalars(g, parts);
+    }
     dims.insert(axis.rem_euclid(rank) as usize, 1);
     let layer = Shape::new(&dims)?;
     let as_layer = |&part: &NodeId| {
@@ -83,6 +87,34 @@ pub fn stack(g: &mut Graph, parts: &[NodeId], axis: i64) -> Result<NodeId> {
     };
     let layers = parts.iter().map(as_layer).collect::<Result<Vec<_>>>()?;
     concatenate(g, &layers, axis)
+}
+
+/// A vector of scalars. If they are the elements of one array, in order, it is that array.
+fn stack_scalars(g: &mut Graph, scalars: &[NodeId]) -> Result<NodeId> {
+    let (dtype, shape) = (g.common_type(Domain::Any, scalars)?, Shape::new(&[scalars.len()])?);
+    let place = |offset| Layout { offset, strides: Vec::new() };
+    let source = g.layout_of(scalars[0]).0;
+    let is_element = |(offset, &scalar)| g.layout_of(scalar) == (source, place(offset));
+    if g[source].shape.len() == scalars.len() && scalars.iter().enumerate().all(is_element) {
+        return g.reshape(source, &shape);
+    }
+    let pieces = scalars.iter().enumerate().map(|(offset, &scalar)| (scalar, place(offset)));
+    g.pad(dtype, &shape, pieces.collect())
+}
+
+/// The slices of `x` along `axis`, without that axis.
+pub fn unstack(g: &mut Graph, x: NodeId, axis: usize) -> Result<Vec<NodeId>> {
+    let mut dims = Dims::from(g[x].shape.dims());
+    let (source, mut layout) = g.layout_of(x);
+    let (count, stride) = (dims.remove(axis), layout.strides.remove(axis));
+    let shape = Shape::new(&dims)?;
+    let mut slices = Vec::new();
+    headroom::reserve(&mut slices, count)?;
+    for _ in 0..count {
+        slices.push(g.view(source, layout.clone(), &shape)?);
+        layout.offset = layout.offset.wrapping_add_signed(stride);
+    }
+    Ok(slices)
 }
 
 pub(super) fn flip(g: &mut Graph, x: NodeId, axis: usize) -> Result<NodeId> {

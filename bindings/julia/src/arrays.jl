@@ -90,7 +90,7 @@ Base.copy(x::TuffArray) = typeof(x)(retained(x.handle), size(x))
 constant_like(handle::Handle, number) = Handle(check(C.tuff_full_like(handle, number)), handle.context)
 
 function Base.Array{T,N}(x::TuffArray{<:Any,N}) where {T,N}
-    T <: Traced && return copyto!(Array{T,N}(undef, size(x)), x)
+    T <: Traced && return convert(Array{T,N}, elements(x))
     element(x) <: Float && has_kind(sources(x), :derivative) && throw(TuffError(:type, "copying this \
         array to the host would lose the derivative that is being taken; use `collect` for traced \
         elements, or `Tuff.value` to read it"))

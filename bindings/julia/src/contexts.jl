@@ -29,6 +29,9 @@ mutable struct Context
     "When to look at the device's memory again, and how much of it calls for a collection."
     next_look::UInt64
     collect_above::Int
+    "How many handles it has made since the last collection for their sake, and when the next may be."
+    handles_made::Int
+    next_collection::UInt64
 end
 
 const CONTEXTS = Base.Lockable(WeakKeyDict{Context,Nothing}())
@@ -48,7 +51,7 @@ function Context(device::AbstractString="auto"; chosen...)
 end
 
 function own_context(handle::UInt64)
-    context = Context(handle, Identity(PROCESS[], handle), ReentrantLock(), nothing, false, 0, typemax(Int))
+    context = Context(handle, Identity(PROCESS[], handle), ReentrantLock(), nothing, false, 0, typemax(Int), 0, 0)
     @lock CONTEXTS CONTEXTS[][context] = nothing
     return finalizer(close, context)
 end

@@ -29,7 +29,7 @@ function result_of(like, handle::Handle, inputs::Vector)
 end
 
 in_context_of(@nospecialize(f), leaves::Vector) =
-    all(is_plain, leaves) ? in_any_context(f) : f(context_of(leaves))
+    all(x -> is_plain(x) || x isa Array, leaves) ? in_any_context(f) : f(context_of(leaves))
 
 """
     while_loop(condition, body, state)

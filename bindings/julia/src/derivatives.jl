@@ -3,30 +3,41 @@
 public derivative, gradient, value_and_gradient, jacobian, hessian, hvp
 
 """
-Calls `f` on variables in the structure of `x`, and returns `differentiate(y, variables, layout)`.
-That is read if `x` is plain and nothing else is being differentiated through it.
+Calls `f` on variables in the structure of `x`. `differentiate(y, variables, layout)` then gives the
+leaves and the layout of the result. That is read if `x` is plain and nothing else is being
+differentiated through it.
 """
-differentiated(@nospecialize(differentiate), @nospecialize(f), @nospecialize(x)) =
-    differentiated(Opaque(differentiate), Opaque(f), flatten(x)...)
+differentiated(@nospecialize(differentiate), @nospecialize(f), @nospecialize(x), packs=is_long_array) =
+    differentiated(Opaque(differentiate), Opaque(f), flatten(x, packs)...)
 
 function differentiated(differentiate::Opaque, f::Opaque, leaves::Vector{Any}, layout::Layout)
+    is_traced_already = any(is_traced, leaves)
+    map!(packed_if_bound, leaves, leaves)
     function run(context::Context)
+        # Inside another derivative, a collection would only make that one's numbers old.
+        TRIAL[] === nothing && collect_handles(context)
         source = Source(:derivative)
         from = [source]
         variables = Any[new_variable(context, leaf, from) for leaf in leaves]
-        y = around_ties(() -> with_context(() -> f(rebuild(layout, variables)), context), source, variables)
-        results, of_results = flatten(differentiate(y, variables, layout))
+        results, of_results = with_context(context) do
+            differentiate(around_ties(() -> f(rebuild(layout, variables)), source, variables), variables, layout)
+        end::Tuple{Vector{Any},Layout}
         results = Any[is_on_device(r) ? rewrap(r, without_source(r.handle, source)) : r for r in results]
-        stays_traced = any(leaf -> leaf isa Value, leaves) || any(r -> has_lanes(r) || is_tracked(r), results)
-        stays_traced && return rebuild(of_results, results)
-        evaluate(filter(r -> r isa Traced, results))
-        return rebuild(of_results, Any[r isa Traced ? as_host(r) : r for r in results])
+        stays_traced = is_traced_already || any(r -> has_lanes(r) || is_tracked(r), results)
+        return rebuild(of_results, stays_traced ? results : read_numbers(results, of_results))
     end
     return any(is_on_device, leaves) ? run(context_of(leaves)) : in_any_context(run)
 end
 
-"A function's results as floats. A plain one takes the type of the argument."
-outputs_like(leaves::Vector, x) = Any[y isa Value ? as_float(y) : Traced{element(x)}(y) for y in leaves]
+"Two results of `differentiate`, as one that is a tuple."
+paired((a, of_a), (b, of_b)) = (Any[a; b], Layout(:tuple, nothing, [of_a, of_b]))
+
+"The leaves of a function's result, as floats, and its layout. A plain leaf takes the type of the argument."
+function outputs_of(@nospecialize(y), variables::Vector{Any})
+    leaves, layout = flatten(y, is_long_array)
+    T = isempty(variables) ? Float64 : element(variables[1])
+    return Any[is_traced(y) ? as_float(y) : y isa Array ? TuffArray{T}(y) : Traced{T}(y) for y in leaves], layout
+end
 
 """
     derivative(f, x)
@@ -36,12 +47,12 @@ The derivative of `f` at the number `x`. `f` may return a number, an array or an
 A plain `x` gives plain numbers, unless `f` captures a value that an enclosing derivative is being
 taken for. Integers count as `Float64`. The same holds for every function form.
 """
-function derivative(@nospecialize(f), x::Real)
-    return differentiated(f, x) do y, variables, _
-        outputs, layout = flatten(y)
-        layout.kind == :fixed && throw(TuffError(:type, "the function returned $(repr(y)), which holds no number"))
-        rebuild(layout, push_forward(outputs_like(outputs, variables[1]), variables, Any[1]))
-    end
+derivative(@nospecialize(f), x::Real) = differentiated((y, variables, _) -> slopes(y, variables), f, x)
+
+function slopes(@nospecialize(y), variables::Vector{Any})
+    outputs, layout = outputs_of(y, variables)
+    layout.kind == :fixed && throw(TuffError(:type, "the function returned $(repr(y)), which holds no number"))
+    return push_forward(outputs, variables, Any[1]), layout
 end
 
 derivative(_, ::Complex) = throw_complex_argument()
@@ -62,11 +73,11 @@ The gradient of the number `f(x)`, in the structure of `x`: a number, an array, 
 tuple, named tuple or struct of them. For an `Array`, `f` gets an `Array` of traced numbers.
 """
 gradient(@nospecialize(f), @nospecialize(x)) =
-    differentiated((y, variables, layout) -> rebuild(layout, gradient_parts(y, variables)), f, x)
+    differentiated((y, variables, layout) -> (gradient_parts(y, variables), layout), f, x)
 
 "`(f(x), gradient(f, x))`, for the cost of the gradient alone."
 value_and_gradient(@nospecialize(f), @nospecialize(x)) =
-    differentiated((y, variables, layout) -> (y, rebuild(layout, gradient_parts(y, variables))), f, x)
+    differentiated((y, variables, layout) -> paired(flatten(y), (gradient_parts(y, variables), layout)), f, x)
 
 """
     jacobian(f, x)
@@ -74,22 +85,25 @@ value_and_gradient(@nospecialize(f), @nospecialize(x)) =
 The matrix whose entry `[i, j]` is the derivative of element `i` of `f(x)` for element `j` of the real
 `x`. It is a `TuffMatrix` if `x` is a `TuffArray`, and a complex `Matrix` if a result is complex.
 """
-function jacobian(@nospecialize(f), @nospecialize(x))
+jacobian(@nospecialize(f), @nospecialize(x)) = jacobian_beside((_, _) -> flatten(nothing), f, x)[2]
+
+"The Jacobian, after the result whose leaves and layout `other(y, variables)` gives."
+function jacobian_beside(@nospecialize(other), @nospecialize(f), @nospecialize(x))
     leaves, layout = flatten(x)
     x isa TuffArray || all(leaf -> leaf isa Real, leaves) ||
         throw(TuffError(:unsupported, "a Jacobian is for one TuffArray, or for numbers; join the arrays into one"))
     any(imaginary_leaves(layout)) && throw_complex_argument()
     is_imaginary = Bool[]
-    result = differentiated(f, x) do y, variables, _
-        outputs, of_outputs = flatten(y)
+    beside, result = differentiated(f, x, nothing) do y, variables, _
+        outputs, of_outputs = outputs_of(y, variables)
         copy!(is_imaginary, Bool[flag for (flag, y) in zip(imaginary_leaves(of_outputs), outputs) for _ in 1:length(y)])
-        isempty(variables) && return Base.zeros(length(is_imaginary), 0)
-        real_jacobian(outputs_like(outputs, variables[1]), variables)
+        J = isempty(variables) ? Base.zeros(length(is_imaginary), 0) : real_jacobian(outputs, variables)
+        paired(other(y, variables), flatten(J))
     end
     if result isa TuffArray && (!(x isa TuffArray) || any(is_imaginary))
         result = is_tracked(result) || any(leaf -> leaf isa Traced, leaves) ? collect(result) : read_value(result)
     end
-    return any(is_imaginary) ? with_complex_rows(result, is_imaginary) : result
+    return beside, any(is_imaginary) ? with_complex_rows(result, is_imaginary) : result
 end
 
 throw_complex_argument() = throw(TuffError(:type, "this derivative is for real numbers, and its argument is \
@@ -97,7 +111,7 @@ throw_complex_argument() = throw(TuffError(:type, "this derivative is for real n
 
 "Whether each leaf is the imaginary part of a complex number, whose real part is the leaf before it."
 function imaginary_leaves(layout::Layout, flags::Vector{Bool}=Bool[])
-    layout.kind == :leaf && return push!(flags, false)
+    layout.kind in (:leaf, :packed) && return push!(flags, false)
     layout.kind == :struct && layout.detail === Complex && return push!(flags, false, true)
     foreach(part -> imaginary_leaves(part, flags), layout.parts)
     return flags
@@ -143,6 +157,7 @@ The Hessian of `f` at `x` times `v`, which has the structure of `x`. It costs a 
 """
 function hvp(@nospecialize(f), @nospecialize(x), @nospecialize(v))
     return differentiated(gradient_of(Opaque(f)), x) do y, variables, layout
-        rebuild(layout, push_forward(leaves_of(y), variables, seeds_like(layout, v, "the direction")))
+        first = float_leaves(leaves_like(layout, y, "the gradient"))
+        push_forward(first, variables, seeds_like(layout, v, "the direction")), layout
     end
 end

@@ -69,10 +69,13 @@ Base.@nospecializeinfer function without_draws(@nospecialize(f), @nospecialize(a
     return result
 end
 
+"Whether the running code is that of a broadcast, a body or a rule."
+const ON_LANES = ScopedValue(false)
+
 "Runs the user's code for many lanes at once."
 Base.@nospecializeinfer function on_lanes(@nospecialize(f), @nospecialize(arguments...))
     try
-        return f(arguments...)
+        return Base.ScopedValues.@with ON_LANES => true f(arguments...)
     catch error
         is_branch_on_lanes(error) ? throw(TuffError(:state, BRANCH_ON_LANES)) : rethrow()
     end

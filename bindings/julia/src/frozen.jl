@@ -7,11 +7,16 @@ const MOST_KEPT = 64
 "Room for the results of a first call. A function that has more is traced again."
 const FIRST_ROOM = 1 << 18
 
+"An element type, and a size or `nothing` for a number."
+struct Like{T,D<:Union{Dims,Nothing}}
+    dims::D
+end
+
+Like(x) = (dims = x isa AbstractArray ? size(x) : nothing; Like{element(x),typeof(dims)}(dims))
+
 "What is known of a result without its array."
 struct Outcome
-    type::DataType
-    "`nothing` for a number."
-    dims::Union{Dims,Nothing}
+    like::Like
     "Those of the captures that it was computed from."
     sources::Sources
     follows_inputs::Bool
@@ -38,11 +43,28 @@ end
 "Ends a trace that changed an argument, which is only a copy, or stored a value that would not outlast it."
 struct CannotReplay <: Exception end
 
+"What a recording takes for granted about the arguments."
+struct Outline
+    context::Context
+    layout::Layout
+    types::Vector{DataType}
+    "The `detail` of each leaf."
+    details::Vector{Any}
+end
+
+Outline(context::Context, layout::Layout, leaves::Vector{Any}) =
+    Outline(context, layout, DataType[typeof(x) for x in leaves], Any[detail(x) for x in leaves])
+
+function Base.:(==)(a::Outline, b::Outline)
+    a.context === b.context && a.layout == b.layout && a.types == b.types || return false
+    return all(i -> a.details[i] === b.details[i] || (a.details[i] == b.details[i])::Bool, eachindex(a.details))
+end
+
 "What [`freeze`](@ref) gives."
 struct Frozen <: Function
     f::Any
     context::Union{Context,Nothing}
-    known::Base.Lockable{Vector{Pair{Any,Recording}},ReentrantLock}
+    known::Base.Lockable{Vector{Pair{Outline,Recording}},ReentrantLock}
 end
 
 """
@@ -65,16 +87,27 @@ Each replay steps the optimisers that `f` stepped, with their present state and 
 needed only if neither the arguments nor the closure hold a value, and it is not the current one.
 """
 freeze(@nospecialize(f); context::Union{Context,Nothing}=nothing) =
-    Frozen(f, context, Base.Lockable(Pair{Any,Recording}[]))
+    Frozen(f, context, Base.Lockable(Pair{Outline,Recording}[]))
 
-is_input(@nospecialize(x)) = x isa Union{Value,Numeric,Shared}
+# A call asks these of leaves of unknown types, where dispatch is several times as fast as `isa`.
+# An `Array` among the leaves is a packed one.
+is_number(::Union{Numeric,Array}) = true
+is_number(_) = false
+is_input(::Union{Value,Numeric,Array,Shared}) = true
+is_input(_) = false
+detail(x::TuffArray) = size(x)
+detail(x) = is_input(x) ? nothing : x
+packs_argument(x::Array{T}) where {T<:Numeric} = isconcretetype(T) && length(x) > FEW
+packs_argument(_) = false
+packs_result(x::Array{Input{T}}) where {T} = length(x) > FEW && all(is_unknown, x)
+packs_result(_) = false
 
 function (frozen::Frozen)(@nospecialize(arguments...))
-    leaves, layout = flatten(arguments)
+    leaves, layout = flatten(arguments, packs_argument)
     (is_freezing() || any(has_lanes, leaves)) && return frozen.f(arguments...)
-    context = any(is_on_device, leaves) ? context_of(leaves) : @something frozen.context seen_context(frozen, arguments)
+    context = call_context(frozen, leaves, layout)
     in_body(context) && return frozen.f(arguments...)
-    outline = context, layout, Any[(typeof(x), x isa TuffArray ? size(x) : is_input(x) || x) for x in leaves]
+    outline = Outline(context, layout, leaves)
     found = @lock frozen.known serving!(frozen.known[], outline, leaves)
     own, values = @something found (Recording(context), Any[])
     result = try
@@ -91,27 +124,33 @@ function (frozen::Frozen)(@nospecialize(arguments...))
 end
 
 "The recording that serves a call, and the values of its tape, or `nothing`. Drops those that it finds stale."
-function serving!(known::Vector{Pair{Any,Recording}}, @nospecialize(outline), leaves::Vector{Any})
-    numbers, index = filter(x -> x isa Numeric, leaves), 0
+function serving!(known::Vector{Pair{Outline,Recording}}, outline::Outline, leaves::Vector{Any})
+    numbers, index = filter(is_number, leaves), 0
     while (index += 1) <= length(known)
         its_outline, own = known[index]
         its_outline == outline && (own.tracked === nothing || own.tracked == tracked_inputs(leaves)) || continue
         own.is_plain && return own, Any[]
-        if own.state === nothing || !invokelatest(is_unchanged, own.state)
+        if own.state === nothing || !invokelatest(is_unchanged, own.state)::Bool
             deleteat!(known, index)
             index -= 1
             continue
         end
-        values = [replayed(tape, numbers) for tape in own.tapes]
-        any(isnothing, values) || return own, last(values)
+        values = replayed(last(own.tapes), numbers)
+        values === nothing && continue
+        (length(own.tapes) == 1 || replayed(first(own.tapes), numbers) !== nothing) && return own, values
     end
     return nothing
 end
 
 tracked_inputs(leaves::Vector{Any}) = Bool[!isempty(sources(x)) for x in leaves]
 
-function seen_context(frozen::Frozen, @nospecialize(arguments))
-    seen = reachable_handles((arguments, frozen.f))
+"That of the leaves, or else the one that was named, or that of any value within reach, or the current one."
+function call_context(frozen::Frozen, leaves::Vector{Any}, layout::Layout)::Context
+    any(is_on_device, leaves) && return context_of(leaves)
+    frozen.context === nothing || return frozen.context
+    holders = filter!(!isbits, fixed_parts(layout, push!(filter(x -> x isa Shared, leaves), frozen.f)))
+    isempty(holders) && return context()
+    seen = reachable_handles(holders)
     return isempty(seen) ? context() : first(seen).context
 end
 
@@ -133,7 +172,8 @@ result_count(own::Recording) = count(x -> x isa Outcome, own.outcomes)
 "Calls the library's frozen function. `values` are those of the latest tape, for this call's numbers."
 function replay(own::Recording, values::Vector{Any}, @nospecialize(f), leaves::Vector{Any}, layout::Layout)
     context = own.handle.context
-    inputs = handles_of(filter(is_input, leaves), context)
+    given = filter(is_input, leaves)
+    inputs = Handle[handle_in(context, x)::Handle for x in given]
     from_inputs = origin_of(context, inputs).sources
     out = Vector{UInt64}(undef, own.layout === nothing ? FIRST_ROOM : result_count(own))
     # The payload is not the function, which may well refer to what owns the handle.
@@ -151,14 +191,23 @@ function replay(own::Recording, values::Vector{Any}, @nospecialize(f), leaves::V
         resize!(out, result_count(own))
         call()
     end
-    made = 0
-    results = map(own.outcomes) do x
-        x isa Outcome || return looked_up(x, values)
+    foreach(index -> given[index] isa Array && release(inputs[index]), eachindex(given))
+    results, made = Any[], 0
+    for x in own.outcomes
+        x isa Outcome || (push!(results, looked_up(x, values)); continue)
         handle = Handle(out[made += 1], context, x.follows_inputs ? merged(x.sources, from_inputs) : x.sources)
-        result = x.dims === nothing ? Traced{x.type}(handle) : as_array(x.type, handle, x.dims)
-        x.is_read ? read_value(result) : result
+        push!(results, as_result(x.like, handle, x.is_read))
     end
-    return rebuild(own.layout, results)
+    return rebuild(own.layout::Layout, results)
+end
+
+function as_result(like::Like{T}, handle::Handle, is_read::Bool) where {T}
+    result = like.dims === nothing ? Traced{T}(handle) : as_array(T, handle, like.dims)
+    is_read || return result
+    numbers = read_value(result)
+    # Its buffer can then serve the next call, while it is still in the cache.
+    release(handle)
+    return numbers
 end
 
 function trace(
@@ -167,15 +216,18 @@ function trace(
     context, taken = own.handle.context, 0
     markers, tape, has_asked = [Source(:input), Source(:tracked_input)], Tape(Step[], empty!(values)), Ref(false)
     function stand_in(x)
-        lent_as(sources) = rewrap(x, Handle(check(C.tuff_retain(unsafe_load(lent, taken += 1))), context, sources))
-        x isa Numeric || return lent_as([markers[isempty(sources(x)) ? 1 : 2]])
-        return Input(lent_as(NO_SOURCES), tape, Place(length(push!(tape.values, x))))
+        handle(sources) = Handle(check(C.tuff_retain(unsafe_load(lent, taken += 1))), context, sources)
+        is_number(x) || return rewrap(x, handle([markers[isempty(sources(x)) ? 1 : 2]]))
+        index = length(push!(tape.values, x))
+        x isa Array || return Input(rewrap(x, handle(NO_SOURCES)), tape, Place(index))
+        numbers = elements(as_array(eltype(x), handle(NO_SOURCES), size(x)))
+        return map((number, element) -> Input(number, tape, Place(index, element)), numbers, LinearIndices(x))
     end
     arguments = rebuild(layout, Any[is_input(x) ? stand_in(x) : x for x in leaves])
     given, random = flatten(arguments), copy(Random.default_rng())
     state, whole = HostState(f, fixed_parts(layout)), HostState(f, fixed_parts(layout); with_tallies=true)
     results, of_results = try
-        flatten(with(() -> f(arguments...), FREEZING => has_asked, CURRENT => context))
+        flatten(with(() -> f(arguments...), FREEZING => has_asked, CURRENT => context), packs_result)
     finally
         tape.values = nothing
     end
@@ -185,7 +237,8 @@ function trace(
         undo()
         throw(CannotReplay())
     end
-    arrays = Any[is_unknown(x) ? x.traced : x for x in results if is_on_device(x) || is_unknown(x)]
+    recorded(x) = x isa Array ? TuffArray(map(input -> input.traced, x)) : is_unknown(x) ? x.traced : x
+    arrays = filter!(is_on_device, Any[recorded(x) for x in results])
     origin_of(context, handles_of(arrays, context))
     # The library reports a count that is above the room.
     room = unsafe_load(count)
@@ -215,9 +268,8 @@ function is_intact(@nospecialize(arguments), leaves::Vector{Any}, layout::Layout
 end
 
 function outcome(@nospecialize(x), tape::Tape, markers::Sources)
-    is_unknown(x) && return Outcome(element(x), nothing, NO_SOURCES, false, true)
+    (x isa Array || is_unknown(x)) && return Outcome(Like(x), NO_SOURCES, false, true)
     x isa Input && return x.tape === tape ? x.place : read_value(x)
     is_on_device(x) || return x
-    dims = x isa TuffArray ? size(x) : nothing
-    return Outcome(element(x), dims, filter(!in(markers), sources(x)), any(in(markers), sources(x)), false)
+    return Outcome(Like(x), filter(!in(markers), sources(x)), any(in(markers), sources(x)), false)
 end

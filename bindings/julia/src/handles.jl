@@ -35,6 +35,7 @@ mutable struct Handle
 
     function Handle(value::UInt64, context::Context, sources::Sources=NO_SOURCES)
         handle = finalizer(release, new(value, context, sources))
+        context.handles_made += 1
         scope = SCOPE[]
         scope === nothing || adopt!(scope, handle)
         return handle
@@ -188,6 +189,21 @@ function collect_if_due(context::Context)
         full && (context.collect_above = typemax(Int))
     end
     context.collect_above = min(context.collect_above, 2bytes + SPARE_BYTES)
+    return
+end
+
+const MANY_HANDLES = 1 << 12
+
+"""
+Frees the numbers of earlier calls of scalar code. Each is a few bytes to Julia, which would let a
+million gather, and by then the library's tables are too large for the processor's caches.
+"""
+function collect_handles(context::Context)
+    (context.handles_made > MANY_HANDLES && time_ns() > context.next_collection) || return
+    before = Base.gc_time_ns()
+    GC.gc(false)
+    # A collection takes longer in a large heap, and must stay a small share of the time.
+    context.handles_made, context.next_collection = 0, time_ns() + 8 * (Base.gc_time_ns() - before)
     return
 end
 

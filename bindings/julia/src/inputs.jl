@@ -7,7 +7,11 @@
 "Names one of a call's numbers or, after them, the value of a step."
 struct Place
     index::Int
+    "Which element, if the value is a packed array; else 0."
+    element::Int
 end
+
+Place(index::Int) = Place(index, 0)
 
 "The value of a step that threw, which the function may have caught."
 struct Failure
@@ -45,7 +49,8 @@ is_unknown(x) = x isa Input && x.tape === nothing && is_on_device(x.traced)
 values_of(tape::Tape) = @something tape.values throw(
     TuffError(:state, "the number is an input of a frozen function that has returned"))
 
-looked_up(x, values::Vector{Any}) = x isa Place ? values[x.index] : x
+looked_up(@nospecialize(x), values::Vector{Any}) =
+    !(x isa Place) ? x : x.element == 0 ? values[x.index] : values[x.index][x.element]
 call_on(@nospecialize(f), operands::Vector{Any}, values::Vector{Any}) =
     f(Any[looked_up(x, values) for x in operands]...)
 

@@ -15,6 +15,7 @@ end
 function run_loss(@nospecialize(loss), form::Form, order::Int, parameters::Ptr{UInt64}, out::Ptr{UInt64})
     context = lent_context(unsafe_load(parameters))
     collect_if_due(context)
+    collect_handles(context)
     xs = borrowed(form, parameters, context, FROM_VARIABLE, Source(:lanes))
     y = around_ties(() -> with_context(() -> loss(rebuild(form.layout, xs)), context), only(FROM_VARIABLE), xs; order)
     y isa Real || throw(TuffError(:shape, "a loss is one number, not a $(summary(y))"))
@@ -27,7 +28,7 @@ end
 "A parameter that started as `initial`. If the loss has another variable, a derivative for that must fail."
 function solution(initial, found::Value)
     found = rewrap(found, retained(found.handle, has_derivative(found) ? FROM_VARIABLE : NO_SOURCES))
-    is_plain(initial) || return found
+    is_traced(initial) && return found
     note_conversion(found)
     return read_value(found)
 end
@@ -54,20 +55,21 @@ function minimize(
     options = C.tuff_minimize_options(;
         solver=chosen(SOLVERS, solver, "`solver`"), history, max_iterations, gradient_tolerance, loss_tolerance,
     )
-    leaves, layout = flatten(initial)
+    given, layout = flatten(initial, is_long_array)
+    leaves, report = Any[packed_if_bound(x) for x in given], Ref(C.tuff_minimize_report())
     foreach(check_not_differentiated, leaves)
-    xs, report = float_leaves(leaves), Ref(C.tuff_minimize_report())
     callback = @cfunction(loss_callback, Int32, (Ptr{Cvoid}, Ptr{UInt64}, UInt64, Ptr{UInt64}))
     solve(arguments...) = C.tuff_minimize(callback, arguments..., report)
-    payload = new_payload((loss, Form(xs, layout), solver === :newton_cg ? 2 : 1))
-    found = try
-        in_context_of(leaves) do context
-            record_list(solve, length(xs), payload, handles_of(xs, context), length(xs), Ref(options))
+    found = in_context_of(leaves) do context
+        xs = with_context(() -> float_leaves(leaves), context)
+        payload = new_payload((loss, Form(xs, layout), solver === :newton_cg ? 2 : 1))
+        try
+            map(rewrap, xs, record_list(solve, length(xs), payload, handles_of(xs, context), length(xs), Ref(options)))
+        finally
+            drop_payload(payload)
         end
-    finally
-        drop_payload(payload)
     end
-    solved = Any[solution(leaf, rewrap(x, handle)) for (leaf, x, handle) in zip(leaves, xs, found)]
+    solved = Any[solution(leaf, x) for (leaf, x) in zip(given, found)]
     parameters = rebuild(layout, solved)
     result = (; parameters, fields_after_size(report[])..., stop=findfirst(==(report[].stop), STOPS))
     # A plain number would pass for a constant in a derivative for a variable of the loss.

@@ -9,20 +9,32 @@ end
 
 Layout(kind::Symbol, detail=nothing) = Layout(kind, detail, Layout[])
 
-Base.:(==)(a::Layout, b::Layout) = a.kind == b.kind && isequal(a.detail, b.detail) && a.parts == b.parts
+Base.:(==)(a::Layout, b::Layout) =
+    a.kind == b.kind && (a.detail === b.detail || isequal(a.detail, b.detail)::Bool) && a.parts == b.parts
 
 is_leaf(@nospecialize(x)) = x isa Union{Real,TuffArray,Shared}
 
-"The leaves of `x`, and its layout."
-Base.@nospecializeinfer function flatten(@nospecialize(x))
+"An `Array` of more numbers than this may be one leaf; see packing.jl. Fewer cost less one by one."
+const FEW = 8
+
+"""
+The leaves of `x`, and its layout. `packs` says which host arrays are one leaf: it is a test of an
+array, or a layout to follow, or `nothing` for none.
+"""
+Base.@nospecializeinfer function flatten(@nospecialize(x), @nospecialize(packs=nothing))
     leaves = Any[]
-    return leaves, flatten!(leaves, x)
+    return leaves, flatten!(leaves, x, packs)
 end
 
 leaves_of(@nospecialize(x)) = flatten(x)[1]
 
-Base.@nospecializeinfer function flatten!(leaves::Vector{Any}, @nospecialize(x))
+Base.@nospecializeinfer function flatten!(leaves::Vector{Any}, @nospecialize(x), @nospecialize(packs))
     is_leaf(x) && (push!(leaves, x); return Layout(:leaf))
+    if packs !== nothing && x isa AbstractArray &&
+       (packs isa Layout ? packs.kind == :packed && all(number -> number isa Real, x) : packs(x))::Bool
+        push!(leaves, x isa Array ? x : collect(x))
+        return Layout(:packed, size(x))
+    end
     kind, detail, parts = if x isa Tuple
         :tuple, nothing, Any[x...]
     elseif x isa NamedTuple
@@ -37,7 +49,10 @@ Base.@nospecializeinfer function flatten!(leaves::Vector{Any}, @nospecialize(x))
         return Layout(:fixed, x)
     end
     before = length(leaves)
-    layouts = Layout[flatten!(leaves, part) for part in parts]
+    layouts = Layout[]
+    for (index, part) in enumerate(parts)
+        push!(layouts, flatten!(leaves, part, packs isa Layout ? get(packs.parts, index, nothing) : packs))
+    end
     return kind == :struct && length(leaves) == before ? Layout(:fixed, x) : Layout(kind, detail, layouts)
 end
 
@@ -47,6 +62,7 @@ rebuild(layout::Layout, leaves::AbstractVector) = rebuild!(layout, reverse!(coll
 function rebuild!(layout::Layout, reversed::Vector{Any})
     (; kind, detail) = layout
     kind == :leaf && return pop!(reversed)
+    kind == :packed && return (x = pop!(reversed); x isa TuffArray ? elements(x) : x)
     kind == :fixed && return detail
     parts = Any[rebuild!(part, reversed) for part in layout.parts]
     kind == :tuple && return (parts...,)
@@ -79,7 +95,7 @@ end
 
 "The leaves of `x`, which must have `layout`."
 function leaves_like(layout::Layout, @nospecialize(x), what::AbstractString)
-    leaves, found = flatten(x)
+    leaves, found = flatten(x, layout)
     found == layout && return leaves
     throw(TuffError(:invalid_argument, "$what must have the form $(outline(layout)), and not $(outline(found))"))
 end
@@ -88,7 +104,7 @@ function outline(layout::Layout)
     (; kind, detail) = layout
     kind == :leaf && return "_"
     kind == :fixed && return repr(detail)
-    kind == :array && return "Array of size $detail"
+    kind in (:array, :packed) && return "Array of size $detail"
     parts = outline.(layout.parts)
     kind in (:named, :dict) && (parts = string.(detail, " = ", parts))
     ending = kind == :tuple && length(parts) == 1 ? ",)" : ")"

@@ -110,9 +110,9 @@ function slopes_differ(a, b, related::Vector{Trial})
         direction = Any[1 .+ (x isa Real ? Base.rand(random) : Base.rand(random, size(x)...)) for x in trial.variables]
         append!(terms, push_forward(terms, trial.variables, direction))
     end
-    slopes = map(read_value, (evaluate(terms); terms[3:end]))
+    found = map(read_value, (evaluate(terms); terms[3:end]))
     rtol = 16eps(element(is_on_device(a) ? terms[1] : terms[2]))
-    return !all(k -> isapprox(slopes[k], slopes[k + 1]; rtol), 1:2:length(slopes))
+    return !all(k -> isapprox(found[k], found[k + 1]; rtol), 1:2:length(found))
 end
 
 "No function can be called again here, so the test holds, and a derivative that relies on it is an error."

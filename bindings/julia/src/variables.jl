@@ -9,9 +9,10 @@ rewrap(like::Shared, handle::Handle) = updated(like, handle)
 
 as_float(x::Real) = x isa Traced ? float(x) : Traced{float(element(x))}(x)
 as_float(x::TuffArray) = float(x)
+as_float(x::Array) = TuffArray{float(stored_type(x))}(x)
 
 function new_variable(context::Context, x, from::Sources)
-    x = as_float(x)
+    x = x isa Array ? with_context(() -> as_float(x), context) : as_float(x)
     handle = handle_in(context, x)
     wait_turn(context)
     return rewrap(x, Handle(check(C.tuff_variable(handle)), handle.context, merged(handle.sources, from)))

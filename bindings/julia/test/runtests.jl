@@ -57,9 +57,9 @@ end
 with_file(f, path) = isfile(path) ? f(path) : @info "Skipping a test, since there is no $path"
 
 const FILES = (
-    "abi", "numbers", "arrays", "derivatives", "linear_algebra", "ties", "complex", "ranges", "control", "callbacks",
-    "lifetimes", "serialization", "library", "wrapping", "meshes", "frozen", "host_state", "lost_derivatives",
-    "processes", "examples",
+    "abi", "numbers", "arrays", "derivatives", "packing", "linear_algebra", "ties", "complex", "ranges", "control",
+    "callbacks", "lifetimes", "serialization", "library", "wrapping", "meshes", "frozen", "host_state",
+    "lost_derivatives", "processes", "examples",
 )
 
 @testset "Tuff" verbose=true begin

@@ -171,6 +171,7 @@ SHAPED = [
     *both("slices", lambda m, x: x[::-1, 1, 1::2], BLOCK),
     *both("meshgrid", lambda m, x, y: m.stack(m.meshgrid(x, y)), ROW, (3,)),
     *both("concatenate", lambda m, a, b: m.concatenate([a, b, a], -2), BLOCK, (2, 1, 4)),
+    *both("unstack", lambda m, x: m.stack(m.unstack(x, axis=-1)[::-1]), BLOCK),
     *both("stack", lambda m, a, b: m.stack([a, b], -1), BLOCK, BLOCK),
     *both("linspace", lambda m, a, b: m.linspace(a, b, 3), ROW, ROW, **FLOAT),
     *both("take", lambda m, x: m.take(x, INDEX - 2), BLOCK),

@@ -172,6 +172,7 @@ from ._shapes import (
     stack,
     swapaxes,
     transpose,
+    unstack,
 )
 from ._texture import Texture
 from ._vectors import Matrix, Vector
@@ -429,6 +430,7 @@ __all__ = [
     "uint32",
     "uint64",
     "unpin",
+    "unstack",
     "unwrap",
     "value_and_grad",
     "variable",

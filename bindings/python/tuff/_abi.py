@@ -273,6 +273,7 @@ tuff_transpose: Callable[[int, Any, int], int] = _library.declare("tuff_transpos
 tuff_slice: Callable[[int, int, int, int, int], int] = _library.declare("tuff_slice", tuff_array, c.c_void_p, c.c_int64, c.c_uint64, c.c_uint64, c.c_int64)
 tuff_concatenate: Callable[[Any, int, int], int] = _library.declare("tuff_concatenate", tuff_array, c.POINTER(tuff_array), c.c_uint64, c.c_int64)
 tuff_stack: Callable[[Any, int, int], int] = _library.declare("tuff_stack", tuff_array, c.POINTER(tuff_array), c.c_uint64, c.c_int64)
+tuff_unstack: Callable[[int, int, Any, int], int] = _library.declare("tuff_unstack", tuff_status, c.c_void_p, c.c_int64, c.POINTER(tuff_array), c.c_uint64)
 tuff_gather: Callable[[int, int], int] = _library.declare("tuff_gather", tuff_array, c.c_void_p, c.c_void_p)
 tuff_gather_masked: Callable[[int, int, int], int] = _library.declare("tuff_gather_masked", tuff_array, c.c_void_p, c.c_void_p, c.c_void_p)
 tuff_scatter: Callable[[int, int, int], int] = _library.declare("tuff_scatter", tuff_array, c.c_void_p, c.c_void_p, c.c_void_p)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from . import _abi as abi
-from ._array import Array, ArrayLike, Function, apply, convert, join
+from ._array import Array, ArrayLike, Function, apply, convert, join, results
 from ._errors import ShapeError
 from ._marshal import Ints, axis_index, choice, dims_list, int_tuple
 from ._operands import as_array, context_for, promote
@@ -108,3 +108,15 @@ def concatenate(arrays: Iterable[ArrayLike], axis: int | None = 0) -> Array:
 def stack(arrays: Iterable[ArrayLike], axis: int = 0) -> Array:
     """The arrays, which have one shape, along a new axis."""
     return _join(abi.tuff_stack, list(arrays), axis, 1)
+
+
+def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
+    """The slices of `x` along `axis`, without that axis: the reverse of `stack`."""
+    whole = as_array(x)
+    axis = axis_index(axis, whole.ndim)
+    count = whole.shape[axis]
+
+    def split(out: object) -> int:
+        return abi.tuff_unstack(whole._handle, axis, out, count)
+
+    return tuple(results(whole.context, count, split, [whole]))
