@@ -18,6 +18,12 @@ use crate::ir::Limits;
 
 /// Gives tasks that keep to the limits, with their fault sites numbered.
 pub fn split(plan: &Plan, task: Task, limits: Limits) -> Vec<Task> {
+    let limits = match (task.work, limits.one_lane) {
+        (Work::Kernel { lanes: 1, .. }, Some((operations, slots))) => {
+            Limits { operations, slots, ..limits }
+        }
+        _ => limits,
+    };
     let mut tasks = cut(plan, task, limits);
     let mut next = 0;
     while let Some(task) = tasks.get_mut(next) {

@@ -61,7 +61,7 @@ pub fn plan_for(state: &State, listing: Listing) -> Result<Plan> {
     let mut limits = state.device.limits();
     let fuse = !state.settings.no_fusion && !state.settings.check_nan;
     if !fuse {
-        limits = Limits { operations: 1, tiles_rows: false, ..limits };
+        limits = Limits { operations: 1, one_lane: None, tiles_rows: false, ..limits };
     }
     let fast_math = state.settings.fast_math;
     Plan::new(rewrite(listing, Options { fuse, fast_math })?, limits, fast_math)

@@ -321,6 +321,8 @@ pub struct Limits {
     pub operations: usize,
     /// Slots in a kernel, beyond which it is cut.
     pub slots: usize,
+    /// The operations and the slots of a kernel of one lane, if it may have more.
+    pub one_lane: Option<(usize, usize)>,
     /// For a device whose compiler is slow on much code.
     pub code: Option<CodeLimit>,
     /// Whether it gains from running a chain of kernels a few rows at a time.

@@ -113,12 +113,12 @@ fn is_rare2<G: Function2, T: Real>(x: T, y: T) -> bool {
 }
 
 #[inline(never)]
-fn single<G: Function, T: Real>(x: T) -> T {
+pub fn single<G: Function, T: Real>(x: T) -> T {
     G::of(thorough(x)).1
 }
 
 #[inline(never)]
-fn single2<G: Function2, T: Real>(x: T, y: T) -> T {
+pub fn single2<G: Function2, T: Real>(x: T, y: T) -> T {
     G::of(thorough(x), thorough(y)).1
 }
 

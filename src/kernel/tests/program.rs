@@ -22,7 +22,8 @@ use crate::op::{Binary, Combine, Elementary};
 use crate::rewrite::{Options, rewrite};
 
 /// Those of the CPU.
-pub const LIMITS: Limits = Limits { operations: 4096, slots: 256, code: None, tiles_rows: true };
+pub const LIMITS: Limits =
+    Limits { operations: 4096, slots: 256, one_lane: None, code: None, tiles_rows: true };
 
 #[derive(Default)]
 pub struct Program(RefCell<Graph>);

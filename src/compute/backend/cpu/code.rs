@@ -53,6 +53,10 @@ impl Code {
         Some(Self { memory: memory.make_exec().ok()?, constants, scratch_bytes })
     }
 
+    pub fn address(&self, entry: usize) -> *const u8 {
+        self.memory[entry..].as_ptr()
+    }
+
     /// Gives the lane at which the function stopped.
     ///
     /// # Safety
@@ -60,8 +64,6 @@ impl Code {
     pub unsafe fn call(&self, entry: usize, frame: &mut Frame) -> usize {
         type Function = unsafe extern "C" fn(&mut Frame) -> usize;
         // SAFETY: the caller vouches for it. Code is generated only where "C" is System V's.
-        unsafe {
-            std::mem::transmute::<*const u8, Function>(self.memory.as_ptr().add(entry))(frame)
-        }
+        unsafe { std::mem::transmute::<*const u8, Function>(self.address(entry))(frame) }
     }
 }

@@ -15,6 +15,8 @@ use crate::hashing::GOLDEN;
 const GAP_BITS: u32 = 11;
 /// A cell that holds fewer terms than this stays as it is, which keeps the side table small.
 const FEW_TERMS: f32 = 256.0;
+/// The updates to pass over before the first draw.
+pub const FIRST_GAP: usize = FEW_TERMS as usize;
 
 /// One thread's drained sums, on a cache line of their own.
 #[repr(align(64))]
@@ -27,22 +29,26 @@ pub struct Drain {
 
 impl Drain {
     pub fn new() -> Self {
-        Self { gap: FEW_TERMS as usize, random: GOLDEN, sums: HashMap::new() }
+        Self { gap: FIRST_GAP, random: GOLDEN, sums: HashMap::new() }
     }
 
     /// Follows the addition of `terms` to `cells`. `index` gives the cell of each term.
     pub fn follow(&mut self, cells: &[AtomicU32], terms: &[f32], index: impl Fn(usize) -> u32) {
-        while let Some(term) = terms.get(self.gap) {
+        while let Some(&term) = terms.get(self.gap) {
             let index = index(self.gap);
-            let cell = &cells[index as usize];
-            if f32::from_bits(cell.load(Relaxed)).abs() > FEW_TERMS * term.abs() && *term != 0.0 {
-                let sum = f32::from_bits(cell.swap((-0.0_f32).to_bits(), Relaxed));
-                *self.sums.entry(index).or_default() += f64::from(sum);
-            }
-            self.random = self.random.wrapping_mul(GOLDEN).wrapping_add(1);
-            self.gap += 1 + (self.random >> (u64::BITS - GAP_BITS)) as usize;
+            self.gap += 1 + self.draw(&cells[index as usize], index, term);
         }
         self.gap -= terms.len();
+    }
+
+    /// Follows one update that was drawn, and gives how many to pass over before the next.
+    pub fn draw(&mut self, cell: &AtomicU32, index: u32, term: f32) -> usize {
+        if f32::from_bits(cell.load(Relaxed)).abs() > FEW_TERMS * term.abs() && term != 0.0 {
+            let sum = f32::from_bits(cell.swap((-0.0_f32).to_bits(), Relaxed));
+            *self.sums.entry(index).or_default() += f64::from(sum);
+        }
+        self.random = self.random.wrapping_mul(GOLDEN).wrapping_add(1);
+        (self.random >> (u64::BITS - GAP_BITS)) as usize
     }
 
     /// Adds the drained sums to their cells again.

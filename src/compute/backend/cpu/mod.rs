@@ -127,7 +127,9 @@ impl Device for Cpu {
     }
 
     fn limits(&self) -> Limits {
-        Limits { operations: 4096, slots: 256, code: None, tiles_rows: true }
+        // Each value that crosses a cut takes a buffer, which costs as much as 1,000 scalar operations.
+        let one_lane = Some((1 << 18, 2048));
+        Limits { operations: 4096, slots: 256, one_lane, code: None, tiles_rows: true }
     }
 
     fn memory(&self) -> Memory {
@@ -197,12 +199,11 @@ impl Device for Cpu {
     }
 
     fn compile(&mut self, kernel: &Kernel) -> Result<Program> {
-        Ok(Arc::new(Compiled::new(lower::lower(kernel, self.isa), self.generation)))
+        Ok(Arc::new(Compiled::new(kernel, self.isa, self.generation)))
     }
 
     fn launch(&mut self, program: &Program, launch: &Launch<'_>) -> Result<()> {
-        let (plan, layout) = compiled(program).for_launch(launch);
-        report(launch, launch::run(&self.resources, plan, layout, launch)?)
+        report(launch, compiled(program).run(&self.resources, launch)?)
     }
 
     fn launch_rows(
@@ -211,8 +212,11 @@ impl Device for Cpu {
         rows: usize,
         temporaries: &[&Buffer],
     ) -> Result<()> {
-        let links = launches.iter().map(|&(program, it)| (compiled(program).for_launch(it), it));
-        let links: Vec<_> = links.collect();
+        if launches.iter().all(|(program, launch)| compiled(program).prefers_scalar(launch)) {
+            return launches.iter().try_for_each(|(program, launch)| self.launch(program, launch));
+        }
+        let links = launches.iter().map(|&(program, it)| Ok((compiled(program).plan_for(it)?, it)));
+        let links = links.collect::<Result<Vec<_>>>()?;
         match chain::run(&self.resources, &links, rows, temporaries)? {
             Some(faults) => {
                 let reports = links.iter().zip(faults).map(|(link, faults)| report(link.1, faults));

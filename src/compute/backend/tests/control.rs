@@ -8,7 +8,7 @@ use crate::backend::Options;
 use crate::buffer::FaultReport;
 use crate::dtype::{DType, Scalar};
 use crate::ir::{Access, Address, Expr, Stmt, Value};
-use crate::op::Binary;
+use crate::op::{Binary, Elementary, Unary};
 
 #[test]
 fn state_is_assigned_all_at_once() {
@@ -20,6 +20,46 @@ fn state_is_assigned_all_at_once() {
         job.store(value);
     }
     job.check(&mut subjects(), "a rotation");
+}
+
+/// More state than there are registers, permuted and changed round a call and a switch.
+#[test]
+fn wide_state_is_shuffled() {
+    let (mut subjects, mut random) = (subjects(), Random(21));
+    for round in 0..20 {
+        let mut job = Job::new(5);
+        let lane = job.lane();
+        let types = (0..2 + 3 * round).map(|index| [DType::F32, DType::U32][index % 2]);
+        let initial: Vec<_> =
+            types.map(|it| job.load(it, random.whole_numbers(it, 9, 5))).collect();
+        let mut shuffle = |job: &mut Job, values: &[Value]| -> Vec<Value> {
+            let pairs = values.len() / 2;
+            let mut shuffled = values.to_vec();
+            for at in 0..values.len() {
+                shuffled.swap(at, 2 * random.below(pairs) + at % 2);
+            }
+            for (at, value) in shuffled.iter_mut().enumerate() {
+                if random.below(3) == 0 {
+                    *value = job.binary(Binary::Add, *value, values[at]);
+                }
+            }
+            shuffled
+        };
+        let end = job.count(lane, &initial, |job, trip, state| {
+            let mut state = shuffle(job, state);
+            if round % 2 == 1 {
+                let tanh = Unary::Elementary(Elementary::Tanh);
+                state[0] = job.define(DType::F32, Expr::Unary(tanh, state[0]));
+            }
+            if round % 3 == 2 {
+                let cases = (0..4).map(|_| job.block(|job| shuffle(job, &state))).collect();
+                state = job.switch(trip, cases);
+            }
+            state
+        });
+        end.into_iter().for_each(|value| _ = job.store(value));
+        job.check(&mut subjects, &format!("round {round}"));
+    }
 }
 
 /// The shape of reverse mode: checkpoints are written going forward, and read going back.

@@ -54,6 +54,19 @@ fn a_scatter_into_one_cell_does_not_stall() {
 }
 
 #[test]
+fn a_loop_of_one_lane_does_not_stall_in_one_cell() {
+    let mut job = Job::new(1);
+    let slot = job.slot(DType::F32, Access::Scatter(Some(Combine::Add)), vec![0; 2]);
+    let (trips, index, one) = (job.param(1u32 << 25), job.param(1u32), job.param(1f32));
+    job.count(trips, &[], |job, _, _| {
+        job.scatter(slot, index, one);
+        Vec::new()
+    });
+    let sums = job.run(&mut *cpu::open(&Options::default()).unwrap()).buffers.remove(0);
+    assert_eq!(sums, bits_of(DType::F32, [0.0, 33_554_432.0]));
+}
+
+#[test]
 fn gathers_reach_indices_with_the_top_bit_set() {
     let len = (1 << 31) + 64;
     for mut subject in cpus(&Options::default()) {
@@ -115,7 +128,7 @@ fn the_hosts_flush_to_zero_is_neither_used_nor_lost() {
 #[test]
 fn a_launch_without_room_for_its_scratch_writes_nothing() {
     let mut job = Job::new(100);
-    job.local(DType::F64, 100_000);
+    job.local(DType::F64, 200_000);
     let lane = job.lane();
     job.store(lane);
     for mut subject in cpus(&Options { memory_limit: Some(1 << 20), ..Options::default() }) {

@@ -30,9 +30,11 @@ pub(super) struct Subject {
 }
 
 fn cpus(options: &Options) -> Vec<Subject> {
-    let generated = Isa::available().filter(|isa| isa.level() != Level::Baseline);
+    let generated = || Isa::available().filter(|isa| isa.level() != Level::Baseline);
     let kinds = Isa::available().map(|isa| (isa, Generation::Never, "routines"));
-    let kinds = kinds.chain(generated.map(|isa| (isa, Generation::Always, "generated")));
+    let kinds = kinds.chain(generated().map(|isa| (isa, Generation::Always, "generated")));
+    // Scalar code is the same for every instruction set that has it.
+    let kinds = kinds.chain(generated().last().map(|isa| (isa, Generation::Scalar, "scalar")));
     let subjects = kinds.map(|(isa, generation, kind)| Subject {
         name: format!("cpu {:?} {kind}", isa.level()),
         device: Box::new(Cpu::new(options, isa, generation)),

@@ -82,7 +82,7 @@ impl Device for Vulkan {
 
     fn limits(&self) -> Limits {
         let code = Some(self.engine.compiler.code_limit());
-        Limits { operations: 2048, slots: 256, code, tiles_rows: false }
+        Limits { operations: 2048, slots: 256, one_lane: None, code, tiles_rows: false }
     }
 
     fn memory(&self) -> Memory {

@@ -4,7 +4,7 @@ use super::opcodes::{Map, Opcode, Width};
 
 /// A general register, by its number.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct General(u8);
+pub struct General(pub u8);
 
 pub const RAX: General = General(0);
 pub const RCX: General = General(1);
@@ -84,11 +84,19 @@ pub enum Scalar {
 
 #[derive(Clone, Copy)]
 pub enum Condition {
+    Overflow = 0,
+    Below = 2,
     AboveOrEqual = 3,
     Zero = 4,
     NotZero = 5,
     BelowOrEqual = 6,
     Above = 7,
+    Negative = 8,
+    /// After a comparison of floats, one of which is NaN.
+    Unordered = 10,
+    Less = 12,
+    LessOrEqual = 14,
+    Greater = 15,
 }
 
 /// A jump whose destination is not known yet.
@@ -165,10 +173,15 @@ impl Assembler {
         self.operands(register, second, unit);
     }
 
-    fn wide_instruction(&mut self, opcode: &[u8], register: u8, place: Place) {
-        self.bytes.push(0x48 | (register >> 3) << 2 | place.extension());
+    /// An instruction on general registers: on 64 bits if `size` is 8, and else on the opcode's own.
+    pub fn general(&mut self, size: usize, opcode: &[u8], register: u8, place: Place) {
+        self.bytes.push(0x40 | u8::from(size == 8) << 3 | (register >> 3) << 2 | place.extension());
         self.bytes.extend(opcode);
         self.operands(register, place, 1);
+    }
+
+    fn wide_instruction(&mut self, opcode: &[u8], register: u8, place: Place) {
+        self.general(8, opcode, register, place);
     }
 
     pub fn scalar(&mut self, operation: Scalar, register: General, other: General) {
@@ -229,8 +242,12 @@ impl Assembler {
         self.relative(&[0x0f, 0x80 | condition as u8])
     }
 
+    pub fn jump(&mut self) -> Jump {
+        self.relative(&[0xe9])
+    }
+
     pub fn jump_to(&mut self, destination: usize) {
-        let jump = self.relative(&[0xe9]);
+        let jump = self.jump();
         self.aim(jump, destination);
     }
 
@@ -243,7 +260,7 @@ impl Assembler {
         self.wide_instruction(&[0xff], 2, Place::Register(register.0));
     }
 
-    fn aim(&mut self, Jump(end): Jump, destination: usize) {
+    pub fn aim(&mut self, Jump(end): Jump, destination: usize) {
         let distance = destination.wrapping_sub(end) as u32;
         self.bytes[end - 4..end].copy_from_slice(&distance.to_le_bytes());
     }

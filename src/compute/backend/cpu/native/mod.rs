@@ -2,6 +2,7 @@
 //! registers and gives the routines' bits.
 
 mod emit;
+mod scalar;
 mod schedule;
 mod translate;
 
@@ -35,6 +36,8 @@ use super::isa::Level;
 use super::plan::{Generated, Loop, Map, Plan, Register, Step, Viewing};
 use super::routines::Operation;
 use crate::op::Binary;
+
+pub use self::scalar::ScalarCode;
 
 /// About the most instructions in a run, so that its loop stays in the first-level cache.
 const LONGEST_RUN: usize = 800;

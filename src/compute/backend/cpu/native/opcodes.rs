@@ -1,4 +1,4 @@
-//! The vector instructions that generated code uses, under the mnemonics of Intel's manual.
+//! The VEX and EVEX instructions that generated code uses, under the mnemonics of Intel's manual.
 //!
 //! Where one mnemonic has several opcodes, a suffix tells them apart.
 
@@ -205,4 +205,49 @@ opcodes! {
     VPCOMPRESSD      Evex X66  X0F38 W0     0x8b;
     VEXTRACTI32X8    Evex X66  X0F3A W0     0x3b;
     VINSERTI32X8     Evex X66  X0F3A W0     0x3a;
+
+    // For scalar code.
+    VADDSS             Vex XF3  X0F   W0 0x58;
+    VADDSD             Vex XF2  X0F   W0 0x58;
+    VSUBSS             Vex XF3  X0F   W0 0x5c;
+    VSUBSD             Vex XF2  X0F   W0 0x5c;
+    VMULSS             Vex XF3  X0F   W0 0x59;
+    VMULSD             Vex XF2  X0F   W0 0x59;
+    VDIVSS             Vex XF3  X0F   W0 0x5e;
+    VDIVSD             Vex XF2  X0F   W0 0x5e;
+    VSQRTSS            Vex XF3  X0F   W0 0x51;
+    VSQRTSD            Vex XF2  X0F   W0 0x51;
+    VMINSS             Vex XF3  X0F   W0 0x5d;
+    VMINSD             Vex XF2  X0F   W0 0x5d;
+    VMAXSS             Vex XF3  X0F   W0 0x5f;
+    VMAXSD             Vex XF2  X0F   W0 0x5f;
+    VCMPSS             Vex XF3  X0F   W0 0xc2;
+    VCMPSD             Vex XF2  X0F   W0 0xc2;
+    VMOVSS             Vex XF3  X0F   W0 0x10;
+    VMOVSD             Vex XF2  X0F   W0 0x10;
+    VMOVSS_STORE       Vex XF3  X0F   W0 0x11;
+    VMOVSD_STORE       Vex XF2  X0F   W0 0x11;
+    VMOVQ_FROM_GENERAL Vex X66  X0F   W1 0x6e;
+    VMOVQ_TO_GENERAL   Vex X66  X0F   W1 0x7e;
+    VUCOMISS           Vex None X0F   W0 0x2e;
+    VUCOMISD           Vex X66  X0F   W0 0x2e;
+    VFMADD231SS        Vex X66  X0F38 W0 0xb9;
+    VFMADD231SD        Vex X66  X0F38 W1 0xb9;
+    VROUNDSS           Vex X66  X0F3A W0 0x0a;
+    VROUNDSD           Vex X66  X0F3A W0 0x0b;
+    VCVTSS2SD          Vex XF3  X0F   W0 0x5a;
+    VCVTSD2SS          Vex XF2  X0F   W0 0x5a;
+    VCVTSI2SS_64       Vex XF3  X0F   W1 0x2a;
+    VCVTSI2SD_64       Vex XF2  X0F   W1 0x2a;
+    VCVTTSS2SI_64      Vex XF3  X0F   W1 0x2c;
+    VCVTTSD2SI_64      Vex XF2  X0F   W1 0x2c;
+    VANDPS             Vex None X0F   W0 0x54;
+    VBLENDVPD          Vex X66  X0F3A W0 0x4b;
+    SHLX               Vex X66  X0F38 W0 0xf7;
+    SHLX_64            Vex X66  X0F38 W1 0xf7;
+    SHRX               Vex XF2  X0F38 W0 0xf7;
+    SHRX_64            Vex XF2  X0F38 W1 0xf7;
+    SARX               Vex XF3  X0F38 W0 0xf7;
+    SARX_64            Vex XF3  X0F38 W1 0xf7;
+    RORX_64            Vex XF2  X0F3A W1 0xf0;
 }

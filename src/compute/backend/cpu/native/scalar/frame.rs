@@ -1,0 +1,82 @@
+//! The memory of one launch, and the host's functions that scalar code calls.
+//!
+//! ```text
+//! ... home 2, home 1 | Frame | a Span for each slot | the locals
+//!                    ^ the FRAME register
+//! ```
+//!
+//! A *home* is the word in which a value lies while it has no register.
+
+use std::mem::MaybeUninit;
+use std::sync::atomic::{AtomicBool, AtomicU32};
+
+use hashbrown::HashMap;
+
+use super::super::assemble::General;
+use crate::backend::cpu::drain::Drain;
+use crate::backend::cpu::memory::Span;
+use crate::backend::cpu::routines::Operation;
+
+/// Calls preserve these four registers, and no value gets one.
+pub const FRAME: General = General(3);
+pub const PARAMS: General = General(5);
+pub const CONSTANTS: General = General(14);
+/// Counts [`Frame::gap`] down.
+pub const GAP: General = General(15);
+
+/// The fault site of an index that the kernel promises to be in range.
+pub const MISMATCH_SITE: u8 = 32;
+
+#[repr(C)]
+pub struct Frame<'a> {
+    pub lane: usize,
+    /// The index of the lane's result in each reduction.
+    pub reduced: usize,
+    /// A bit for each site.
+    pub faults: [u32; 2],
+    pub cancel: &'a AtomicBool,
+    pub params: *const u64,
+    pub constants: *const u64,
+    /// How many more f32 terms are scattered before one goes to [`drain`].
+    pub gap: usize,
+    pub operations: &'a [Operation],
+    /// By slot.
+    pub drains: &'a mut HashMap<usize, Drain>,
+    /// Of a [`Helper`].
+    pub arguments: [u64; 2],
+    /// The registers, while a helper runs.
+    pub saved: MaybeUninit<[u64; 32]>,
+}
+
+/// The offset of a slot's span. That of one slot more is where the locals begin.
+pub fn span_offset(slot: usize) -> usize {
+    size_of::<Frame>() + slot * size_of::<Span>()
+}
+
+impl Frame<'_> {
+    pub fn span(frame: *mut Self, slot: usize) -> *mut Span {
+        frame.wrapping_byte_add(span_offset(slot)).cast()
+    }
+}
+
+/// Does what is too rare to deserve instructions of its own. Its caller keeps all its registers.
+pub type Helper = unsafe extern "C" fn(*mut Frame, usize) -> u64;
+
+/// Applies one of [`Frame::operations`] to the first argument.
+pub unsafe extern "C" fn fold(frame: *mut Frame, operation: usize) -> u64 {
+    // SAFETY: generated code passes its own frame.
+    let frame = unsafe { &*frame };
+    frame.operations[operation].fold([frame.arguments[0]; 3])
+}
+
+/// Follows the addition of an f32 term, the second argument, to the cell that the first names. Gives
+/// the next gap.
+pub unsafe extern "C" fn drain(frame: *mut Frame, slot: usize) -> u64 {
+    // SAFETY: generated code passes its own frame, and an index that it has checked.
+    unsafe {
+        let [index, term] = (*frame).arguments.map(|word| word as u32);
+        let cell = &*(*Frame::span(frame, slot)).data.0.cast::<AtomicU32>().add(index as usize);
+        let drain = (*frame).drains.entry(slot).or_insert_with(Drain::new);
+        drain.draw(cell, index, f32::from_bits(term)) as u64
+    }
+}
