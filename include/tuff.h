@@ -73,7 +73,7 @@ typedef uint64_t tuff_array;
 // Releases in bulk the handles that its thread makes while it is open.
 typedef uint64_t tuff_scope;
 
-// A loop or a switch that is being recorded.
+// A loop, a switch or a mapped function that is being recorded.
 typedef uint64_t tuff_body;
 
 // Bytes or UTF-8 text, for `tuff_blob_size` and `tuff_blob_read`.
@@ -941,6 +941,22 @@ tuff_status tuff_jvp(const tuff_array *outputs,
                      const tuff_array *tangents,
                      tuff_array *out);
 
+// Writes to `out[i * variable_count + j]` the derivative of `outputs[i]` for `variables[j]`, with the
+// output's type. Its axes are the output's, and then the variable's. It is one forward or reverse
+// derivative, whichever has fewer seeds, mapped over those.
+tuff_status tuff_jacobian(const tuff_array *outputs,
+                          uint64_t output_count,
+                          const tuff_array *variables,
+                          uint64_t variable_count,
+                          tuff_array *out);
+
+// Writes to `out[i * count + j]` the second derivative of `y`, which has one element, for `wrt[i]` and
+// `wrt[j]`. Its axes are those of the first, and then those of the second.
+tuff_status tuff_hessian(tuff_array y,
+                         const tuff_array *wrt,
+                         uint64_t count,
+                         tuff_array *out);
+
 // Reverse mode inside a body, for variables from outside every body: adds this lane's share of
 // each variable's cotangent to its shared target, and writes the new targets to `out`. A loop's
 // state counts as a constant, so this is the step of path replay backpropagation.
@@ -992,6 +1008,75 @@ tuff_status tuff_switch_end(tuff_body body,
                             const tuff_array *results,
                             uint64_t count,
                             tuff_array *out);
+
+// =================================================================================================
+// Programs over whole arrays: mapping a function of one element, and loops. The function is recorded
+// once, between a call that begins a body and one that ends it, on placeholders for its arguments.
+// Meanwhile this thread may record anything on them, further bodies included, and the other arrays
+// that it uses are shared by all elements or trips. Reading an array that depends on a placeholder,
+// changing a texture, mesh or optimiser from outside, and using the body's values after its end, are
+// TUFF_ERROR_STATE; `tuff_eval` does nothing. Ending a body releases it; after a failure, release it.
+// =================================================================================================
+
+// In place of an axis of `tuff_vmap_end`: the result is the same for all elements, and gets no axis.
+#define TUFF_NO_AXIS 64
+
+// In place of the length of a scan: that of the arrays that it scans.
+#define TUFF_NO_LENGTH -1
+
+// Begins to map a function over the axis `axes[i]` of each of `inputs`, which all have one size there.
+// A negative axis counts from the end, and a NULL `axes` is all 0. Writes one element of each input,
+// without that axis, to `inside`.
+tuff_body tuff_vmap_begin(const tuff_array *inputs,
+                          const int64_t *axes,
+                          uint64_t count,
+                          tuff_array *inside);
+
+// Ends a mapped function, which gives `results` for one element. Writes to `out` what stacking those
+// of all the elements along `axes[i]` would give, with the same derivatives and faults. A NULL `axes`
+// is all 0. If an element's values are small, it is one kernel. A batch whose temporaries would not
+// fit in memory runs in chunks.
+tuff_status tuff_vmap_end(tuff_body body,
+                          const tuff_array *results,
+                          const int64_t *axes,
+                          uint64_t count,
+                          tuff_array *out);
+
+// Begins a loop of `length` trips. Each takes the next row of every array in `scanned`, from the last
+// row on if `reverse` is not 0. Writes to `inside` the state as one trip sees it, and then those rows.
+tuff_body tuff_scan_begin(tuff_context context,
+                          const tuff_array *state,
+                          uint64_t state_count,
+                          const tuff_array *scanned,
+                          uint64_t scanned_count,
+                          int64_t length,
+                          uint32_t reverse,
+                          tuff_array *inside);
+
+// Ends a scan, whose trip gives the `next` state, in the types and shapes of the first, and `rows`.
+// Writes to `out` the last state, and then each of `rows` for all the trips, stacked in the order of the
+// scanned arrays. Reverse mode keeps what states fit a budget, and computes the others again.
+tuff_status tuff_scan_end(tuff_body body,
+                          const tuff_array *next,
+                          uint64_t state_count,
+                          const tuff_array *rows,
+                          uint64_t row_count,
+                          tuff_array *out);
+
+// Begins a loop that runs as long as a condition holds, and writes to `inside` the state as one trip
+// sees it. Under `tuff_vmap_begin`, each element makes its own number of trips.
+tuff_body tuff_iterate_begin(const tuff_array *state,
+                             uint64_t count,
+                             tuff_array *inside);
+
+// Ends such a loop: while `condition`, which has one element, is true, the state becomes `next`, in the
+// same types and shapes. Both are computed from the state that `tuff_iterate_begin` gave, and `next`
+// only if the condition holds. Writes the last state to `out`. Reverse mode needs no bound on the trips.
+tuff_status tuff_iterate_end(tuff_body body,
+                             tuff_array condition,
+                             const tuff_array *next,
+                             uint64_t count,
+                             tuff_array *out);
 
 // =================================================================================================
 // The host's own derivative rules, and its own functions. A callback's failure is

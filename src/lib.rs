@@ -15,6 +15,8 @@ mod rewrite;
 
 mod exchange;
 
+mod program;
+
 mod ad;
 
 mod graph;

@@ -97,13 +97,7 @@ fn apply_rule(
     };
     let call = |cx: &mut dyn Tracer, direction, seeds: &[NodeId], owners: &[NodeId]| {
         let results = cx.call_rule(rule, direction, inputs, &outputs, seeds)?;
-        let fit = |(&result, &owner): (&NodeId, &NodeId)| {
-            if !cx[owner].dtype.is_float() {
-                return Ok(None);
-            }
-            Ok(Some(fit_seeds(cx, "rule's result", &[result], &[owner])?[0]))
-        };
-        results.iter().zip(owners).map(fit).collect::<Result<Vec<Seed>>>()
+        fit_rule_results(cx, &results, owners)
     };
 
     if given {
@@ -131,6 +125,17 @@ fn apply_rule(
     });
     probes.iter().for_each(|&probe| cx.settle_probe(probe));
     Ok(transposed?.into_iter().map(Some).collect())
+}
+
+/// What a rule has given, as the seeds of `owners`.
+pub fn fit_rule_results(g: &mut Graph, results: &[NodeId], owners: &[NodeId]) -> Result<Vec<Seed>> {
+    let fit = |(&result, &owner): (&NodeId, &NodeId)| {
+        if !g[owner].dtype.is_float() {
+            return Ok(None);
+        }
+        Ok(Some(fit_seeds(g, "rule's result", &[result], &[owner])?[0]))
+    };
+    results.iter().zip(owners).map(fit).collect()
 }
 
 /// Whether the rule's results, `images`, are linear in the probes: no step blocks a probe's
@@ -189,7 +194,7 @@ fn vanishes_with_probes(listing: &Listing, probes: usize) -> bool {
             Op::Pad(_) => !args.contains(&false),
             Op::Scatter(_) => args[0] && args[2],
             // Loops, branches and other rules are assumed to be linear in a seed that they take.
-            Op::Control(_) | Op::Host(_) | Op::Rule(_) => args.contains(&true),
+            Op::Control(_) | Op::Call(_) | Op::Host(_) | Op::Rule(_) => args.contains(&true),
             Op::Ruled(_) => args[0] || args[1],
             Op::Binary(Binary::Div)
             | Op::Unary(Unary::Neg)

@@ -18,7 +18,7 @@ mod checks;
 mod control;
 mod custom;
 mod linear;
-mod passes;
+pub mod passes;
 mod poles;
 mod roots;
 mod rules;
@@ -32,13 +32,15 @@ use std::ops::DerefMut;
 
 use crate::dtype::Scalar;
 use crate::error::{Result, bail, ensure};
+use crate::graph::call::Call;
 use crate::graph::host::Rule;
 use crate::graph::listing::{Follow, Listing, Position};
 use crate::graph::{Graph, Node, NodeId, Op, Role, Shape};
 use crate::op::Combine;
 pub use checks::check_gradients;
 use checks::check_variables;
-pub use control::reverse_of_loop;
+pub use control::{expand, port_steps, reverse_of_loop, true_indices};
+pub use custom::fit_rule_results;
 pub use passes::needed;
 use passes::{Cotangents, Seed, Trace};
 
@@ -60,6 +62,30 @@ pub trait Tracer: DerefMut<Target = Graph> {
         outputs: &[NodeId],
         seeds: &[NodeId],
     ) -> Result<Vec<NodeId>>;
+
+    /// Carries seeds through a call: the tangents of its operands to its `wanted` results, or the
+    /// cotangents of its results to its `wanted` operands.
+    fn derive_call(
+        &mut self,
+        call: &Call,
+        _direction: Direction,
+        _args: &[NodeId],
+        _seeds: &[Seed],
+        _wanted: &[bool],
+    ) -> Result<Vec<Seed>> {
+        bail!(Internal, "only a context differentiates a {}", call.name)
+    }
+}
+
+/// The cotangent of each variable, with none of the checks that a user's derivative needs. The seeds
+/// have their outputs' shapes and working types.
+pub fn pull_back(
+    cx: &mut dyn Tracer,
+    seeded: &[(NodeId, NodeId)],
+    variables: &[NodeId],
+) -> Result<Vec<Seed>> {
+    let (outputs, seeds): (Vec<NodeId>, Vec<NodeId>) = seeded.iter().copied().unzip();
+    Span::between(cx, variables, &outputs)?.pull_back(cx, &seeds)
 }
 
 pub fn grad(cx: &mut dyn Tracer, y: NodeId, variables: &[NodeId]) -> Result<Vec<NodeId>> {
@@ -308,7 +334,7 @@ fn conform(graph: &mut Graph, x: NodeId, like: NodeId) -> Result<NodeId> {
     if graph.in_body() { Ok(x) } else { graph.copy_as(x, &graph[like].shape.clone()) }
 }
 
-fn or_zeros(graph: &mut Graph, x: Option<NodeId>, like: NodeId) -> Result<NodeId> {
+pub fn or_zeros(graph: &mut Graph, x: Option<NodeId>, like: NodeId) -> Result<NodeId> {
     let zero = Scalar::zero(graph[like].dtype.working());
     x.map_or_else(|| graph.literal(zero, graph.shape_here(like)), Ok)
 }

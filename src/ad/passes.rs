@@ -59,6 +59,7 @@ fn tuple_len(listing: &Listing, at: Position) -> usize {
     match &listing[at].op {
         Op::Control(control) => control.results.len(),
         Op::Rule(rule) => listing.args(at).len() - rule.inputs,
+        Op::Call(call) => call.results.len(),
         Op::Host(function) => function.outputs.len(),
         _ => 0,
     }
@@ -104,6 +105,9 @@ pub fn forward(
                     &seeds,
                     wanted,
                 )?,
+                Op::Call(call) => {
+                    cx.derive_call(call, Direction::Forward, &args, &seeds, wanted)?
+                }
                 Op::Rule(rule) => custom::push(cx, rule, y, &args, &seeds)?,
                 _ => return no_rule(),
             };
@@ -296,6 +300,9 @@ pub fn reverse(
                     let targets: Vec<Seed> = (0..operands.len()).map(lend).collect();
                     let call = Call { control, args: &args, lanes: &step.shape };
                     control::pull(cx, call, &members, &wanted, &targets)?
+                }
+                Op::Call(call) => {
+                    cx.derive_call(call, Direction::Reverse, &args, &members, &wanted)?
                 }
                 Op::Rule(rule) => custom::pull(cx, rule, y, &args, &members, &wanted)?,
                 _ => return no_rule(),

@@ -59,7 +59,7 @@ pub fn linearize(
             bail!(Internal, "{op:?} is never recorded")
         }
         Op::Intersect { .. } => bail!(Internal, "a face has no derivative"),
-        Op::Control(_) | Op::Host(_) | Op::Output(_) | Op::Rule(_) | Op::Ruled(_) => {
+        Op::Control(_) | Op::Call(_) | Op::Host(_) | Op::Output(_) | Op::Rule(_) | Op::Ruled(_) => {
             bail!(Internal, "a tuple's derivative is taken whole")
         }
     })

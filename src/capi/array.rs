@@ -166,7 +166,7 @@ pub unsafe extern "C" fn tuff_eval(arrays: *const tuff_array, count: u64) -> tuf
     // SAFETY: the header's contract for pointers.
     status("tuff_eval", || unsafe {
         call::with_lists([(arrays, count, "arrays")], |session, [arrays]| {
-            if session.is_freezing() && !session.in_body() {
+            if session.is_recording() && !session.in_body() {
                 Ok(())
             } else {
                 session.evaluate(&arrays)

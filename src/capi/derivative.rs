@@ -6,6 +6,7 @@ use super::call::{self, handle, record};
 use super::types::*;
 use crate::ad;
 use crate::error::ensure;
+use crate::program::jacobian::jacobian;
 use crate::runtime::with_session;
 
 /// A new variable with the value of `x`, a float array. Derivatives are taken with respect to
@@ -146,6 +147,50 @@ pub unsafe extern "C" fn tuff_jvp(
             call::with_lists(lists, |session, [outputs, variables, seeds]| {
                 ad::jvp(session, &outputs, &variables, &seeds)
                     .and_then(|found| session.issue_all(&found))
+            })
+        })
+    }
+}
+
+/// Writes to `out[i * variable_count + j]` the derivative of `outputs[i]` for `variables[j]`, with the
+/// output's type. Its axes are the output's, and then the variable's. It is one forward or reverse
+/// derivative, whichever has fewer seeds, mapped over those.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_jacobian(
+    outputs: *const tuff_array,
+    output_count: u64,
+    variables: *const tuff_array,
+    variable_count: u64,
+    out: *mut tuff_array,
+) -> tuff_status {
+    let lists = [(outputs, output_count, "outputs"), (variables, variable_count, "variables")];
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        call::handles_out("tuff_jacobian", out, output_count.saturating_mul(variable_count), || {
+            call::with_lists(lists, |session, [outputs, variables]| {
+                let limit = session.state().memory_limit;
+                jacobian(session, &outputs, &variables, limit).and_then(|it| session.issue_all(&it))
+            })
+        })
+    }
+}
+
+/// Writes to `out[i * count + j]` the second derivative of `y`, which has one element, for `wrt[i]` and
+/// `wrt[j]`. Its axes are those of the first, and then those of the second.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_hessian(
+    y: tuff_array,
+    wrt: *const tuff_array,
+    count: u64,
+    out: *mut tuff_array,
+) -> tuff_status {
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        call::handles_out("tuff_hessian", out, count.saturating_mul(count), || {
+            call::with_lists([(&raw const y, 1, "y"), (wrt, count, "wrt")], |session, [y, wrt]| {
+                let (gradients, limit) =
+                    (ad::grad(session, y[0], &wrt)?, session.state().memory_limit);
+                jacobian(session, &gradients, &wrt, limit).and_then(|it| session.issue_all(&it))
             })
         })
     }

@@ -70,6 +70,7 @@ pub extern "C" fn tuff_mesh_set_vertices(mesh: tuff_mesh, vertices: tuff_array) 
     status("tuff_mesh_set_vertices", || {
         with_session(mesh, |session| {
             let vertices = session.array(vertices)?;
+            session.check_may_change(mesh)?;
             session.use_stand_in(mesh, |session, own: &mut Mesh| Ok(own.stand_in(session)))?;
             session.with_object(mesh, |session, own: &mut Mesh| own.set_vertices(session, vertices))
         })

@@ -33,6 +33,7 @@ mod operators;
 mod optimizer;
 mod ordering;
 mod pointers;
+mod program;
 mod random;
 mod ranges;
 mod reduction;

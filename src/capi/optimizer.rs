@@ -65,6 +65,15 @@ fn with_optimizer<T>(
     })
 }
 
+fn changing_optimizer<T>(
+    optimizer: tuff_optimizer,
+    action: impl FnOnce(&mut Session<'_>, &mut Optimizer) -> Result<T>,
+) -> Result<T> {
+    with_optimizer(optimizer, |session, own| {
+        session.check_may_change(optimizer).and_then(|()| action(session, own))
+    })
+}
+
 fn method_from(code: tuff_method) -> Result<Method> {
     Ok(match code {
         TUFF_METHOD_SGD => Method::Sgd,
@@ -116,7 +125,7 @@ pub extern "C" fn tuff_optimizer_add(
     rate: f64,
 ) -> tuff_status {
     status("tuff_optimizer_add", || {
-        with_optimizer(optimizer, |session, own| {
+        changing_optimizer(optimizer, |session, own| {
             session.array(initial).and_then(|initial| own.add(session, initial, rate))
         })
     })
@@ -142,7 +151,7 @@ pub extern "C" fn tuff_optimizer_set_parameter(
     value: tuff_array,
 ) -> tuff_status {
     status("tuff_optimizer_set_parameter", || {
-        with_optimizer(optimizer, |session, own| {
+        changing_optimizer(optimizer, |session, own| {
             session.array(value).and_then(|value| own.write(session, pointers::size(index), value))
         })
     })
@@ -157,7 +166,7 @@ pub extern "C" fn tuff_optimizer_set(
     value: f64,
 ) -> tuff_status {
     status("tuff_optimizer_set", || {
-        with_optimizer(optimizer, |_, own| {
+        changing_optimizer(optimizer, |_, own| {
             own.set(pointers::size(index), setting_from(setting)?, value)
         })
     })
@@ -198,7 +207,7 @@ pub unsafe extern "C" fn tuff_optimizer_step(
                 pointers::list(also, also_count, "also")?,
             )
         };
-        with_optimizer(optimizer, |session, own| {
+        changing_optimizer(optimizer, |session, own| {
             let (gradients, also) = (session.arrays(&gradients)?, session.arrays(&also)?);
             own.step(session, &gradients, &also)
         })
@@ -217,7 +226,7 @@ pub unsafe extern "C" fn tuff_optimizer_descend(
     status("tuff_optimizer_descend", || {
         // SAFETY: the header's contract for pointers.
         let also = unsafe { pointers::list(also, also_count, "also")? };
-        with_optimizer(optimizer, |session, own| {
+        changing_optimizer(optimizer, |session, own| {
             let (loss, also) = (session.array(loss)?, session.arrays(&also)?);
             own.descend(session, loss, &also)
         })

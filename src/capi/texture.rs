@@ -92,6 +92,7 @@ pub extern "C" fn tuff_texture_set_texels(
     status("tuff_texture_set_texels", || {
         with_session(texture, |session| {
             let texels = session.array(texels)?;
+            session.check_may_change(texture)?;
             session.use_stand_in(texture, |session, own: &mut Texture| own.stand_in(session))?;
             session
                 .with_object(texture, |session, own: &mut Texture| own.set_texels(session, texels))

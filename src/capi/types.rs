@@ -20,7 +20,7 @@ pub type tuff_context = u64;
 pub type tuff_array = u64;
 /// Releases in bulk the handles that its thread makes while it is open.
 pub type tuff_scope = u64;
-/// A loop or a switch that is being recorded.
+/// A loop, a switch or a mapped function that is being recorded.
 pub type tuff_body = u64;
 /// Bytes or UTF-8 text, for `tuff_blob_size` and `tuff_blob_read`.
 pub type tuff_blob = u64;

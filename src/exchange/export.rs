@@ -134,6 +134,11 @@ impl Writer {
                 "the history holds a callback (a custom rule or a host function), which cannot \
                  leave the process; export values only, or detach its results"
             ),
+            Op::Call(ref call) => bail!(
+                Unsupported,
+                "the history holds a {}, which cannot be exported; export values only",
+                call.name
+            ),
             Op::Variable
             | Op::Escaped
             | Op::Local(_)

@@ -87,6 +87,7 @@ impl Draft {
 impl Graph {
     /// Makes the calling thread's innermost body the one in which nodes are recorded.
     pub fn enter_thread(&mut self) {
+        self.recordings.enter_thread();
         self.freezings.enter_thread();
         (self.bodies.current, self.bodies.lanes_before) = (None, None);
         if self.any_body_open() {
@@ -132,8 +133,8 @@ impl Graph {
         if matches!(node.op, Op::Escaped) {
             bail!(
                 State,
-                "the array is a value of a body or a frozen function that has ended; pass it out \
-                 as state or a result"
+                "the array is a value of a body, or of a mapped or frozen function, that has ended; \
+                 pass it out as state or a result"
             );
         }
         let parent = |id: &BodyId| self.bodies.get(*id)?.parent;
@@ -190,7 +191,7 @@ impl Graph {
                 node.body.is_none(),
                 State,
                 "a value of a body is one lane's scalar and cannot be gathered from; compute the \
-                 array before the body"
+                 array before the body, or use iterate under vmap"
             );
         }
         Ok(())

@@ -71,7 +71,7 @@ impl Op {
                 row(Collective, [Table; 2])
             }
             Self::Control(_) => faulting(Tuple, Lane),
-            Self::Host(_) => row(Tuple, [Table; 2]),
+            Self::Call(_) | Self::Host(_) => row(Tuple, [Table; 2]),
             Self::Rule(_) => plain(Tuple),
             Self::Output(_) => plain(Member),
         }

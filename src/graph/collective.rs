@@ -195,7 +195,7 @@ impl Graph {
             !self.in_body(),
             State,
             "a body is one lane's program and cannot {verb} over lanes; do it before or after, \
-             or scatter into a shared target"
+             scatter into a shared target, or loop over whole arrays with scan or iterate"
         );
         self.common_type(domain, operands)
     }

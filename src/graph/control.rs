@@ -282,7 +282,7 @@ impl Graph {
         (0..control.results.len() as u32).map(|index| self.output(tuple, index)).collect()
     }
 
-    pub(super) fn control_tuple(
+    pub fn control_tuple(
         &mut self,
         control: &Shared<Control>,
         args: &[NodeId],
@@ -309,6 +309,13 @@ impl Graph {
                 let (dtype, shape) = function.outputs[index as usize].clone();
                 return self.make(Op::Output(index), dtype, shape, &[tuple]);
             }
+            Op::Call(call) => {
+                let (dtype, shape) = call.results[index as usize].clone();
+                if shape.len() == 0 {
+                    return self.literal(Scalar::zero(dtype), shape);
+                }
+                return self.member(tuple, index, (dtype, shape, Role::Lane));
+            }
             _ => bail!(Internal, "only a tuple has outputs"),
         };
         let result = &control.results[index as usize];
@@ -324,22 +331,29 @@ impl Graph {
                 None => self.literal(Scalar::zero(result.dtype), shape),
             };
         }
-        let id = self.make_in_role(Op::Output(index), result.dtype, shape, role, &[tuple])?;
+        self.member(tuple, index, (result.dtype, shape, role))
+    }
+
+    fn member(
+        &mut self,
+        tuple: NodeId,
+        index: u32,
+        (dtype, shape, role): (DType, Shape, Role),
+    ) -> Result<NodeId> {
+        let id = self.make_in_role(Op::Output(index), dtype, shape, role, &[tuple])?;
         if self[id].traced {
-            self.nodes[id].traced = self.is_output_traced(&control, tuple, index);
+            self.nodes[id].traced = self.is_output_traced(tuple, index);
         }
         Ok(id)
     }
 
-    fn is_output_traced(&mut self, control: &Control, tuple: NodeId, index: u32) -> bool {
-        let Node { serial, ref args, .. } = self.nodes[tuple];
+    fn is_output_traced(&mut self, tuple: NodeId, index: u32) -> bool {
+        let Node { serial, ref args, ref op, .. } = self.nodes[tuple];
+        let dependence = op.dependence().expect("it is a control or a call");
         self.traced_outputs.take_if(|known| known.serial != serial);
         let known = self.traced_outputs.get_or_insert_with(|| {
             let traced = (0..args.len()).filter(|&port| self.nodes[args[port]].traced);
-            TracedOutputs {
-                serial,
-                flags: control.dependence.outputs_from(Link::Derivative, traced),
-            }
+            TracedOutputs { serial, flags: dependence.outputs_from(Link::Derivative, traced) }
         });
         known.flags[index as usize]
     }

@@ -88,6 +88,22 @@ impl Dependence {
         if is_vast && outputs <= MAX_CONDENSED_OUTPUTS { graph.condensed() } else { graph }
     }
 
+    /// Of a loop over whole arrays, whose first `state` ports take the first outputs of the trip before.
+    /// An output of the body after those `results` is the condition.
+    pub fn of_loop(ports: &[Port], body: &Listing, state: usize, results: usize) -> Self {
+        let kind = Kind::Loop { carried: (0..state as u32).collect() };
+        Self::new(&kind, ports, std::slice::from_ref(body), results)
+    }
+
+    /// Each output depends on every port, and has derivatives for those that are `perturbed`.
+    pub fn dense(perturbed: &[bool], outputs: usize) -> Self {
+        let mut graph = Self::unconnected(perturbed.len() as u32, outputs as u32);
+        let any = graph.add_vertices(1);
+        (0..).zip(perturbed).for_each(|(port, &flag)| graph.connect(port, any, [true, flag]));
+        graph.connect_to_outputs(any, [true, true]);
+        graph
+    }
+
     /// For each port: whether one of `outputs` depends on it.
     pub fn ports_for(&self, link: Link, outputs: impl IntoIterator<Item = usize>) -> Vec<bool> {
         let starts = outputs.into_iter().map(|output| self.ports + output as u32);
@@ -151,10 +167,10 @@ impl Dependence {
         let mut vertices: Vec<Vertex> = Vec::with_capacity(body.len());
         for at in body.positions() {
             let (step, args) = (&body[at], body.args(at));
-            vertices.push(match &step.op {
-                &Op::Input(port) => inputs[port as usize],
-                &Op::Output(index) => vertices[args[0] as usize] + index,
-                Op::Control(inner) => self.add_copy(&inner.dependence, &body.pick(at, &vertices)),
+            vertices.push(match (&step.op, step.op.dependence()) {
+                (&Op::Input(port), _) => inputs[port as usize],
+                (&Op::Output(index), _) => vertices[args[0] as usize] + index,
+                (_, Some(inner)) => self.add_copy(inner, &body.pick(at, &vertices)),
                 _ => {
                     let vertex = self.add_vertices(1);
                     for (index, &arg) in args.iter().enumerate() {
@@ -226,14 +242,14 @@ impl Listing {
         for at in self.positions().rev() {
             let (step, args) = (&self[at], self.args(at));
             needed[at as usize] &= !known(at);
-            match &step.op {
-                Op::Control(control) => {
+            match (&step.op, step.op.dependence()) {
+                (_, Some(dependence)) => {
                     let Some(outputs) = members.remove(&at) else { continue };
-                    let ports = control.dependence.ports_for(link, outputs);
+                    let ports = dependence.ports_for(link, outputs);
                     args.iter().zip(ports).for_each(|(&arg, port)| needed[arg as usize] |= port);
                 }
                 _ if !needed[at as usize] => {}
-                &Op::Output(index) if matches!(self[args[0]].op, Op::Control(_)) => {
+                (&Op::Output(index), _) if self[args[0]].op.dependence().is_some() => {
                     members.entry(args[0]).or_default().push(index as usize);
                 }
                 _ => (args.iter().enumerate())
@@ -250,13 +266,13 @@ impl Listing {
         let mut tuples: HashMap<Position, Vec<bool>> = HashMap::new();
         for at in self.positions().filter(|&at| among[at as usize]) {
             let (step, args) = (&self[at], self.args(at));
-            let is_reached = match (&step.op, args.first().map(|&tuple| &self[tuple].op)) {
-                (Op::Control(_), _) => false,
-                (&Op::Output(index), Some(Op::Control(control))) => {
+            let is_reached = match step.op {
+                _ if step.op.dependence().is_some() => false,
+                Op::Output(index) if let Some(dependence) = self[args[0]].op.dependence() => {
                     let ports = self.args(args[0]);
                     tuples.entry(args[0]).or_insert_with(|| {
                         let ports = (0..ports.len()).filter(|&port| reached[ports[port] as usize]);
-                        control.dependence.outputs_from(Link::Derivative, ports)
+                        dependence.outputs_from(Link::Derivative, ports)
                     })[index as usize]
                 }
                 _ => (args.iter().enumerate()).any(|(index, &arg)| {

@@ -72,7 +72,7 @@ impl Graph {
         self.apply_rule(rule, inputs, values)
     }
 
-    fn apply_rule(
+    pub fn apply_rule(
         &mut self,
         rule: Rule,
         inputs: &[NodeId],

@@ -5,6 +5,9 @@ use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
 use crate::op::{Binary, Combine, Domain};
 
+/// Filling fewer cells than this costs no more than a launch.
+const MANY_CELLS: usize = 1024;
+
 impl Graph {
     pub fn gather(
         &mut self,
@@ -105,11 +108,39 @@ impl Graph {
         index: NodeId,
         mask: Option<NodeId>,
     ) -> Result<NodeId> {
+        if cells.len() >= MANY_CELLS && lanes.len() <= cells.len().isqrt() {
+            return self.winners_by_pairs(which, &lanes, index, mask);
+        }
         let lane = self.iota(lanes)?;
         let nobody = self.literal(which.identity(DType::U32), cells)?;
         let owners = self.scatter_distinct(Some(which), nobody, index, lane, mask)?;
         let owner = self.gather(owners, index, mask)?;
         let won = self.binary(Binary::Eq, owner, lane)?;
+        mask.map_or(Ok(won), |mask| self.and(won, mask))
+    }
+
+    /// Compares each lane with every other, so that a few writes to a large array cost little.
+    fn winners_by_pairs(
+        &mut self,
+        which: Combine,
+        lanes: &Shape,
+        index: NodeId,
+        mask: Option<NodeId>,
+    ) -> Result<NodeId> {
+        let [column, row] = [&[lanes.len(), 1], &[lanes.len()][..]].map(Shape::new);
+        let (column, row) = (column?, row?);
+        let shaped =
+            |g: &mut Self, x, shape| g.broadcast_to(x, lanes).and_then(|x| g.reshape(x, shape));
+        let (own, other) = (self.iota(column.clone())?, self.iota(row.clone())?);
+        let outranks =
+            if which == Combine::Max { self.lt(own, other)? } else { self.lt(other, own)? };
+        let (own, other) = (shaped(self, index, &column)?, shaped(self, index, &row)?);
+        let mut beats = self.eq(own, other).and_then(|collides| self.and(collides, outranks))?;
+        if let Some(mask) = mask {
+            beats = shaped(self, mask, &row).and_then(|is_active| self.and(beats, is_active))?;
+        }
+        let lost = self.reduce(Combine::Max, beats, &[false, true], false)?;
+        let won = self.reshape(lost, lanes).and_then(|lost| self.not(lost))?;
         mask.map_or(Ok(won), |mask| self.and(won, mask))
     }
 

@@ -21,9 +21,28 @@ impl Graph {
         Ok(nodes)
     }
 
+    /// Records a step of a program over whole arrays in another `shape`, without checks. Its operands
+    /// have as many elements as that needs.
+    pub fn record_as(&mut self, step: &Step, shape: Shape, args: &[NodeId]) -> Result<NodeId> {
+        let (op, dtype) = (step.op.clone(), step.dtype);
+        match op {
+            Op::Variable => self.variable(args[0]),
+            Op::Copy if step.role == Role::Target => self.shared(args[0]),
+            Op::Literal(..) if step.role != Role::Target => self.leaf(op, dtype, shape),
+            Op::Iota => self.iota(shape),
+            // A tuple's outputs are made together, and an earlier one's may have lost some.
+            Op::Host(_) | Op::Control(_) | Op::Call(_) => {
+                self.make_unique(op, dtype, shape, step.role, args)
+            }
+            Op::Literal(..) | Op::Output(_) => self.record_step(step, args),
+            _ if op.folds() => self.fold_or_make(op, dtype, shape, args),
+            _ => self.make_in_role(op, dtype, shape, step.role, args),
+        }
+    }
+
     /// Records a step without checks. The operands must have the types, roles and shapes of its
     /// own.
-    pub(super) fn record_step(&mut self, step: &Step, args: &[NodeId]) -> Result<NodeId> {
+    pub fn record_step(&mut self, step: &Step, args: &[NodeId]) -> Result<NodeId> {
         let (dtype, shape) = (step.dtype, step.shape.clone());
         match &step.op {
             Op::Literal(..) if step.role == Role::Target => self.sink(dtype),

@@ -17,6 +17,7 @@
 //! - A *control* is a loop or a switch. Each of its *lanes* runs the control's *body* on scalars.
 
 mod body;
+pub mod call;
 mod class;
 mod collective;
 pub mod columns;
@@ -41,6 +42,7 @@ pub mod pad;
 pub mod print;
 mod quick;
 mod rays;
+pub mod recording;
 mod room;
 mod shape;
 pub mod steering;
@@ -59,7 +61,7 @@ use slotmap::SlotMap;
 pub use body::Draft;
 pub use class::Class;
 pub use node::{Args, BodyId, Node, NodeId, Op, Role, Shared, Source};
-pub use shape::{Dims, MAX_RANK, Shape};
+pub use shape::{Dims, MAX_ELEMENTS, MAX_RANK, Shape};
 
 use crate::buffer::Stored;
 use crate::dtype::{DType, Scalar};
@@ -81,6 +83,7 @@ pub struct Graph {
     labels: HashMap<NodeId, Box<str>>,
     bodies: body::OpenBodies,
     traced_outputs: Option<control::TracedOutputs>,
+    recordings: recording::Recordings,
     freezings: freezing::Freezings,
     history: history::History,
     sweeper: sweep::Sweeper,
@@ -243,6 +246,7 @@ impl Graph {
         let id = self.insert(op, dtype, shape, role, args);
         self.touched.push(id);
         self.bodies.note(id);
+        self.note_recorded(id);
         Ok(id)
     }
 

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use super::call::Call;
 use super::control::Control;
 use super::host::{HostFunction, Rule};
 use super::index_map::IndexMap;
@@ -83,6 +84,8 @@ pub enum Op {
     },
     /// A tuple. Its shape is that of its lanes.
     Control(Shared<Control>),
+    /// A tuple: a loop over whole arrays.
+    Call(Shared<Call>),
     /// A tuple that the host computes.
     Host(Shared<HostFunction>),
     /// One member of a tuple.

@@ -40,11 +40,34 @@ impl Graph {
     /// Whether the pieces certainly share no element. They must lie one after another, either in
     /// the whole array or within each of its rows.
     pub fn lie_apart(&self, pieces: &[Piece]) -> bool {
-        let place = |(piece, layout): &Piece| IndexMap::of_view(layout, self[*piece].shape.dims());
-        let places: Vec<IndexMap> = pieces.iter().map(place).collect();
-        let strides = places.iter().take(1).flat_map(|place| &place.axes);
-        let mut periods = [i64::MAX].into_iter().chain(strides.map(|axis| axis.stride.abs()));
-        places.len() < 2 || periods.any(|period| lie_apart_within(&places, period))
+        let axis = |(piece, layout): &Piece, axis: usize| {
+            Some((*self[*piece].shape.dims().get(axis)?, *layout.strides.get(axis)?))
+        };
+        let mut skipped = 0;
+        while pieces.len() > 1 {
+            let place = |(piece, Layout { offset, strides }): &Piece| {
+                let layout = Layout { offset: *offset, strides: strides[skipped..].to_vec() };
+                IndexMap::of_view(&layout, &self[*piece].shape.dims()[skipped..])
+            };
+            let places: Vec<IndexMap> = pieces.iter().map(place).collect();
+            let fit_row = |(_, row): (usize, isize)| {
+                places.iter().map(IndexMap::bounds).all(|(low, high)| low >= 0 && high < row as i64)
+            };
+            if skipped > 0 && !axis(&pieces[0], skipped - 1).is_some_and(fit_row) {
+                return false;
+            }
+            let strides = places[0].axes.iter().map(|axis| axis.stride.abs());
+            if [i64::MAX].into_iter().chain(strides).any(|it| lie_apart_within(&places, it)) {
+                return true;
+            }
+            // Pieces that all have one leading axis, as in a batch, need only lie apart in its first row.
+            let leading = axis(&pieces[0], skipped);
+            if leading.is_none() || pieces.iter().any(|piece| axis(piece, skipped) != leading) {
+                return false;
+            }
+            skipped += 1;
+        }
+        true
     }
 }
 

@@ -36,6 +36,7 @@ pub fn name(op: &Op) -> String {
             Kind::Switch => "switch".into(),
             Kind::Reverse { .. } => "loop_reverse".into(),
         },
+        Op::Call(call) => call.name.into(),
         Op::Host(_) => "host".into(),
         Op::Rule(_) => "rule".into(),
         other => format!("{other:?}"),
@@ -65,10 +66,13 @@ fn write_steps(
     for at in listing.positions() {
         let (what, args) = (describe(listing, at), names(listing.args(at)));
         writeln!(text, "{indent}%{at} = {what}{args}{}", note(at))?;
-        if let Op::Control(control) = &listing[at].op {
-            for body in &control.bodies {
-                write_steps(text, body, depth + 1, &|_| String::new())?;
-            }
+        let bodies = match &listing[at].op {
+            Op::Control(control) => &control.bodies[..],
+            Op::Call(call) => std::slice::from_ref(&*call.body),
+            _ => &[],
+        };
+        for body in bodies {
+            write_steps(text, body, depth + 1, &|_| String::new())?;
         }
     }
     writeln!(text, "{indent}yield{}", names(&listing.outputs))

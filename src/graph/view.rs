@@ -191,7 +191,7 @@ impl Graph {
                 shape.len() == 1,
                 State,
                 "a value of a body is one lane's scalar and cannot take shape {shape}; \
-                 use a struct of scalars for a vector"
+                 use a struct of scalars for a vector, or iterate under vmap"
             );
             return Ok(x);
         }

@@ -55,6 +55,8 @@ struct Grouper<'a> {
     shared: &'a HashSet<Position>,
     /// The kernels of each batch, stage and number of lanes, which differ in the axis that they reduce.
     kernels: HashMap<(u32, u32, usize), SmallVec<[GroupId; 2]>>,
+    /// The one group of each call, which writes all its members.
+    calls: HashMap<Position, GroupId>,
 }
 
 /// `shared` are stored if several kernels need them. `batches` has each step's batch, or is empty if
@@ -65,8 +67,8 @@ pub fn group(
     shared: &HashSet<Position>,
     batches: &[u32],
 ) -> Grouping {
-    let (stored, (groups, kernels)) = (stages.stored.clone(), Default::default());
-    let mut grouper = Grouper { plan, stages, batches, stored, groups, shared, kernels };
+    let (stored, (groups, kernels, calls)) = (stages.stored.clone(), Default::default());
+    let mut grouper = Grouper { plan, stages, batches, stored, groups, shared, kernels, calls };
     // Users come before their operands here, so a step's turn comes when all that need it are known.
     let mut needed_by: HashMap<Position, GroupIds> = HashMap::new();
     for at in plan.steps().rev().filter(|&at| !plan.is_input(at)) {
@@ -151,6 +153,12 @@ impl Grouper<'_> {
                 }
             }
             candidates.push(next);
+        }
+        if let Some(call) = self.plan.call_of(at) {
+            let group = *self.calls.entry(call).or_insert(next);
+            if group != next {
+                return group;
+            }
         }
         let time = Time { batch, is_tail: false, stage, order: Reverse(next) };
         self.groups.push(Group { time, task: Task::new(work) });

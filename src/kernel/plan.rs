@@ -47,6 +47,8 @@ pub enum Work {
     /// Puts a literal into memory.
     Fill,
     Collective(Collective),
+    /// Its steps are a call and the members that it writes.
+    Call,
     /// All the reductions of a kernel have one axis.
     Kernel {
         lanes: usize,
@@ -156,9 +158,17 @@ impl Plan {
         self.len(match self.listing[at].op {
             Op::Put(ref maps) => return maps[0].lanes(),
             Op::Scatter(_) => self.listing.args(at)[1],
+            Op::Output(_) if self.call_of(at).is_some() => at,
             Op::Reduce { .. } | Op::Output(_) => self.listing.args(at)[0],
             _ => at,
         })
+    }
+
+    /// The call of which the step is a member.
+    pub fn call_of(&self, at: Position) -> Option<Position> {
+        let Op::Output(_) = self.listing[at].op else { return None };
+        Some(self.listing.args(at)[0])
+            .filter(|&tuple| matches!(self.listing[tuple].op, Op::Call(_)))
     }
 
     /// For a view or a load: the element that each lane takes.
@@ -170,7 +180,7 @@ impl Plan {
     pub(super) fn target(&self, at: Position) -> Option<Position> {
         let (op, args) = (&self.listing[at].op, self.listing.args(at));
         let target = match *op {
-            Op::Output(index) => {
+            Op::Output(index) if self.call_of(at).is_none() => {
                 let (result, ports) = member(&self.listing, args[0], index);
                 result.chain.port.filter(|_| result.role == Role::Target).map(|i| ports[i as usize])
             }
@@ -185,6 +195,7 @@ impl Plan {
             Class::Scatter => Some(Reason::Scattered),
             Class::Reduction => Some(Reason::Reduced),
             Class::Collective => Some(Reason::Collective),
+            Class::Member if self.call_of(at).is_some() => Some(Reason::Looped),
             Class::Member => self.target(at).map(|_| Reason::Scattered),
             Class::Leaf | Class::Identity | Class::Arithmetic => None,
             Class::Access | Class::Movement | Class::Tuple => None,
@@ -200,6 +211,7 @@ impl Plan {
         };
         Work::Collective(match step.op {
             Op::Literal(..) => return Work::Fill,
+            _ if self.call_of(at).is_some() => return Work::Call,
             Op::Reduce { length, inner, .. } => {
                 return Work::Kernel { lanes, axis: Some(axis(length, inner)) };
             }

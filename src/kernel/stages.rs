@@ -45,7 +45,7 @@ pub fn stages(plan: &Plan) -> Stages {
                     stored[slot].get_or_insert(Reason::Table);
                     continue;
                 }
-                Op::Control(_) => None,
+                Op::Control(_) | Op::Call(_) => None,
                 _ if role == Role::Target
                     && (uses[slot], stored[slot]) == (1, None)
                     && commute(plan, arg, at) =>

@@ -55,6 +55,7 @@ impl Plan {
     fn write_task(&self, text: &mut String, task: &Task, labels: Labels<'_>) -> fmt::Result {
         match task.work {
             Work::Fill => writeln!(text, "fill")?,
+            Work::Call => writeln!(text, "loop")?,
             Work::Collective(_) => writeln!(text, "collective")?,
             Work::Kernel { lanes, axis: Some(Axis { length, inner, .. }) } if length < lanes => {
                 writeln!(

@@ -5,7 +5,7 @@
 //!   it writes. It writes something.
 //! - Whatever a task reads from memory is an input or was written earlier, and has not been freed.
 //! - At the end the outputs are in memory, and nothing else that a task wrote.
-//! - A fill or a collective is one step.
+//! - A fill or a collective is one step, and a call has no others than the members that it writes.
 //! - A kernel's steps have its lanes, or one lane. It writes only those that have its lanes, and its
 //!   reductions have its axis.
 //! - No kernel reads a reduction or a scatter of its own by lane. A scatter may go on from another.
@@ -56,6 +56,10 @@ fn lists(plan: &Plan, task: &Task) -> Verdict {
 }
 
 fn work(plan: &Plan, task: &Task) -> Verdict {
+    if matches!(task.work, Work::Call) {
+        let are_members = task.writes.iter().all(|&at| plan.call_of(at) == Some(task.steps[0]));
+        return require(are_members && task.steps[1..] == task.writes, "a call has other steps");
+    }
     let Work::Kernel { lanes, axis } = task.work else {
         let kind = |work: Work| std::mem::discriminant(&work);
         let fits = task.steps.len() == 1 && kind(plan.work(task.steps[0])) == kind(task.work);

@@ -24,12 +24,16 @@ fn check_whole(g: &Graph, x: NodeId) -> Result<()> {
         g[x].body.is_none(),
         State,
         "a value of a body is one lane's scalar, and this works on the axes of a whole array; do it \
-         before or after the body, or use a struct of scalars for a vector"
+         before or after the body, or use scan or iterate, under vmap if each element has its own loop"
     );
     Ok(())
 }
 
 fn check_outside_bodies(g: &Graph, what: &str) -> Result<()> {
-    ensure!(!g.in_body(), State, "a body is one lane's program and cannot {what}; end it first");
+    ensure!(
+        !g.in_body(),
+        State,
+        "a body is one lane's program and cannot {what}; end it first, or loop over whole arrays with scan or iterate"
+    );
     Ok(())
 }

@@ -35,6 +35,8 @@ pub enum Reason {
     Scattered,
     /// A routine of the device gives it: a matrix product, a prefix sum or a sort.
     Collective,
+    /// A loop over whole arrays gives it.
+    Looped,
     /// Under fast math two kernels may round it differently, and a derivative compares it with its
     /// minimum or maximum to find the winner.
     Compared,
@@ -59,6 +61,7 @@ impl fmt::Display for Reason {
             Self::Reduced => "the result of a reduction",
             Self::Scattered => "the result of a scatter",
             Self::Collective => "the result of a collective",
+            Self::Looped => "the result of a loop",
             Self::Compared => "compared with its minimum or maximum",
             Self::Costly => "too costly to repeat",
             Self::ReadBeforeScatter => "read before a scatter overwrites its source",

@@ -62,6 +62,7 @@ fn operands(listing: &Listing, at: Position) -> Verdict {
         Op::Pad(layouts) => layouts.len()..=layouts.len(),
         Op::Put(maps) => maps.len() + 1..=maps.len() + 1,
         Op::Control(control) => control.ports.len()..=control.ports.len(),
+        Op::Call(_) => 0..=usize::MAX,
         Op::Data | Op::Escaped | Op::Host(_) | Op::Rule(_) => return Err("it cannot be planned"),
         Op::Local(_) | Op::LoadLocal | Op::StoreLocal => return Err("it belongs in a body"),
     };
@@ -99,6 +100,7 @@ fn shapes(listing: &Listing, at: Position) -> Verdict {
             (len_of(0), len_of(0) == len * length as usize && len.is_multiple_of(inner as usize))
         }
         Op::PrefixSum { .. } | Op::Argsort => (len, len_of(0) == len),
+        Op::Output(_) if matches!(listing[args[0]].op, Op::Call(_)) => (len, true),
         // A target has its own length, whatever the control's lanes.
         &Op::Output(index) => {
             let is_target = member(listing, args[0], index).0.role == Role::Target;
@@ -132,7 +134,7 @@ fn types(listing: &Listing, at: Position) -> Verdict {
         Op::Inside(_) => *dtype == DType::Bool,
         Op::Bitcast => args[0].size() == dtype.size(),
         Op::Control(control) => control.ports.iter().map(|port| port.dtype).eq(args),
-        Op::Cast | Op::Output(_) => true,
+        Op::Cast | Op::Call(_) | Op::Output(_) => true,
         _ => all_are(&args, *dtype),
     };
     require(agree, "its type does not fit its operands")

@@ -7,12 +7,16 @@
 use super::evaluate::host_buffer;
 use super::handles::Handle;
 use super::session::Session;
+use crate::ad::passes::Seed;
 use crate::ad::{Direction, Tracer};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
+use crate::graph::call::Call;
 use crate::graph::host::{HostFunction, Rule};
 use crate::graph::listing::Listing;
 use crate::graph::{NodeId, Op, Shape};
+use crate::program::batch::rules::MappedRule;
+use crate::program::derivatives;
 
 /// Takes handles to the inputs, the outputs and the seeds, and writes handles to its results. The
 /// caller releases those.
@@ -48,6 +52,9 @@ impl Tracer for Session<'_> {
         outputs: &[NodeId],
         seeds: &[NodeId],
     ) -> Result<Vec<NodeId>> {
+        if let Some(mapped) = rule.callbacks.downcast_ref::<MappedRule>() {
+            return mapped.call(self, direction, [inputs, outputs, seeds]);
+        }
         let callback: &RuleCallback =
             rule.callbacks.downcast_ref().expect("the ABI made this rule");
         let lent = [self.issue_all(inputs)?, self.issue_all(outputs)?, self.issue_all(seeds)?];
@@ -55,6 +62,17 @@ impl Tracer for Session<'_> {
         self.let_host_record("a rule", &lent.concat(), room, |results| {
             callback(direction, lent.each_ref().map(Vec::as_slice), results)
         })
+    }
+
+    fn derive_call(
+        &mut self,
+        call: &Call,
+        direction: Direction,
+        args: &[NodeId],
+        seeds: &[Seed],
+        wanted: &[bool],
+    ) -> Result<Vec<Seed>> {
+        derivatives::derive(self, call, direction, args, seeds, wanted)
     }
 }
 
@@ -69,10 +87,10 @@ impl Session<'_> {
         room: usize,
         record: impl FnOnce(&mut Vec<Handle>) -> Result<()>,
     ) -> Result<Vec<NodeId>> {
-        let (mut results, body) = (vec![0; room], self.body());
+        let (mut results, body) = (vec![0; room], (self.body(), self.innermost_recording()));
         let nodes = self.suspended(|| record(&mut results)).and_then(|()| {
             ensure!(
-                self.body() == body,
+                (self.body(), self.innermost_recording()) == body,
                 State,
                 "{who} left a body open, or ended one that it did not begin"
             );

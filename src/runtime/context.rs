@@ -49,6 +49,7 @@ pub struct State {
     pub device: Box<dyn Device>,
     pub device_name: DeviceName,
     pub settings: Settings,
+    pub memory_limit: Option<u64>,
     pub diagnostics: Diagnostics,
     pub(super) kernels: KernelCache,
     pub(super) kernels_launched: u64,
@@ -108,6 +109,7 @@ pub fn create_on(
         device,
         device_name,
         settings,
+        memory_limit: options.memory_limit,
         diagnostics: Diagnostics::default(),
         kernels: KernelCache::default(),
         kernels_launched: 0,
@@ -224,7 +226,7 @@ impl Context {
 impl State {
     /// Whether every call must take the slow path.
     pub(super) fn needs_sessions(&self) -> bool {
-        self.poisoned || self.graph.any_body_open() || self.graph.any_freezing()
+        self.poisoned || self.graph.any_body_open() || self.graph.any_recording()
     }
 
     pub(super) fn free(&mut self, entry: Entry) {

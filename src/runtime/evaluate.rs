@@ -10,7 +10,7 @@ use crate::dtype::DType;
 use crate::error::{Result, bail, ensure};
 use crate::exchange::Storage;
 use crate::graph::listing::{Follow, Listing};
-use crate::graph::{NodeId, Op, Shape};
+use crate::graph::{Node, NodeId, Op, Shape};
 use crate::rewrite::{cost, reduced_columns};
 
 /// More values than this that other work continues from are a tape, such as a loss shares with its
@@ -20,18 +20,18 @@ const MAX_RESTING_PLACES: usize = 8;
 impl Session<'_> {
     /// Computes `roots`, and starts the device on it without waiting.
     pub fn evaluate(&mut self, roots: &[NodeId]) -> Result<()> {
-        self.prepare_to_compute()?;
+        self.prepare_to_compute(roots)?;
         if roots.iter().all(|&root| self[root].is_known()) { Ok(()) } else { self.run_epoch(roots) }
     }
 
     /// As `evaluate`, but it begins an epoch even if there is nothing to compute. It is for values
     /// that arrive in another way: from a frozen function's launches, or from an import.
     pub fn evaluate_as_epoch(&mut self, roots: &[NodeId]) -> Result<()> {
-        self.prepare_to_compute()?;
+        self.prepare_to_compute(roots)?;
         self.run_epoch(roots)
     }
 
-    fn prepare_to_compute(&mut self) -> Result<()> {
+    fn prepare_to_compute(&mut self, roots: &[NodeId]) -> Result<()> {
         ensure!(
             !self.in_body(),
             State,
@@ -42,6 +42,16 @@ impl Session<'_> {
             "read or compute an array",
             "return the array and read it after the call, or branch with `select` or `cond`",
         )?;
+        if self.is_recording() {
+            let (_, nodes) = self.list_pending(roots)?;
+            ensure!(
+                !self.note_read_of(&nodes),
+                State,
+                "the function of a vmap, scan or iterate is recorded once for all its elements or \
+                 trips, so this array has no value to read; branch with `select` or `cond`, or give \
+                 the array as a result and read it afterwards"
+            );
+        }
         if self.context.cancel.load(Ordering::Acquire) {
             // The request to cancel was meant for earlier work.
             self.state().device.sync()?;
@@ -150,10 +160,15 @@ impl Session<'_> {
     fn list_pending(&mut self, roots: &[NodeId]) -> Result<(Listing, Vec<NodeId>)> {
         let pending: Vec<NodeId> =
             roots.iter().copied().filter(|&root| !self[root].is_known()).collect();
-        self.list(
-            &pending,
-            |node| if node.stored.is_some() { Follow::Nothing } else { Follow::Value },
-        )
+        let follow =
+            |node: &Node| if node.stored.is_some() { Follow::Nothing } else { Follow::Value };
+        let (listing, nodes) = self.list(&pending, follow)?;
+        let has_calls = listing.positions().any(|at| matches!(listing[at].op, Op::Call(_)));
+        if !has_calls {
+            return Ok((listing, nodes));
+        }
+        let results = self.pending_results(&nodes);
+        self.list(&[pending, results].concat(), follow)
     }
 
     /// Copies an array's elements into `out`, which has room for exactly those.

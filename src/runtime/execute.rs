@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::context::State;
 use super::diagnostics::{LaunchRecord, Topic};
+use super::loops::{CompiledCall, Runner, Tapes};
 use super::nan;
 use super::values::Values;
 use crate::backend::{Device, Launch, Program};
@@ -27,8 +28,14 @@ const BYTES_PER_VALUE: usize = 48;
 /// What lowering takes for one operation of a kernel.
 const BYTES_PER_OPERATION: usize = 256;
 
+/// What a task keeps for the next run of its plan.
+pub enum Compiled {
+    Kernel(CompiledKernel),
+    Call(Box<CompiledCall>),
+}
+
 /// A task's kernel, ready to launch.
-pub struct Compiled {
+pub struct CompiledKernel {
     lowered: Lowered,
     program: Program,
 }
@@ -41,6 +48,7 @@ pub struct Execution<'a> {
     /// The bits of the plan's varying literals.
     pub scalars: &'a [Scalar],
     pub cancel: &'a AtomicBool,
+    tapes: Tapes,
 }
 
 /// The buffers of one launch, in the order of its kernel's slots.
@@ -88,10 +96,19 @@ pub fn execute(
         })?;
         values.add_input(at, stored);
     }
-    Execution { state, values, scalars: &[], cancel }.run(&mut []).map(drop)
+    Execution::new(state, values, &[], cancel).run(&mut []).map(drop)
 }
 
 impl<'a> Execution<'a> {
+    pub fn new(
+        state: &'a mut State,
+        values: Values<'a>,
+        scalars: &'a [Scalar],
+        cancel: &'a AtomicBool,
+    ) -> Self {
+        Self { state, values, scalars, cancel, tapes: Tapes::new() }
+    }
+
     /// Gives the values of the outputs. A plan that will run again keeps its kernels in `kernels`,
     /// which has an entry for each task; otherwise that is empty.
     pub fn run(mut self, kernels: &mut [Option<Compiled>]) -> Result<Values<'a>> {
@@ -124,6 +141,7 @@ impl<'a> Execution<'a> {
             Work::Fill => self.fill(task.writes[0])?,
             Work::Collective(work) => self.collective(task, work)?,
             Work::Kernel { .. } => self.kernel(task, compiled)?,
+            Work::Call => self.call(task, compiled)?,
         }
         self.values.free(&task.frees);
         Ok(())
@@ -176,8 +194,25 @@ impl<'a> Execution<'a> {
         Ok(())
     }
 
+    fn call(&mut self, task: &Task, compiled: &mut Option<Compiled>) -> Result<()> {
+        let plan = self.values.plan;
+        if compiled.is_none() {
+            *compiled = Some(Compiled::Call(Box::new(CompiledCall::new(self.state, plan, task)?)));
+        }
+        let Some(Compiled::Call(compiled)) = compiled else { unreachable!("the task is a call") };
+        let operands: Vec<_> =
+            plan.args(task.steps[0]).map(|arg| self.values[arg].clone()).collect();
+        let mut runner = Runner { state: self.state, cancel: self.cancel, tapes: &mut self.tapes };
+        for (&at, stored) in
+            task.writes.iter().zip(runner.run((plan, task), compiled, &operands)?)
+        {
+            self.values.add_result(&mut self.state.graph, at, stored);
+        }
+        Ok(())
+    }
+
     fn kernel(&mut self, task: &Task, compiled: &mut Option<Compiled>) -> Result<()> {
-        let (Compiled { lowered, program }, compiling) = self.prepare(task, compiled)?;
+        let (CompiledKernel { lowered, program }, compiling) = self.prepare(task, compiled)?;
         let bound = self.bind(task, lowered, &[])?;
         let buffers = bound.borrowed();
         let launch = launch_of(task, lowered, &buffers, &bound);
@@ -234,18 +269,21 @@ impl<'a> Execution<'a> {
         &mut self,
         task: &Task,
         compiled: &'k mut Option<Compiled>,
-    ) -> Result<(&'k Compiled, Option<Duration>)> {
+    ) -> Result<(&'k CompiledKernel, Option<Duration>)> {
         let (compiled, compiling) = match compiled {
             Some(compiled) => (compiled, None),
-            None => self.compile(task).map(|(new, time)| (compiled.insert(new), time))?,
+            None => self
+                .compile(task)
+                .map(|(new, time)| (compiled.insert(Compiled::Kernel(new)), time))?,
         };
+        let Compiled::Kernel(compiled) = compiled else { unreachable!("the task is a kernel") };
         for &(param, number) in &compiled.lowered.varying {
             compiled.lowered.params[param] = self.scalars[number as usize].bits;
         }
         Ok((compiled, compiling))
     }
 
-    fn compile(&mut self, task: &Task) -> Result<(Compiled, Option<Duration>)> {
+    fn compile(&mut self, task: &Task) -> Result<(CompiledKernel, Option<Duration>)> {
         let (plan, (lanes, axis)) = (self.values.plan, lanes_of(task));
         let size = task.steps.iter().map(|&at| plan.listing[at].op.size());
         headroom::check(size.sum(), BYTES_PER_OPERATION)?;
@@ -258,7 +296,7 @@ impl<'a> Execution<'a> {
                 format!("compiled a kernel of {size} values in {time:.1?}")
             });
         }
-        Ok((Compiled { lowered, program }, compiling))
+        Ok((CompiledKernel { lowered, program }, compiling))
     }
 
     /// Finds or allocates a buffer for each slot. `coming` has the values that earlier kernels of

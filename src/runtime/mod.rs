@@ -5,6 +5,7 @@
 //! compute it. `quick` is a fast path past the session, for recording and releasing.
 
 pub mod callbacks;
+mod checkpoints;
 pub mod context;
 pub mod devices;
 pub mod diagnostics;
@@ -14,8 +15,10 @@ pub mod handles;
 mod interop;
 mod kernel_cache;
 pub mod lock;
+mod loops;
 mod nan;
 pub mod objects;
+pub mod programs;
 pub mod quick;
 pub mod registry;
 pub mod replay;

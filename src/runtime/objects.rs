@@ -2,6 +2,7 @@
 
 use super::context::{Named, Object};
 use super::handles::{Entry, Handle};
+use super::programs::ProgramBody;
 use super::session::Session;
 use crate::error::{Result, ensure};
 use crate::graph::{Draft, Graph, NodeId};
@@ -34,7 +35,7 @@ impl Named for Body {
 }
 
 pub(super) fn is_body(entry: Entry) -> bool {
-    entry.kind() == Body::KIND
+    [Body::KIND, ProgramBody::KIND].contains(&entry.kind())
 }
 
 impl Session<'_> {

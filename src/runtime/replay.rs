@@ -148,7 +148,7 @@ impl Launches {
         let cancel = &session.context.cancel;
         let state = session.state();
         state.device.hold_batch();
-        let execution = Execution { state, values, scalars: &scalars, cancel };
+        let execution = Execution::new(state, values, &scalars, cancel);
         let values = execution.run(&mut self.kernels)?;
         let output = |&place: &Place| match place {
             Place::Port(port) => Output::Port(port),

@@ -35,6 +35,7 @@ impl Session<'_> {
 
     /// Runs `record` as a trace. The objects that it makes from placeholders are released after it.
     pub fn freezing<T>(&mut self, record: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.begin_freezing()?;
         let thread = std::thread::current().id();
         self.state().traces.push(TraceState {
             thread,
@@ -42,7 +43,6 @@ impl Session<'_> {
             used: Vec::new(),
             stand_ins: Vec::new(),
         });
-        self.begin_freezing();
         OPEN.set(OPEN.get() + 1);
         let result = record(self);
         OPEN.set(OPEN.get() - 1);

@@ -28,12 +28,13 @@ pub struct Stats {
 
 impl Session<'_> {
     fn check_idle(&mut self) -> Result<()> {
-        ensure!(!self.any_body_open(), State, "a body is open; end or release it first");
         ensure!(
             self.state().suspended_calls == 0,
             State,
             "a callback is running; wait until its call has returned"
         );
+        let is_open = self.any_body_open() || self.any_recording();
+        ensure!(!is_open, State, "a body is open; end or release it first");
         Ok(())
     }
 

@@ -75,3 +75,38 @@ def test_vjp_and_jvp_take_lists(ctx):
     assert [t.item() for t in tuff.jvp([a * b, tuff.detach(a)], [a, b], [1, 1])] == [14, 0]
     with pytest.raises(tuff.ArgumentError, match="tangents"):
         tuff.jvp([a * b], [a, b], [1])
+
+
+def test_argnums_choose_the_arguments_and_aux_is_passed_on(ctx):
+    def f(name, a, b):
+        return tuff.sum(ctx.ones(2) * a * b**2), {name: a + b, "text": name}
+
+    a, b = np.array([1.0, 2.0]), np.array([3.0, 5.0])
+    (value, aux), slopes = tuff.value_and_grad(f, (2, 1), has_aux=True)("sum", a, b)
+    assert (value, aux["text"], type(aux["sum"])) == (59, "sum", np.ndarray)
+    assert_close(slopes, (2 * a * b, b**2))
+    blocks, _ = tuff.hessian(f, (1, -1), has_aux=True)("sum", a, b)
+    assert_close(blocks, [[np.diag(x) for x in row] for row in [[0 * a, 2 * b], [2 * b, 2 * a]]])
+    assert_close(tuff.hvp(f, 2, has_aux=True)("sum", [1, 10], a, b)[0], [2, 40])
+    with pytest.raises(tuff.ArgumentError, match="argnums"):
+        tuff.gradient(f, 3)("sum", a, b)
+    with pytest.raises(tuff.ArgumentError, match="pair"):
+        tuff.gradient(tuff.sum, has_aux=True)(a)
+
+
+@pytest.mark.parametrize("rows", [1, 9])
+def test_a_jacobian_of_structures_has_a_block_for_each_pair(ctx, rows):
+    m, v = np.arange(rows * 3.0).reshape(rows, 3), np.array([1.0, 2.0, 3.0])
+    point = {"v": ctx.array(v), "gain": ctx.array(2.0)}
+    first, second = tuff.jacobian(lambda p: (p["gain"] * (m @ p["v"]), p["gain"] ** 2))(point)
+    assert_close(first["v"], 2 * m)
+    assert_close(first["gain"], m @ v)
+    assert_close(second["v"], np.zeros(3))
+    assert_close(second["gain"], 4.0)
+
+
+def test_a_hessian_takes_a_few_launches_for_all_its_columns(fresh):
+    point = np.linspace(0, 1, 200)
+    found = tuff.hessian(rosenbrock)(fresh.array(point), 100)
+    assert_close(found, optimize.rosen_hess(point), atol=1e-11)
+    assert fresh.stats().kernels_launched < 10

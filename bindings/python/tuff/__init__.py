@@ -158,6 +158,7 @@ from ._operators import (
     subtract,
 )
 from ._ordering import argsort, compress, cumsum, flatnonzero, searchsorted, sort
+from ._programs import iterate, scan, vmap
 from ._reductions import all, any, argmax, argmin, logsumexp, max, mean, min, prod, sum
 from ._shapes import (
     broadcast_to,
@@ -337,6 +338,7 @@ __all__ = [
     "isfinite",
     "isinf",
     "isnan",
+    "iterate",
     "jacobian",
     "jvp",
     "leading_zeros",
@@ -395,6 +397,7 @@ __all__ = [
     "round",
     "round_away",
     "rsqrt",
+    "scan",
     "scatter",
     "scatter_add",
     "scatter_add_slices",
@@ -437,6 +440,7 @@ __all__ = [
     "vecdot",
     "verify",
     "vjp",
+    "vmap",
     "vulkan",
     "where",
     "while_loop",

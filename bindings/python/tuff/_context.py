@@ -62,9 +62,10 @@ def devices() -> list[Device]:
 
 
 class _Recording(threading.local):
-    """How many bodies this thread has open."""
+    """How many bodies this thread has open: of one lane, and over whole arrays."""
 
     depth = 0
+    programs = 0
 
 
 class Context:

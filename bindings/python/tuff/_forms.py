@@ -1,51 +1,69 @@
 """Derivatives of functions, as functions.
 
-Each differentiates in the first argument, and passes the others on. Given Tuff arrays it returns
-Tuff arrays, and nests. Given host data it returns NumPy's, so SciPy can call it, unless the result
-depends on a variable of the caller's or Tuff is recording a function.
+Each differentiates in the arguments that `argnums` names, and passes the others on. Given Tuff
+arrays it returns Tuff arrays, and nests. Given host data it returns NumPy's, so SciPy can call it,
+unless the result depends on a variable of the caller's or Tuff is recording a function.
 """
 
 import functools
+import operator
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from . import _abi as abi
 from . import _graph
-from ._array import Array, arrays_within, convert
+from ._array import Array, arrays_within, convert, handles, results
 from ._context import Context, enclosing
-from ._derivatives import grad, has_derivative, jvp, variable, vjp
-from ._dtypes import uint32
-from ._errors import DTypeError
+from ._derivatives import grad, has_derivative, jvp, variable
+from ._errors import ArgumentError
 from ._operands import as_float, context_among, in_found_context
-from ._shapes import stack
-from ._tree import leaves, leaves_like, rebuild, whole_vectors
+from ._tree import children, leaves, leaves_like, rebuild, whole_vectors
 from ._value import differentiating
+
+Form = Callable[..., Any]
+Places = int | Sequence[int]
 
 
 def _form(
-    function: Callable[..., Any], derive: Callable[..., Any], directions: int = 0
-) -> Callable[..., Any]:
-    """`derive(y, x, *directions)` makes the result from the function's value and its variables."""
+    function: Form,
+    derive: Form,
+    argnums: Places,
+    has_aux: bool,
+    directions: int = 0,
+    with_aux: Callable[[Any, Any], Any] = lambda result, aux: (result, aux),
+) -> Form:
+    """`derive(context, y, x, *directions)` makes the result from the value and its variables."""
     latest: weakref.ref[Context] | None = None
+    is_many = isinstance(argnums, Sequence)
+    named = [operator.index(at) for at in (argnums if isinstance(argnums, Sequence) else [argnums])]
 
     @functools.wraps(function)
-    def form(point: Any, /, *arguments: Any, **options: Any) -> Any:
-        point, outer = whole_vectors(point), enclosing.context
-        given = leaves([point, arguments[:directions]])
+    def form(*positional: Any, **options: Any) -> Any:
+        seeds, outer = positional[1 : 1 + directions], enclosing.context
+        arguments = [*positional[:1], *positional[1 + directions :]]
+        places = _places(named, len(arguments))
+        points = tuple(whole_vectors(arguments[at]) for at in places)
+        given = leaves([points, seeds])
 
         def record(context: Context) -> Any:
             nonlocal latest
-            x = rebuild(point, (variable(as_float(convert(context, p))) for p in leaves(point)))
-            with differentiating(leaves(x)):
-                y = as_float(convert(context, function(x, *arguments[directions:], **options)))
-            result = derive(y, x, *arguments[:directions])
+            xs = rebuild(points, (variable(as_float(convert(context, p))) for p in leaves(points)))
+            varied = dict(zip(places, xs, strict=True))
+            with differentiating(leaves(xs)):
+                y = function(*(varied.get(at, x) for at, x in enumerate(arguments)), **options)
+            if has_aux and not (isinstance(y, tuple | list) and len(y) == 2):
+                raise ArgumentError("with has_aux, the function returns a pair: (value, aux)")
+            result = derive(context, y[0] if has_aux else y, xs if is_many else xs[0], *seeds)
+            result = with_aux(result, y[1]) if has_aux else result
             latest = weakref.ref(context)
             if outer or any(True for _ in arrays_within(given)):
                 return result
-            if has_derivative(leaves(result), apart_from=leaves(x)):
+            arrays = [leaf for leaf in leaves([result]) if isinstance(leaf, Array)]
+            if has_derivative(arrays, apart_from=leaves(xs)):
                 return result
-            _graph.eval(result)
-            return rebuild(result, (array.numpy()[()] for array in leaves(result)))
+            _graph.eval(arrays)
+            return rebuild(result, map(_on_host, leaves([result])))
 
         guess = outer or context_among(leaves(arguments)) or (latest and latest())
         return in_found_context(context_among(given), record, guess or None)
@@ -53,49 +71,97 @@ def _form(
     return form
 
 
-def gradient(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The gradient of a function that returns one number, in the structure of its argument."""
-    return _form(function, grad)
+def _places(argnums: list[int], count: int) -> list[int]:
+    if not all(-count <= at < count for at in argnums):
+        raise ArgumentError(f"argnums is {argnums}, and there are {count} positional arguments")
+    places = [at % count for at in argnums]
+    if not places or len(set(places)) < len(places):
+        raise ArgumentError(f"argnums is {argnums}; it names one or more arguments, once each")
+    return places
 
 
-def value_and_grad(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A function that returns the value and the gradient, for `minimize(..., jac=True)`."""
-    return _form(function, lambda y, x: (y, grad(y, x)))
+def _on_host(leaf: Any) -> Any:
+    return leaf.numpy()[()] if isinstance(leaf, Array) else leaf
 
 
-def jacobian(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The Jacobian of a function of one array: its axes are the result's, then the argument's."""
-    return _form(function, _jacobian)
+def _value(context: Context, y: Any) -> Array:
+    return as_float(convert(context, y))
 
 
-def hessian(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The second derivatives of a function from one array to one number."""
-    return _form(function, lambda y, x: _jacobian(grad(y, x), x))
+def gradient(function: Form, argnums: Places = 0, has_aux: bool = False) -> Form:
+    """The gradient of a function that returns one number, in the structure of its argument.
+
+    Args:
+        argnums: The positional argument to differentiate in. Several give a tuple of gradients.
+        has_aux: The function returns `(value, aux)`, and this one returns `(gradient, aux)`.
+    """
+    return _form(function, lambda context, y, x: grad(_value(context, y), x), argnums, has_aux)
 
 
-def hvp(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A function of a point and a direction: the Hessian there times that, for SciPy's `hessp`."""
+def value_and_grad(function: Form, argnums: Places = 0, has_aux: bool = False) -> Form:
+    """As `gradient`, but it returns the value too, as `minimize(..., jac=True)` needs.
 
-    def derive(y: Array, x: Any, direction: Any) -> Any:
-        return jvp(grad(y, x), x, rebuild(x, leaves_like(x, direction, "the direction")))
+    With `has_aux`, that is `((value, aux), gradient)`.
+    """
 
-    return _form(function, derive, directions=1)
+    def derive(context: Context, y: Any, x: Any) -> Any:
+        return (value := _value(context, y)), grad(value, x)
 
-
-def _jacobian(y: Array, x: Array) -> Array:
-    if not isinstance(x, Array):
-        raise DTypeError("a Jacobian or a Hessian takes one array; use hvp, jvp or vjp for more")
-    if x.size == 0 or y.size == 0:
-        return x.context.zeros(y.shape + x.shape, x.dtype)
-    if not x.shape:
-        return jvp(y, x, 1.0)  # type: ignore[no-any-return]
-    if x.size <= y.size:
-        stacked = stack([jvp(y, x, unit) for unit in _basis(x)], y.ndim)
-    else:
-        stacked = stack([vjp(y, x, unit) for unit in _basis(y)], 0)
-    return stacked.reshape(y.shape + x.shape)
+    return _form(function, derive, argnums, has_aux, 0, lambda both, aux: ((both[0], aux), both[1]))
 
 
-def _basis(like: Array) -> list[Array]:
-    position = like.context.arange(like.size, uint32).reshape(like.shape)
-    return [(position == at).astype(like.dtype) for at in range(like.size)]
+def jacobian(function: Form, argnums: Places = 0, has_aux: bool = False) -> Form:
+    """The Jacobian of a function: its axes are the result's, and then the argument's.
+
+    For structures, it has the result's, and within that the argument's. If that is one array,
+    a list or a tuple of results of one shape counts as one array. The options are `gradient`'s.
+    """
+
+    def derive(context: Context, y: Any, x: Any) -> Any:
+        ys, xs = [_value(context, leaf) for leaf in leaves([y])], leaves([x])
+        if isinstance(x, Array) and _shape_as_array(y) is not None:
+            y = _value(context, y)
+            ys = [y]
+        lists = handles(ys), len(ys), handles(xs), len(xs)
+        call = functools.partial(abi.tuff_jacobian, *lists)
+        return _blocks(y, x, results(context, len(ys) * len(xs), call, [*ys, *xs]))
+
+    return _form(function, derive, argnums, has_aux)
+
+
+def hessian(function: Form, argnums: Places = 0, has_aux: bool = False) -> Form:
+    """The second derivatives of a function that returns one number: its gradient's `jacobian`."""
+
+    def derive(context: Context, y: Any, x: Any) -> Any:
+        value, xs = _value(context, y), leaves([x])
+        call = functools.partial(abi.tuff_hessian, value._handle, handles(xs), len(xs))
+        return _blocks(x, x, results(context, len(xs) ** 2, call, [value, *xs]))
+
+    return _form(function, derive, argnums, has_aux)
+
+
+def hvp(function: Form, argnums: Places = 0, has_aux: bool = False) -> Form:
+    """The Hessian times a direction, for SciPy's `hessp`. The direction is the second argument.
+
+    `argnums` counts the function's own arguments, without the direction.
+    """
+
+    def derive(context: Context, y: Any, x: Any, direction: Any) -> Any:
+        tangents = rebuild(x, leaves_like(x, direction, "the direction"))
+        return jvp(grad(_value(context, y), x), x, tangents)
+
+    return _form(function, derive, argnums, has_aux, directions=1)
+
+
+def _shape_as_array(tree: Any) -> tuple[int, ...] | None:
+    """The shape of nested lists and tuples as one array, if they make one."""
+    if children(tree) is None:
+        return tuple(getattr(tree, "shape", ()))
+    shapes = set(map(_shape_as_array, tree)) if isinstance(tree, list | tuple) else {None}
+    inner = shapes.pop() if len(shapes) == 1 else None
+    return None if inner is None else (len(tree), *inner)
+
+
+def _blocks(outer: Any, inner: Any, blocks: list[Array]) -> Any:
+    supply = iter(blocks)
+    return rebuild(outer, (rebuild(inner, supply) for _ in leaves([outer])))

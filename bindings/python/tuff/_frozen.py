@@ -337,7 +337,8 @@ def freeze(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 
     @functools.wraps(function)
     def frozen(*positional: Any, **named: Any) -> Any:
-        if (outer := enclosing.context) and (_thread.tracing or outer._recording.depth):
+        outer = enclosing.context
+        if outer and (_thread.tracing or outer._recording.depth or outer._recording.programs):
             return function(*positional, **named)
         return recordings.call(_Call(function, positional, named))
 

@@ -31,7 +31,10 @@ def int_tuple(values: Ints) -> tuple[int, ...]:
     return (operator.index(values),)  # type: ignore[arg-type]
 
 
-NO_AXES_IN_BODY = ". A value of a body is one lane's scalar; work along axes before or after it"
+NO_AXES_IN_BODY = (
+    ". A value of a body is one lane's scalar; work along axes before or after it, or use scan or "
+    "iterate, under vmap if each element has its own loop"
+)
 
 
 def axis_index(axis: SupportsIndex, rank: int) -> int:

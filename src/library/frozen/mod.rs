@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use crate::error::{Result, ensure};
 use crate::graph::{Graph, NodeId};
+use crate::program::template::Template;
 use crate::runtime::context::{Named, Object};
 use crate::runtime::{Handle, Session};
 use effects::Effect;
@@ -109,7 +110,7 @@ impl Frozen {
 /// thread may call the same function meanwhile.
 pub fn call(session: &mut Session<'_>, frozen: Handle, call: Call<'_>) -> Result<Vec<NodeId>> {
     // Inside a body or another frozen function, a plain call adds the operations to that recording.
-    let is_enclosed = session.in_body() || session.is_freezing();
+    let is_enclosed = session.in_body() || session.is_recording();
     let (function, mut matched) = session.with_object(frozen, |session, own: &mut Frozen| {
         Ok((own.function.clone(), if is_enclosed { None } else { own.find(session, call)? }))
     })?;
@@ -150,7 +151,7 @@ fn record(session: &mut Session<'_>, function: &Function, call: Call<'_>) -> Res
             .map(|object| Effect::on(session, object, &mut arguments, &mut outputs));
         let effects = effects.collect::<Result<Vec<_>>>()?;
         let recording = Recording::new(
-            session.template(&arguments, &outputs)?,
+            Template::new(session, &arguments, &outputs)?,
             call.inputs.len(),
             results,
             effects,

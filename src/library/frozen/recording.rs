@@ -13,9 +13,9 @@ use super::effects::Effect;
 use crate::ad;
 use crate::error::Result;
 use crate::graph::dropped::Dropped;
-use crate::graph::freezing::Template;
 use crate::graph::listing::Position;
 use crate::graph::{Graph, NodeId, Op, Role};
+use crate::program::template::Template;
 use crate::runtime::Session;
 use crate::runtime::lock::Lock;
 use crate::runtime::replay::{Launches, Output};
@@ -48,7 +48,7 @@ struct Reach {
 
 impl Recording {
     pub fn new(template: Template, inputs: usize, results: usize, effects: Vec<Effect>) -> Self {
-        let listing = &template.listing;
+        let listing = &template.program.listing;
         let is_variable = |at: Position| listing[at].op == Op::Variable;
         let (mut ends, mut given_out) = (Vec::new(), FixedBitSet::with_capacity(listing.len()));
         for &at in &listing.outputs {
@@ -194,7 +194,7 @@ impl Recording {
     }
 
     fn outputs(&self, session: &mut Session<'_>, ports: &[NodeId]) -> Result<Vec<NodeId>> {
-        let listing = &self.template.listing;
+        let listing = &self.template.program.listing;
         // Finding a NaN needs each operation in the graph.
         let can_launch = !self.calls_host && !session.state().settings.check_nan;
         if let Some(dropped) = self.forgettable_history(session, ports).filter(|_| can_launch) {
@@ -202,7 +202,7 @@ impl Recording {
             return self.without_history(session, ports, outputs, &dropped);
         }
 
-        let nodes = session.instantiate(listing, ports)?;
+        let nodes = self.template.program.instantiate(session, ports)?;
         let outputs: Vec<NodeId> = listing.outputs.iter().map(|&at| nodes[at as usize]).collect();
         // A function that neither steps nor differentiates stays pending, to fuse with a later
         // derivative of its results.
@@ -252,7 +252,7 @@ impl Recording {
         let known = self.launches.lock().extract_if(.., |known| known.0 == is_literal).next();
         let mut launches = match known {
             Some((_, launches)) => launches,
-            None => Launches::new(session.state(), &self.template.listing, &is_literal)?,
+            None => Launches::new(session.state(), &self.template.program.listing, &is_literal)?,
         };
         let read: Vec<NodeId> = launches.ports_read().map(|port| ports[port as usize]).collect();
         let outputs =
@@ -261,7 +261,7 @@ impl Recording {
         known.insert(0, (is_literal, launches));
         known.truncate(MAX_LAUNCHES);
         drop(known);
-        session.finish_replay(self.template.listing.len())?;
+        session.finish_replay(self.template.program.listing.len())?;
         outputs
     }
 
@@ -272,7 +272,8 @@ impl Recording {
         outputs: Vec<Output>,
         dropped: &Dropped,
     ) -> Result<Vec<NodeId>> {
-        let Template { listing, traced_outputs, .. } = &self.template;
+        let (listing, traced_outputs) =
+            (&self.template.program.listing, &self.template.traced_outputs);
         // A variable that is given out twice is one variable.
         let mut variables: HashMap<Position, NodeId> = HashMap::new();
         let mut nodes = Vec::with_capacity(outputs.len());

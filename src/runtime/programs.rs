@@ -1,0 +1,101 @@
+//! The bodies of `vmap`, `scan` and `iterate`, as objects behind handles while the host records them.
+
+use super::context::{Named, Object};
+use super::handles::Handle;
+use super::objects::MAX_NESTING;
+use super::session::Session;
+use crate::error::{Result, bail, ensure};
+use crate::graph::{Graph, NodeId};
+use crate::program::loops::{OpenLoop, Trips};
+use crate::program::map::OpenMap;
+use crate::program::record::Open;
+
+pub enum ProgramBody {
+    Map(OpenMap),
+    Loop(OpenLoop),
+}
+
+impl ProgramBody {
+    /// The recording, and the arrays that it is to run on.
+    fn parts(&self) -> (&Open, &[NodeId]) {
+        match self {
+            Self::Map(OpenMap { open, given, .. }) | Self::Loop(OpenLoop { open, given, .. }) => {
+                (open, given)
+            }
+        }
+    }
+
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Map(_) => "vmap",
+            Self::Loop(OpenLoop { trips: Trips::While, .. }) => "iterate",
+            Self::Loop(_) => "scan",
+        }
+    }
+}
+
+impl Object for ProgramBody {
+    fn dispose(&mut self, graph: &mut Graph) {
+        let (open, given) = self.parts();
+        open.end(graph);
+        given.iter().for_each(|&x| graph.release(x));
+    }
+}
+
+impl Named for ProgramBody {
+    const KIND: &'static str = "the body of a vmap, scan or iterate";
+}
+
+impl Session<'_> {
+    /// Gives a body that `begin` opens its handle, and returns that with its placeholders.
+    pub fn begin_program(
+        &mut self,
+        begin: impl FnOnce(&mut Graph) -> Result<ProgramBody>,
+    ) -> Result<(Handle, Vec<Handle>)> {
+        let depth = self.open_recordings().filter(|recording| recording.handle != 0).count();
+        ensure!(
+            depth < MAX_NESTING,
+            Limit,
+            "vmap, scan and iterate nest at most {MAX_NESTING} deep"
+        );
+        let body = begin(self)?;
+        let (open, given) = body.parts();
+        given.iter().for_each(|&x| self.retain(x));
+        let (id, inside) = (open.id, open.arguments.clone());
+        let handle = self.issue_object(body)?;
+        self.recording(id)?.handle = handle;
+        Ok((handle, self.issue_all(&inside).inspect_err(|_| self.release_handle(handle))?))
+    }
+
+    /// Ends the body of the transformation `name`, and releases it unless `end` fails.
+    pub fn end_program(
+        &mut self,
+        handle: Handle,
+        name: &str,
+        end: impl FnOnce(&mut Self, &ProgramBody) -> Result<Vec<NodeId>>,
+    ) -> Result<Vec<Handle>> {
+        let results = self.with_object(handle, |session, body: &mut ProgramBody| {
+            if body.name() != name {
+                bail!(State, "the body is that of a {}; end it as one", body.name());
+            }
+            end(session, body)
+        })?;
+        self.release_handle(handle);
+        self.issue_all(&results)
+    }
+
+    /// Fails if a mapped function or a loop's body is about to change an object from outside it. The
+    /// change would happen once, and not for each element or trip.
+    pub fn check_may_change(&mut self, object: Handle) -> Result<()> {
+        // A context's handles rise, so an object that was made in a body has a higher one.
+        if self.open_recordings().any(|recording| recording.handle > object) {
+            let kind = self.entry(object)?.kind();
+            bail!(
+                State,
+                "the function of a vmap, scan or iterate is recorded once, and cannot change {kind} \
+                 from outside it; make that inside the function, or carry its arrays as state"
+            );
+        }
+        Ok(())
+    }
+}
