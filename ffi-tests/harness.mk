@@ -27,7 +27,7 @@ test-c-validation: harness $(TOOLS)/loader/libvulkan.so.1 $(VALIDATION_LAYER)
 
 # The paths of a discrete GPU with few features and the least limits, in the code for large launches.
 # They matter to the topics that move data or scatter. The topic switches/ tries each switch alone.
-MEMORY_TOPICS := values/ faults/ fusion/ control/ callbacks/ errors/ reset/ exchange/ long_runs/ \
+MEMORY_TOPICS := values/ faults/ fusion/ control/ transformations/ callbacks/ errors/ reset/ exchange/ long_runs/ \
 	threads/ processes/ devices/
 test-c-fallbacks: harness $(TOOLS)/loader/libvulkan.so.1 $(VALIDATION_LAYER)
 	$(WITH_CONDA_DRIVER) $(WITH_VALIDATION) TUFF_VULKAN_STAGING=1 TUFF_VULKAN_NO_FLOAT_ATOMICS=1 \

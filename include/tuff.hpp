@@ -23,6 +23,7 @@
 #include "tuff/mesh.hpp"
 #include "tuff/minimize.hpp"
 #include "tuff/optimizer.hpp"
+#include "tuff/program.hpp"
 #include "tuff/random.hpp"
 #include "tuff/reduction.hpp"
 #include "tuff/shape.hpp"

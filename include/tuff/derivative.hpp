@@ -104,6 +104,43 @@ Outputs jvp(const Outputs& outputs, const Variables& variables,
   return detail::rebuild(outputs, of.call(tuff_jvp, of.outputs.size(), seeds.data()));
 }
 
+namespace detail {
+
+/// A row of `blocks` for each array of `Rows`, in the form of `variables`.
+template <class Rows, class Variables>
+auto rows_of(const Variables& variables, std::uint64_t count, const std::vector<Handle>& blocks) {
+  std::vector<Variables> rows;
+  const auto width = static_cast<std::ptrdiff_t>(leaves(variables).size());
+  for (auto row = blocks.begin(); rows.size() < count; row += width) {
+    rows.push_back(rebuild(variables, std::vector<Handle>(row, row + width)));
+  }
+  if constexpr (is_array<Rows>) return rows[0];
+  else return rows;
+}
+
+}  // namespace detail
+
+/// The derivatives of the array `outputs`, in the form of `variables`. Each has the axes of the
+/// output, and then those of its variable. A tree gives a vector with that for each of its arrays.
+template <class Outputs, class Variables>
+auto jacobian(const Outputs& outputs, const Variables& variables) {
+  const detail::Differentiated of(detail::leaves(outputs), detail::leaves(variables));
+  const std::uint64_t count = of.outputs.size();
+  return detail::rows_of<Outputs>(variables, count,
+                                  of.call(tuff_jacobian, count * of.variables.size()));
+}
+
+/// The `jacobian` of the gradient of `y`, which has one element.
+template <class Variables>
+auto hessian(const AnyArray& y, const Variables& variables) {
+  const detail::Differentiated of(detail::leaves(y), detail::leaves(variables));
+  const std::uint64_t count = of.variables.size();
+  const auto blocks = detail::receive(count * count, [&](tuff_array* out) {
+    return tuff_hessian(*of.outputs.data(), of.variables.data(), count, out);
+  });
+  return detail::rows_of<Variables>(variables, count, blocks);
+}
+
 /// Reverse mode inside a body, for variables from outside every body: gives `targets`, which are
 /// shared, with this lane's share of each cotangent added. It is the step of path replay.
 template <class Outputs, class Variables>

@@ -71,6 +71,13 @@ def test_a_neural_texture_learns_on_every_device(ctx):
     assert tuff.mean(after**2) < tuff.mean(before**2) / 4
 
 
+def test_a_wave_speed_is_recovered_from_its_echoes(tmp_path):
+    flags = ["--device=cpu", "--steps=40", f"--out={tmp_path / 'speed.png'}"]
+    printed = run_python(ROOT / "examples/wave_speed.py", *flags).stdout
+    assert float(printed.split("error=")[1]) < 0.5
+    assert Image.open(tmp_path / "speed.png").size == (640, 320)
+
+
 @pytest.fixture(scope="module")
 def cluster():
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}

@@ -14,6 +14,7 @@ ROOT = Path(__file__).parents[4]
         "model",
         "fusion",
         "derivatives",
+        "programs",
         "control-flow",
         "long-runs",
         "freezing",

@@ -86,6 +86,22 @@ class World:
         body = abi.tuff_loop_begin(state, 2, state)
         return {"body": body, "condition": abi.tuff_lt(*state), "next": list(state)}
 
+    def mapped(self):
+        inside = listed([self.variable(), self.variable()])
+        body = abi.tuff_vmap_begin(inside, None, 2, inside)
+        return {"body": body, "results": list(inside), "axes": [0, 0]}
+
+    def scan(self):
+        state, inside = listed([self.variable(), self.variable()]), listed([0, 0])
+        body = abi.tuff_scan_begin(self.context, state, 2, None, 0, 3, 0, inside)
+        return {"body": body, "next": list(inside), "rows": list(inside)}
+
+    def iteration(self):
+        state = listed([self.variable(), self.variable()])
+        body = abi.tuff_iterate_begin(state, 2, state)
+        condition = abi.tuff_lt(*map(abi.tuff_sum, state))
+        return {"body": body, "condition": condition, "next": list(state)}
+
     def switch(self):
         results = [self.variable(), self.variable()]
         body = abi.tuff_switch_begin(self.array(2, dtype=I32, values=[0, 0]))
@@ -201,20 +217,24 @@ VALID = {
         "rule": sized("tuff_rule", forward=_CALLBACKS["tuff_rule_callback"])
     },
     "tuff_frozen_call": lambda w: {"output_count": listed([2])},
-    "tuff_grad": lambda w: {"y": abi.tuff_sum(w.variable())},
+    **_each("grad hessian", lambda w: {"y": abi.tuff_sum(w.variable())}),
     "tuff_host_call": lambda w: {
         "function": sized("tuff_host_function", call=_CALLBACKS["tuff_host_callback"])
     },
+    "tuff_iterate_end": World.iteration,
     "tuff_loop_end": World.loop,
     "tuff_optimizer_descend": World.descent,
     "tuff_optimizer_import": lambda w: w.contents(abi.tuff_optimizer_export(w.tuff_optimizer())),
     "tuff_random_bits": lambda w: VALID["tuff_random_normal"](w) | {"dtype": I32},
     "tuff_reduce": lambda w: {"x": w.array(2, 2), "axes": [0, 1]},
+    "tuff_scan_end": World.scan,
     "tuff_switch_begin": lambda w: {"selector": w.integers()},
     "tuff_transpose": lambda w: {"x": w.array(2, 2), "axes": [1, 0]},
     "tuff_unwrap": lambda w: {
         "array": abi.tuff_wrap_host(w.context, F32, _ZEROS, 2, None, abi.tuff_destructor())
     },
+    "tuff_vmap_begin": lambda w: {"axes": [0, 0]},
+    "tuff_vmap_end": World.mapped,
     **_each("vulkan_wrap vulkan_eval_into", World.vulkan_range),
     # An empty VkDeviceCreateInfo, as words.
     "tuff_vulkan_add_features": lambda w: {
