@@ -18,11 +18,25 @@ const Numeric = Union{Whole,Float}
 const Bits = Union{Whole,Bool}
 
 for (name, entry, Kind) in (
-    (:+, :(C.tuff_add), Numeric), (:-, :(C.tuff_sub), Numeric), (:*, :(C.tuff_mul), Numeric),
-    (:/, :(C.tuff_div), Float), (:rem, :(C.tuff_rem), Numeric),
-    (:min, :(C.tuff_minimum), Numeric), (:max, :(C.tuff_maximum), Numeric),
+    (:+, :(C.tuff_add), Whole), (:-, :(C.tuff_sub), Whole), (:*, :(C.tuff_mul), Whole),
+    (:rem, :(C.tuff_rem), Numeric), (:min, :(C.tuff_minimum), Numeric), (:max, :(C.tuff_maximum), Numeric),
 )
     @eval Base.$name(a::Traced{T}, b::Traced{T}) where {T<:$Kind} = lifted(T, $name, $entry, a, b)
+end
+
+# Scalar code spends its time in these, so a constant gets no handle.
+for (name, entry, code) in (
+    (:+, :(C.tuff_add), C.TUFF_OP_ADD), (:-, :(C.tuff_sub), C.TUFF_OP_SUB),
+    (:*, :(C.tuff_mul), C.TUFF_OP_MUL), (:/, :(C.tuff_div), C.TUFF_OP_DIV),
+)
+    @eval function Base.$name(a::Traced{T}, b::Traced{T}) where {T<:Float}
+        x, y = a.handle, b.handle
+        if x === nothing
+            y === nothing && return Traced{T}($name(a.constant, b.constant))
+            return Traced{T}(record(C.tuff_with_scalar, y, $(code + C.TUFF_OP_SCALAR_FIRST), a.constant))
+        end
+        return Traced{T}(y === nothing ? record(C.tuff_with_scalar, x, $code, b.constant) : record($entry, x, y))
+    end
 end
 
 Base.:/(a::Traced{T}, b::Traced{T}) where {T<:Bits} = float(a) / float(b)
@@ -185,6 +199,7 @@ Base.:^(x::Traced{T}, y::Traced{T}) where {T<:Float} = lifted(T, ^, C.tuff_pow, 
 Base.:^(x::Traced{T}, n::Traced{T}) where {T<:Bits} = x^read_value(n)
 
 function Base.:^(x::Traced{T}, n::Integer) where {T}
+    n == 2 && return x * x
     # Products are faster, and up to here no less accurate.
     T <: Float && !(-2 <= n <= 4) && return x^Traced{T}(n)
     T <: Float || n >= 0 || throw(DomainError(n, "an integer has no negative powers; convert it to a float"))

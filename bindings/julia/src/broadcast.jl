@@ -44,9 +44,11 @@ function record_broadcast(tree::Call, context::Context, dims::Dims)
         lanes = Lanes(context, dims, nothing)
         lane_of(lanes, tree)
     end
-    result isa Complex && throw(TuffError(:type, "a TuffArray cannot hold complex numbers; return `reim(z)`"))
+    result isa Complex && throw_complex_result()
     return result isa Real ? array_of(lanes, result) : map_leaves(leaf -> array_of(lanes, leaf), result)
 end
+
+throw_complex_result() = throw(TuffError(:type, "a TuffArray cannot hold complex numbers; return `reim(z)`"))
 
 Base.copyto!(::TuffArray, ::Broadcasted{TuffStyle}) = throw_immutable()
 Base.copyto!(out::AbstractArray, tree::Broadcasted{TuffStyle}) = copyto!(out, copy(tree))

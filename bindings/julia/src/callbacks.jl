@@ -52,10 +52,13 @@ struct Rule
     reverse::Any
     inputs::Form
     outputs::Form
+    "It was attached under `vmap` or in a loop, so what it gets cannot be read."
+    is_in_program::Bool
 end
 
 function run_rule(rule::Rule, is_forward::Bool, inputs, input_count, outputs, seeds, results)
     context, from, lanes = lent_context(unsafe_load(inputs)), [Source(:derivative)], Source(:lanes)
+    rule.is_in_program && push!(from, Source(:program))
     xs, ys = borrowed(rule.inputs, inputs, context, from, lanes), borrowed(rule.outputs, outputs, context, from, lanes)
     seeded, wanted, likes = is_forward ? (rule.inputs, rule.outputs, ys) : (rule.outputs, rule.inputs, xs)
     given = borrowed(seeded, seeds, context, from, lanes)
@@ -114,7 +117,7 @@ function attach_rule(@nospecialize(output), @nospecialize(inputs...); forward=no
     rule = C.tuff_rule(;
         forward=forward === nothing ? C_NULL : rule_callback(Val(true)),
         reverse=reverse === nothing ? C_NULL : rule_callback(Val(false)),
-        payload=new_payload(Rule(forward, reverse, Form(xs, of_inputs), Form(ys, of_output))),
+        payload=new_payload(Rule(forward, reverse, Form(xs, of_inputs), Form(ys, of_output), IN_PROGRAM[])),
         destroy=payload_destructor(),
     )
     given, computed = handles[1:length(xs)], handles[(length(xs) + 1):end]

@@ -3,8 +3,8 @@
 public while_loop, cond, switch
 
 "Calls `f(body)` for the body that `open()` begins, and abandons the body unless `f` ended it."
-function with_body(f, open, context::Context)
-    return recording(context, true) do
+function with_body(f, open, context::Context; has_lanes::Bool=true)
+    return recording(context, has_lanes) do
         bracketed(body -> with_context(() -> f(body), context), () -> check(open()), C.tuff_release)
     end
 end
@@ -13,12 +13,15 @@ end
 lane_view(x) = x isa TuffArray ? Traced{element(x)}(x.handle) : x
 
 is_plain(x) = x isa Real && !is_on_device(x)
+is_plain(x::Array) = !any(is_on_device, x)
 
 "`x` as a `T` if it is a plain number that promotes to one."
 function settled(x, T::Type)
     is_plain(x) && with_host_type(T, element(x)) === T && holding(Traced{T}, x) === Traced{T} || return x
     return host_as(T, x)
 end
+
+settled(x::Array, T::Type) = is_plain(x) ? map(number -> settled(number, T), x) : x
 
 "What a control gives for a leaf that was `like` inside it."
 function result_of(like, handle::Handle, inputs::Vector)
@@ -29,7 +32,7 @@ function result_of(like, handle::Handle, inputs::Vector)
 end
 
 in_context_of(@nospecialize(f), leaves::Vector) =
-    all(x -> is_plain(x) || x isa Array, leaves) ? in_any_context(f) : f(context_of(leaves))
+    all(is_plain, leaves) ? in_any_context(f) : f(context_of(leaves))
 
 """
     while_loop(condition, body, state)
@@ -46,43 +49,56 @@ while_loop(@nospecialize(condition), @nospecialize(body), @nospecialize(state)) 
 
 function run_loop(condition::Opaque, body::Opaque, leaves::Vector{Any}, layout::Layout)
     return in_context_of(leaves) do context
-        while true
-            last = record_loop(condition, body, leaves, layout, context)
-            last === nothing || return rebuild(layout, last)
-        end
+        rebuild(layout, with_settled_types(() -> record_loop(condition, body, leaves, layout, context), leaves))
     end
 end
 
-"Gives `nothing` if one of `leaves` has had to take the wider type that the body gives it."
-function record_loop(condition::Opaque, body::Opaque, leaves::Vector, layout::Layout, context::Context)
+"Calls `record()` until it gives a loop's results, and not the wider types that its first state, `leaves`, must take."
+function with_settled_types(@nospecialize(record), leaves::Vector{Any})::Vector{Any}
+    while (found = record()) isa Vector{DataType}
+        map!(retyped, leaves, leaves, found)
+    end
+    return found
+end
+
+"The leaves `next` in the types of the state's `leaves`, or else the wider types that those must take."
+function settled_state(leaves::Vector{Any}, next::Vector{Any})
+    next = Any[settled(new, held_type(old)) for (old, new) in zip(leaves, next)]
+    types = DataType[widens(old, held_type(new)) ? held_type(new) : held_type(old) for (old, new) in zip(leaves, next)]
+    return types == map(held_type, leaves) ? next : types
+end
+
+as_arguments(@nospecialize(state)) = state isa Tuple ? state : (state,)
+
+held_type(@nospecialize(x)) = x isa Array ? stored_type(x) : element(x)
+
+function record_loop(condition::Opaque, body::Opaque, leaves::Vector{Any}, layout::Layout, context::Context)
     first, count = handles_of(leaves, context), length(leaves)
     origin = origin_of(context, first)
     inside = Base.zeros(UInt64, count)
     last = with_body(() -> C.tuff_loop_begin(first, count, inside), context) do loop
         handles = Handle[Handle(value, context, origin.sources) for value in inside]
         state = rebuild(layout, Any[rewrap(lane_view(x), handle) for (x, handle) in zip(leaves, handles)])
-        arguments = state isa Tuple ? state : (state,)
+        arguments = as_arguments(state)
         holds = without_draws(on_lanes, condition, arguments...)
         holds isa Union{Bool,Traced{Bool}} ||
             throw(TuffError(:type, "a loop's condition is a Bool, not a $(typeof(holds))"))
         next = leaves_like(layout, without_draws(on_lanes, body, arguments...), "the result of a loop's body")
-        next = Any[settled(new, element(old)) for (old, new) in zip(leaves, next)]
-        types = DataType[widens(old, element(new)) ? element(new) : element(old) for (old, new) in zip(leaves, next)]
-        types == map(element, leaves) || return types
+        next = settled_state(leaves, next)
+        next isa Vector{DataType} && return next
         record_list(C.tuff_loop_end, count, loop, handle_in(context, holds), handles_of(next, context), count; origin)
     end
-    last isa Vector{Handle} && return Any[result_of(x, handle, leaves) for (x, handle) in zip(leaves, last)]
-    map!(retyped, leaves, leaves, last)
-    return nothing
+    return last isa Vector{Handle} ? Any[result_of(x, handle, leaves) for (x, handle) in zip(leaves, last)] : last
 end
 
 "Whether a part of a loop's state may start as a `T` instead. Only a plain integer may become a float."
 function widens(x, T::Type)
     x isa Shared && return false
-    return promote_type(element(x), T) === T && (is_plain(x) || (element(x) <: Float) == (T <: Float))
+    return promote_type(held_type(x), T) === T && (is_plain(x) || (held_type(x) <: Float) == (T <: Float))
 end
 
 retyped(x, T::Type) = element(x) === T ? x : is_plain(x) ? host_as(T, x) : x isa Traced ? Traced{T}(x) : TuffArray{T}(x)
+retyped(x::Array, T::Type) = map(number -> retyped(number, T), x)
 
 """
     cond(mask, if_true, if_false, operands...)

@@ -1,16 +1,16 @@
 # Derivatives of functions. Each call makes variables of its own, so calls nest in any order.
 
-public derivative, gradient, value_and_gradient, jacobian, hessian, hvp
+public derivative, gradient, value_and_gradient, hvp
 
 """
 Calls `f` on variables in the structure of `x`. `differentiate(y, variables, layout)` then gives the
-leaves and the layout of the result. That is read if `x` is plain and nothing else is being
-differentiated through it.
+leaves and the layout of the result, a derivative of this `order`. That is read if `x` is plain and
+nothing else is being differentiated through it.
 """
-differentiated(@nospecialize(differentiate), @nospecialize(f), @nospecialize(x), packs=is_long_array) =
-    differentiated(Opaque(differentiate), Opaque(f), flatten(x, packs)...)
+differentiated(@nospecialize(differentiate), @nospecialize(f), @nospecialize(x); order::Int=1) =
+    differentiated(Opaque(differentiate), Opaque(f), flatten(x, is_long_array)..., order)
 
-function differentiated(differentiate::Opaque, f::Opaque, leaves::Vector{Any}, layout::Layout)
+function differentiated(differentiate::Opaque, f::Opaque, leaves::Vector{Any}, layout::Layout, order::Int)
     is_traced_already = any(is_traced, leaves)
     map!(packed_if_bound, leaves, leaves)
     function run(context::Context)
@@ -20,7 +20,8 @@ function differentiated(differentiate::Opaque, f::Opaque, leaves::Vector{Any}, l
         from = [source]
         variables = Any[new_variable(context, leaf, from) for leaf in leaves]
         results, of_results = with_context(context) do
-            differentiate(around_ties(() -> f(rebuild(layout, variables)), source, variables), variables, layout)
+            y = around_ties(() -> f(rebuild(layout, variables)), source, variables; order)
+            differentiate(y, variables, layout)
         end::Tuple{Vector{Any},Layout}
         results = Any[is_on_device(r) ? rewrap(r, without_source(r.handle, source)) : r for r in results]
         stays_traced = is_traced_already || any(r -> has_lanes(r) || is_tracked(r), results)
@@ -55,6 +56,9 @@ function slopes(@nospecialize(y), variables::Vector{Any})
     return push_forward(outputs, variables, Any[1]), layout
 end
 
+throw_complex_argument() = throw(TuffError(:type, "this derivative is for real numbers, and its argument is \
+    complex; pass the two parts, and join them inside the function"))
+
 derivative(_, ::Complex) = throw_complex_argument()
 derivative(_, x::AbstractArray) = throw(TuffError(:shape, "`Tuff.derivative` takes one number; for an \
     array use `Tuff.gradient`, `Tuff.jacobian` or `Tuff.derivative.(f, x)`"))
@@ -78,75 +82,6 @@ gradient(@nospecialize(f), @nospecialize(x)) =
 "`(f(x), gradient(f, x))`, for the cost of the gradient alone."
 value_and_gradient(@nospecialize(f), @nospecialize(x)) =
     differentiated((y, variables, layout) -> paired(flatten(y), (gradient_parts(y, variables), layout)), f, x)
-
-"""
-    jacobian(f, x)
-
-The matrix whose entry `[i, j]` is the derivative of element `i` of `f(x)` for element `j` of the real
-`x`. It is a `TuffMatrix` if `x` is a `TuffArray`, and a complex `Matrix` if a result is complex.
-"""
-jacobian(@nospecialize(f), @nospecialize(x)) = jacobian_beside((_, _) -> flatten(nothing), f, x)[2]
-
-"The Jacobian, after the result whose leaves and layout `other(y, variables)` gives."
-function jacobian_beside(@nospecialize(other), @nospecialize(f), @nospecialize(x))
-    leaves, layout = flatten(x)
-    x isa TuffArray || all(leaf -> leaf isa Real, leaves) ||
-        throw(TuffError(:unsupported, "a Jacobian is for one TuffArray, or for numbers; join the arrays into one"))
-    any(imaginary_leaves(layout)) && throw_complex_argument()
-    is_imaginary = Bool[]
-    beside, result = differentiated(f, x, nothing) do y, variables, _
-        outputs, of_outputs = outputs_of(y, variables)
-        copy!(is_imaginary, Bool[flag for (flag, y) in zip(imaginary_leaves(of_outputs), outputs) for _ in 1:length(y)])
-        J = isempty(variables) ? Base.zeros(length(is_imaginary), 0) : real_jacobian(outputs, variables)
-        paired(other(y, variables), flatten(J))
-    end
-    if result isa TuffArray && (!(x isa TuffArray) || any(is_imaginary))
-        result = is_tracked(result) || any(leaf -> leaf isa Traced, leaves) ? collect(result) : read_value(result)
-    end
-    return beside, any(is_imaginary) ? with_complex_rows(result, is_imaginary) : result
-end
-
-throw_complex_argument() = throw(TuffError(:type, "this derivative is for real numbers, and its argument is \
-    complex; pass the two parts, and join them inside the function"))
-
-"Whether each leaf is the imaginary part of a complex number, whose real part is the leaf before it."
-function imaginary_leaves(layout::Layout, flags::Vector{Bool}=Bool[])
-    layout.kind in (:leaf, :packed) && return push!(flags, false)
-    layout.kind == :struct && layout.detail === Complex && return push!(flags, false, true)
-    foreach(part -> imaginary_leaves(part, flags), layout.parts)
-    return flags
-end
-
-function with_complex_rows(J::Matrix, is_imaginary::Vector{Bool})
-    entry(i, j) = complex(J[i, j], get(is_imaginary, i + 1, false) ? J[i + 1, j] : zero(J[i, j]))
-    return [entry(i, j) for i in findall(!, is_imaginary), j in axes(J, 2)]
-end
-
-function real_jacobian(outputs::Vector, variables::Vector)
-    if variables[1] isa TuffArray
-        position = numbered(variables[1])
-        return stack([flat_column(push_forward(outputs, variables, Any[position .== j])) for j in 1:length(position)])
-    elseif any(y -> y isa TuffArray, outputs)
-        return stack([flat_column(push_forward(outputs, Any[x], Any[1])) for x in variables])
-    end
-    by_rows = length(outputs) < length(variables) && !sums_over_lanes(outputs, variables)
-    lines = by_rows ? [pull_back(Any[y], variables, Any[1]) for y in outputs] :
-            [push_forward(outputs, Any[x], Any[1]) for x in variables]
-    return Any[by_rows ? lines[i][j] : lines[j][i] for i in eachindex(outputs), j in eachindex(variables)]
-end
-
-function flat_column(parts::Vector)
-    context = context_of(parts)
-    return joined(Any[part isa TuffArray ? vec(part) : fill(part, 1; context) for part in parts], 1)
-end
-
-"""
-    hessian(f, x)
-
-The matrix of second derivatives of the number `f(x)`, or the second derivative if `x` is a number.
-"""
-hessian(@nospecialize(f), @nospecialize(x)) = jacobian(gradient_of(Opaque(f)), x)
-hessian(@nospecialize(f), x::Real) = derivative(gradient_of(Opaque(f)), x)
 
 gradient_of(f::Opaque) = x -> gradient(f, x)
 

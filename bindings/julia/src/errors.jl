@@ -44,7 +44,7 @@ function receive(blank::T, entry, arguments...) where {T}
 end
 
 const BRANCH_ON_LANES = "`if`, `?:`, `&&`, `||` and `while` need one Bool, and this condition has \
-    many lanes or belongs to a recorded body; use `ifelse`, `&`, `|`, `Tuff.cond` or `Tuff.while_loop`"
+    many lanes or belongs to a recorded body; use `ifelse`, `&`, `|`, `Tuff.cond`, `Tuff.while_loop` or `Tuff.iterate`"
 
 is_branch_on_lanes(error) =
     error isa TypeError && error.expected === Bool && error.got isa Union{Traced{Bool},TuffArray{Bool}}
@@ -74,8 +74,13 @@ const ON_LANES = ScopedValue(false)
 
 "Runs the user's code for many lanes at once."
 Base.@nospecializeinfer function on_lanes(@nospecialize(f), @nospecialize(arguments...))
+    return Base.ScopedValues.@with ON_LANES => true explaining_branches(f, arguments...)
+end
+
+"Calls the user's code, and gives a branch on a traced condition an error that names the cure."
+Base.@nospecializeinfer function explaining_branches(@nospecialize(f), @nospecialize(arguments...))
     try
-        return Base.ScopedValues.@with ON_LANES => true f(arguments...)
+        return f(arguments...)
     catch error
         is_branch_on_lanes(error) ? throw(TuffError(:state, BRANCH_ON_LANES)) : rethrow()
     end

@@ -25,7 +25,7 @@ function exponent_or(x::Traced{T}, otherwise::Int) where {T<:Float}
     return ifelse(mask(>, size, 0) & mask(<, size, Inf), field - Base.exponent_bias(T) - lift, otherwise)
 end
 
-Base.exponent(x::Traced{<:Float}) = has_lanes(x) ? exponent_or(x, 0) : exponent(read_value(x))
+Base.exponent(x::Traced{<:Float}) = is_symbolic(x) ? exponent_or(x, 0) : exponent(read_value(x))
 Base.significand(x::Traced{<:Float}) = scaled(x, -exponent_or(x, 0))
 Base.frexp(x::Traced{<:Float}) = (n = exponent_or(x, -1) + 1; (scaled(x, -n), decided(n)))
 

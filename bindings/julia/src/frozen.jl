@@ -104,7 +104,7 @@ packs_result(_) = false
 
 function (frozen::Frozen)(@nospecialize(arguments...))
     leaves, layout = flatten(arguments, packs_argument)
-    (is_freezing() || any(has_lanes, leaves)) && return frozen.f(arguments...)
+    (is_freezing() || IN_PROGRAM[] || any(has_lanes, leaves)) && return frozen.f(arguments...)
     context = call_context(frozen, leaves, layout)
     in_body(context) && return frozen.f(arguments...)
     outline = Outline(context, layout, leaves)

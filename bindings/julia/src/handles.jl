@@ -2,8 +2,9 @@
 
 """
 Something that a value was computed from, and that a plain number could not carry: the argument of a
-`:derivative` that is being taken, a user's own `:variable`, or the `:lanes` of a broadcast. An
-argument of a frozen function is a `:tracked_input` if it has any of those, and otherwise an `:input`.
+`:derivative` that is being taken, a user's own `:variable`, the `:lanes` of a broadcast, or the slice
+or the state that a `:program` such as a scan is recorded on. An argument of a frozen function is a
+`:tracked_input` if it has any of those, and otherwise an `:input`.
 Sources have no order and play no part in differentiation. They only say when a result may be read.
 """
 struct Source

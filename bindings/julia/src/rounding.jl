@@ -16,7 +16,7 @@ function Base.round(x::Traced{T}, mode::RoundingMode=RoundNearest; options...) w
 end
 
 Base.round(::Type{T}, x::Traced, mode::RoundingMode) where {T<:Integer} =
-    has_lanes(x) ? Traced{T}(round(x, mode)) : round(T, read_value(x), mode)
+    is_symbolic(x) ? Traced{T}(round(x, mode)) : round(T, read_value(x), mode)
 
 Base.mod(a::Traced{T}, b::Traced{T}) where {T<:Numeric} = lifted(T, mod, C.tuff_floor_rem, a, b)
 

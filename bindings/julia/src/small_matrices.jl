@@ -85,7 +85,7 @@ end
 
 function LinearAlgebra.det(A::StridedMatrix{T}) where {T<:TracedNumber}
     n = LinearAlgebra.checksquare(A)
-    (n <= 2 || any(has_lanes, leaves_of(A))) && return determinant_by_products(A)
+    (n <= 2 || any(is_symbolic, leaves_of(A))) && return determinant_by_products(A)
     # The values choose the pivots. None is divided by if it is all rounding error, and the last never is.
     plain = LinearAlgebra.generic_lufact!(float(value(A)); check=false)
     (; L, U, p) = plain
@@ -120,9 +120,9 @@ end
 LinearAlgebra.factorize(A::StridedMatrix{<:Traced}) = allequal(size(A)) ? LinearAlgebra.lu(A) : LinearAlgebra.qr(A)
 
 Base.inv(A::StridedMatrix{T}) where {T<:Traced} =
-    any(has_lanes, A) ? solve_by_lane(A, Matrix{T}(LinearAlgebra.I, size(A))) : inv(LinearAlgebra.lu(A))
+    any(is_symbolic, A) ? solve_by_lane(A, Matrix{T}(LinearAlgebra.I, size(A))) : inv(LinearAlgebra.lu(A))
 
 function Base.:\(A::StridedMatrix{<:Traced}, B::StridedVecOrMat)
-    any(has_lanes, A) && return solve_by_lane(A, B)
+    any(is_symbolic, A) && return solve_by_lane(A, B)
     return invoke(\, Tuple{AbstractMatrix,AbstractVecOrMat}, A, B)
 end

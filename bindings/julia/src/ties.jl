@@ -59,7 +59,7 @@ end
 
 function is_same_result(@nospecialize(a), @nospecialize(b))
     (left, of_left), (right, of_right) = flatten(a), flatten(b)
-    of_left == of_right && !any(has_lanes, left) && !any(has_lanes, right) || return false
+    of_left == of_right && !any(is_symbolic, left) && !any(is_symbolic, right) || return false
     evaluate(left, right)
     return all(zip(left, right)) do (x, y)
         unit = eps(float(element(x)))

@@ -91,6 +91,9 @@ context(x::Value) = is_on_device(x) ? x.handle.context : context()
 has_lanes(handle::Handle) = has_kind(handle.sources, :lanes) || in_body(handle.context)
 has_lanes(x) = x isa Traced && !is_constant(x) && has_lanes(x.handle)
 
+"Whether `x` stands for many values, those of lanes, slices or trips, and so cannot be branched on."
+is_symbolic(x) = has_lanes(x) || has_kind(sources(x), :program)
+
 describe(handle::Handle) = receive(C.tuff_array_info(), C.tuff_describe, handle)
 
 # Julia's first axis varies fastest, and the library's last. With the axes reversed, both see the
@@ -158,7 +161,7 @@ end
 note_conversion(x::Value) = is_tracked(x) ? perform(C.tuff_note_conversion, x.handle, C_NULL, 0) : nothing
 
 "A condition or an index: plain where it is one number, so that Julia can branch on it."
-decided(x::Traced) = has_lanes(x) ? x : read_value(x)
+decided(x::Traced) = is_symbolic(x) ? x : read_value(x)
 
 # A host number takes the type of the traced one, unless it is of a wider kind.
 function with_host_type(::Type{T}, ::Type{S}) where {T,S}
@@ -182,7 +185,7 @@ Traced{T}(x::Traced) where {T} = is_constant(x) ? Traced{T}(x.constant) : Traced
 
 "Whether reading `x` as a `T` would lose its lanes or a derivative."
 must_stay_traced(T::Type, x::Traced) =
-    has_lanes(x) || (T <: AbstractFloat && element(x) <: Float && is_tracked(x))
+    is_symbolic(x) || (T <: AbstractFloat && element(x) <: Float && is_tracked(x))
 
 for T in first.(DTYPES)
     @eval Base.$(nameof(T))(x::Traced) = must_stay_traced($T, x) ? Traced{$T}(x) : $T(as_host(x))

@@ -36,8 +36,8 @@ detach(x::Real) = x
 function detach(x::Value)
     is_on_device(x) || return x
     wait_turn(x.handle.context)
-    lanes = filter(source -> source.kind === :lanes, x.handle.sources)
-    return rewrap(x, Handle(check(C.tuff_detach(x.handle)), x.handle.context, lanes))
+    kept = filter(source -> source.kind in (:lanes, :program), x.handle.sources)
+    return rewrap(x, Handle(check(C.tuff_detach(x.handle)), x.handle.context, kept))
 end
 
 "Calls a mode of differentiation. Each seed takes the type of its owner, and the results are like `likes`."
