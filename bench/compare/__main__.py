@@ -12,7 +12,7 @@ import tuff
 from .contests import Contests
 from .report import Row, markdown, read_tables, write_rows
 from .worker import Side, Worker
-from .workloads import ADAM, WORKLOADS
+from .workloads import ADAM, SMALL_STEPS, WORKLOADS
 
 COLD = ("chain", "shader_gradient")
 
@@ -65,6 +65,8 @@ def list_jobs(
         for at, workload in enumerate(w for w in WORKLOADS if w.method in COLD):
             jobs[f"First result, cold, {at + 1}"] = partial(contests.cold, workload)
         jobs[ADAM.title] = contests.adam
+        for workload in SMALL_STEPS:
+            jobs[f"{workload.title}, unfrozen"] = partial(contests.unfrozen, workload)
         jobs["Record and release, and threads"] = partial(contests.recording, options.recorder)
     words = options.only.lower().split("+")
     return {name: job for name, job in jobs.items() if any(w in name.lower() for w in words)}

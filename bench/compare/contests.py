@@ -108,6 +108,11 @@ class Contests:
             shown = {name: time for name, time in seconds.items() if name != left_out}
             yield Row(OVERHEADS, f"{ADAM.title}, beside Dr.Jit's {beside} step", shown)
 
+    def unfrozen(self, workload: Workload) -> Iterator[Row]:
+        timers = self.checked_timers(workload, workload.sizes[0])
+        seconds = self.by_turns({name: timers[name] for name in ("Tuff", "Dr.Jit") if name in timers})
+        yield Row(OVERHEADS, f"{workload.title}, unfrozen", seconds)
+
     def recording(self, program: Path) -> Iterator[Row]:
         def from_c(threads: int) -> float:
             command = [str(program), self.device, str(threads), str(self.seconds)]

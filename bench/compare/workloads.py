@@ -85,6 +85,12 @@ WORKLOADS = [
 
 ADAM = Workload("adam_step", "Adam step on 16 parameters", uniform(1), (16,), checked_steps=20)
 
+# On so few lanes, nearly all of the time goes into recording.
+SMALL_STEPS = [
+    Workload("shader", "Shader on 64 lanes", uniform(3), (64,)),
+    Workload("shader_gradient", "Gradient of the shader on 64 lanes", uniform(3), (64,)),
+]
+
 
 def make_inputs(workload: Workload, size: int) -> list[Any]:
     return workload.inputs(np.random.default_rng(size), size)

@@ -80,14 +80,14 @@ pub extern "C" fn tuff_full(
     count: u64,
 ) -> tuff_array {
     create("tuff_full", context, dtype, |g, dtype| {
-        g.literal(exact_scalar(dtype, value)?, Shape::new(&[pointers::size(count)])?)
+        g.user_literal(exact_scalar(dtype, value)?, Shape::new(&[pointers::size(count)])?)
     })
 }
 
 /// `value` as an array of rank 0. An integer type must hold it exactly.
 #[unsafe(no_mangle)]
 pub extern "C" fn tuff_scalar(context: tuff_context, dtype: tuff_dtype, value: f64) -> tuff_array {
-    create("tuff_scalar", context, dtype, |g, dtype| g.scalar(exact_scalar(dtype, value)?))
+    create("tuff_scalar", context, dtype, |g, dtype| g.user_scalar(exact_scalar(dtype, value)?))
 }
 
 /// The one element at `data` as an array of rank 0: for integers that a double cannot hold.
@@ -99,7 +99,7 @@ pub unsafe extern "C" fn tuff_scalar_from_host(
 ) -> tuff_array {
     create("tuff_scalar_from_host", context, dtype, |g, dtype| {
         // SAFETY: the header's contract for pointers.
-        g.scalar(Scalar::from_bytes(dtype, unsafe { pointers::bytes(data, dtype.size())? }))
+        g.user_scalar(Scalar::from_bytes(dtype, unsafe { pointers::bytes(data, dtype.size())? }))
     })
 }
 
@@ -111,7 +111,7 @@ pub extern "C" fn tuff_scalar_like(like: tuff_array, value: f64) -> tuff_array {
         g.hold_scalar(exact_scalar(like.dtype, value).ok()?)
     };
     call::record_quickly("tuff_scalar_like", [like], quick, |g, [like]| {
-        exact_scalar(g[like].dtype, value).and_then(|value| g.scalar(value))
+        exact_scalar(g[like].dtype, value).and_then(|value| g.user_scalar(value))
     })
 }
 
@@ -120,7 +120,7 @@ pub extern "C" fn tuff_scalar_like(like: tuff_array, value: f64) -> tuff_array {
 pub extern "C" fn tuff_full_like(like: tuff_array, value: f64) -> tuff_array {
     record("tuff_full_like", [like], |g, [like]| {
         let (value, shape) = (exact_scalar(g[like].dtype, value)?, g[like].shape.clone());
-        g.literal(value, shape)
+        g.user_literal(value, shape)
     })
 }
 

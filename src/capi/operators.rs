@@ -70,7 +70,7 @@ pub extern "C" fn tuff_with_scalar(x: tuff_array, op: tuff_op, value: f64) -> tu
     };
     record_quickly("tuff_with_scalar", [x], quick, |g, [x]| {
         let (op, is_first) = operation_from(op)?;
-        let scalar = exact_scalar(g[x].dtype, value).and_then(|value| g.scalar(value))?;
+        let scalar = exact_scalar(g[x].dtype, value).and_then(|value| g.user_scalar(value))?;
         let [a, b] = ordered(x, scalar, is_first);
         g.binary(op, a, b)
     })

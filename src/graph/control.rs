@@ -99,6 +99,8 @@ pub struct Control {
     pub size: usize,
     /// It is a loop, or has one nested in it.
     pub has_loop: bool,
+    /// Whether it keeps a rule's callbacks alive.
+    pub has_rules: bool,
     depth: usize,
 }
 
@@ -106,9 +108,12 @@ impl Control {
     pub fn new(kind: Kind, ports: Vec<Port>, bodies: Vec<Listing>) -> Result<Shared<Self>> {
         let (mut size, mut depth) = (0_usize, 1);
         let mut has_loop = !matches!(kind, Kind::Switch);
+        let mut has_rules = matches!(&kind, Kind::Reverse { of, .. } if of.has_rules);
         for step in bodies.iter().flat_map(|body| body.positions().map(move |at| &body[at])) {
             size = size.saturating_add(1);
+            has_rules |= matches!(step.op, Op::Rule(_));
             if let Op::Control(inner) = &step.op {
+                has_rules |= inner.has_rules;
                 size = size.saturating_add(inner.size);
                 depth = depth.max(inner.depth + 1);
                 has_loop |= inner.has_loop;
@@ -140,7 +145,7 @@ impl Control {
             "the body yields one shared target twice; yield only its last version"
         );
         let dependence = Dependence::new(&kind, &ports, &bodies, results.len());
-        Ok(Shared::new(Self { kind, ports, bodies, results, dependence, size, has_loop, depth }))
+        Ok(Shared::new(Self { kind, ports, bodies, results, dependence, size, has_loop, has_rules, depth }))
     }
 }
 

@@ -4,7 +4,7 @@
 //! 6. Nothing else is simplified here. Turning `x * 1` into `x` would make a kernel's structure
 //! depend on a scalar's value, so a learning rate that passed through 1 would compile a new kernel.
 
-use super::{Args, Graph, NodeId, Op, Role, Shape, Source};
+use super::{Args, Graph, Node, NodeId, Op, Role, Shape, Source};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
 use crate::math::fold;
@@ -63,14 +63,20 @@ impl Graph {
     }
 
     /// The chain rule's product of a tangent or cotangent and a partial derivative.
-    pub fn chain(&mut self, seed: NodeId, factor: NodeId) -> Result<NodeId> {
+    pub fn chain(&mut self, seed: NodeId, mut factor: NodeId) -> Result<NodeId> {
+        // `v * a + w * b` sends one seed to both weights. Its two products must stay two even at a
+        // step where the weights are equal.
+        if self.is_user_literal(factor) && self[factor].shape.len() == 1 {
+            let Node { op, dtype, shape, .. } = &self[factor];
+            factor = self.repeat_literal(op.clone(), *dtype, shape.clone())?;
+        }
         let [seed_value, factor_value] =
-            [seed, factor].map(|id| self.literal_value(id).map(Scalar::to_f64));
+            [seed, factor].map(|id| self.fixed_value(id).map(Scalar::to_f64));
         if seed_value == Some(1.0) && self.is_constant(seed) {
             let shape = self.shape_here(seed).broadcast(&self.shape_here(factor))?;
             return self.broadcast_here(factor, &shape);
         }
-        // With a finite, nonzero literal, 0 × ∞ cannot arise, and a plain product is cheaper.
+        // With a finite, nonzero factor, 0 × ∞ cannot arise, and a plain product is cheaper.
         let is_regular = |value: Option<f64>| value.is_some_and(f64::is_normal);
         let plain = is_regular(seed_value) || is_regular(factor_value);
         self.binary(if plain { Binary::Mul } else { Binary::Chain }, seed, factor)
@@ -180,8 +186,13 @@ impl Graph {
             // A folded literal bypasses value numbering. Were it merged with another that happens
             // to be equal, the graph's structure would depend on its value.
             Some(value) => {
-                let is_constant = args.iter().all(|&arg| self.is_constant(arg));
-                let source = if is_constant { Source::Constant } else { Source::Scalar };
+                let source = if args.iter().any(|&arg| self.is_user_literal(arg)) {
+                    Source::User
+                } else if args.iter().all(|&arg| self.is_constant(arg)) {
+                    Source::Constant
+                } else {
+                    Source::Scalar
+                };
                 let op = Op::Literal(value.bits, source);
                 self.outside_bodies(|g| g.make_unique(op, dtype, shape, Role::Lane, &[]))
             }

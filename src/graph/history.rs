@@ -12,8 +12,9 @@ use hashbrown::{HashMap, HashSet};
 
 use super::dropped::{Dropped, Identity, ParameterId};
 use super::steering::Steering;
-use super::{Graph, NodeId, Op, Role, Shape};
+use super::{Graph, NodeId, Op, Role, Shape, Source};
 use crate::buffer::Stored;
+use crate::dtype::Scalar;
 use crate::error::{Result, ensure};
 use crate::headroom;
 use crate::op::Domain;
@@ -260,6 +261,11 @@ impl Graph {
         if !keeps_history {
             self.cut(id);
         }
+    }
+
+    /// Turns an untraced node into the literal that the host has computed for it.
+    pub fn set_literal(&mut self, id: NodeId, value: Scalar) {
+        self.strip(id, Op::Literal(value.bits, Source::User));
     }
 
     /// Takes the value from a node that is about to be freed, or that can be computed again.

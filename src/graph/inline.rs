@@ -46,7 +46,7 @@ impl Graph {
         let (dtype, shape) = (step.dtype, step.shape.clone());
         match &step.op {
             Op::Literal(..) if step.role == Role::Target => self.sink(dtype),
-            Op::Literal(..) => self.leaf(step.op.clone(), dtype, shape),
+            Op::Literal(..) => self.repeat_literal(step.op.clone(), dtype, shape),
             &Op::Local(len) => self.local(dtype, len),
             &Op::Output(index) => self.output(args[0], index),
             Op::Control(control) => self.control_tuple(control, args, &shape),

@@ -71,6 +71,14 @@ impl Listing {
         }
     }
 
+    /// A copy in which `change` gives each step's operation.
+    pub fn map_ops(&self, mut change: impl FnMut(&Op) -> Result<Op>) -> Result<Self> {
+        let copy =
+            |step: &Step| Ok(Step { op: change(&step.op)?, shape: step.shape.clone(), ..*step });
+        let steps = self.steps.iter().map(copy).collect::<Result<_>>()?;
+        Ok(Self { steps, args: self.args.clone(), outputs: self.outputs.clone() })
+    }
+
     pub fn push(
         &mut self,
         op: Op,

@@ -155,6 +155,32 @@ impl Graph {
         self.leaf(Op::Literal(value.bits, Source::Scalar), value.dtype, shape)
     }
 
+    /// A user's number. It is merged with the user's equal numbers, so that an expression that is
+    /// written twice is computed once, but never with Tuff's own.
+    pub fn user_literal(&mut self, value: Scalar, shape: Shape) -> Result<NodeId> {
+        self.leaf(Op::Literal(value.bits, Source::User), value.dtype, shape)
+    }
+
+    pub fn user_scalar(&mut self, value: Scalar) -> Result<NodeId> {
+        self.user_literal(value, Shape::SCALAR)
+    }
+
+    /// A scalar of the type of `like`, which may differ at each step. It is merged with no other.
+    pub fn varying_number(&mut self, like: NodeId, value: f64) -> Result<NodeId> {
+        let Scalar { dtype, bits } = Scalar::from_f64(self[like].dtype, value);
+        self.repeat_literal(Op::Literal(bits, Source::User), dtype, Shape::SCALAR)
+    }
+
+    /// Records the literal `op` again. A user's number gets a node of its own: were it merged with
+    /// another that happens to be equal, the graph's structure would depend on its value.
+    fn repeat_literal(&mut self, op: Op, dtype: DType, shape: Shape) -> Result<NodeId> {
+        if matches!(op, Op::Literal(_, Source::User)) && shape.len() > 0 {
+            self.outside_bodies(|graph| graph.make_unique(op, dtype, shape, Role::Lane, &[]))
+        } else {
+            self.leaf(op, dtype, shape)
+        }
+    }
+
     /// A literal of the compiler's own; see [`Source::Constant`].
     pub fn constant(&mut self, value: Scalar, shape: Shape) -> Result<NodeId> {
         self.leaf(Op::Literal(value.bits, Source::Constant), value.dtype, shape)
@@ -162,6 +188,10 @@ impl Graph {
 
     pub fn is_constant(&self, id: NodeId) -> bool {
         matches!(self[id].op, Op::Literal(_, Source::Constant))
+    }
+
+    pub fn is_user_literal(&self, id: NodeId) -> bool {
+        matches!(self[id].op, Op::Literal(_, Source::User))
     }
 
     fn leaf(&mut self, op: Op, dtype: DType, shape: Shape) -> Result<NodeId> {
@@ -192,6 +222,12 @@ impl Graph {
         } else {
             None
         }
+    }
+
+    /// The value of a literal that is the same at every step, on which the graph's structure may
+    /// therefore depend.
+    pub fn fixed_value(&self, id: NodeId) -> Option<Scalar> {
+        self.literal_value(id).filter(|_| !self.is_user_literal(id))
     }
 
     pub fn iota(&mut self, shape: Shape) -> Result<NodeId> {

@@ -118,14 +118,19 @@ pub enum Op {
 /// Where a literal comes from, which decides what a pass may do with its value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
-    /// A user's number, or a length. No kernel's structure may depend on it, since a new value
-    /// would then compile a new kernel.
+    /// A user's number, or one that was folded from it. It may differ at each step, so nothing that
+    /// is recorded or planned may depend on its value: that would compile a new kernel.
+    User,
+    /// A length, or a number in one of Tuff's own formulas. It reaches a kernel as a param too.
     Scalar,
     /// The compiler's own, such as the 1 that seeds a gradient. It is the same in every run, so a
     /// pass may rely on it: `x * 1 -> x`.
     Constant,
     /// A target of which every element will be overwritten, so that it need not be filled.
     Undefined,
+    /// Only in a plan that runs many times. In place of its bits it has its index among the scalars
+    /// that each run supplies.
+    Varying,
 }
 
 /// How a body may use a value.

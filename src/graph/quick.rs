@@ -41,16 +41,11 @@ impl Graph {
         self.hold_numbered(known, op, dtype, shape, &args)
     }
 
-    /// A literal of rank 0 outside bodies, with one more holder.
+    /// A user's number of rank 0 outside bodies, with one more holder.
     pub fn hold_scalar(&mut self, Scalar { dtype, bits }: Scalar) -> Option<NodeId> {
-        let known = self.find_numbered(
-            &Op::Literal(bits, Source::Scalar),
-            dtype,
-            &Shape::SCALAR,
-            Role::Lane,
-            &[],
-        );
-        self.hold_numbered(known, Op::Literal(bits, Source::Scalar), dtype, Shape::SCALAR, &[])
+        let op = Op::Literal(bits, Source::User);
+        let known = self.find_numbered(&op, dtype, &Shape::SCALAR, Role::Lane, &[]);
+        self.hold_numbered(known, op, dtype, Shape::SCALAR, &[])
     }
 
     #[inline(always)]

@@ -196,7 +196,7 @@ impl Graph {
             return Ok(x);
         }
         match self.literal_value(x) {
-            Some(_) => self.leaf(node.op.clone(), node.dtype, shape.clone()),
+            Some(_) => self.repeat_literal(node.op.clone(), node.dtype, shape.clone()),
             None if shape.len() == 0 => self.literal(Scalar::zero(node.dtype), shape.clone()),
             None => self.outside_bodies(|graph| graph.identity(Op::Copy, x, shape.clone())),
         }

@@ -17,8 +17,8 @@ use crate::ir::{self, Address, Block, Case, Expr, Kernel, LocalInfo, Param, Slot
 use crate::op::Binary;
 
 /// Up to here each use of a scalar has a param of its own, so that the key stays the same when
-/// two scalars happen to be equal.
-const MAX_UNSHARED_PARAMS: usize = 1536;
+/// two scalars happen to be equal. Only a vast body has more, and a device limits their number.
+pub const MAX_UNSHARED_PARAMS: usize = 1 << 14;
 
 /// What a step has become in the kernel.
 #[derive(Clone, Copy)]
@@ -38,8 +38,11 @@ pub enum Operand {
 impl Operand {
     /// A float stays a param even if it is constant, since drivers simplify `x + 0` and `x * 0`.
     pub fn literal(value: Scalar, source: Source) -> Self {
-        let is_structural = source == Source::Constant && value.dtype.is_integer();
-        if is_structural { Self::Constant(value) } else { Self::Literal(value) }
+        match source {
+            Source::Varying => Self::Varying(value.dtype, value.bits as u32),
+            Source::Constant if value.dtype.is_integer() => Self::Constant(value),
+            _ => Self::Literal(value),
+        }
     }
 }
 

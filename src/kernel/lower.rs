@@ -155,10 +155,7 @@ impl Lowering<'_> {
     fn lane(&mut self, at: Position) -> Operand {
         let step = &self.plan.listing[at];
         if let Op::Literal(bits, source) = step.op {
-            return match self.plan.varying.get(&at) {
-                Some(&number) => Operand::Varying(step.dtype, number),
-                None => Operand::literal(Scalar { dtype: step.dtype, bits }, source),
-            };
+            return Operand::literal(Scalar { dtype: step.dtype, bits }, source);
         }
         if let Some(&(operand, ref depends)) = self.known.get(&at) {
             self.depends.join(depends);

@@ -23,6 +23,7 @@ mod verify;
 #[cfg(test)]
 pub mod tests;
 
+pub use emit::MAX_UNSHARED_PARAMS;
 pub use lower::{Lowered, lower};
 pub use plan::{Chain, Plan, Task, Work};
 pub use print::Prints;

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use hashbrown::{HashMap, HashSet};
+use fixedbitset::FixedBitSet;
+use hashbrown::HashSet;
 
 use crate::graph::control::member;
 use crate::graph::index_map::IndexMap;
@@ -26,8 +27,9 @@ pub struct Plan {
     pub(super) reasons: Vec<Option<Reason>>,
     /// Under fast math, the operands of minima and maxima. See [`Reason::Compared`].
     pub(super) compared: HashSet<Position>,
-    /// The literals whose bits a frozen call supplies, and the number of each one's scalar.
-    pub varying: HashMap<Position, u32>,
+    /// Each input's step, and its port.
+    inputs: Vec<(Position, u32)>,
+    is_output: FixedBitSet,
 }
 
 pub struct Task {
@@ -98,8 +100,12 @@ impl Plan {
         let compared = |at| listing.compared_operand(at);
         let compared = listing.positions().filter(|_| fast_math).filter_map(compared);
         let compared = compared.map(|at| source[at as usize]).collect();
-        let (tasks, chains, reasons, varying) = Default::default();
-        Self { listing, origins, source, tasks, chains, reasons, compared, varying }
+        let input = |at| if let Op::Input(port) = listing[at].op { Some((at, port)) } else { None };
+        let inputs = listing.positions().filter_map(input).collect();
+        let mut is_output = FixedBitSet::with_capacity(listing.len());
+        is_output.extend(listing.outputs.iter().map(|&at| at as usize));
+        let (tasks, chains, reasons) = Default::default();
+        Self { listing, origins, source, tasks, chains, reasons, compared, inputs, is_output }
     }
 
     /// All the tasks in order: each chain, and each other task as a chain of one with one row.
@@ -115,10 +121,11 @@ impl Plan {
 
     /// Each input's step, and its port.
     pub fn inputs(&self) -> impl Iterator<Item = (Position, u32)> {
-        self.listing.positions().filter_map(|at| match self.listing[at].op {
-            Op::Input(port) => Some((at, port)),
-            _ => None,
-        })
+        self.inputs.iter().copied()
+    }
+
+    pub fn is_output(&self, at: Position) -> bool {
+        self.is_output[at as usize]
     }
 
     /// The step whose elements this one has. A reshape's source is its operand's source.

@@ -3,7 +3,7 @@
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
 use crate::graph::{Graph, NodeId, Shape};
-use crate::op::Binary::{Add, Le, Mul, Sub};
+use crate::op::Binary::{Le, Sub};
 
 pub fn range(g: &mut Graph, dtype: DType, start: f64, step: f64, count: usize) -> Result<NodeId> {
     let index = g.iota(Shape::new(&[count])?)?;
@@ -24,7 +24,7 @@ pub fn range(g: &mut Graph, dtype: DType, start: f64, step: f64, count: usize) -
     // Wrapping arithmetic makes a falling range of an unsigned type come out right.
     let wrapped = |value: i128| Scalar::from_bytes(dtype, &value.to_le_bytes()[..dtype.size()]);
     g.outside_bodies(|g| {
-        let (first, stride) = (g.scalar(wrapped(first))?, g.scalar(wrapped(stride))?);
+        let (first, stride) = (g.user_scalar(wrapped(first))?, g.user_scalar(wrapped(stride))?);
         let offset = g.cast(index, dtype).and_then(|index| g.mul(index, stride))?;
         g.add(first, offset)
     })
@@ -52,6 +52,8 @@ pub fn linspace(
 }
 
 fn spaced(g: &mut Graph, dtype: DType, start: f64, step: f64, index: NodeId) -> Result<NodeId> {
-    let offset = g.cast(index, dtype.working()).and_then(|i| g.with_number(Mul, i, step))?;
-    g.with_number(Add, offset, start).and_then(|value| g.cast(value, dtype))
+    let index = g.cast(index, dtype.working())?;
+    let (start, step) = (g.varying_number(index, start)?, g.varying_number(index, step)?);
+    let offset = g.mul(index, step)?;
+    g.add(offset, start).and_then(|value| g.cast(value, dtype))
 }

@@ -199,11 +199,7 @@ impl Builder<'_> {
         }
         let mut wanted = self.maps[map].clone();
         let value = match step.op {
-            Op::Literal(..) => {
-                let literal = self.push(step.op.clone(), step.dtype, 1, &[]);
-                self.origins[literal as usize] = Some(at);
-                literal
-            }
+            Op::Literal(..) => self.push(step.op.clone(), step.dtype, 1, &[]),
             Op::Iota if wanted.lanes() == 1 => {
                 self.push(Op::Literal(wanted.offset as u64, Source::Scalar), DType::U32, 1, &[])
             }

@@ -7,9 +7,7 @@
 //!
 //! - Every input, scatter and control has an origin. An input that nothing uses may be left out.
 //! - The outputs are in the same order, and each has the original output as its origin.
-//! - A literal of the original may be repeated in other shapes, and each copy has it as its origin,
-//!   since a frozen call may supply other bits for it.
-//! - No other origin occurs twice.
+//! - No origin occurs twice.
 
 use crate::graph::listing::Position;
 

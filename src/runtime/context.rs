@@ -15,8 +15,10 @@ use slotmap::SlotMap;
 use super::devices::{self, DeviceName};
 use super::diagnostics::Diagnostics;
 use super::handles::{self, Entry, Handle, ObjectKey, Table};
+use super::host_read::HostCopies;
 use super::kernel_cache::KernelCache;
 use super::lock::Lock;
+use super::plan_cache::PlanCache;
 use super::trace_state::TraceState;
 use super::{registry, scope};
 use crate::backend::{Device, Options};
@@ -52,6 +54,8 @@ pub struct State {
     pub memory_limit: Option<u64>,
     pub diagnostics: Diagnostics,
     pub(super) kernels: KernelCache,
+    pub(super) plans: PlanCache,
+    pub(super) host_copies: HostCopies,
     pub(super) kernels_launched: u64,
     /// A slot is `None` while a call is using its object.
     pub(super) objects: SlotMap<ObjectKey, Option<Box<dyn Object>>>,
@@ -112,6 +116,8 @@ pub fn create_on(
         memory_limit: options.memory_limit,
         diagnostics: Diagnostics::default(),
         kernels: KernelCache::default(),
+        plans: PlanCache::default(),
+        host_copies: HostCopies::default(),
         kernels_launched: 0,
         objects: SlotMap::default(),
         traces: Vec::new(),

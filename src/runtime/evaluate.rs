@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use super::execute::{execute, plan_for};
+use super::execute::plan_for;
+use super::plan_cache;
 use super::session::Session;
 use crate::buffer::{FaultReport, Stored};
 use crate::dtype::DType;
@@ -17,18 +18,31 @@ use crate::rewrite::{cost, reduced_columns};
 /// gradient, and none is kept.
 const MAX_RESTING_PLACES: usize = 8;
 
+/// Who needs the values that an evaluation computes.
+#[derive(Clone, Copy, PartialEq)]
+enum Reader {
+    Device,
+    /// The host waits for one element, so it may as well compute a little itself.
+    Host,
+}
+
 impl Session<'_> {
     /// Computes `roots`, and starts the device on it without waiting.
     pub fn evaluate(&mut self, roots: &[NodeId]) -> Result<()> {
+        self.evaluate_for(Reader::Device, roots)
+    }
+
+    fn evaluate_for(&mut self, reader: Reader, roots: &[NodeId]) -> Result<()> {
         self.prepare_to_compute(roots)?;
-        if roots.iter().all(|&root| self[root].is_known()) { Ok(()) } else { self.run_epoch(roots) }
+        let is_known = roots.iter().all(|&root| self[root].is_known());
+        if is_known { Ok(()) } else { self.run_epoch(reader, roots) }
     }
 
     /// As `evaluate`, but it begins an epoch even if there is nothing to compute. It is for values
     /// that arrive in another way: from a frozen function's launches, or from an import.
     pub fn evaluate_as_epoch(&mut self, roots: &[NodeId]) -> Result<()> {
         self.prepare_to_compute(roots)?;
-        self.run_epoch(roots)
+        self.run_epoch(Reader::Device, roots)
     }
 
     fn prepare_to_compute(&mut self, roots: &[NodeId]) -> Result<()> {
@@ -60,19 +74,19 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn run_epoch(&mut self, roots: &[NodeId]) -> Result<()> {
+    fn run_epoch(&mut self, reader: Reader, roots: &[NodeId]) -> Result<()> {
         let bytes_in_use = self.state().device.memory().in_use;
         let overdue = self.begin_epoch(bytes_in_use);
         let computed = self.restarting(|session| {
             // Nobody asked for these, so a failure waits until somebody does.
-            _ = session.compute(&overdue);
-            session.compute(roots)
+            _ = session.compute(reader, &overdue);
+            session.compute(reader, roots)
         });
         self.deliver_messages();
         computed
     }
 
-    fn compute(&mut self, roots: &[NodeId]) -> Result<()> {
+    fn compute(&mut self, reader: Reader, roots: &[NodeId]) -> Result<()> {
         if roots.iter().all(|&root| self[root].is_known()) {
             return Ok(());
         }
@@ -83,9 +97,11 @@ impl Session<'_> {
         }
         if listing.len() > 0 {
             self.add_resting_places(&mut listing, &nodes);
-            let cancel = self.context.cancel.clone();
-            execute(self.state(), listing, &nodes, &cancel)?;
-            self.state().device.keep_busy()?;
+            if reader == Reader::Device || !self.fold_on_host(&listing, &nodes)? {
+                let cancel = &self.context.cancel;
+                plan_cache::compute(self.state(), listing, &nodes, cancel)?;
+                self.state().device.keep_busy()?;
+            }
             self.sweep_if_due(nodes.len());
         }
         Ok(())
@@ -173,7 +189,12 @@ impl Session<'_> {
 
     /// Copies an array's elements into `out`, which has room for exactly those.
     pub fn read(&mut self, node: NodeId, out: &mut [u8]) -> Result<()> {
-        self.evaluate(&[node])?;
+        let reader = if self[node].shape.len() == 1 { Reader::Host } else { Reader::Device };
+        self.evaluate_for(reader, &[node])?;
+        if let Some(copy) = self.state().host_copies.get(node) {
+            out.copy_from_slice(copy);
+            return Ok(());
+        }
         if let Some(value) = self.literal_value(node) {
             let size = value.dtype.size();
             out.chunks_exact_mut(size)

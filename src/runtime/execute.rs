@@ -5,6 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use smallvec::SmallVec;
+
 use super::context::State;
 use super::diagnostics::{LaunchRecord, Topic};
 use super::loops::{CompiledCall, Runner, Tapes};
@@ -23,10 +25,12 @@ use crate::rewrite::{Options, rewrite};
 
 /// Buffers take the host's memory as a plan runs, so it checks for room again after so many tasks.
 const TASKS_PER_CHECK: usize = 8;
-/// An entry of [`Values`], in a table that grows by doubling.
+/// What the host keeps for a value in memory, spread over the steps of a plan.
 const BYTES_PER_VALUE: usize = 48;
 /// What lowering takes for one operation of a kernel.
 const BYTES_PER_OPERATION: usize = 256;
+/// A launch with no more slots than this keeps its lists of buffers on the stack.
+const FEW_SLOTS: usize = 12;
 
 /// What a task keeps for the next run of its plan.
 pub enum Compiled {
@@ -38,6 +42,26 @@ pub enum Compiled {
 pub struct CompiledKernel {
     lowered: Lowered,
     program: Program,
+}
+
+/// A plan that will run many times. It keeps each task's kernel from the first run on.
+pub struct Executable {
+    pub plan: Plan,
+    pub kernels: Vec<Option<Compiled>>,
+}
+
+impl Executable {
+    pub fn new(state: &State, listing: Listing) -> Result<Self> {
+        let plan = plan_for(state, listing)?;
+        Ok(Self { kernels: plan.tasks.iter().map(|_| None).collect(), plan })
+    }
+
+    /// Its steps, with those of its bodies, and the values of its kernels.
+    pub fn size(&self) -> usize {
+        let listing = &self.plan.listing;
+        let values = self.kernels.iter().flatten().map(|it| it.lowered.kernel.values.len());
+        listing.positions().map(|at| listing[at].op.size()).chain(values).sum()
+    }
 }
 
 /// One run of a plan.
@@ -53,14 +77,14 @@ pub struct Execution<'a> {
 
 /// The buffers of one launch, in the order of its kernel's slots.
 struct Bound {
-    buffers: Vec<Arc<Buffer>>,
+    buffers: SmallVec<[Arc<Buffer>; FEW_SLOTS]>,
     /// The targets whose own buffers the kernel scatters into.
     overwritten: Vec<Position>,
     report: Option<FaultReport>,
 }
 
 impl Bound {
-    fn borrowed(&self) -> Vec<&Buffer> {
+    fn borrowed(&self) -> SmallVec<[&Buffer; FEW_SLOTS]> {
         self.buffers.iter().map(|buffer| &**buffer).collect()
     }
 }
@@ -75,16 +99,16 @@ pub fn plan_for(state: &State, listing: Listing) -> Result<Plan> {
     Plan::new(rewrite(listing, Options { fuse, fast_math })?, limits, fast_math)
 }
 
-/// Computes the listing's outputs and gives them to their `nodes`. If it fails, the values that it
-/// has given are right.
+/// Computes the plan's outputs and gives them to their `nodes`. If it fails, the values that it has
+/// given are right. `kernels` is as for [`Execution::run`].
 pub fn execute(
     state: &mut State,
-    listing: Listing,
+    (plan, kernels): (&Plan, &mut [Option<Compiled>]),
+    scalars: &[Scalar],
     nodes: &[NodeId],
     cancel: &AtomicBool,
 ) -> Result<()> {
-    let plan = plan_for(state, listing)?;
-    let mut values = Values::new(&plan, nodes);
+    let mut values = Values::new(plan, nodes);
     for (at, _) in plan.inputs() {
         let node = values.node(at).expect("an input has an origin");
         let stored = state.graph[node].stored.clone().ok_or_else(|| {
@@ -96,7 +120,7 @@ pub fn execute(
         })?;
         values.add_input(at, stored);
     }
-    Execution::new(state, values, &[], cancel).run(&mut []).map(drop)
+    Execution::new(state, values, scalars, cancel).run(kernels).map(drop)
 }
 
 impl<'a> Execution<'a> {
@@ -165,10 +189,10 @@ impl<'a> Execution<'a> {
         let buffer = device.allocate(step.dtype, step.shape.len())?;
         match step.op {
             Op::Literal(_, Source::Undefined) => {}
-            Op::Literal(bits, _) => {
-                let varying = plan.varying.get(&at).map(|&number| self.scalars[number as usize]);
-                device.fill(&buffer, varying.unwrap_or(Scalar { dtype: step.dtype, bits }))?;
+            Op::Literal(index, Source::Varying) => {
+                device.fill(&buffer, self.scalars[index as usize])?
             }
+            Op::Literal(bits, _) => device.fill(&buffer, Scalar { dtype: step.dtype, bits })?,
             _ => device.copy(&self.values[at].buffer, &buffer)?,
         }
         Ok(buffer)
@@ -219,6 +243,7 @@ impl<'a> Execution<'a> {
         timed(self.state, launch.lanes, compiling, &lowered.kernel, |device| {
             device.launch(program, &launch)
         })?;
+        drop(buffers);
         // Cancelled results are dropped and can be asked for again, unless their input is gone.
         if bound.overwritten.is_empty() {
             self.check_cancelled()?;
@@ -241,7 +266,7 @@ impl<'a> Execution<'a> {
             coming.extend(slots.filter_map(|(it, buffer)| Some((it.after?, buffer.clone()))));
             links.push((task, compiled, bound));
         }
-        let buffers: Vec<Vec<&Buffer>> = links.iter().map(|(.., bound)| bound.borrowed()).collect();
+        let buffers: Vec<_> = links.iter().map(|(.., bound)| bound.borrowed()).collect();
         let launches: Vec<Launch<'_>> = (links.iter().zip(&buffers))
             .map(|((task, it, bound), buffers)| launch_of(task, &it.lowered, buffers, bound))
             .collect();
@@ -254,6 +279,7 @@ impl<'a> Execution<'a> {
         let (temporaries, chain): (Vec<&Buffer>, Vec<_>) =
             (temporaries.collect(), programs.zip(&launches).collect());
         self.state.device.launch_rows(&chain, rows, &temporaries)?;
+        drop(buffers);
         self.state.kernels_launched += tasks.len() as u64;
         self.check_cancelled()?;
         for (task, compiled, bound) in links {
@@ -307,7 +333,7 @@ impl<'a> Execution<'a> {
         lowered: &Lowered,
         coming: &[(Position, Arc<Buffer>)],
     ) -> Result<Bound> {
-        let mut buffers = Vec::with_capacity(lowered.bindings.len());
+        let mut buffers = SmallVec::with_capacity(lowered.bindings.len());
         let mut overwritten = Vec::new();
         for (binding, slot) in lowered.bindings.iter().zip(&lowered.kernel.slots) {
             buffers.push(match (binding.before, binding.after) {

@@ -1,12 +1,11 @@
-//! Compiled kernels, keyed by their structure. When it is full, the older half is evicted.
+//! Compiled kernels, keyed by their structure.
 //!
 //! Lengths and scalars are launch parameters, so `x * 2` over 10 elements and `x * 3` over 1,000
 //! share one entry.
 
 use std::time::{Duration, Instant};
 
-use hashbrown::HashMap;
-
+use super::recent::Recent;
 use crate::backend::{Device, Program};
 use crate::error::Result;
 use crate::headroom;
@@ -21,9 +20,7 @@ const COMPILING_BYTES: usize = 512;
 
 #[derive(Default)]
 pub struct KernelCache {
-    programs: HashMap<Kernel, (Program, u64)>,
-    weight: usize,
-    clock: u64,
+    programs: Recent<Kernel, Program, CAPACITY>,
     pub compiled: u64,
 }
 
@@ -42,27 +39,14 @@ impl KernelCache {
         device: &mut dyn Device,
         kernel: &Kernel,
     ) -> Result<(Program, Option<Duration>)> {
-        self.clock += 1;
-        if let Some((program, used)) = self.programs.get_mut(kernel) {
-            *used = self.clock;
+        if let Some(program) = self.programs.get(kernel) {
             return Ok((program.clone(), None));
         }
         headroom::check(weight(kernel), COMPILING_BYTES)?;
         let started = Instant::now();
         let program = device.compile(kernel)?;
         self.compiled += 1;
-        while self.weight > CAPACITY {
-            self.evict_older_half();
-        }
-        self.weight += weight(kernel);
-        self.programs.insert(kernel.clone(), (program.clone(), self.clock));
+        self.programs.insert(kernel.clone(), program.clone(), weight(kernel));
         Ok((program, Some(started.elapsed())))
-    }
-
-    fn evict_older_half(&mut self) {
-        let mut times: Vec<u64> = self.programs.values().map(|entry| entry.1).collect();
-        let (_, &mut median, _) = times.select_nth_unstable(self.programs.len() / 2);
-        self.programs.retain(|_, entry| entry.1 > median);
-        self.weight = self.programs.keys().map(weight).sum();
     }
 }

@@ -6,10 +6,8 @@
 
 use std::sync::Arc;
 
-use hashbrown::HashMap;
-
 use super::context::State;
-use super::execute::{Compiled, Execution, plan_for};
+use super::execute::{Executable, Execution};
 use super::session::Session;
 use super::values::Values;
 use crate::buffer::Stored;
@@ -18,15 +16,13 @@ use crate::error::Result;
 use crate::graph::listing::{Listing, Position};
 use crate::graph::{NodeId, Op, Source};
 use crate::headroom;
-use crate::kernel::Plan;
 
 /// For copies of a template's steps, folded or planned, in lists that grow by doubling.
 const BYTES_PER_STEP: usize = 256;
 
 /// How to compute a template's outputs, for one choice of the ports that are literals.
 pub struct Launches {
-    plan: Plan,
-    kernels: Vec<Option<Compiled>>,
+    executable: Executable,
     /// The template's steps that were listed for the plan, in order.
     listed: Vec<Position>,
     /// What the host folds before each replay, from the literal ports.
@@ -86,13 +82,12 @@ impl Launches {
         let listed: Vec<Position> =
             template.positions().filter(|&at| needed[at as usize]).collect();
         let moved = |at: Position| listed.partition_point(|&other| other < at) as Position;
-        let (mut listing, mut varying) = (Listing::default(), HashMap::new());
+        let mut listing = Listing::default();
         for &at in &listed {
             let step = &template[at];
             let op = match folds[at as usize] {
                 Some(fold) if !matches!(step.op, Op::Literal(..)) => {
-                    varying.insert(moved(at), fold);
-                    Op::Literal(0, Source::Scalar)
+                    Op::Literal(fold.into(), Source::Varying)
                 }
                 _ => step.op.clone(),
             };
@@ -104,16 +99,12 @@ impl Launches {
         let mut in_plan = (0..).map(Place::Planned);
         let place = |&at: &Position| outside_plan(at).or_else(|| in_plan.next());
         let outputs = template.outputs.iter().filter_map(place).collect();
-        let mut plan = plan_for(state, listing)?;
-        let scalar = |at: Position| Some((at, *varying.get(&plan.origins.of(at)?)?));
-        plan.varying = plan.listing.positions().filter_map(scalar).collect();
-        let kernels = plan.tasks.iter().map(|_| None).collect();
-        Ok(Self { plan, kernels, listed, folded, outputs })
+        Ok(Self { executable: Executable::new(state, listing)?, listed, folded, outputs })
     }
 
     /// The ports whose elements it reads from memory.
     pub fn ports_read(&self) -> impl Iterator<Item = u32> {
-        self.plan.inputs().map(|(_, port)| port)
+        self.executable.plan.inputs().map(|(_, port)| port)
     }
 
     /// Runs on ports that have been computed. If the template has been recorded on them too,
@@ -124,7 +115,8 @@ impl Launches {
         ports: &[NodeId],
         instance: Option<&[NodeId]>,
     ) -> Result<Vec<Output>> {
-        self.plan.listing.check_room_for_pass()?;
+        let Executable { plan, kernels } = &mut self.executable;
+        plan.listing.check_room_for_pass()?;
         let mut scalars: Vec<Scalar> = Vec::with_capacity(self.folded.len());
         for at in self.folded.positions() {
             let step = &self.folded[at];
@@ -140,8 +132,8 @@ impl Launches {
             Some(nodes) => self.listed.iter().map(|&at| nodes[at as usize]).collect(),
             None => Vec::new(),
         };
-        let mut values = Values::new(&self.plan, &nodes);
-        for (at, port) in self.plan.inputs() {
+        let mut values = Values::new(plan, &nodes);
+        for (at, port) in plan.inputs() {
             let stored = session[ports[port as usize]].stored.clone();
             values.add_input(at, stored.expect("the port was computed"));
         }
@@ -149,7 +141,7 @@ impl Launches {
         let state = session.state();
         state.device.hold_batch();
         let execution = Execution::new(state, values, &scalars, cancel);
-        let values = execution.run(&mut self.kernels)?;
+        let values = execution.run(kernels)?;
         let output = |&place: &Place| match place {
             Place::Port(port) => Output::Port(port),
             Place::Folded(at) => Output::Literal(scalars[at as usize]),

@@ -98,7 +98,9 @@ impl Session<'_> {
         self.sweep();
         self.shrink();
         self.context.table.lock().entries.shrink_to_fit();
-        self.state().device.trim()
+        let state = self.state();
+        (state.plans, state.host_copies) = Default::default();
+        state.device.trim()
     }
 
     pub fn stats(&mut self) -> Stats {

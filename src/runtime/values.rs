@@ -3,8 +3,6 @@
 use std::ops::Index;
 use std::sync::Arc;
 
-use hashbrown::{HashMap, HashSet};
-
 use crate::buffer::Stored;
 use crate::graph::listing::Position;
 use crate::graph::{Graph, NodeId, Op};
@@ -16,23 +14,21 @@ pub struct Values<'a> {
     pub plan: &'a Plan,
     /// The node of each step of the original listing; empty if the plan runs apart from the graph.
     nodes: &'a [NodeId],
-    /// The plan's outputs, if they have nodes.
-    outputs: HashSet<Position>,
-    in_memory: HashMap<Position, Arc<Stored>>,
+    /// An entry for each step.
+    in_memory: Vec<Option<Arc<Stored>>>,
 }
 
 impl Index<Position> for Values<'_> {
     type Output = Arc<Stored>;
 
     fn index(&self, at: Position) -> &Arc<Stored> {
-        &self.in_memory[&at]
+        self.get(at).expect("a task reads only what is in memory")
     }
 }
 
 impl<'a> Values<'a> {
     pub fn new(plan: &'a Plan, nodes: &'a [NodeId]) -> Self {
-        let outputs = plan.listing.outputs.iter().copied().filter(|_| !nodes.is_empty()).collect();
-        Self { plan, nodes, outputs, in_memory: HashMap::new() }
+        Self { plan, nodes, in_memory: vec![None; plan.listing.len()] }
     }
 
     /// The node that has the step's elements. It may have been freed while the plan ran.
@@ -41,7 +37,7 @@ impl<'a> Values<'a> {
     }
 
     pub fn get(&self, at: Position) -> Option<&Arc<Stored>> {
-        self.in_memory.get(&at)
+        self.in_memory[at as usize].as_ref()
     }
 
     /// The value of the plan's output with this index.
@@ -50,7 +46,7 @@ impl<'a> Values<'a> {
     }
 
     pub fn add_input(&mut self, at: Position, stored: Arc<Stored>) {
-        self.in_memory.insert(at, stored);
+        self.in_memory[at as usize] = Some(stored);
     }
 
     /// The step's node, if that should keep the step's value.
@@ -60,7 +56,7 @@ impl<'a> Values<'a> {
     pub fn keeper(&self, graph: &Graph, at: Position) -> Option<NodeId> {
         self.node(at).filter(|&id| {
             graph.get(id).is_some_and(|node| {
-                let was_asked_for = node.is_held() || self.outputs.contains(&at);
+                let was_asked_for = node.is_held() || self.plan.is_output(at);
                 !node.is_known()
                     && (!node.traced || was_asked_for || self.plan.is_computed_once(at))
             })
@@ -72,11 +68,11 @@ impl<'a> Values<'a> {
         if let Some(id) = self.keeper(graph, at) {
             graph.set_value(id, stored.clone());
         }
-        self.in_memory.insert(at, stored);
+        self.in_memory[at as usize] = Some(stored);
     }
 
     pub fn free(&mut self, steps: &[Position]) {
-        steps.iter().for_each(|at| drop(self.in_memory.remove(at)));
+        steps.iter().for_each(|&at| self.in_memory[at as usize] = None);
     }
 
     /// Whether the scatter `result` may work in the buffer of `target`, which the plan reads no more.

@@ -284,7 +284,7 @@ impl Recording {
             nodes.push(match (output, variables.get(&at)) {
                 (_, Some(&variable)) => variable,
                 (Output::Port(port), _) => ports[port as usize],
-                (Output::Literal(value), _) => g.literal(value, step.shape.clone())?,
+                (Output::Literal(value), _) => g.user_literal(value, step.shape.clone())?,
                 (Output::Computed(stored), _) => {
                     let mut node = g.data(stored, step.shape.clone())?;
                     if traced && !dropped.is_empty() {

@@ -278,7 +278,7 @@ impl Optimizer {
             let biases = update::next_biases(self.method, &old.settings, old.state.biases);
             let first = all_factors.len();
             for factor in update::factors(self.method, &old.settings, biases) {
-                let factor = session.number(gradient, factor)?;
+                let factor = session.varying_number(gradient, factor)?;
                 all_factors.push(match self.trace {
                     Some(_) => session.placeholder(factor)?,
                     None => factor,

@@ -54,7 +54,7 @@ impl Optimizer {
             for (own, biases) in self.parameters.iter().zip(&mut biases) {
                 *biases = update::next_biases(self.method, &own.settings, *biases);
                 for factor in update::factors(self.method, &own.settings, *biases) {
-                    ports.push(g.number(own.state.value, factor)?);
+                    ports.push(g.varying_number(own.state.value, factor)?);
                 }
             }
         }
