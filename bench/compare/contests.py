@@ -110,7 +110,9 @@ class Contests:
 
     def unfrozen(self, workload: Workload) -> Iterator[Row]:
         timers = self.checked_timers(workload, workload.sizes[0])
-        seconds = self.by_turns({name: timers[name] for name in ("Tuff", "Dr.Jit") if name in timers})
+        seconds = self.by_turns(
+            {name: timers[name] for name in ("Tuff", "Dr.Jit") if name in timers}
+        )
         yield Row(OVERHEADS, f"{workload.title}, unfrozen", seconds)
 
     def recording(self, program: Path) -> Iterator[Row]:

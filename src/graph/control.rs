@@ -145,7 +145,17 @@ impl Control {
             "the body yields one shared target twice; yield only its last version"
         );
         let dependence = Dependence::new(&kind, &ports, &bodies, results.len());
-        Ok(Shared::new(Self { kind, ports, bodies, results, dependence, size, has_loop, has_rules, depth }))
+        Ok(Shared::new(Self {
+            kind,
+            ports,
+            bodies,
+            results,
+            dependence,
+            size,
+            has_loop,
+            has_rules,
+            depth,
+        }))
     }
 }
 

@@ -14,6 +14,7 @@ mod execute;
 pub mod handles;
 mod host_read;
 mod interop;
+mod joining;
 mod kernel_cache;
 pub mod lock;
 mod loops;

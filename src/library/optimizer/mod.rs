@@ -1,5 +1,6 @@
 //! First-order optimisers, which hold their parameters and the state that goes with each.
 
+mod pack;
 mod settings;
 mod snapshot;
 mod stand_in;
@@ -38,6 +39,7 @@ pub struct Optimizer {
     pub method: Method,
     pub steps: u64,
     parameters: Vec<Parameter>,
+    packs: Vec<pack::Pack>,
     /// Present in the copy that a frozen function changes while it is recorded.
     trace: Option<stand_in::TraceState>,
 }
@@ -59,6 +61,12 @@ struct State {
     moments: Vec<NodeId>,
     /// For each running mean, the weight that its initial zero still has.
     biases: [f64; 2],
+}
+
+impl State {
+    fn arrays(&self) -> impl Iterator<Item = NodeId> {
+        [self.value].into_iter().chain(self.moments.iter().copied())
+    }
 }
 
 impl Parameter {
@@ -88,7 +96,7 @@ impl Parameter {
     }
 
     fn arrays(&self) -> impl Iterator<Item = NodeId> {
-        [self.variable, self.state.value].into_iter().chain(self.state.moments.iter().copied())
+        [self.variable].into_iter().chain(self.state.arrays())
     }
 
     fn replace(&mut self, g: &mut Graph, new: Self) {
@@ -145,7 +153,7 @@ impl Named for Optimizer {
 
 impl Optimizer {
     pub fn new(method: Method) -> Self {
-        Self { method, steps: 0, parameters: Vec::new(), trace: None }
+        Self { method, steps: 0, parameters: Vec::new(), packs: Vec::new(), trace: None }
     }
 
     pub fn count(&self) -> usize {
@@ -271,26 +279,66 @@ impl Optimizer {
             let now = session.now();
             session.note_steering(gradients, parameters, now);
         }
-        let (mut updated, mut all_factors) = (Vec::with_capacity(gradients.len()), Vec::new());
-        for (index, (old, &gradient)) in self.parameters.iter().zip(gradients).enumerate() {
+        let admit = |(index, (old, &gradient)): (usize, (&Parameter, &NodeId))| {
             let rounded = old.admit(session, gradient, "gradient", index)?;
-            let gradient = unrounded(session, gradient)?.unwrap_or(rounded);
-            let biases = update::next_biases(self.method, &old.settings, old.state.biases);
-            let first = all_factors.len();
-            for factor in update::factors(self.method, &old.settings, biases) {
+            Ok(unrounded(session, gradient)?.unwrap_or(rounded))
+        };
+        let gradients: Vec<NodeId> =
+            self.parameters.iter().zip(gradients).enumerate().map(admit).collect::<Result<_>>()?;
+        let updated = self.advance(session, &gradients, also)?;
+        for (index, new) in updated {
+            self.parameters[index].replace(session, new);
+        }
+        self.steps = self.steps.saturating_add(1);
+        Ok(())
+    }
+
+    /// Each parameter's index and its next step, which is computed unless a function is being frozen.
+    fn advance(
+        &mut self,
+        session: &mut Session<'_>,
+        gradients: &[NodeId],
+        also: &[NodeId],
+    ) -> Result<Vec<(usize, Parameter)>> {
+        let (method, parameters) = (self.method, &self.parameters);
+        let next = |old: &Parameter| {
+            let biases = update::next_biases(method, &old.settings, old.state.biases);
+            (biases, update::factors(method, &old.settings, biases))
+        };
+        let (biases, factors): (Vec<_>, Vec<_>) = parameters.iter().map(next).unzip();
+
+        // A replay has a port for each array, and the search for a NaN should name a parameter's own.
+        let may_pack = !session.is_freezing() && !session.state().settings.check_nan;
+        let (mut packed, mut is_packed) = (Vec::new(), vec![false; parameters.len()]);
+        for members in if may_pack { pack::choose(session, parameters) } else { Vec::new() } {
+            members.iter().for_each(|&index| is_packed[index] = true);
+            let pack = (members, &self.packs[..]);
+            packed.push(pack::Update::record(
+                session, method, pack, parameters, gradients, &factors,
+            )?);
+        }
+
+        let (mut updated, mut all_factors) = (Vec::with_capacity(gradients.len()), Vec::new());
+        for (index, old) in parameters.iter().enumerate().filter(|it| !is_packed[it.0]) {
+            let (first, gradient) = (all_factors.len(), gradients[index]);
+            for &factor in &factors[index] {
                 let factor = session.varying_number(gradient, factor)?;
                 all_factors.push(match self.trace {
                     Some(_) => session.placeholder(factor)?,
                     None => factor,
                 });
             }
+            let State { value, ref moments, .. } = old.state;
             let (value, moments) =
-                update::advance(session, self.method, &all_factors[first..], &old.state, gradient)?;
-            updated.push(old.with_state(session, State { value, moments, biases })?);
+                update::advance(session, method, &all_factors[first..], value, moments, gradient)?;
+            let state = State { value, moments, biases: biases[index] };
+            updated.push((index, old.with_state(session, state)?));
         }
+
         if !session.is_freezing() {
             let mut results = also.to_vec();
-            results.extend(updated.iter().flat_map(Parameter::arrays));
+            results.extend(updated.iter().flat_map(|(_, new)| new.arrays()));
+            results.extend(packed.iter().flat_map(|update| &update.results));
             session.evaluate(&results)?;
             // A faulty result would mark every later value of its parameter.
             session.check_faults_of(&results)?;
@@ -298,8 +346,15 @@ impl Optimizer {
             trace.placeholders.extend(all_factors);
             trace.steps += 1;
         }
-        self.parameters.iter_mut().zip(updated).for_each(|(old, new)| old.replace(session, new));
-        self.steps = self.steps.saturating_add(1);
-        Ok(())
+        let mut packs = Vec::new();
+        for update in packed {
+            let (pack, states) = update.finish(session, parameters, &biases)?;
+            for (index, state) in states {
+                updated.push((index, parameters[index].with_state(session, state)?));
+            }
+            packs.push(pack);
+        }
+        self.packs = packs;
+        Ok(updated)
     }
 }

@@ -75,8 +75,13 @@ impl Optimizer {
         let Snapshot { method, steps, parameters } = postcard::from_bytes(FORMAT.open(sealed)?)
             .map_err(|cause| error!(Format, "the data is damaged: {cause}"))?;
         let restored = parameters.iter().map(|saved| saved.restore(session, method));
-        let optimizer =
-            Self { method, steps, parameters: restored.collect::<Result<_>>()?, trace: None };
+        let optimizer = Self {
+            method,
+            steps,
+            parameters: restored.collect::<Result<_>>()?,
+            packs: Vec::new(),
+            trace: None,
+        };
         optimizer.arrays().into_iter().for_each(|node| session.hold(node));
         Ok(optimizer)
     }

@@ -24,7 +24,7 @@ impl Optimizer {
         let mut arrays = placeholders.iter().copied();
         let parameters = self.parameters.iter().map(|own| own.with_arrays(&mut arrays)).collect();
         let trace = Some(TraceState { placeholders, steps: 0, readings: Vec::new() });
-        Ok(Self { method: self.method, steps: self.steps, parameters, trace })
+        Ok(Self { method: self.method, steps: self.steps, parameters, packs: Vec::new(), trace })
     }
 
     /// Of a stand-in: adds its placeholders, its last state and its readings, and returns its steps.
@@ -75,6 +75,7 @@ impl Optimizer {
             State,
             "the optimiser was changed during the call; use it from one thread at a time"
         );
+        self.packs.clear();
         let mut arrays = state.iter().copied();
         for own in &mut self.parameters {
             let mut new = own.with_arrays(&mut arrays);

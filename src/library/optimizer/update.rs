@@ -5,11 +5,13 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Method, Setting, Settings, State};
+use super::{Method, Setting, Settings};
 use crate::error::Result;
 use crate::graph::{Graph, NodeId};
 use crate::library::arithmetic::clip;
 use crate::op::Unary;
+
+pub type Factors = SmallVec<[f64; 10]>;
 
 pub fn next_biases(method: Method, settings: &Settings, biases: [f64; 2]) -> [f64; 2] {
     if method == Method::Sgd {
@@ -19,7 +21,7 @@ pub fn next_biases(method: Method, settings: &Settings, biases: [f64; 2]) -> [f6
 }
 
 /// The scalars that [`advance`] takes, for the step that leaves `biases`.
-pub fn factors(method: Method, settings: &Settings, biases: [f64; 2]) -> SmallVec<[f64; 10]> {
+pub fn factors(method: Method, settings: &Settings, biases: [f64; 2]) -> Factors {
     let (rate, decay) = (settings[Setting::Rate], settings[Setting::WeightDecay]);
     let decay = if method == Method::AdamW { 1.0 - rate * decay } else { decay };
     let mut factors = smallvec![settings[Setting::Lower], settings[Setting::Upper], decay];
@@ -39,13 +41,13 @@ pub fn advance(
     g: &mut Graph,
     method: Method,
     factors: &[NodeId],
-    state: &State,
+    mut value: NodeId,
+    moments: &[NodeId],
     mut gradient: NodeId,
 ) -> Result<(NodeId, Vec<NodeId>)> {
     let &[lower, upper, decay, ref own @ ..] = factors else {
         unreachable!("all methods have these")
     };
-    let mut value = state.value;
     if method == Method::AdamW {
         value = g.mul(value, decay)?;
     } else {
@@ -54,14 +56,14 @@ pub fn advance(
 
     let (moments, change) = match *own {
         [momentum, rate] => {
-            let velocity = scale_and_add(g, momentum, state.moments[0], gradient)?;
+            let velocity = scale_and_add(g, momentum, moments[0], gradient)?;
             (vec![velocity], g.mul(velocity, rate)?)
         }
         [beta1, share1, beta2, share2, root_factor, epsilon, pull_factor] => {
             let share = g.mul(gradient, share1)?;
-            let mean = scale_and_add(g, beta1, state.moments[0], share)?;
+            let mean = scale_and_add(g, beta1, moments[0], share)?;
             let share = g.mul(gradient, gradient).and_then(|square| g.mul(square, share2))?;
-            let mean_square = scale_and_add(g, beta2, state.moments[1], share)?;
+            let mean_square = scale_and_add(g, beta2, moments[1], share)?;
 
             let root = g.unary(Unary::Sqrt, mean_square)?;
             let scale = scale_and_add(g, root_factor, root, epsilon)?;
