@@ -40,6 +40,7 @@ struct Edge {
     links: [bool; 2],
 }
 
+#[derive(Clone)]
 pub struct Dependence {
     ports: u32,
     outputs: u32,

@@ -28,7 +28,7 @@ impl Graph {
         match op {
             Op::Variable => self.variable(args[0]),
             Op::Copy if step.role == Role::Target => self.shared(args[0]),
-            Op::Literal(..) if step.role != Role::Target => self.leaf(op, dtype, shape),
+            Op::Literal(..) if step.role != Role::Target => self.repeat_literal(op, dtype, shape),
             Op::Iota => self.iota(shape),
             // A tuple's outputs are made together, and an earlier one's may have lost some.
             Op::Host(_) | Op::Control(_) | Op::Call(_) => {

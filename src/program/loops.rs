@@ -20,7 +20,7 @@ use crate::graph::{Graph, NodeId, Op, Role, Shape, Shared};
 /// Bounds every recursion over nested loops.
 const MAX_DEPTH: usize = 32;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 pub enum Trips {
     /// Trip `t` takes row `t` of each scanned array, counting from the end if `reverse`.
     Counted { length: usize, reverse: bool },

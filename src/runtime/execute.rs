@@ -59,7 +59,10 @@ impl Executable {
     /// Its steps, with those of its bodies, and the values of its kernels.
     pub fn size(&self) -> usize {
         let listing = &self.plan.listing;
-        let values = self.kernels.iter().flatten().map(|it| it.lowered.kernel.values.len());
+        let values = self.kernels.iter().flatten().map(|compiled| match compiled {
+            Compiled::Kernel(own) => own.lowered.kernel.values.len(),
+            Compiled::Call(own) => own.size(),
+        });
         listing.positions().map(|at| listing[at].op.size()).chain(values).sum()
     }
 }
@@ -226,7 +229,12 @@ impl<'a> Execution<'a> {
         let Some(Compiled::Call(compiled)) = compiled else { unreachable!("the task is a call") };
         let operands: Vec<_> =
             plan.args(task.steps[0]).map(|arg| self.values[arg].clone()).collect();
-        let mut runner = Runner { state: self.state, cancel: self.cancel, tapes: &mut self.tapes };
+        let mut runner = Runner {
+            state: self.state,
+            scalars: self.scalars,
+            cancel: self.cancel,
+            tapes: &mut self.tapes,
+        };
         for (&at, stored) in
             task.writes.iter().zip(runner.run((plan, task), compiled, &operands)?)
         {

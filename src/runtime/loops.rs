@@ -10,10 +10,11 @@ use hashbrown::HashMap;
 
 use super::checkpoints::{slots, spacing};
 use super::context::State;
-use super::execute::{Compiled, Execution, plan_for};
+use super::execute::{Executable, Execution};
 use super::values::Values;
 use crate::ad::port_steps;
 use crate::buffer::{Buffer, PendingFault, Stored};
+use crate::dtype::Scalar;
 use crate::error::{Result, ensure};
 use crate::graph::Op;
 use crate::graph::listing::Position;
@@ -58,19 +59,14 @@ pub struct CompiledCall {
 /// How to compute some results of a loop's body, with all the state that those need.
 struct Trip {
     results: Vec<usize>,
-    body: Part,
-    condition: Option<Part>,
-}
-
-/// The plan for some results of a body.
-struct Part {
-    plan: Plan,
-    inputs: Vec<(Position, u32)>,
-    kernels: Vec<Option<Compiled>>,
+    body: Executable,
+    condition: Option<Executable>,
 }
 
 pub struct Runner<'a> {
     pub state: &'a mut State,
+    /// The bits of the varying literals, in the bodies too.
+    pub scalars: &'a [Scalar],
     pub cancel: &'a AtomicBool,
     pub tapes: &'a mut Tapes,
 }
@@ -125,25 +121,29 @@ fn flags(numbers: &[usize], len: usize) -> Vec<bool> {
 impl Trip {
     fn new(state: &State, own: &Loop, results: impl IntoIterator<Item = usize>) -> Result<Self> {
         let results = with_state(own, results);
-        let condition = (own.trips == Trips::While).then(|| Part::new(state, own, &[own.state]));
+        let condition = (own.trips == Trips::While).then(|| plan_part(state, own, &[own.state]));
         Ok(Self {
-            body: Part::new(state, own, &results)?,
+            body: plan_part(state, own, &results)?,
             condition: condition.transpose()?,
             results,
         })
     }
 }
 
-impl Part {
-    fn new(state: &State, own: &Loop, results: &[usize]) -> Result<Self> {
-        let part = own.body.part(results.iter().copied(), true);
-        let plan = plan_for(state, Arc::into_inner(part.listing).expect("the part is new"))?;
-        let kernels = plan.tasks.iter().map(|_| None).collect();
-        Ok(Self { inputs: plan.inputs().collect(), plan, kernels })
-    }
+/// The plan for some results of a body.
+fn plan_part(state: &State, own: &Loop, results: &[usize]) -> Result<Executable> {
+    let part = own.body.part(results.iter().copied(), true);
+    Executable::new(state, Arc::into_inner(part.listing).expect("the part is new"))
 }
 
 impl CompiledCall {
+    /// As [`Executable::size`], for all its plans.
+    pub fn size(&self) -> usize {
+        let trips = [&self.own].into_iter().chain(&self.forward);
+        let plans = trips.flat_map(|trip| [&trip.body].into_iter().chain(&trip.condition));
+        plans.map(Executable::size).sum()
+    }
+
     pub fn new(state: &State, plan: &Plan, task: &Task) -> Result<Self> {
         let (at, results) = (task.steps[0], asked(plan, task));
         let own = match callee(plan, at) {
@@ -451,15 +451,15 @@ impl Runner<'_> {
 
     fn launch(
         &mut self,
-        Part { plan, inputs, kernels }: &mut Part,
+        Executable { plan, kernels }: &mut Executable,
         mut port: impl FnMut(&mut State, usize) -> Result<Value>,
     ) -> Result<Vec<Value>> {
         ensure!(!self.cancel.load(Ordering::Acquire), Cancelled, "the evaluation was cancelled");
         let mut values = Values::new(plan, &[]);
-        for &(at, number) in &*inputs {
+        for (at, number) in plan.inputs() {
             values.add_input(at, port(self.state, number as usize)?);
         }
-        let values = Execution::new(self.state, values, &[], self.cancel).run(kernels)?;
+        let values = Execution::new(self.state, values, self.scalars, self.cancel).run(kernels)?;
         Ok((0..plan.listing.outputs.len()).map(|index| values.output(index).clone()).collect())
     }
 }

@@ -4,13 +4,20 @@
 //! one scalar. A loop's body is part of the key, and its numbers are among the scalars.
 
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use hashbrown::HashMap;
 
 use crate::dtype::Scalar;
 use crate::error::Result;
+use crate::graph::call::Call;
 use crate::graph::control::{Control, Kind};
 use crate::graph::listing::{Listing, Position};
-use crate::graph::{Op, Source};
+use crate::graph::{Op, Shared, Source};
 use crate::kernel::MAX_UNSHARED_PARAMS;
+use crate::program::Program;
+use crate::program::derivatives::Reverse;
+use crate::program::loops::{Callee, Loop};
 
 /// A larger listing, with its bodies, has no key.
 const MAX_STEPS: usize = 1 << 18;
@@ -19,6 +26,7 @@ const MAX_SCALARS_IN_BODIES: usize = MAX_UNSHARED_PARAMS / 2;
 /// The words of a typical step.
 const WORDS_PER_STEP: usize = 8;
 
+#[derive(Default)]
 pub struct Structure {
     /// Listings with equal keys differ only in their scalars. It refers to no node and no buffer.
     pub key: Vec<u32>,
@@ -26,6 +34,8 @@ pub struct Structure {
     pub scalars: Vec<Scalar>,
     steps: usize,
     scalars_in_bodies: usize,
+    /// Each loop over whole arrays that has been met, numbered. A loop and its reverse share one.
+    loops: HashMap<*const Loop, u32>,
 }
 
 fn is_scalar(op: &Op) -> bool {
@@ -37,7 +47,7 @@ impl Structure {
     pub fn of(listing: &Listing) -> Option<Self> {
         let words = if listing.len() <= MAX_STEPS { WORDS_PER_STEP * listing.len() } else { 0 };
         let key = Vec::with_capacity(words);
-        let mut structure = Self { key, scalars: Vec::new(), steps: 0, scalars_in_bodies: 0 };
+        let mut structure = Self { key, ..Self::default() };
         structure.add_listing(listing)?;
         Some(structure)
     }
@@ -48,8 +58,12 @@ impl Structure {
         self.key.push(listing.len() as u32);
         for at in listing.positions() {
             let (step, args, dims) = (&listing[at], listing.args(at), listing[at].shape.dims());
-            let (is_scalar, is_control) = (is_scalar(&step.op), matches!(step.op, Op::Control(_)));
-            let kind = u8::from(is_scalar) | u8::from(is_control) << 1;
+            let is_scalar = is_scalar(&step.op);
+            let kind = match step.op {
+                Op::Control(_) => 2,
+                Op::Call(_) => 3,
+                _ => u8::from(is_scalar),
+            };
             let header = [kind, step.dtype as u8, step.role as u8, dims.len() as u8];
             self.key.extend([u32::from_le_bytes(header), args.len() as u32]);
             self.key.extend(dims.iter().map(|&size| size as u32));
@@ -59,6 +73,7 @@ impl Structure {
                     self.scalars.push(Scalar { dtype: step.dtype, bits });
                 }
                 Op::Control(control) => self.add_control(control)?,
+                Op::Call(call) => self.add_call(call)?,
                 op if op.is_tuple() => return None,
                 op => op.hash(&mut Words(&mut self.key)),
             }
@@ -66,6 +81,33 @@ impl Structure {
         self.key.push(listing.outputs.len() as u32);
         self.key.extend(&listing.outputs);
         Some(())
+    }
+
+    fn add_call(&mut self, call: &Call) -> Option<()> {
+        let callee = Callee::of(call);
+        std::mem::discriminant(callee).hash(&mut Words(&mut self.key));
+        match callee {
+            Callee::Loop(own) => self.add_shared_loop(own),
+            Callee::Reverse(Reverse { of, backward, seeded, wanted }) => {
+                (seeded, wanted).hash(&mut Words(&mut self.key));
+                self.add_shared_loop(of)?;
+                self.add_loop(backward)
+            }
+        }
+    }
+
+    fn add_shared_loop(&mut self, own: &Arc<Loop>) -> Option<()> {
+        let next = self.loops.len() as u32;
+        let number = *self.loops.entry(Arc::as_ptr(own)).or_insert(next);
+        self.key.push(number);
+        if number == next { self.add_loop(own) } else { Some(()) }
+    }
+
+    fn add_loop(&mut self, Loop { body, state, scanned, trips }: &Loop) -> Option<()> {
+        let words = &mut Words(&mut self.key);
+        (state, scanned, trips, body.ports.len()).hash(words);
+        body.ports.iter().for_each(|(dtype, shape)| (*dtype as u8, shape.dims()).hash(words));
+        self.add_listing(&body.listing)
     }
 
     fn add_control(&mut self, control: &Control) -> Option<()> {
@@ -91,22 +133,65 @@ impl Structure {
 
 /// The listing, with each scalar replaced by its index in [`Structure::scalars`].
 pub fn with_varying_scalars(listing: &Listing) -> Result<Listing> {
-    number_scalars(listing, &mut 0)
+    Numbering::default().listing(listing)
 }
 
-fn number_scalars(listing: &Listing, count: &mut u64) -> Result<Listing> {
-    listing.map_ops(|op| match op {
-        Op::Control(control) => {
-            let bodies = control.bodies.iter().map(|body| number_scalars(body, count));
-            let bodies = bodies.collect::<Result<_>>()?;
-            Control::new(control.kind.clone(), control.ports.clone(), bodies).map(Op::Control)
+/// Copies listings, and meets their scalars in the order in which [`Structure`] does.
+#[derive(Default)]
+struct Numbering {
+    scalars: u64,
+    loops: HashMap<*const Loop, Arc<Loop>>,
+}
+
+impl Numbering {
+    fn listing(&mut self, listing: &Listing) -> Result<Listing> {
+        listing.map_ops(|op| match op {
+            Op::Control(control) => {
+                let bodies = control.bodies.iter().map(|body| self.listing(body));
+                let bodies = bodies.collect::<Result<_>>()?;
+                Control::new(control.kind.clone(), control.ports.clone(), bodies).map(Op::Control)
+            }
+            Op::Call(call) => self.call(call).map(Shared::new).map(Op::Call),
+            _ if is_scalar(op) => {
+                self.scalars += 1;
+                Ok(Op::Literal(self.scalars - 1, Source::Varying))
+            }
+            _ => Ok(op.clone()),
+        })
+    }
+
+    fn call(&mut self, call: &Call) -> Result<Call> {
+        let callee = match Callee::of(call) {
+            Callee::Loop(own) => Callee::Loop(self.shared_loop(own)?),
+            Callee::Reverse(Reverse { of, backward, seeded, wanted }) => Callee::Reverse(Reverse {
+                of: self.shared_loop(of)?,
+                backward: self.own_loop(backward)?,
+                seeded: seeded.clone(),
+                wanted: wanted.clone(),
+            }),
+        };
+        Ok(Call {
+            name: call.name,
+            body: callee.trips().body.listing.clone(),
+            results: call.results.clone(),
+            dependence: call.dependence.clone(),
+            callee: Box::new(callee),
+        })
+    }
+
+    fn shared_loop(&mut self, own: &Arc<Loop>) -> Result<Arc<Loop>> {
+        if let Some(copy) = self.loops.get(&Arc::as_ptr(own)) {
+            return Ok(copy.clone());
         }
-        _ if is_scalar(op) => {
-            *count += 1;
-            Ok(Op::Literal(*count - 1, Source::Varying))
-        }
-        _ => Ok(op.clone()),
-    })
+        let copy = Arc::new(self.own_loop(own)?);
+        self.loops.insert(Arc::as_ptr(own), copy.clone());
+        Ok(copy)
+    }
+
+    fn own_loop(&mut self, own: &Loop) -> Result<Loop> {
+        let listing = Arc::new(self.listing(&own.body.listing)?);
+        Ok(Loop { body: Program { listing, ports: own.body.ports.clone() }, ..*own })
+    }
 }
 
 /// Writes down all that a value gives to a hasher. By the contract of [`Hash`], the words of one

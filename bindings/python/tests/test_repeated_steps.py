@@ -79,6 +79,22 @@ def test_scalars_in_a_loop_and_its_reverse_take_each_new_value(fresh):
     check_each_weight(fresh, step, lambda w: (X + w) * w**2 * (1 + 2 * w**2))
 
 
+def test_scalars_in_a_scan_and_its_reverse_take_each_new_value(fresh):
+    host = np.linspace(0, 1, 600).reshape(3, 200)
+    rows = fresh.array(host)
+
+    def step(weight):
+        xs = tuff.variable(rows)
+        last, _ = tuff.scan(lambda h, x: (h * weight + x, tuff.sum(h)), rows[0] * 0, xs)
+        return last + tuff.grad(tuff.sum(last), xs)
+
+    def expected(w):
+        powers = np.array([[w * w], [w], [1]])
+        return np.sum(powers * host, axis=0) + powers
+
+    check_each_weight(fresh, step, expected, WEIGHTS[:-2])
+
+
 def test_a_scalar_that_fills_a_buffer_takes_each_new_value(fresh):
     index, data = fresh.array(np.array([1, 1], np.uint32)), fresh.array(np.array([1.0, 2.0]))
 
