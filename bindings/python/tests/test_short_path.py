@@ -1,5 +1,6 @@
 """Operators on one array and a Python number, which are one foreign call."""
 
+import copy
 import operator
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -38,6 +39,27 @@ def test_equal_numbers_keep_their_own_type_and_sign(ctx):
         assert (ctx.array(1, wide) * number).item() == number
         with pytest.raises(tuff.ArgumentError, match="range of"):
             ctx.array(1, narrow) * number
+
+
+def test_a_numpy_float_is_a_number_like_any_other(ctx):
+    x, n = ctx.array([3], tuff.float32), ctx.array([3], tuff.int32)
+    assert_same(x / np.float64(2), np.float32([1.5]))
+    assert_same(n * np.float32(0.5), np.float64([1.5]))
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i4", "u8"])
+def test_results_have_the_type_and_shape_that_the_library_gives_them(ctx, dtype):
+    x = ctx.array([[1, 2], [3, 4]], dtype)
+    found = [x, x + x, x < 2, x**2, x // 2, x % x, x @ x, x.T, x[0], x[1:], x[x > 1], x.ravel()]
+    found += [x.sum(), x.max(), x.min(0), x.prod(1), x.mean(), x.any(0), x.argmax(), tuff.floor(x)]
+    found += [tuff.where(x > 1, x, 0), tuff.clip(x, 1, 2), tuff.hypot(x, 1), tuff.logical_not(x)]
+    if dtype[0] == "f":
+        v = tuff.variable(x)
+        found += [v, tuff.detach(v), tuff.grad((v * v).astype("f8").sum(), v)]
+    for array in found:
+        # A copy asks the library about itself.
+        described = copy.copy(array)
+        assert (array.dtype, array.shape) == (described.dtype, described.shape)
 
 
 def test_a_tie_with_a_number_goes_to_the_first_operand(ctx):

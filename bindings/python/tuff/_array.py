@@ -33,6 +33,7 @@ from ._dtypes import (
     int64,
     promote_types,
     type_beside,
+    uint32,
     uint64,
 )
 from ._errors import (
@@ -54,6 +55,7 @@ Binary: TypeAlias = "Callable[[Array, Array], Array]"
 Operator: TypeAlias = "Callable[[Array, ArrayLike], Array]"
 
 _OPERANDS = (*HOST_SCALARS, np.ndarray, list, tuple, range, complex)
+_NUMPY_FLOATS = {np.float32, np.float64}
 _NO_TYPES = frozenset[DType]()
 _BOOLS = frozenset({bool_})
 _WHOLE_TYPES = frozenset(dtype for dtype in CODES if dtype.kind != "f")
@@ -124,7 +126,9 @@ def from_host(context: Context, data: Any, dtype: DTypeLike | None = None) -> Ar
     if host.ndim == 0:
         return wrap(context, abi.tuff_scalar_from_host(context._handle, code, source), dtype)
     flat = wrap(context, abi.tuff_from_host(context._handle, code, source, host.size), dtype)
-    return flat if host.ndim == 1 else flat.reshape(host.shape)
+    if host.ndim == 1:
+        return flat
+    return wrap(context, abi.tuff_reshape(flat._handle, *dims_list(host.shape)), dtype)
 
 
 def arrays_within(data: Any) -> Iterator[Array]:
@@ -140,6 +144,8 @@ def convert(context: Context, data: Any, dtype: DType | None = None) -> Array:
     """`data` as an array, in `context` if it is the host's. Arrays in lists keep their history."""
     if isinstance(data, Array):
         return data if dtype is None else data.astype(dtype)
+    if dtype is None and type(data) is float:
+        dtype = float64
     if dtype is not None and isinstance(data, HOST_SCALARS):
         return scalar(context, data, dtype)
     if type(data) is np.ndarray or next(arrays_within(data), None) is None:
@@ -218,11 +224,11 @@ def results(
         raise failure_of(operands)
     if like is None:
         return [wrap(context, handle) for handle in out[:]]
-    return [wrap(context, handle, x._dtype) for handle, x in zip(out[:], like, strict=True)]
+    return [wrap(context, out[at], x._dtype) for at, x in enumerate(like)]
 
 
 def _primitive(function: Function, on_bools: Function | None = None) -> Binary:
-    return lambda a, b: apply(on_bools if on_bools and a._dtype is bool_ else function, a, b)
+    return lambda a, b: a._apply(on_bools if on_bools and a._dtype is bool_ else function, b)
 
 
 def _promoting(operation: Binary, floating: bool = False) -> Operator:
@@ -266,6 +272,8 @@ def short_path(
             or number_argument(b, dtype)
         ):
             handle = _with_scalar(a._argument, code, number)
+        elif kind in _NUMPY_FLOATS and dtype.kind == "f":
+            return operator(a, float(b))
         else:
             return general(a, b)
         if not handle:
@@ -373,7 +381,7 @@ class Array(Value):
         raise DTypeError("Tuff arrays are immutable; tuff.scatter or tuff.where makes a new one")
 
     def _apply(self, function: Function, *arguments: Any) -> Array:
-        return apply(function, self, *arguments)
+        return apply(function, self, *arguments, dtype=self._dtype)
 
     def _convert(self, data: Any, dtype: DType | None = None) -> Array:
         return convert(self._context, data, dtype)
@@ -383,6 +391,9 @@ class Array(Value):
         if not (handle := abi.tuff_select(self._handle, a._handle, b._handle)):
             raise failure_of((self, a, b))
         return wrap(self._context, handle, a._dtype)
+
+    def _compress(self) -> Array:
+        return apply(abi.tuff_compress, self)
 
     def astype(self, dtype: DTypeLike) -> Array:
         """Converts. Integers wrap; float to integer truncates and saturates, and NaN gives 0."""
@@ -402,7 +413,7 @@ class Array(Value):
             if dims.count(-1) > 1 or known <= 0 or self.size % known:
                 raise ShapeError(f"cannot reshape an array of shape {self.shape} to {tuple(dims)}")
             dims[dims.index(-1)] = self.size // known
-        return apply(abi.tuff_reshape, self, *dims_list(dims), dtype=self._dtype)
+        return wrap(self._context, abi.tuff_reshape(self._handle, *dims_list(dims)), self._dtype)
 
     def ravel(self) -> Array:
         """The elements, row-major, along one axis."""
@@ -413,7 +424,7 @@ class Array(Value):
     def transpose(self, axes: Ints | None = None, *more: SupportsIndex) -> Array:
         """Axis i of the result is axis `axes[i]`; by default their order is reversed."""
         order = range(self.ndim)[::-1] if axes is None else int_tuple(axes) + int_tuple(more)
-        return apply(abi.tuff_transpose, self, *axes_list(order, self.ndim))
+        return self._apply(abi.tuff_transpose, *axes_list(order, self.ndim))
 
     @property
     def T(self) -> Array:
@@ -427,7 +438,11 @@ class Array(Value):
             total = wrap(self._context, whole(self._handle), self._dtype)
             total._shape = ()
             return total
-        return apply(abi.tuff_reduce, self, reduction, *axes_list(axis, self.ndim), bool(keepdims))
+        handle = abi.tuff_reduce(
+            self._handle, reduction, *axes_list(axis, self.ndim), bool(keepdims)
+        )
+        is_position = reduction in (abi.TUFF_REDUCE_ARGMIN, abi.TUFF_REDUCE_ARGMAX)
+        return wrap(self._context, handle, uint32 if is_position else self._dtype)
 
     def _accumulator(self, dtype: DTypeLike | None) -> Array:
         """As in NumPy, integers and bools are added and multiplied in 64 bits."""

@@ -11,7 +11,7 @@ from typing import Any
 from . import _abi as abi
 from ._dtypes import EXACT_IN_A_DOUBLE, FIT_IN, DType, Fit, bool_, float32
 
-bare = abi._library.bare
+bare, brief = abi._library.bare, abi._library.brief
 as_argument: Callable[[int], Any] = ctypes.c_void_p.from_param
 _as_double: Callable[[float], Any] = ctypes.c_double.from_param
 

@@ -75,12 +75,15 @@ def grad(y: Array, variables: Any) -> Any:
     It is made of ordinary arrays, which can be differentiated again. An unrelated variable gets
     zeros.
     """
-    wrt, (y,) = arrays_of(variables), arrays_of([y])
+    is_single = type(variables) is Array
+    wrt = [variables] if is_single else arrays_of(variables)
+    if type(y) is not Array:
+        (y,) = arrays_of([y])
     listed, count = handles(wrt), len(wrt)
     found = results(
         y._context, count, lambda out: abi.tuff_grad(y._handle, listed, count, out), [y, *wrt], wrt
     )
-    return rebuild(variables, found)
+    return found[0] if is_single else rebuild(variables, found)
 
 
 def vjp(outputs: Any, variables: Any, cotangents: Any) -> Any:

@@ -1,8 +1,8 @@
 """Functions of floats. As in NumPy, they take integers as float64."""
 
 from . import _abi as abi
-from ._array import Array, ArrayLike, apply
-from ._operands import float_function, promote
+from ._array import Array, ArrayLike
+from ._operands import apply_promoted, float_function
 
 
 def exp(x: ArrayLike) -> Array:
@@ -147,14 +147,14 @@ def rint(x: ArrayLike) -> Array:
 
 def arctan2(y: ArrayLike, x: ArrayLike) -> Array:
     """The angle of the point (x, y)."""
-    return apply(abi.tuff_atan2, *promote(y, x, floating=True))
+    return apply_promoted(abi.tuff_atan2, y, x, floating=True)
 
 
 def hypot(x: ArrayLike, y: ArrayLike) -> Array:
     """sqrt(x**2 + y**2), without overflow or underflow on the way."""
-    return apply(abi.tuff_hypot, *promote(x, y, floating=True))
+    return apply_promoted(abi.tuff_hypot, x, y, floating=True)
 
 
 def fma(a: ArrayLike, b: ArrayLike, c: ArrayLike) -> Array:
     """a * b + c, rounded once where the device can."""
-    return apply(abi.tuff_fma, *promote(a, b, c, floating=True))
+    return apply_promoted(abi.tuff_fma, a, b, c, floating=True)

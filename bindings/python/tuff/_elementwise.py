@@ -5,7 +5,7 @@ from collections.abc import Callable
 from . import _abi as abi
 from ._array import Array, ArrayLike, Function, Operator, apply, short_path
 from ._dtypes import bool_
-from ._operands import as_array, as_mask, context_for, promote
+from ._operands import apply_promoted, as_array, as_mask, context_for, promote
 
 
 def where(mask: ArrayLike, if_true: ArrayLike, if_false: ArrayLike) -> Array:
@@ -86,7 +86,7 @@ def round(x: ArrayLike) -> Array:
 
 def _logical(function: Function, *operands: ArrayLike) -> Array:
     context = context_for(*operands)
-    return apply(function, *(as_mask(context, operand) for operand in operands))
+    return apply(function, *[as_mask(context, operand) for operand in operands], dtype=bool_)
 
 
 def logical_and(a: ArrayLike, b: ArrayLike) -> Array:
@@ -121,7 +121,7 @@ def leading_zeros(x: ArrayLike) -> Array:
 
 def multiply_high(a: ArrayLike, b: ArrayLike) -> Array:
     """The upper half of the full product of two integers."""
-    return apply(abi.tuff_mul_high, *promote(a, b))
+    return apply_promoted(abi.tuff_mul_high, a, b)
 
 
 def round_away(x: ArrayLike) -> Array:
@@ -136,7 +136,7 @@ def sign(x: ArrayLike) -> Array:
 
 def copysign(a: ArrayLike, b: ArrayLike) -> Array:
     """The size of a with the sign bit of b."""
-    return apply(abi.tuff_copysign, *promote(a, b, floating=True))
+    return apply_promoted(abi.tuff_copysign, a, b, floating=True)
 
 
 def reciprocal(x: ArrayLike) -> Array:
@@ -148,12 +148,12 @@ def clip(x: ArrayLike, lower: ArrayLike | None = None, upper: ArrayLike | None =
     """minimum(maximum(x, lower), upper); None is no bound. A NaN spreads, and a tie goes to x."""
     if lower is None:
         return as_array(x) if upper is None else minimum(x, upper)
-    return maximum(x, lower) if upper is None else apply(abi.tuff_clip, *promote(x, lower, upper))
+    return maximum(x, lower) if upper is None else apply_promoted(abi.tuff_clip, x, lower, upper)
 
 
 def lerp(a: ArrayLike, b: ArrayLike, t: ArrayLike) -> Array:
     """(1 - t) * a + t * b. It is exactly a at 0 and b at 1."""
-    return apply(abi.tuff_lerp, *promote(a, b, t, floating=True))
+    return apply_promoted(abi.tuff_lerp, a, b, t, floating=True)
 
 
 def isnan(x: ArrayLike) -> Array:

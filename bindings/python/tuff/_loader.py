@@ -35,12 +35,14 @@ class Library:
         function.restype, function.argtypes = result, parameters
         return function
 
-    def bare(self, declared: Any, *, may_wait: bool = True) -> Callable[..., Any]:
-        """A declared function again, for arguments that are converted already.
-
-        One that never waits keeps the GIL, which is quicker.
-        """
-        library = self._library if may_wait else ctypes.PyDLL(self._path)
-        function = library[declared.__name__]
+    def bare(self, declared: Any) -> Callable[..., Any]:
+        """A declared function again, for arguments that are converted already."""
+        function = self._library[declared.__name__]
         function.restype = declared.restype
+        return function
+
+    def brief(self, declared: Any) -> Callable[..., None]:
+        """As `bare`, for a function that never waits: it keeps the GIL, and gives no result."""
+        function = ctypes.PyDLL(self._path)[declared.__name__]
+        function.restype = None
         return function

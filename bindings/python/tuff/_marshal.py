@@ -26,8 +26,11 @@ def unsigned(value: SupportsIndex, name: str, bits: int = 64) -> int:
 
 def int_tuple(values: Ints) -> tuple[int, ...]:
     """One integer or several, as NumPy takes a shape or axes."""
-    if isinstance(values, Iterable) and getattr(values, "shape", None) != ():
-        return tuple(map(operator.index, values))
+    if type(values) is int:
+        return (values,)
+    is_sequence = type(values) is tuple or type(values) is list
+    if is_sequence or (isinstance(values, Iterable) and getattr(values, "shape", None) != ()):
+        return tuple(map(operator.index, values))  # type: ignore[arg-type]
     return (operator.index(values),)  # type: ignore[arg-type]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from ._array import Array, Function, arrays_within, convert, promote_in, wrap
+from ._array import Array, Function, apply, arrays_within, convert, promote_in, wrap
 from ._context import Context, default_context, inside
 from ._dtypes import DType, bool_, float32, float64
 from ._errors import Error
@@ -51,6 +51,12 @@ def in_type(context: Context, value: Any, dtype: DType) -> Array:
 
 def promote(*operands: Any, floating: bool = False) -> list[Array]:
     return promote_in(context_for(*operands), operands, floating)
+
+
+def apply_promoted(function: Function, *operands: Any, floating: bool = False) -> Array:
+    """Calls a function of the ABI whose operands and result have one type."""
+    arrays = promote_in(context_for(*operands), operands, floating)
+    return apply(function, *arrays, dtype=arrays[0]._dtype)
 
 
 def float_function(function: Function, x: Any) -> Array:

@@ -27,13 +27,16 @@ class Operand(Protocol):
     def reshape(self: A, shape: Any) -> A: ...
 
     def _apply(self: A, function: Callable[..., int], *arguments: Any) -> A:
-        """Calls a function of the ABI with this array as its first argument."""
+        """Calls a function of the ABI on this array and `arguments`, whose result has its type."""
 
     def _convert(self: A, data: Any, dtype: DType | None = None) -> A:
         """`data` as an array in the same context."""
 
     def _select(self: A, if_true: Any, if_false: Any) -> A:
         """`where`, with this array as the mask."""
+
+    def _compress(self: A) -> A:
+        """The flat positions at which this mask is true."""
 
     def __add__(self: A, other: Any, /) -> A: ...
     def __mul__(self: A, other: Any, /) -> A: ...

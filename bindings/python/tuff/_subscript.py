@@ -16,6 +16,9 @@ _BASIC = (int, slice, type(None))
 
 
 def subscript(x: A, key: Any, is_in_body: bool) -> A:
+    if (type(key) is slice or type(key) is int) and not is_in_body and (shape := x.shape):
+        rest = [slice(None)] * (len(shape) - 1)
+        return _view(x, [key if type(key) is slice else _position(key, 0, shape), *rest])
     items = _normalize(x, key if isinstance(key, tuple) else (key,))
     indices = [item for item in items if item is not Ellipsis]
     # A body has no views, but it can gather one element.
@@ -53,13 +56,17 @@ def _normalize(x: A, key: tuple[Any, ...]) -> list[Any]:
         if _is_mask(item):
             expanded += _true_positions(item, x.shape[axis : axis + width])
         elif isinstance(item, int):
-            if not -x.shape[axis] <= item < x.shape[axis]:
-                raise OutOfRangeError(f"index {item} is out of range for axis {axis} of {x.shape}")
-            expanded.append(item % x.shape[axis])
+            expanded.append(_position(item, axis, x.shape))
         else:
             expanded.append(item)
         axis += width
     return expanded + [slice(None)] * (x.ndim - axis)
+
+
+def _position(index: int, axis: int, shape: tuple[int, ...]) -> int:
+    if not -shape[axis] <= index < shape[axis]:
+        raise OutOfRangeError(f"index {index} is out of range for axis {axis} of {shape}")
+    return index % shape[axis]
 
 
 def _item(x: A, item: Any) -> Any:
@@ -80,7 +87,7 @@ def _is_mask(item: Any) -> bool:
 def _true_positions(mask: A, dims: tuple[int, ...]) -> list[A]:
     if mask.shape != dims or not dims:
         raise ShapeError(f"a mask of shape {mask.shape} cannot select along axes of lengths {dims}")
-    flat = mask._apply(abi.tuff_compress)
+    flat = mask._compress()
     return [flat // math.prod(dims[axis + 1 :]) % length for axis, length in enumerate(dims)]
 
 

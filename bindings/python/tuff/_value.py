@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _abi as abi
-from ._bare import bare
+from ._bare import brief
 from ._cleanup import safe_call, safe_start
 from ._dtypes import DType
 from ._errors import (
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from ._context import Context
 
 _RELEASE = safe_call(abi.tuff_release)
-_RELEASE_ARRAY = safe_call(bare(abi.tuff_release, may_wait=False))
+_RELEASE_ARRAY = safe_call(brief(abi.tuff_release))
 _INFO_SIZE = ctypes.sizeof(abi.tuff_array_info)
 # Room for an element of any type.
 _Element = ctypes.c_char * 8
