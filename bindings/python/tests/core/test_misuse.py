@@ -164,7 +164,7 @@ def bad_numbers(function, parameter):
         # More than a buffer has cannot be told, unless no process could hold it.
         is_room = any(p.base == "void" and p.is_output for p in function.parameters)
         return [(FAILURES, 0), (FAILURES, 7), (EITHER if is_room else FAILURES, 2**63)]
-    expected = EITHER if name in ("most", "key") else FAILURES
+    expected = EITHER if name in ("most", "key", "thread") else FAILURES
     return [(EITHER, 0), (EITHER, 1), *((expected, value) for value in HUGE)]
 
 
@@ -222,7 +222,8 @@ def to_c(parameter, value):
     if value is NULL:
         return getattr(abi, parameter.base)() if parameter.base in CALLBACKS else None
     if isinstance(value, list):
-        return listed(value, c.c_int64 if parameter.base == "int64_t" else c.c_uint64)
+        others = {"int64_t": c.c_int64, "uint32_t": c.c_uint32}
+        return listed(value, others.get(parameter.base, c.c_uint64))
     return value
 
 

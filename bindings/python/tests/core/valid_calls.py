@@ -244,6 +244,8 @@ VALID = {
     "tuff_vulkan_context_create": lambda w: {"device": w.vulkan_device()},
     "tuff_vulkan_signal": lambda w: {"semaphore": w.semaphore, "value": next(_RISING)},
     "tuff_vulkan_wait": lambda w: {"semaphore": w.semaphore, "value": 0},
+    # The package has called it first, so this has no effect.
+    "tuff_watch_signals": lambda w: {"thread": 1, "signals": [2, 15], "count": 2},
 }
 
 _NUMBERS = {"bytes": ROOM, "index": 0, "start": 0, "axis": 0, "step": 1}
