@@ -42,6 +42,7 @@ except KeyboardInterrupt:
     "call",
     [
         "tuff.eval(endless())",
+        "tuff.iterate(lambda v: v.sum() > -9, tuff.sin, x).numpy()",
         "tuff.optim.minimize(lambda v: (v * tuff.detach(endless())).sum(), x)",
         "tuff.freeze(lambda v: v + endless())(tuff.detach(x)).numpy()",
         "(o := tuff.optim.SGD(x)).descend((o.parameters * tuff.detach(endless())).sum())",
