@@ -1527,8 +1527,9 @@ typedef uint32_t tuff_stop;
 // Seeks a local minimum of a smooth loss, from the `count` parameters in `initial`, which are all
 // f32 or all f64, and writes where it stopped to `out`. It calls `loss` on this thread, and
 // keeps nothing once it returns; a callback that fails ends it. Stopping short of a tolerance is no
-// error: `report`, which may be NULL, says why it stopped. A derivative of the result for another
-// variable that the loss depends on is TUFF_ERROR_DERIVATIVE.
+// error: `report`, which may be NULL, says why it stopped. If the loss depends on other variables,
+// it is called once more, and the result has the minimiser's derivatives for them, of any order. If
+// the result is no minimum, asking for one is TUFF_ERROR_DERIVATIVE.
 tuff_status tuff_minimize(tuff_loss_callback loss,
                           void *payload,
                           const tuff_array *initial,
@@ -1536,6 +1537,70 @@ tuff_status tuff_minimize(tuff_loss_callback loss,
                           const struct tuff_minimize_options *options,
                           tuff_array *out,
                           struct tuff_minimize_report *report);
+
+// =================================================================================================
+// Solvers whose results have derivatives of every mode and order, by the implicit function theorem.
+// The function is recorded once on placeholders, as the body of a `tuff_iterate_begin` is, and the
+// arrays that it captures are the parameters. No derivative flows through the iterations or to the
+// start. The `count` arrays of a solution are all f32 or all f64, and count as one vector. A solve
+// that does not converge, for a value or a derivative, gives NaN; a zero seed still gives zero.
+// =================================================================================================
+
+typedef struct tuff_solve_options {
+  uint64_t size;
+  // Below 1, and relative: to the solution for a fixed point or a root, and to the right-hand side
+  // for a linear system, such as a derivative's. 0 for 1e-12 in f64, and 5e-6 in f32.
+  double tolerance;
+  // 0 for 10,000 of a fixed point, 100 of a root, and for conjugate gradients 100 and 10 more for
+  // each unknown, up to 100,000. It bounds a derivative's solve only for conjugate gradients.
+  uint64_t max_iterations;
+  // For `tuff_root_begin`: if not 0, the start is the root, and only gets its derivatives. They are
+  // NaN unless |f(x)| <= tolerance * (1 + |f'(x) x|), where 0 stands for a tolerance of 0.001.
+  uint64_t is_solved;
+} tuff_solve_options;
+
+// Begins the function f of the equation x = f(x), and writes x to `inside`.
+tuff_body tuff_fixed_point_begin(const tuff_array *start,
+                                 uint64_t count,
+                                 const struct tuff_solve_options *options,
+                                 tuff_array *inside);
+
+// Ends that function, which gives `next`, in the types and shapes of x. Writes to `out` the limit of
+// repeating it from the start.
+tuff_status tuff_fixed_point_end(tuff_body body,
+                                 const tuff_array *next,
+                                 uint64_t count,
+                                 tuff_array *out);
+
+// Begins the function f of the equation f(x) = 0, and writes x to `inside`.
+tuff_body tuff_root_begin(const tuff_array *start,
+                          uint64_t count,
+                          const struct tuff_solve_options *options,
+                          tuff_array *inside);
+
+// Ends that function, whose `residuals` have as many elements in all as x. Writes the `count` arrays
+// of the root to `out`. It uses Newton's method with a line search.
+tuff_status tuff_root_end(tuff_body body,
+                          const tuff_array *residuals,
+                          uint64_t residual_count,
+                          tuff_array *out,
+                          uint64_t count);
+
+// Begins the operator A of the system A(x) = b, which is linear, symmetric and positive definite, and
+// writes x to `inside`. `start` is a guess like `b`, or NULL. The solution has derivatives for `b` too.
+tuff_body tuff_conjugate_gradients_begin(const tuff_array *b,
+                                         const tuff_array *start,
+                                         uint64_t count,
+                                         const struct tuff_solve_options *options,
+                                         tuff_array *inside);
+
+// Ends that operator, which gives `images`, in the types and shapes of x, and writes the solution to
+// `out`. `preconditioned` is NULL, or another such function of the same x, roughly the inverse of A.
+tuff_status tuff_conjugate_gradients_end(tuff_body body,
+                                         const tuff_array *images,
+                                         const tuff_array *preconditioned,
+                                         uint64_t count,
+                                         tuff_array *out);
 
 // =================================================================================================
 // Export and import. Data that is damaged, or newer than the library, is TUFF_ERROR_FORMAT.

@@ -106,8 +106,9 @@ impl From<Report> for tuff_minimize_report {
 /// Seeks a local minimum of a smooth loss, from the `count` parameters in `initial`, which are all
 /// f32 or all f64, and writes where it stopped to `out`. It calls `loss` on this thread, and
 /// keeps nothing once it returns; a callback that fails ends it. Stopping short of a tolerance is no
-/// error: `report`, which may be NULL, says why it stopped. A derivative of the result for another
-/// variable that the loss depends on is TUFF_ERROR_DERIVATIVE.
+/// error: `report`, which may be NULL, says why it stopped. If the loss depends on other variables,
+/// it is called once more, and the result has the minimiser's derivatives for them, of any order. If
+/// the result is no minimum, asking for one is TUFF_ERROR_DERIVATIVE.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tuff_minimize(
     loss: tuff_loss_callback,

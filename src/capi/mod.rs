@@ -41,6 +41,7 @@ mod rows;
 mod shape;
 #[cfg(unix)]
 mod signals;
+mod solvers;
 mod texture;
 mod types;
 /// cbindgen:ignore

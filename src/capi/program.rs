@@ -68,7 +68,7 @@ pub unsafe extern "C" fn tuff_vmap_end(
                 let (results, limit) = (session.arrays(&results)?, session.state().memory_limit);
                 session.end_program(body, "vmap", |session, own| match own {
                     ProgramBody::Map(map) => map.end(session, &results, &axes, limit),
-                    ProgramBody::Loop(_) => unreachable!("its name was checked"),
+                    _ => unreachable!("its name was checked"),
                 })
             })
         })
@@ -198,7 +198,7 @@ fn end_loop(
         let (next, more) = (session.arrays(next)?, session.arrays(more)?);
         session.end_program(body, name, |session, own| match own {
             ProgramBody::Loop(own) => own.end(session, &next, &more),
-            ProgramBody::Map(_) => unreachable!("its name was checked"),
+            _ => unreachable!("its name was checked"),
         })
     })
 }

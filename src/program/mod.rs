@@ -6,10 +6,12 @@
 //! - `record` makes a program from a function, and `template` from a frozen one.
 //! - `batch` records a program with one more axis. `map` builds `vmap` on it, and `jacobian` on that.
 //! - `loops` has `scan` and `iterate`, whose body is a program, and `derivatives` has theirs.
+//! - `implicit` has the solvers, whose results have derivatives by the implicit function theorem.
 //! - `unroll` writes a program of small values as scalar operations, so that it is one kernel.
 
 pub mod batch;
 pub mod derivatives;
+pub mod implicit;
 pub mod jacobian;
 pub mod loops;
 pub mod map;

@@ -12,12 +12,53 @@ use crate::ad::Tracer;
 use crate::error::{Result, ensure};
 use crate::graph::listing::{Follow, Listing, Position};
 use crate::graph::recording::RecordingId;
-use crate::graph::{Graph, NodeId, Op, Role};
+use crate::graph::{Graph, Node, NodeId, Op, Role};
 
 /// A program, and the arrays for its ports after the arguments. They last until the call ends.
 pub struct Closure {
     pub program: Program,
     pub captures: Vec<NodeId>,
+}
+
+impl Closure {
+    /// The program that computes `outputs` from `arguments`. A node that `is_followed` refuses is a capture.
+    pub fn between(
+        g: &mut Graph,
+        arguments: &[NodeId],
+        outputs: &[NodeId],
+        is_followed: impl Fn(&Node) -> bool,
+    ) -> Result<Self> {
+        let (found, nodes) = g.list(outputs, |node| {
+            let is_free = matches!(node.op, Op::Literal(..) | Op::Iota);
+            if is_followed(node) || is_free { Follow::All } else { Follow::Nothing }
+        })?;
+        let mut ports = Ports::new(arguments);
+        let (mut varies, mut is_own) = (Vec::new(), Vec::<bool>::new());
+        for (at, node) in found.positions().zip(&nodes) {
+            let (step, args) = (&found[at], found.args(at));
+            let is_argument = ports.numbers.contains_key(node);
+            let follows = args.iter().any(|&arg| varies[arg as usize]);
+            varies.push(is_argument || follows);
+            // A capture is in memory, which would be a waste for a broadcast or an index.
+            let is_free = match step.op {
+                Op::Literal(..) | Op::Iota => true,
+                Op::Copy | Op::View(_) if step.role == Role::Lane => {
+                    is_own[args[0] as usize] || step.shape.len() > found[args[0]].shape.len()
+                }
+                _ => false,
+            };
+            is_own.push(follows || is_free);
+        }
+        // No derivative can be asked for the function's own variables once it has ended.
+        let plain = |op: &Op| if *op == Op::Variable { Op::Copy } else { op.clone() };
+        let listing = ports.close(&found, &nodes, &is_own, plain);
+        Ok(ports.finish(g, listing))
+    }
+
+    /// Records the program on `arguments` and its captures, and returns its results.
+    pub fn apply(&self, g: &mut Graph, arguments: &[NodeId]) -> Result<Vec<NodeId>> {
+        self.program.apply(g, &[arguments, &self.captures].concat())
+    }
 }
 
 /// A function that is being recorded. It must be passed to [`Open::end`] in the end.
@@ -55,32 +96,9 @@ impl Open {
     pub fn close(&self, g: &mut Graph, outputs: &[NodeId]) -> Result<Closure> {
         g.check_innermost_recording(self.id)?;
         let first_serial = g.recording(self.id)?.first_serial;
-        let (found, nodes) = g.list(outputs, |node| {
-            let is_followed = node.serial >= first_serial && node.stored.is_none();
-            let is_free = matches!(node.op, Op::Literal(..) | Op::Iota);
-            if is_followed || is_free { Follow::All } else { Follow::Nothing }
-        })?;
-        let mut ports = Ports::new(&self.arguments);
-        let (mut varies, mut is_own) = (Vec::new(), Vec::<bool>::new());
-        for (at, node) in found.positions().zip(&nodes) {
-            let (step, args) = (&found[at], found.args(at));
-            let is_argument = ports.numbers.contains_key(node);
-            let follows = args.iter().any(|&arg| varies[arg as usize]);
-            varies.push(is_argument || follows);
-            // A capture is in memory, which would be a waste for a broadcast or an index.
-            let is_free = match step.op {
-                Op::Literal(..) | Op::Iota => true,
-                Op::Copy | Op::View(_) if step.role == Role::Lane => {
-                    is_own[args[0] as usize] || step.shape.len() > found[args[0]].shape.len()
-                }
-                _ => false,
-            };
-            is_own.push(follows || is_free);
-        }
-        // No derivative can be asked for the function's own variables once it has ended.
-        let plain = |op: &Op| if *op == Op::Variable { Op::Copy } else { op.clone() };
-        let listing = ports.close(&found, &nodes, &is_own, plain);
-        Ok(ports.finish(g, listing))
+        Closure::between(g, &self.arguments, outputs, |node| {
+            node.serial >= first_serial && node.stored.is_none()
+        })
     }
 
     /// The variables from outside the function that it has taken derivatives for.

@@ -17,6 +17,7 @@ use crate::graph::listing::Listing;
 use crate::graph::{NodeId, Op, Shape};
 use crate::program::batch::rules::MappedRule;
 use crate::program::derivatives;
+use crate::program::implicit::equation::Equation;
 
 /// Takes handles to the inputs, the outputs and the seeds, and writes handles to its results. The
 /// caller releases those.
@@ -54,6 +55,9 @@ impl Tracer for Session<'_> {
     ) -> Result<Vec<NodeId>> {
         if let Some(mapped) = rule.callbacks.downcast_ref::<MappedRule>() {
             return mapped.call(self, direction, [inputs, outputs, seeds]);
+        }
+        if let Some(equation) = rule.callbacks.downcast_ref::<Equation>() {
+            return equation.call(self, direction, [inputs, outputs, seeds]);
         }
         let callback: &RuleCallback =
             rule.callbacks.downcast_ref().expect("the ABI made this rule");

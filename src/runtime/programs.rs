@@ -1,4 +1,4 @@
-//! The bodies of `vmap`, `scan` and `iterate`, as objects behind handles while the host records them.
+//! The bodies of `vmap`, `scan`, `iterate` and the solvers, as objects behind handles while the host records them.
 
 use super::context::{Named, Object};
 use super::handles::Handle;
@@ -6,6 +6,7 @@ use super::objects::MAX_NESTING;
 use super::session::Session;
 use crate::error::{Result, bail, ensure};
 use crate::graph::{Graph, NodeId};
+use crate::program::implicit::{OpenSolver, Problem};
 use crate::program::loops::{OpenLoop, Trips};
 use crate::program::map::OpenMap;
 use crate::program::record::Open;
@@ -13,15 +14,16 @@ use crate::program::record::Open;
 pub enum ProgramBody {
     Map(OpenMap),
     Loop(OpenLoop),
+    Solver(OpenSolver),
 }
 
 impl ProgramBody {
     /// The recording, and the arrays that it is to run on.
     fn parts(&self) -> (&Open, &[NodeId]) {
         match self {
-            Self::Map(OpenMap { open, given, .. }) | Self::Loop(OpenLoop { open, given, .. }) => {
-                (open, given)
-            }
+            Self::Map(OpenMap { open, given, .. })
+            | Self::Loop(OpenLoop { open, given, .. })
+            | Self::Solver(OpenSolver { open, given, .. }) => (open, given),
         }
     }
 
@@ -30,6 +32,11 @@ impl ProgramBody {
             Self::Map(_) => "vmap",
             Self::Loop(OpenLoop { trips: Trips::While, .. }) => "iterate",
             Self::Loop(_) => "scan",
+            Self::Solver(OpenSolver { problem, .. }) => match problem {
+                Problem::FixedPoint => "fixed_point",
+                Problem::Root | Problem::GivenRoot => "root",
+                Problem::ConjugateGradients => "conjugate_gradients",
+            },
         }
     }
 }

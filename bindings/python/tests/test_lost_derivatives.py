@@ -174,15 +174,15 @@ def test_a_rule_of_zero_is_transposed(ctx, zero):
     assert tuff.grad(tuff.attach_rule(x, x * x, jvp=lambda x, _, t: zero(x)), x).item() == 0
 
 
-def test_a_minimum_refuses_the_derivative_for_a_variable_of_its_loss(ctx):
+def test_what_is_no_minimum_refuses_the_derivative_for_a_variable_of_its_loss(ctx):
     a, b = tuff.variable(ctx.array(2.0)), tuff.variable(ctx.array(5.0))
-    found = tuff.optim.minimize(lambda p: (p - a) ** 2 + a, ctx.array(0.0))
-    assert_close(found.parameters, 2, rtol=1e-8)
+    found = tuff.optim.minimize(lambda p: (p - a) ** 4 + a, ctx.array(0.0), max_iterations=1)
+    assert_close(found.parameters, 1, rtol=1e-8)
     for result in found.parameters, found.loss:
-        with refused("`minimize` has no derivative"):
+        with refused("stopped short of a minimum"):
             tuff.grad(result, a)
-    assert_close(tuff.grad(b * found.parameters, b), 2, rtol=1e-8)
-    assert_close(tuff.grad(a * tuff.detach(found.parameters), a), 2, rtol=1e-8)
+    assert_close(tuff.grad(b * found.parameters, b), 1, rtol=1e-8)
+    assert_close(tuff.grad(a * tuff.detach(found.parameters), a), 1, rtol=1e-8)
 
 
 def test_an_array_keeps_its_derivative_through_another_context(ctx):

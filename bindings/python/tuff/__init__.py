@@ -175,6 +175,7 @@ from ._shapes import (
     transpose,
     unstack,
 )
+from ._solvers import conjugate_gradients, fixed_point, root
 from ._texture import Texture
 from ._vectors import Matrix, Vector
 from ._wrapping import unwrap, verify, wrap_host
@@ -282,6 +283,7 @@ __all__ = [
     "concat",
     "concatenate",
     "cond",
+    "conjugate_gradients",
     "copysign",
     "cos",
     "cosh",
@@ -305,6 +307,7 @@ __all__ = [
     "expit",
     "expm1",
     "export_arrays",
+    "fixed_point",
     "flatnonzero",
     "flip",
     "float16",
@@ -394,6 +397,7 @@ __all__ = [
     "reshape",
     "right_shift",
     "rint",
+    "root",
     "round",
     "round_away",
     "rsqrt",

@@ -462,6 +462,23 @@ class tuff_minimize_report(c.Structure):
 
 tuff_stop = c.c_uint32
 tuff_minimize: Callable[[Any, Any, Any, int, Any, Any, Any], int] = _library.declare("tuff_minimize", tuff_status, tuff_loss_callback, c.c_void_p, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_minimize_options), c.POINTER(tuff_array), c.POINTER(tuff_minimize_report))
+
+
+class tuff_solve_options(c.Structure):
+    _fields_ = (
+        ("size", c.c_uint64),
+        ("tolerance", c.c_double),
+        ("max_iterations", c.c_uint64),
+        ("is_solved", c.c_uint64),
+    )
+
+
+tuff_fixed_point_begin: Callable[[Any, int, Any, Any], int] = _library.declare("tuff_fixed_point_begin", tuff_body, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_solve_options), c.POINTER(tuff_array))
+tuff_fixed_point_end: Callable[[int, Any, int, Any], int] = _library.declare("tuff_fixed_point_end", tuff_status, c.c_void_p, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array))
+tuff_root_begin: Callable[[Any, int, Any, Any], int] = _library.declare("tuff_root_begin", tuff_body, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_solve_options), c.POINTER(tuff_array))
+tuff_root_end: Callable[[int, Any, int, Any, int], int] = _library.declare("tuff_root_end", tuff_status, c.c_void_p, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.c_uint64)
+tuff_conjugate_gradients_begin: Callable[[Any, Any, int, Any, Any], int] = _library.declare("tuff_conjugate_gradients_begin", tuff_body, c.POINTER(tuff_array), c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_solve_options), c.POINTER(tuff_array))
+tuff_conjugate_gradients_end: Callable[[int, Any, Any, int, Any], int] = _library.declare("tuff_conjugate_gradients_end", tuff_status, c.c_void_p, c.POINTER(tuff_array), c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array))
 tuff_export: Callable[[Any, int, int], int] = _library.declare("tuff_export", tuff_blob, c.POINTER(tuff_array), c.c_uint64, c.c_uint32)
 tuff_import_count: Callable[[Any, int, Any], int] = _library.declare("tuff_import_count", tuff_status, c.c_void_p, c.c_uint64, c.POINTER(c.c_uint64))
 tuff_import: Callable[[int, Any, int, Any, int], int] = _library.declare("tuff_import", tuff_status, c.c_void_p, c.c_void_p, c.c_uint64, c.POINTER(tuff_array), c.c_uint64)

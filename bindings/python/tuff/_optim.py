@@ -241,7 +241,8 @@ def minimize(
     less than that share of it. L-BFGS remembers `history` steps, and Newton-CG uses exact
     Hessian-vector products. The parameters are all float32 or all float64.
 
-    A derivative of the result for a variable that `loss` closes over is an error.
+    The result has the minimiser's derivatives, of any order, for the variables that `loss` closes
+    over. If it stopped short of a minimum, asking for one is an error.
     """
     initial = whole_vectors(initial)
     if not (max_iterations and history):

@@ -1,5 +1,6 @@
 //! Minimising a smooth loss that the host records, by L-BFGS or by Newton's method.
 
+mod derivative;
 mod lbfgs;
 mod line_search;
 mod newton;
@@ -76,6 +77,7 @@ pub fn minimize(
         "a tolerance is negative or NaN; use 0 for none"
     );
     let (mut objective, start) = Objective::new(session, loss, initial)?;
+    let start_norm = start.dot(session, &start)?.sqrt();
     let mut point = objective.evaluate(session, start)?;
     ensure!(
         point.is_finite(),
@@ -107,18 +109,10 @@ pub fn minimize(
         progress.note(&next);
         (point, iterations) = (next, iterations + 1);
     };
+    let is_by_tolerance = matches!(stop, Stop::Gradient | Stop::Loss);
+    let found =
+        derivative::minimiser(session, &mut objective, &point, start_norm, is_by_tolerance)?;
     let Point { loss, gradient_norm, .. } = point;
-    let report =
-        Report { iterations, evaluations: objective.evaluations, loss, gradient_norm, stop };
-    let mut found = objective.split(session, &point.place)?;
-    let mut outer: Vec<NodeId> = objective.outer_variables.into_iter().collect();
-    outer.retain(|&id| session.get(id).is_some() && session.is_nameable(id));
-    if !outer.is_empty() {
-        outer.sort_unstable_by_key(|&id| session[id].serial);
-        let refusal = "the result of `minimize` has no derivative for a variable that its loss \
-                       depends on; detach the result to treat it as a constant, or write the \
-                       solver's steps with Tuff's operations";
-        found = session.refuse_derivatives(refusal, &outer, &found)?;
-    }
-    Ok((found, report))
+    let evaluations = objective.evaluations;
+    Ok((found, Report { iterations, evaluations, loss, gradient_norm, stop }))
 }

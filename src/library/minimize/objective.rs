@@ -37,9 +37,9 @@ impl Point {
 
 /// The loss and its gradients at one place, not yet computed.
 pub struct Recording {
-    variables: Vec<NodeId>,
+    pub variables: Vec<NodeId>,
     loss: NodeId,
-    gradients: Vec<NodeId>,
+    pub gradients: Vec<NodeId>,
 }
 
 fn join(g: &mut Graph, parts: &[NodeId]) -> Result<NodeId> {

@@ -6,9 +6,10 @@
 use super::{Batch, Value};
 use crate::ad::{Direction, Tracer, fit_rule_results, or_zeros};
 use crate::error::Result;
-use crate::graph::host::Rule;
+use crate::graph::host::{Callbacks, Rule};
 use crate::graph::{Graph, NodeId, Shared};
 use crate::op::Combine;
+use crate::program::implicit::equation::Equation;
 
 /// The callbacks of a batch's rule.
 pub struct MappedRule {
@@ -28,7 +29,10 @@ impl Batch {
     ) -> Result<Vec<Value>> {
         let (inputs, values) = args.split_at(rule.inputs);
         let is_mapped = inputs[..rule.declared].iter().map(|input| input.is_mapped).collect();
-        let callbacks = Box::new(MappedRule { of_element: rule.clone(), batch: self, is_mapped });
+        let callbacks: Callbacks = match rule.callbacks.downcast_ref::<Equation>() {
+            Some(equation) => Box::new(equation.mapped(self, is_mapped)),
+            None => Box::new(MappedRule { of_element: rule.clone(), batch: self, is_mapped }),
+        };
         let inputs: Vec<NodeId> = inputs.iter().map(|input| input.node).collect();
         let values = values.iter().map(|&value| self.rows(g, value)).collect::<Result<Vec<_>>>()?;
         let results = g.apply_rule(Rule { callbacks, ..**rule }, &inputs, &values)?;

@@ -1,0 +1,189 @@
+//! Linear algebra on a list of arrays, taken together as one vector, and the solvers' loop.
+
+use std::sync::Arc;
+
+use crate::ad::Tracer;
+use crate::error::{Result, ensure};
+use crate::graph::listing::Listing;
+use crate::graph::view::Layout;
+use crate::graph::{Graph, NodeId, Op, Shape};
+use crate::op::{Binary, Combine, Unary};
+use crate::program::loops::{Loop, Trips};
+use crate::program::record::{Closure, any_of, record};
+use crate::program::{Program, form_of, join};
+
+/// Arrays of one float type. There is at least one.
+pub type Vector = Vec<NodeId>;
+
+pub fn len(g: &Graph, x: &[NodeId]) -> usize {
+    x.iter().map(|&part| g[part].shape.len()).sum()
+}
+
+pub fn each(
+    g: &mut Graph,
+    x: &[NodeId],
+    mut function: impl FnMut(&mut Graph, NodeId) -> Result<NodeId>,
+) -> Result<Vector> {
+    x.iter().map(|&part| function(g, part)).collect()
+}
+
+pub fn pairwise(
+    g: &mut Graph,
+    [a, b]: [&[NodeId]; 2],
+    mut function: impl FnMut(&mut Graph, NodeId, NodeId) -> Result<NodeId>,
+) -> Result<Vector> {
+    a.iter().zip(b).map(|(&a, &b)| function(g, a, b)).collect()
+}
+
+pub fn filled(g: &mut Graph, like: &[NodeId], value: f64) -> Result<Vector> {
+    each(g, like, |g, part| g.full_like(part, value))
+}
+
+pub fn difference(g: &mut Graph, a: &[NodeId], b: &[NodeId]) -> Result<Vector> {
+    pairwise(g, [a, b], Graph::sub)
+}
+
+pub fn times(g: &mut Graph, x: &[NodeId], factor: NodeId) -> Result<Vector> {
+    each(g, x, |g, part| g.mul(part, factor))
+}
+
+pub fn over(g: &mut Graph, x: &[NodeId], divisor: NodeId) -> Result<Vector> {
+    each(g, x, |g, part| g.div(part, divisor))
+}
+
+/// `a + factor * b`
+pub fn plus(g: &mut Graph, a: &[NodeId], factor: NodeId, b: &[NodeId]) -> Result<Vector> {
+    pairwise(g, [a, b], |g, a, b| g.fma(factor, b, a))
+}
+
+/// `a - factor * b`
+pub fn minus(g: &mut Graph, a: &[NodeId], factor: NodeId, b: &[NodeId]) -> Result<Vector> {
+    g.neg(factor).and_then(|factor| plus(g, a, factor, b))
+}
+
+pub fn choose(g: &mut Graph, mask: NodeId, a: &[NodeId], b: &[NodeId]) -> Result<Vector> {
+    pairwise(g, [a, b], |g, a, b| g.select(mask, a, b))
+}
+
+/// `x` if `mask`, and otherwise `value` in every element.
+pub fn or_else(g: &mut Graph, mask: NodeId, x: &[NodeId], value: f64) -> Result<Vector> {
+    filled(g, x, value).and_then(|other| choose(g, mask, x, &other))
+}
+
+/// Joins all the elements, of which there is at least one.
+fn reduce(g: &mut Graph, combine: Combine, x: &[NodeId]) -> Result<NodeId> {
+    let mut total = None;
+    for &part in x {
+        if g[part].shape.len() > 0 {
+            let (own, op) = (g.reduce_all(combine, part)?, combine.binary(g[part].dtype));
+            total = Some(total.map_or(Ok(own), |total| g.binary(op, total, own))?);
+        }
+    }
+    Ok(total.expect("an equation has an unknown"))
+}
+
+/// Whether every element of these masks is true.
+pub fn all(g: &mut Graph, masks: &[NodeId]) -> Result<NodeId> {
+    reduce(g, Combine::Min, masks)
+}
+
+pub fn dot(g: &mut Graph, a: &[NodeId], b: &[NodeId]) -> Result<NodeId> {
+    pairwise(g, [a, b], Graph::mul).and_then(|terms| reduce(g, Combine::Add, &terms))
+}
+
+/// The greatest magnitude of an element, or NaN if one is. Unlike a sum of squares, it cannot overflow.
+pub fn largest(g: &mut Graph, x: &[NodeId]) -> Result<NodeId> {
+    each(g, x, |g, part| g.unary(Unary::Abs, part)).and_then(|x| reduce(g, Combine::Max, &x))
+}
+
+pub fn is_finite(g: &mut Graph, x: &[NodeId]) -> Result<NodeId> {
+    largest(g, x).and_then(|size| g.with_number(Binary::Lt, size, f64::INFINITY))
+}
+
+/// Each element as a scalar.
+pub fn elements(g: &mut Graph, x: &[NodeId]) -> Result<Vec<NodeId>> {
+    let mut found = Vec::new();
+    for &part in x {
+        for offset in 0..g[part].shape.len() {
+            found.push(g.view(part, Layout { offset, strides: Vec::new() }, &Shape::SCALAR)?);
+        }
+    }
+    Ok(found)
+}
+
+/// Undoes [`elements`].
+pub fn from_elements(g: &mut Graph, like: &[NodeId], mut elements: &[NodeId]) -> Result<Vector> {
+    each(g, like, |g, part| match elements.split_off(..g[part].shape.len()) {
+        Some(own @ [_, ..]) => join(g, &form_of(g, part), own),
+        _ => g.full_like(part, 0.0),
+    })
+}
+
+/// Cuts the last axis of `whole` into arrays whose last axes are those of `like`.
+pub fn split(g: &mut Graph, whole: NodeId, like: &[NodeId]) -> Result<Vector> {
+    let (dims, mut end) = (g[whole].shape.dims().to_vec(), 0);
+    let leading = &dims[..dims.len() - 1];
+    each(g, like, |g, part| {
+        let (len, shape) = (g[part].shape.len(), [leading, g[part].shape.dims()].concat());
+        end += len;
+        let own = g.slice(whole, leading.len(), end - len, len, 1)?;
+        g.reshape(own, &Shape::new(&shape)?)
+    })
+}
+
+/// Records `function` on placeholders like the arrays `like`.
+pub fn function_of(
+    cx: &mut dyn Tracer,
+    like: &[NodeId],
+    function: impl FnOnce(&mut dyn Tracer, &[NodeId]) -> Result<Vec<NodeId>>,
+) -> Result<Closure> {
+    let arguments: Vec<_> = like.iter().map(|&part| any_of(form_of(cx, part))).collect();
+    record(cx, arguments, function)
+}
+
+/// A loop that has no derivative. Its state is `V` vectors and `S` scalars, and `body` maps those to
+/// the next. For [`Trips::While`], the first scalar is the condition.
+pub fn repeat<const V: usize, const S: usize>(
+    cx: &mut dyn Tracer,
+    trips: Trips,
+    first: State<V, S>,
+    body: impl FnOnce(&mut dyn Tracer, State<V, S>) -> Result<State<V, S>>,
+) -> Result<State<V, S>> {
+    let lens = first.0.each_ref().map(Vec::len);
+    let flatten = |(vectors, scalars): State<V, S>| [&scalars[..], &vectors.concat()].concat();
+    let regroup = |flat: &[NodeId]| -> State<V, S> {
+        let (&scalars, mut rest) = flat.split_first_chunk().expect("the scalars come first");
+        (lens.map(|len| rest.split_off(..len).expect("each vector follows").to_vec()), scalars)
+    };
+    let first = flatten(first);
+    let Closure { program, captures } = function_of(cx, &first, |cx, state| {
+        let mut next = flatten(body(cx, regroup(state))?);
+        next.extend((trips == Trips::While).then(|| state[0]));
+        Ok(next)
+    })?;
+    let body = without_rules(&program);
+    ensure!(
+        !body.has(|op| matches!(op, Op::Host(_))),
+        Unsupported,
+        "a solver's iterations run on the device, and cannot call a host function; record the \
+         function with Tuff's operations, or solve on the host and give root that solution"
+    );
+    let operands = each(cx, &[&first[..], &captures].concat(), Graph::detach)?;
+    let own = Loop { body, state: first.len(), scanned: 0, trips };
+    own.apply(cx, &operands).map(|last| regroup(&last))
+}
+
+pub type State<const V: usize, const S: usize> = ([Vector; V], [NodeId; S]);
+
+/// The same values. A rule would keep a loop of small values out of its kernel.
+fn without_rules(program: &Program) -> Program {
+    let values = program.part(0..program.listing.outputs.len(), true);
+    let (old, mut listing) = (&values.listing, Listing::default());
+    for at in old.positions() {
+        let step = &old[at];
+        let op = if matches!(step.op, Op::Ruled(_)) { Op::Detach } else { step.op.clone() };
+        listing.push(op, step.dtype, step.role, step.shape.clone(), old.args(at).iter().copied());
+    }
+    listing.outputs = old.outputs.clone();
+    Program { listing: Arc::new(listing), ports: values.ports }
+}
