@@ -629,6 +629,26 @@ end
 const tuff_stop = UInt32
 tuff_minimize(loss, payload, initial, count, options, out, report) =
     @ccall gc_safe=true $(@entry tuff_minimize)(loss::tuff_loss_callback, payload::Ptr{Cvoid}, initial::Ptr{tuff_array}, count::UInt64, options::Ptr{tuff_minimize_options}, out::Ptr{tuff_array}, report::Ptr{tuff_minimize_report})::tuff_status
+
+Base.@kwdef struct tuff_solve_options
+    size::UInt64 = sizeof(tuff_solve_options)
+    tolerance::Float64 = blank(Float64)
+    max_iterations::UInt64 = blank(UInt64)
+    is_solved::UInt64 = blank(UInt64)
+end
+
+tuff_fixed_point_begin(start, count, options, inside) =
+    @ccall gc_safe=true $(@entry tuff_fixed_point_begin)(start::Ptr{tuff_array}, count::UInt64, options::Ptr{tuff_solve_options}, inside::Ptr{tuff_array})::tuff_body
+tuff_fixed_point_end(body, next, count, out) =
+    @ccall gc_safe=true $(@entry tuff_fixed_point_end)(body::tuff_body, next::Ptr{tuff_array}, count::UInt64, out::Ptr{tuff_array})::tuff_status
+tuff_root_begin(start, count, options, inside) =
+    @ccall gc_safe=true $(@entry tuff_root_begin)(start::Ptr{tuff_array}, count::UInt64, options::Ptr{tuff_solve_options}, inside::Ptr{tuff_array})::tuff_body
+tuff_root_end(body, residuals, residual_count, out, count) =
+    @ccall gc_safe=true $(@entry tuff_root_end)(body::tuff_body, residuals::Ptr{tuff_array}, residual_count::UInt64, out::Ptr{tuff_array}, count::UInt64)::tuff_status
+tuff_conjugate_gradients_begin(b, start, count, options, inside) =
+    @ccall gc_safe=true $(@entry tuff_conjugate_gradients_begin)(b::Ptr{tuff_array}, start::Ptr{tuff_array}, count::UInt64, options::Ptr{tuff_solve_options}, inside::Ptr{tuff_array})::tuff_body
+tuff_conjugate_gradients_end(body, images, preconditioned, count, out) =
+    @ccall gc_safe=true $(@entry tuff_conjugate_gradients_end)(body::tuff_body, images::Ptr{tuff_array}, preconditioned::Ptr{tuff_array}, count::UInt64, out::Ptr{tuff_array})::tuff_status
 tuff_export(arrays, count, with_history) =
     @ccall gc_safe=true $(@entry tuff_export)(arrays::Ptr{tuff_array}, count::UInt64, with_history::UInt32)::tuff_blob
 tuff_import_count(data, bytes, out) =

@@ -49,18 +49,20 @@ on_devices("a variable that a rule or a loss closes over") do
     @test fails(() -> derivative(w -> scaled(3, w), 2), :derivative, "input")
     @test fails(() -> gradient(v -> scaled(v[1], v[2]), [3, 2]), :derivative, "input")
 
-    @test fails(() -> derivative(a -> Tuff.minimize(p -> (p - a)^2, 0.0).parameters, 1), :derivative, "minimize")
+    @test derivative(a -> Tuff.minimize(p -> (p - a)^2, 0.0).parameters, 1) ≈ 1
+    short(a) = Tuff.minimize(p -> (p - a)^4, 0.0; max_iterations=1).parameters
+    @test fails(() -> derivative(short, 2), :derivative, "minimize")
     for initial in (0.0, TuffArray([0.0]))
         a = Tuff.variable(1.0)
         least = sum(Tuff.minimize(p -> (sum(p) - a)^2, initial).parameters)
-        @test value(least) ≈ 1 && fails(() -> Tuff.grad(a * least, a), :derivative, "minimize")
+        @test value(least) ≈ 1 && value(Tuff.grad(a * least, a)) ≈ 2
     end
 end
 
 on_devices("the loss at a minimum") do
     a = Tuff.variable(1.0)
     least = Tuff.minimize(p -> (sum(p) - a)^2 + a, TuffArray([0.0])).loss
-    @test value(least) ≈ 1 && fails(() -> Tuff.grad(a * least, a), :derivative, "minimize")
+    @test value(least) ≈ 1 && value(Tuff.grad(a * least, a)) ≈ 2
     @test value(Tuff.grad(a * Tuff.detach(least), a)) ≈ 1
     @test Tuff.minimize(p -> (sum(p) - 1)^2, TuffArray([0.0])).loss isa Float64
 end

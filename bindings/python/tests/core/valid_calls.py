@@ -102,6 +102,23 @@ class World:
         condition = abi.tuff_lt(*map(abi.tuff_sum, state))
         return {"body": body, "condition": condition, "next": list(state)}
 
+    def equation(self, begin, *more):
+        """The open body of a solver, and its unknowns."""
+        x = listed([self.variable(), self.variable()])
+        return begin(x, *more, 2, None, x), list(x)
+
+    def fixed_point(self):
+        body, x = self.equation(abi.tuff_fixed_point_begin)
+        return {"body": body, "next": x}
+
+    def root(self):
+        body, x = self.equation(abi.tuff_root_begin)
+        return {"body": body, "residuals": x}
+
+    def linear_system(self):
+        body, x = self.equation(abi.tuff_conjugate_gradients_begin, None)
+        return {"body": body, "images": x, "preconditioned": x}
+
     def switch(self):
         results = [self.variable(), self.variable()]
         body = abi.tuff_switch_begin(self.array(2, dtype=I32, values=[0, 0]))
@@ -221,12 +238,15 @@ VALID = {
     "tuff_host_call": lambda w: {
         "function": sized("tuff_host_function", call=_CALLBACKS["tuff_host_callback"])
     },
+    "tuff_conjugate_gradients_end": World.linear_system,
+    "tuff_fixed_point_end": World.fixed_point,
     "tuff_iterate_end": World.iteration,
     "tuff_loop_end": World.loop,
     "tuff_optimizer_descend": World.descent,
     "tuff_optimizer_import": lambda w: w.contents(abi.tuff_optimizer_export(w.tuff_optimizer())),
     "tuff_random_bits": lambda w: VALID["tuff_random_normal"](w) | {"dtype": I32},
     "tuff_reduce": lambda w: {"x": w.array(2, 2), "axes": [0, 1]},
+    "tuff_root_end": World.root,
     "tuff_scan_end": World.scan,
     "tuff_switch_begin": lambda w: {"selector": w.integers()},
     "tuff_transpose": lambda w: {"x": w.array(2, 2), "axes": [1, 0]},
