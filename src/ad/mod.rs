@@ -63,6 +63,11 @@ pub trait Tracer: DerefMut<Target = Graph> {
         seeds: &[NodeId],
     ) -> Result<Vec<NodeId>>;
 
+    /// The most bytes that the context may take.
+    fn memory_limit(&mut self) -> Option<u64> {
+        None
+    }
+
     /// Carries seeds through a call: the tangents of its operands to its `wanted` results, or the
     /// cotangents of its results to its `wanted` operands.
     fn derive_call(

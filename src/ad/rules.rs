@@ -202,6 +202,8 @@ fn scatter(
     y: NodeId,
 ) -> Result<Linear> {
     let (target, index, value, mask) = (args[0], args[1], args[2], args.get(3).copied());
+    // In a body, only a write that has no race keeps a derivative; see `winners`.
+    let combine = combine.or(g.in_body().then_some(Combine::Add));
     ensure!(
         combine == Some(Combine::Add) || !g.in_body(),
         Internal,

@@ -6,7 +6,7 @@ use super::call::{self, handle, record};
 use super::types::*;
 use crate::ad;
 use crate::error::ensure;
-use crate::program::jacobian::jacobian;
+use crate::program::jacobian::{hessian, jacobian};
 use crate::runtime::with_session;
 
 /// A new variable with the value of `x`, a float array. Derivatives are taken with respect to
@@ -168,8 +168,7 @@ pub unsafe extern "C" fn tuff_jacobian(
     unsafe {
         call::handles_out("tuff_jacobian", out, output_count.saturating_mul(variable_count), || {
             call::with_lists(lists, |session, [outputs, variables]| {
-                let limit = session.state().memory_limit;
-                jacobian(session, &outputs, &variables, limit).and_then(|it| session.issue_all(&it))
+                jacobian(session, &outputs, &variables).and_then(|it| session.issue_all(&it))
             })
         })
     }
@@ -188,9 +187,7 @@ pub unsafe extern "C" fn tuff_hessian(
     unsafe {
         call::handles_out("tuff_hessian", out, count.saturating_mul(count), || {
             call::with_lists([(&raw const y, 1, "y"), (wrt, count, "wrt")], |session, [y, wrt]| {
-                let (gradients, limit) =
-                    (ad::grad(session, y[0], &wrt)?, session.state().memory_limit);
-                jacobian(session, &gradients, &wrt, limit).and_then(|it| session.issue_all(&it))
+                hessian(session, y[0], &wrt).and_then(|it| session.issue_all(&it))
             })
         })
     }

@@ -65,9 +65,9 @@ pub unsafe extern "C" fn tuff_vmap_end(
             let axes = axes_or_zeros(axes, results.len())?.into_iter();
             let axes: Vec<_> = axes.map(|axis| (axis != TUFF_NO_AXIS).then_some(axis)).collect();
             with_session(body, |session| {
-                let (results, limit) = (session.arrays(&results)?, session.state().memory_limit);
+                let results = session.arrays(&results)?;
                 session.end_program(body, "vmap", |session, own| match own {
-                    ProgramBody::Map(map) => map.end(session, &results, &axes, limit),
+                    ProgramBody::Map(map) => map.end(session, &results, &axes),
                     _ => unreachable!("its name was checked"),
                 })
             })

@@ -51,6 +51,19 @@ impl Graph {
         self.end(draft, Kind::Loop { carried: (0..count as u32).collect() })
     }
 
+    /// As `end_loop`, for a body that writes each element of its targets at most once, into constants.
+    /// No write has a race to win, so each has the derivative of an addition.
+    pub fn end_loop_without_races(
+        &mut self,
+        draft: &mut Draft,
+        condition: NodeId,
+        next: &[NodeId],
+    ) -> Result<Vec<NodeId>> {
+        self.close_body(draft, &[next, &[condition]].concat())?;
+        let kind = Kind::Loop { carried: (0..next.len() as u32).collect() };
+        Ok(self.finish(draft, kind, Shape::SCALAR)?.1)
+    }
+
     /// Ends a switch whose selector entered `draft`, once each of its cases is closed.
     pub fn end_switch(&mut self, draft: &mut Draft) -> Result<Vec<NodeId>> {
         let cases = draft.bodies.len();

@@ -7,15 +7,17 @@
 use std::sync::Arc;
 
 use super::loops::{Callee, Loop, Trips};
+use super::products::{self, Blocks, Product};
 use super::record::{Closure, any_of, record};
-use super::{Form, form_of, form_of_row};
+use super::{Form, Program, form_of, form_of_row};
 use crate::ad::passes::{self, Cotangents, Seed, Trace};
 use crate::ad::{self, Direction, Tracer, expand, or_zeros, port_steps, true_indices};
+use crate::dtype::Scalar;
 use crate::error::{Result, ensure};
 use crate::graph::call::Call;
 use crate::graph::dependence::{Dependence, Link};
 use crate::graph::listing::Position;
-use crate::graph::{NodeId, Op};
+use crate::graph::{Class, NodeId, Op};
 
 /// The vector-Jacobian product of the loop `of`.
 ///
@@ -23,6 +25,7 @@ use crate::graph::{NodeId, Op};
 /// and then the sum so far for each capture. It scans the cotangents of the stacked results, and stacks
 /// those of the scanned arrays. Its first captures are the operands of `of`, but a trip sees them as the
 /// same trip of `of` did: the state before that trip, and one row of each scanned array.
+#[derive(Clone)]
 pub struct Reverse {
     pub of: Arc<Loop>,
     pub backward: Loop,
@@ -30,6 +33,11 @@ pub struct Reverse {
     pub seeded: Vec<bool>,
     /// For each operand of `of`: whether it gets one.
     pub wanted: Vec<bool>,
+    /// The costly steps of the body of `of` whose values a trip takes at its last ports, after the
+    /// operands, and so need not compute again.
+    pub residuals: Vec<Position>,
+    /// If some sums are made for many trips at once, a trip gives the rows for that after its results.
+    pub blocks: Option<Blocks>,
 }
 
 /// See [`Tracer::derive_call`].
@@ -140,32 +148,20 @@ pub fn pull(
         forms.push(form_of_row(cx, cotangent)?);
     }
     let arguments = forms.into_iter().chain(of.body.ports.iter().cloned()).map(any_of);
-    let listing = &of.body.listing;
+    let (products, residuals) = (products::find(of, &wanted), residuals(&of.body));
     let Closure { program, captures } = record(cx, arguments, |cx, inside| {
         let (sums, rest) = inside.split_at(summed);
         let (rows, primals) = rest.split_at(scanned.len());
         let values = of.body.instantiate(cx, primals)?;
-        let mut step_of = vec![None; primals.len()];
-        port_steps(listing).for_each(|(at, port)| step_of[port] = Some(at));
-        let (mut found, mut ends) = (Cotangents::new(listing.len()), Vec::new());
-        for (&port, &sum) in shared.iter().zip(sums) {
-            match step_of[port] {
-                _ if port < of.state => ends.push((listing.outputs[port], sum)),
-                // As a target, the sum takes the adjoint of a gather in place.
-                Some(at) => _ = found.targets.insert(at, sum),
-                None => {}
-            }
-        }
-        ends.extend(stacked().map(|output| listing.outputs[output]).zip(rows.iter().copied()));
-        let sources: Vec<Position> = shared.iter().filter_map(|&port| step_of[port]).collect();
-        passes::reverse(cx, Trace { listing, values: &values }, &sources, &ends, &mut found)?;
-        let share = |(result, &port): (usize, &usize)| {
-            let so_far = sums.get(result).copied().filter(|_| port >= of.state);
-            let share = step_of[port].and_then(|at| found.dense[at as usize]);
-            or_zeros(cx, share.or(so_far), primals[port])
-        };
-        shared.iter().enumerate().map(share).collect()
+        let ends =
+            stacked().map(|output| of.body.listing.outputs[output]).zip(rows.iter().copied());
+        let mut results = pull_trip(cx, (of, &values), ends.collect(), (&shared, sums), &products)?;
+        results.extend(residuals.iter().map(|&at| values[at as usize]));
+        Ok(results)
     })?;
+    let (results, given) =
+        program.listing.outputs.split_at(program.listing.outputs.len() - residuals.len());
+    let program = program.between(given, results, Link::Derivative);
     ensure!(
         captures.iter().all(|&capture| !cx.is_traced(capture)),
         Derivative,
@@ -187,11 +183,72 @@ pub fn pull(
     let perturbed: Vec<bool> =
         operands.iter().map(|&operand| cx[operand].dtype.is_float()).collect();
     let backward = Loop { body: program, state: summed, scanned: scanned.len(), trips };
-    let reverse = Callee::Reverse(Reverse { of: of.clone(), backward, seeded, wanted });
+    let sums: Vec<_> = shared.iter().copied().zip(sums).collect();
+    let blocks = (!products.is_empty()).then(|| Blocks::new(cx, of, &products, &sums));
+    let (of, blocks) = (of.clone(), blocks.transpose()?);
+    let reverse = Callee::Reverse(Reverse { of, backward, seeded, wanted, residuals, blocks });
     let results = reverse.record(cx, Dependence::dense(&perturbed, shared.len()), &operands)?;
     let mut shares = vec![None; args.len()];
     shared.iter().zip(results).for_each(|(&port, result)| shares[port] = Some(result));
     Ok(shares)
+}
+
+/// One trip of a reverse, on the `values` of the loop's steps. It gives the next sum or the cotangent for
+/// each port in `shared`, and then the rows for the `products`.
+fn pull_trip(
+    cx: &mut dyn Tracer,
+    (of, values): (&Loop, &[NodeId]),
+    mut ends: Vec<(Position, NodeId)>,
+    (shared, sums): (&[usize], &[NodeId]),
+    products: &[Product],
+) -> Result<Vec<NodeId>> {
+    let (listing, mut step_of) = (&of.body.listing, vec![None; of.body.ports.len()]);
+    port_steps(listing).for_each(|(at, port)| step_of[port] = Some(at));
+    products.iter().for_each(|product| step_of[product.port] = None);
+    let mut found = Cotangents::new(listing.len());
+    for (&port, &sum) in shared.iter().zip(sums) {
+        match step_of[port] {
+            _ if port < of.state => ends.push((listing.outputs[port], sum)),
+            // As a target, the sum takes the adjoint of a gather in place.
+            Some(at) => _ = found.targets.insert(at, sum),
+            None => {}
+        }
+    }
+    let ports = shared.iter().filter_map(|&port| step_of[port]);
+    let sources: Vec<Position> = ports.chain(products.iter().map(|product| product.at)).collect();
+    passes::reverse(cx, Trace { listing, values }, &sources, &ends, &mut found)?;
+
+    let mut results = Vec::with_capacity(shared.len() + 2 * products.len());
+    for (result, &port) in shared.iter().enumerate() {
+        let so_far = sums.get(result).copied().filter(|_| port >= of.state);
+        let (dtype, shape) = of.body.ports[port].clone();
+        results.push(match step_of[port].and_then(|at| found.dense[at as usize]).or(so_far) {
+            Some(share) => share,
+            None => cx.literal(Scalar::zero(dtype.working()), shape)?,
+        });
+    }
+    for product in products {
+        let at = product.at as usize;
+        results.extend([
+            or_zeros(cx, found.dense[at], values[at])?,
+            values[product.other(&of.body) as usize],
+        ]);
+    }
+    Ok(results)
+}
+
+/// The steps that are in memory after a trip in any case, and took a launch of their own.
+fn residuals(body: &Program) -> Vec<Position> {
+    let listing = &body.listing;
+    let is_costly =
+        |&at: &Position| matches!(listing[at].op.class(), Class::Collective | Class::Member);
+    let mut steps: Vec<Position> = listing.positions().filter(is_costly).collect();
+    let operands = steps.iter().filter(|&&at| listing[at].op.class() == Class::Collective);
+    steps.extend(operands.flat_map(|&at| listing.args(at)).copied().collect::<Vec<_>>());
+    steps.retain(|&at| listing[at].op.class() != Class::Leaf);
+    steps.sort_unstable();
+    steps.dedup();
+    steps
 }
 
 fn is_scanned(of: &Loop, port: usize) -> bool {

@@ -17,7 +17,6 @@ pub fn jacobian(
     cx: &mut dyn Tracer,
     outputs: &[NodeId],
     variables: &[NodeId],
-    memory_limit: Option<u64>,
 ) -> Result<Vec<NodeId>> {
     let elements =
         |arrays: &[NodeId]| arrays.iter().map(|&x| cx.shape_here(x).len()).sum::<usize>();
@@ -44,7 +43,7 @@ pub fn jacobian(
         let (start, batch) = (cx.now(), Batch(count));
         let numbers = [Value::mapped(cx.iota(Shape::new(&[count])?)?)];
         let rows = match Batch::record(cx, &numbers, derive)? {
-            Some((program, ports)) => map(cx, &program, &ports, batch, memory_limit)?,
+            Some((program, ports)) => map(cx, &program, &ports, batch)?,
             None => batch.one_by_one(cx, &numbers, derive)?.iter().map(|it| it.node).collect(),
         };
         let mut first = 0;
@@ -75,6 +74,11 @@ pub fn jacobian(
         }
     }
     Ok(results)
+}
+
+/// The Jacobian of the gradient of `y`.
+pub fn hessian(cx: &mut dyn Tracer, y: NodeId, variables: &[NodeId]) -> Result<Vec<NodeId>> {
+    ad::grad(cx, y, variables).and_then(|gradients| jacobian(cx, &gradients, variables))
 }
 
 /// Arrays like `arrays`, which together have a 1 at element `number`, and 0 elsewhere.

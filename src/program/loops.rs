@@ -7,8 +7,8 @@
 use std::sync::Arc;
 
 use super::derivatives::Reverse;
-use super::record::{Argument, Closure, Open, any_of, check_independent, record};
-use super::{Form, Program, form_of, form_of_row, join, row, unroll, with_leading};
+use super::record::{Closure, Open, any_of, check_independent};
+use super::{Form, Program, fission, form_of, form_of_row, join, row, unroll, with_leading};
 use crate::ad::Tracer;
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, bail, ensure};
@@ -31,6 +31,7 @@ pub enum Trips {
 
 /// The body's ports are the state, a row of each scanned array, and the captures. It gives the next
 /// state, and then a row of each stacked result. The loop's operands and results are in that order too.
+#[derive(Clone)]
 pub struct Loop {
     pub body: Program,
     pub state: usize,
@@ -70,7 +71,10 @@ impl Callee {
             (_, Trips::Counted { .. }) => "scan",
         };
         ensure!(depth(&own.body) < MAX_DEPTH, Limit, "loops nest more than {MAX_DEPTH} deep");
-        let (body, results) = (own.body.listing.clone(), own.results()?);
+        let (body, mut results) = (own.body.listing.clone(), own.results()?);
+        if let Self::Reverse(reverse) = &self {
+            results.truncate(reverse.shared_ports().len());
+        }
         let call = Call { name, body, results, dependence, callee: Box::new(self) };
         g.call(&Shared::new(call), operands)
     }
@@ -92,13 +96,22 @@ impl Loop {
         trips: Trips,
         body: impl FnOnce(&mut dyn Tracer, &[NodeId], &[NodeId]) -> Result<Vec<NodeId>>,
     ) -> Result<Vec<NodeId>> {
-        let arguments = arguments(cx, state, scanned)?;
-        let closure = record(cx, arguments, |cx, inside| {
+        let (own, operands) = Self::of_function(cx, [state, scanned], trips, body)?;
+        own.call(cx, &operands)
+    }
+
+    /// That loop and its operands.
+    pub(super) fn of_function(
+        cx: &mut dyn Tracer,
+        [state, scanned]: [&[NodeId]; 2],
+        trips: Trips,
+        body: impl FnOnce(&mut dyn Tracer, &[NodeId], &[NodeId]) -> Result<Vec<NodeId>>,
+    ) -> Result<(Self, Vec<NodeId>)> {
+        let closure = open_body(cx, state, scanned, trips)?.run(cx, |cx, inside| {
             let (state, rows) = inside.split_at(state.len());
             body(cx, state, rows)
         })?;
-        let (own, operands) = Self::new(closure, [state, scanned].concat(), state.len(), trips);
-        own.call(cx, &operands)
+        Ok(Self::new(closure, [state, scanned].concat(), state.len(), trips))
     }
 
     fn new(body: Closure, given: Vec<NodeId>, state: usize, trips: Trips) -> (Self, Vec<NodeId>) {
@@ -123,6 +136,10 @@ impl Loop {
         self.body.results().take(self.result_count()).enumerate().map(whole).collect()
     }
 
+    pub fn length(&self) -> Option<usize> {
+        if let Trips::Counted { length, .. } = self.trips { Some(length) } else { None }
+    }
+
     /// The body's results, without the condition.
     pub fn result_count(&self) -> usize {
         if self.trips == Trips::While { self.state } else { self.body.listing.outputs.len() }
@@ -139,6 +156,7 @@ impl Loop {
         match self.trips {
             Trips::Counted { length: 0, .. } => self.write_out(cx, operands),
             _ if unroll::is_tiny(&self) => unroll::as_control(cx, &self, operands),
+            _ if let Some(results) = fission::split(cx, &self, operands)? => Ok(results),
             _ => self.call(cx, operands),
         }
     }
@@ -179,9 +197,12 @@ impl Loop {
     }
 }
 
-fn arguments(g: &Graph, state: &[NodeId], scanned: &[NodeId]) -> Result<Vec<Argument>> {
+fn open_body(g: &mut Graph, state: &[NodeId], scanned: &[NodeId], trips: Trips) -> Result<Open> {
     let state = state.iter().map(|&x| Ok(form_of(g, x)));
-    state.chain(scanned.iter().map(|&x| form_of_row(g, x))).map(|form| form.map(any_of)).collect()
+    let forms =
+        state.chain(scanned.iter().map(|&x| form_of_row(g, x))).collect::<Result<Vec<_>>>()?;
+    let open = Open::begin(g, forms.into_iter().map(any_of))?;
+    Ok(Open { is_conditional: trips == Trips::While, ..open })
 }
 
 /// A user's loop, between its beginning and its end.
@@ -224,7 +245,7 @@ impl OpenLoop {
     }
 
     fn begin(g: &mut Graph, state: &[NodeId], scanned: &[NodeId], trips: Trips) -> Result<Self> {
-        let open = Open::begin(g, arguments(g, state, scanned)?)?;
+        let open = open_body(g, state, scanned, trips)?;
         Ok(Self { open, given: [state, scanned].concat(), state: state.len(), trips })
     }
 

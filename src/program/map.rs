@@ -55,18 +55,16 @@ impl OpenMap {
         cx: &mut dyn Tracer,
         results: &[NodeId],
         axes: &[Option<i64>],
-        memory_limit: Option<u64>,
     ) -> Result<Vec<NodeId>> {
         let closure = self.open.close(cx, results)?;
+        let varies = closure.program.steps_from(|port| port < self.given.len());
+        let varies = closure.program.outputs_among(&varies);
         let mut places = Vec::with_capacity(axes.len());
         for (number, (&axis, (_, shape))) in axes.iter().zip(closure.program.results()).enumerate()
         {
             let shape = self.batch.shape(&shape)?;
-            let output =
-                closure.program.part([number].into_iter().filter(|_| axis.is_none()), false);
             ensure!(
-                !output
-                    .has(|op| matches!(*op, Op::Input(port) if (port as usize) < self.given.len())),
+                axis.is_some() || !varies[number],
                 InvalidArgument,
                 "result {number} is to have no mapped axis, but differs between the elements; give it one"
             );
@@ -80,7 +78,7 @@ impl OpenMap {
         let given = self.given.iter().copied().map(Value::mapped).collect();
         let (program, ports) = with_captures(given, closure);
         let (program, ports) = unroll::for_batch(cx, program, ports, self.batch)?;
-        let mapped = map(cx, &program, &ports, self.batch, memory_limit)?;
+        let mapped = map(cx, &program, &ports, self.batch)?;
         if !variables.is_empty() {
             cx.note_derivative(variables, &[], start);
         }
@@ -98,7 +96,6 @@ pub fn map(
     program: &Program,
     ports: &[Value],
     batch: Batch,
-    memory_limit: Option<u64>,
 ) -> Result<Vec<NodeId>> {
     let whole = |cx: &mut dyn Tracer, ports: &[Value], batch: Batch| {
         batch.apply(cx, program, ports)?.into_iter().map(|it| batch.rows(cx, it)).collect()
@@ -107,7 +104,7 @@ pub fn map(
         let empty = |(dtype, shape)| cx.literal(Scalar::zero(dtype), batch.shape(&shape)?);
         return program.results().map(empty).collect();
     }
-    let most = most_elements(program, ports, memory_limit);
+    let most = most_elements(program, ports, cx.memory_limit());
     if batch.0 <= most {
         return whole(cx, ports, batch);
     }
@@ -142,18 +139,12 @@ pub fn map(
 /// How many elements may run at once.
 fn most_elements(program: &Program, ports: &[Value], memory_limit: Option<u64>) -> usize {
     let listing = &program.listing;
-    let (mut is_mapped, mut stored) = (Vec::<bool>::with_capacity(listing.len()), 0);
-    // The largest step, and the largest that is given or asked for, in elements and in bytes.
-    let (mut longest, mut widest, mut outer) = (1, 0, 0);
-    for at in listing.positions() {
+    let is_mapped = program.steps_from(|port| ports[port].is_mapped);
+    // The most elements and bytes in a step, and the most bytes in an argument.
+    let (mut stored, mut longest, mut widest, mut outer) = (0, 1, 0, 0);
+    for at in listing.positions().filter(|&at| is_mapped[at as usize] && !listing[at].op.is_tuple())
+    {
         let step = &listing[at];
-        is_mapped.push(match step.op {
-            Op::Input(port) => ports[port as usize].is_mapped,
-            _ => listing.args(at).iter().any(|&arg| is_mapped[arg as usize]),
-        });
-        if !is_mapped[at as usize] || step.op.is_tuple() {
-            continue;
-        }
         let bytes = (step.shape.len() * step.dtype.size()) as u64;
         (longest, widest) = (longest.max(step.shape.len()), widest.max(bytes));
         let is_stored = match step.op.class() {

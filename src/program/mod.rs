@@ -6,15 +6,18 @@
 //! - `record` makes a program from a function, and `template` from a frozen one.
 //! - `batch` records a program with one more axis. `map` builds `vmap` on it, and `jacobian` on that.
 //! - `loops` has `scan` and `iterate`, whose body is a program, and `derivatives` has theirs.
+//!   `fission` and `products` take from the trips what can be done for many at once.
 //! - `implicit` has the solvers, whose results have derivatives by the implicit function theorem.
 //! - `unroll` writes a program of small values as scalar operations, so that it is one kernel.
 
 pub mod batch;
 pub mod derivatives;
+mod fission;
 pub mod implicit;
 pub mod jacobian;
 pub mod loops;
 pub mod map;
+pub mod products;
 pub mod record;
 pub mod template;
 mod unroll;
@@ -22,8 +25,11 @@ mod unroll;
 use std::ops::DerefMut;
 use std::sync::Arc;
 
+use hashbrown::HashMap;
+
 use crate::dtype::DType;
 use crate::error::Result;
+use crate::graph::dependence::Link;
 use crate::graph::listing::{Listing, Position};
 use crate::graph::view::Layout;
 use crate::graph::{Graph, NodeId, Op, Shape};
@@ -44,10 +50,7 @@ pub struct Program {
 
 impl Program {
     pub fn results(&self) -> impl ExactSizeIterator<Item = Form> {
-        self.listing
-            .outputs
-            .iter()
-            .map(|&at| (self.listing[at].dtype, self.listing[at].shape.clone()))
+        self.listing.outputs.iter().map(|&at| self.form(at))
     }
 
     /// Whether one of its own steps, and not of a body inside it, has such an operation.
@@ -80,15 +83,26 @@ impl Program {
         self.listing.outputs.iter().map(|&at| table[at as usize].clone()).collect()
     }
 
-    /// The program that gives only the results with these numbers. With `values_only` it has no
-    /// rules, and cannot be differentiated.
-    pub fn part(&self, results: impl IntoIterator<Item = usize>, values_only: bool) -> Self {
+    /// The program that gives only the results with these numbers.
+    pub fn part(&self, results: impl IntoIterator<Item = usize>) -> Self {
+        self.between(&[], &self.steps_of(results), Link::Derivative)
+    }
+
+    pub fn steps_of(&self, results: impl IntoIterator<Item = usize>) -> Vec<Position> {
+        results.into_iter().map(|result| self.listing.outputs[result]).collect()
+    }
+
+    /// The program that computes the steps `outputs`, and has one more port for each step that is
+    /// `given`. For `Link::Value` it has no rules, and cannot be differentiated.
+    pub fn between(&self, given: &[Position], outputs: &[Position], link: Link) -> Self {
         let whole = &*self.listing;
-        let operands = |at: Position| match values_only {
-            true => whole[at].op.value_operands(whole.args(at)),
-            false => whole.args(at),
+        let ports: HashMap<Position, u32> =
+            given.iter().copied().zip(self.ports.len() as u32..).collect();
+        let operands = |at: Position| match link {
+            _ if ports.contains_key(&at) => &[],
+            Link::Value => whole[at].op.value_operands(whole.args(at)),
+            Link::Derivative => whole.args(at),
         };
-        let outputs: Vec<Position> = results.into_iter().map(|it| whole.outputs[it]).collect();
         let mut is_needed = vec![false; whole.len()];
         outputs.iter().for_each(|&at| is_needed[at as usize] = true);
         for at in whole.positions().rev() {
@@ -99,12 +113,33 @@ impl Program {
         let (mut listing, mut moved) = (Listing::default(), vec![0; whole.len()]);
         for at in whole.positions().filter(|&at| is_needed[at as usize]) {
             let (step, args) = (&whole[at], operands(at).iter().map(|&arg| moved[arg as usize]));
-            moved[at as usize] =
-                listing.push(step.op.clone(), step.dtype, step.role, step.shape.clone(), args);
+            let op = ports.get(&at).map_or_else(|| step.op.clone(), |&port| Op::Input(port));
+            moved[at as usize] = listing.push(op, step.dtype, step.role, step.shape.clone(), args);
         }
         listing.outputs = outputs.iter().map(|&at| moved[at as usize]).collect();
-        Self { listing: Arc::new(listing), ports: self.ports.clone() }
+        let more = given.iter().map(|&at| self.form(at));
+        Self { listing: Arc::new(listing), ports: self.ports.iter().cloned().chain(more).collect() }
     }
+
+    pub fn form(&self, at: Position) -> Form {
+        (self.listing[at].dtype, self.listing[at].shape.clone())
+    }
+
+    /// For each step, whether it is computed from one of the ports that are `chosen`.
+    fn steps_from(&self, chosen: impl Fn(usize) -> bool) -> Vec<bool> {
+        let mut flags: Vec<bool> = Vec::with_capacity(self.listing.len());
+        for at in self.listing.positions() {
+            flags.push(match self.listing[at].op {
+                Op::Input(port) => chosen(port as usize),
+                _ => self.listing.args(at).iter().any(|&arg| flags[arg as usize]),
+            });
+        }
+        flags
+    }
+}
+
+pub fn bytes_of((dtype, shape): &Form) -> u64 {
+    shape.len() as u64 * dtype.size() as u64
 }
 
 /// `shape`, with an axis of `size` before its own.

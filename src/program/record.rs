@@ -21,11 +21,12 @@ pub struct Closure {
 }
 
 impl Closure {
-    /// The program that computes `outputs` from `arguments`. A node that `is_followed` refuses is a capture.
+    /// The program that computes `outputs` from `arguments`. A node that `is_followed` refuses is a
+    /// capture. For `is_conditional`, see [`Open`].
     pub fn between(
         g: &mut Graph,
-        arguments: &[NodeId],
-        outputs: &[NodeId],
+        (arguments, outputs): (&[NodeId], &[NodeId]),
+        is_conditional: bool,
         is_followed: impl Fn(&Node) -> bool,
     ) -> Result<Self> {
         let (found, nodes) = g.list(outputs, |node| {
@@ -37,7 +38,8 @@ impl Closure {
         for (at, node) in found.positions().zip(&nodes) {
             let (step, args) = (&found[at], found.args(at));
             let is_argument = ports.numbers.contains_key(node);
-            let follows = args.iter().any(|&arg| varies[arg as usize]);
+            let is_guarded = is_conditional && (step.op.can_fault() || step.op.may_loop());
+            let follows = is_guarded || args.iter().any(|&arg| varies[arg as usize]);
             varies.push(is_argument || follows);
             // A capture is in memory, which would be a waste for a broadcast or an index.
             let is_free = match step.op {
@@ -65,6 +67,8 @@ impl Closure {
 pub struct Open {
     pub id: RecordingId,
     pub arguments: Vec<NodeId>,
+    /// The function may not run at all, so a step that can fault or loop must not become a capture.
+    pub is_conditional: bool,
 }
 
 /// An argument's form, and whether it may have derivatives.
@@ -89,14 +93,15 @@ impl Open {
             g.add_placeholder(id, (dtype, shape, Role::Lane), traced)
         };
         let arguments = arguments.into_iter().map(placeholder).collect::<Result<_>>();
-        Ok(Self { id, arguments: arguments.inspect_err(|_| g.end_recording(id, &[]))? })
+        let arguments = arguments.inspect_err(|_| g.end_recording(id, &[]))?;
+        Ok(Self { id, arguments, is_conditional: false })
     }
 
     /// The program that computes `outputs` from the arguments.
     pub fn close(&self, g: &mut Graph, outputs: &[NodeId]) -> Result<Closure> {
         g.check_innermost_recording(self.id)?;
         let first_serial = g.recording(self.id)?.first_serial;
-        Closure::between(g, &self.arguments, outputs, |node| {
+        Closure::between(g, (&self.arguments, outputs), self.is_conditional, |node| {
             node.serial >= first_serial && node.stored.is_none()
         })
     }
@@ -107,6 +112,17 @@ impl Open {
         let (mut variables, first) = (recording.differentiated.clone(), recording.first_serial);
         variables.retain(|&id| g[id].serial < first);
         Ok(variables)
+    }
+
+    /// Records `function` on the arguments, and ends the recording.
+    pub fn run(
+        self,
+        cx: &mut dyn Tracer,
+        function: impl FnOnce(&mut dyn Tracer, &[NodeId]) -> Result<Vec<NodeId>>,
+    ) -> Result<Closure> {
+        let closure = function(cx, &self.arguments).and_then(|outputs| self.close(cx, &outputs));
+        self.end(cx);
+        closure
     }
 
     pub fn end(&self, g: &mut Graph) {
@@ -120,10 +136,7 @@ pub fn record(
     arguments: impl IntoIterator<Item = Argument>,
     function: impl FnOnce(&mut dyn Tracer, &[NodeId]) -> Result<Vec<NodeId>>,
 ) -> Result<Closure> {
-    let open = Open::begin(cx, arguments)?;
-    let closure = function(cx, &open.arguments).and_then(|outputs| open.close(cx, &outputs));
-    open.end(cx);
-    closure
+    Open::begin(cx, arguments)?.run(cx, function)
 }
 
 /// Fails if a function has taken a derivative for one of `variables`, and is to run on `arrays` that

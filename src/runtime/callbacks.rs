@@ -68,6 +68,10 @@ impl Tracer for Session<'_> {
         })
     }
 
+    fn memory_limit(&mut self) -> Option<u64> {
+        self.state().memory_limit
+    }
+
     fn derive_call(
         &mut self,
         call: &Call,

@@ -60,6 +60,8 @@ pub struct State {
     /// A slot is `None` while a call is using its object.
     pub(super) objects: SlotMap<ObjectKey, Option<Box<dyn Object>>>,
     pub(super) traces: Vec<TraceState>,
+    /// The objects made in the open bodies of `vmap`, `scan` and `iterate`.
+    pub(super) made_in_bodies: Vec<ObjectKey>,
     /// Calls that are waiting for the host's code to return.
     pub(super) suspended_calls: usize,
     /// A call panicked, so the state can no longer be trusted.
@@ -121,6 +123,7 @@ pub fn create_on(
         kernels_launched: 0,
         objects: SlotMap::default(),
         traces: Vec::new(),
+        made_in_bodies: Vec::new(),
         suspended_calls: 0,
         poisoned: false,
     };
@@ -243,6 +246,7 @@ impl State {
                 if let Some(mut object) = self.objects.remove(key).flatten() {
                     object.dispose(&mut self.graph);
                 }
+                self.free_escaped_objects();
             }
         }
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use super::execute::plan_for;
+use super::loops::text_of_loops;
 use super::plan_cache;
 use super::session::Session;
 use crate::buffer::{FaultReport, Stored};
@@ -124,7 +125,8 @@ impl Session<'_> {
         self.add_resting_places(&mut listing, &nodes);
         let mut plan = plan_for(self.state(), listing)?;
         plan.note_resting_places(asked_for);
-        plan.text(&|at| self.label(nodes[plan.origins.of(at)? as usize]))
+        let text = plan.text(&|at| self.label(nodes[plan.origins.of(at)? as usize]))?;
+        Ok(text + &text_of_loops(self.state(), &plan)?)
     }
 
     /// Ends the launches of a frozen function of `steps` operations, as one submission.

@@ -5,7 +5,6 @@
 //! compute it. `quick` is a fast path past the session, for recording and releasing.
 
 pub mod callbacks;
-mod checkpoints;
 pub mod context;
 pub mod devices;
 pub mod diagnostics;

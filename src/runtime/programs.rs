@@ -1,11 +1,11 @@
 //! The bodies of `vmap`, `scan`, `iterate` and the solvers, as objects behind handles while the host records them.
 
-use super::context::{Named, Object};
+use super::context::{Named, Object, State};
 use super::handles::Handle;
 use super::objects::MAX_NESTING;
 use super::session::Session;
 use crate::error::{Result, bail, ensure};
-use crate::graph::{Graph, NodeId};
+use crate::graph::{Graph, NodeId, Op};
 use crate::program::implicit::{OpenSolver, Problem};
 use crate::program::loops::{OpenLoop, Trips};
 use crate::program::map::OpenMap;
@@ -51,6 +51,20 @@ impl Object for ProgramBody {
 
 impl Named for ProgramBody {
     const KIND: &'static str = "the body of a vmap, scan or iterate";
+}
+
+impl State {
+    /// Frees each object that a body has left with tombstones for its arrays. Using its handle is an error.
+    pub(super) fn free_escaped_objects(&mut self) {
+        let Self { made_in_bodies, objects, graph, .. } = self;
+        made_in_bodies.retain(|&key| {
+            let arrays = objects.get(key).into_iter().flatten().flat_map(|object| object.arrays());
+            if arrays.into_iter().any(|array| graph[array].op == Op::Escaped) {
+                objects.remove(key).flatten().into_iter().for_each(|mut it| it.dispose(graph));
+            }
+            graph.any_recording() && objects.contains_key(key)
+        });
+    }
 }
 
 impl Session<'_> {

@@ -198,6 +198,9 @@ impl<'a> Session<'a> {
         let entry = Entry::Object { key, kind: T::KIND };
         let handle = self.add_entry(entry).inspect_err(|_| self.state().free(entry))?;
         self.note_made(handle);
+        if self.open_recordings().any(|recording| recording.handle != 0) {
+            self.state().made_in_bodies.push(key);
+        }
         Ok(handle)
     }
 
@@ -246,7 +249,14 @@ impl<'a> Session<'a> {
             Entry::Object { key, kind } if kind == T::KIND => self.note_used(handle).unwrap_or(key),
             other => return Err(wrong_kind(handle, other, T::KIND)),
         };
-        let Some(mut object): Option<Box<dyn Object>> = self.state().objects[key].take() else {
+        let Some(slot) = self.state().objects.get_mut(key) else {
+            bail!(
+                State,
+                "{} was made from the values of a vmap, scan or iterate that has ended; make it outside, from the results",
+                T::KIND
+            );
+        };
+        let Some(mut object): Option<Box<dyn Object>> = slot.take() else {
             bail!(State, "{} is in use by a call that has not returned", T::KIND);
         };
         let typed = (&mut *object as &mut dyn Any).downcast_mut().expect("a kind names one type");

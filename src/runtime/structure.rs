@@ -88,8 +88,10 @@ impl Structure {
         std::mem::discriminant(callee).hash(&mut Words(&mut self.key));
         match callee {
             Callee::Loop(own) => self.add_shared_loop(own),
-            Callee::Reverse(Reverse { of, backward, seeded, wanted }) => {
-                (seeded, wanted).hash(&mut Words(&mut self.key));
+            Callee::Reverse(Reverse { of, backward, seeded, wanted, residuals, blocks }) => {
+                // The rest of the blocks follows from the loop.
+                (seeded, wanted, residuals, blocks.as_ref().map(|it| it.trips))
+                    .hash(&mut Words(&mut self.key));
                 self.add_shared_loop(of)?;
                 self.add_loop(backward)
             }
@@ -163,11 +165,10 @@ impl Numbering {
     fn call(&mut self, call: &Call) -> Result<Call> {
         let callee = match Callee::of(call) {
             Callee::Loop(own) => Callee::Loop(self.shared_loop(own)?),
-            Callee::Reverse(Reverse { of, backward, seeded, wanted }) => Callee::Reverse(Reverse {
-                of: self.shared_loop(of)?,
-                backward: self.own_loop(backward)?,
-                seeded: seeded.clone(),
-                wanted: wanted.clone(),
+            Callee::Reverse(reverse) => Callee::Reverse(Reverse {
+                of: self.shared_loop(&reverse.of)?,
+                backward: self.own_loop(&reverse.backward)?,
+                ..reverse.clone()
             }),
         };
         Ok(Call {

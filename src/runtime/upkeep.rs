@@ -50,9 +50,14 @@ impl Session<'_> {
         match entry {
             Entry::Context => Vec::new(),
             Entry::Array { node, .. } => vec![node],
-            Entry::Object { key, .. } => {
-                self.state().objects[key].iter().flat_map(|object| object.arrays()).collect()
-            }
+            Entry::Object { key, .. } => self
+                .state()
+                .objects
+                .get(key)
+                .into_iter()
+                .flatten()
+                .flat_map(|object| object.arrays())
+                .collect(),
         }
     }
 

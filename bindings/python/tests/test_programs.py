@@ -97,6 +97,45 @@ def test_a_fault_in_a_row_or_a_condition_is_reported(ctx, size):
             result.numpy()
 
 
+@pytest.mark.parametrize("size", SIZES)
+def test_a_body_that_never_runs_has_no_fault(ctx, size):
+    def guarded(at):
+        def body(total):
+            return total + tuff.gather(table, at)
+
+        return tuff.iterate(lambda total: (at < 2) & (total[0] < 5), body, ctx.zeros(size))[0]
+
+    table = tuff.variable(ctx.array([2.0, 7.0]))
+    totals = tuff.vmap(guarded)(ctx.array([0, 9, 1]))
+    assert totals.tolist() == [6, 0, 7]
+    assert tuff.grad(totals.sum(), table).tolist() == [3, 1]
+    assert guarded(ctx.array(9)).item() == 0
+
+
+@pytest.mark.parametrize("trips", [3, 300])
+@pytest.mark.parametrize("is_counted", [True, False])
+def test_a_recurrent_network_with_products_outside_its_trips(device, is_counted, trips):
+    """Its weights' cotangents are summed in blocks of trips."""
+
+    def make(xp):
+        def f(w, u, v, xs):
+            def step(h, x):
+                h = tuff.tanh((w - 0.5) @ h / 4 + x @ (u - 0.5))
+                return h, tuff.sum((v @ h) ** 2)
+
+            if is_counted:
+                return tuff.mean(xp.scan(step, tuff.zeros_like(w[0]), xs)[1])
+            start = tuff.zeros_like(w[0, 0], np.int32), w[0]
+            return xp.iterate(lambda i, h: i < trips, lambda i, h: (i + 1, step(h, xs[i])[0]), start)[1]
+
+        return f
+
+    if trips > 3 and device != "cpu":
+        trips = 20
+    with tuff.Context(device) as ctx:
+        assert_agree(ctx, make, (24, 24), (20, 24), (3, 24), (trips, 20))
+
+
 def test_a_ray_that_loops_is_one_kernel(fresh):
     def march(direction):
         def distance(p):
@@ -239,6 +278,20 @@ def test_reverse_mode_keeps_to_the_memory_limit(device, is_counted):
             assert_close(slopes[1] / (1 + reads_first), -trips * np.sum(exact**2), 1e-10)
 
 
+def test_products_that_were_not_kept_are_computed_again(device):
+    """A rotation by a fixed angle, in each of 256 planes."""
+    turn, trips = np.kron(np.eye(256), np.float32([[0.6, -0.8], [0.8, 0.6]])), 200
+    slopes = []
+    for limit in 0, 7 << 20:
+        with tuff.Context(device, memory_limit=limit) as ctx:
+            w, start = tuff.variable(ctx.array(turn, np.float32)), ctx.ones((512, 8), np.float32)
+            last, _ = tuff.scan(lambda v, _, w=w: (w @ v, None), start, length=trips)
+            slopes.append(tuff.grad(tuff.sum(last * last), w).numpy())
+    # Scaling the rotation scales the squared length by its 400th power.
+    assert_close([np.sum(slope * turn) for slope in slopes], [2 * trips * 4096] * 2, 1e-3)
+    assert_close(slopes[0], slopes[1], 1e-3, 0.1)
+
+
 def test_a_value_and_its_gradient_share_one_forward_run(fresh):
     x = tuff.variable(fresh.ones(100))
     last, ys = tuff.scan(lambda s, _: (tuff.sin(s), s), x, length=50)
@@ -321,7 +374,7 @@ def misuses(ctx):
     x, rows = ctx.ones(3), ctx.ones((4, 3))
     texture, adam = tuff.Texture(ctx.ones((2, 1))), tuff.optim.Adam(x)
     leaked = []
-    tuff.vmap(lambda v: leaked.append(v + 1))(x)
+    tuff.vmap(lambda v: leaked.extend([v + 1, tuff.Texture(v.reshape(1, 1))]))(x)
 
     def scan(step):
         return lambda: tuff.scan(step, x, rows)
@@ -338,6 +391,7 @@ def misuses(ctx):
         (lambda: tuff.vmap(abs, 0, None)(x), tuff.ArgumentError, "differs between"),
         (lambda: tuff.vmap(lambda v: v if v > 0 else -v)(x), tuff.StateError, "no value to read"),
         (lambda: leaked[0] + 1, tuff.StateError, "has ended"),
+        (lambda: leaked[1].sample(0.5), tuff.StateError, "has ended"),
         (scan(lambda s, row: (s[1:], None)), tuff.ShapeError, r"\[3\].*\[2\]"),
         (scan(lambda s, row: (s > 0, None)), tuff.DTypeError, "f64.*bool"),
         (scan(lambda s, row: s + row), tuff.ArgumentError, "returns a pair"),

@@ -83,7 +83,7 @@ impl Batch {
         state: &[NodeId],
         captures: &[Value],
     ) -> Result<Vec<Value>> {
-        let (body, test) = (own.body.part(0..own.state, false), own.body.part([own.state], false));
+        let (body, test) = (own.body.part(0..own.state), own.body.part([own.state]));
         let may_fail = body.has(|op| op.can_fault() || matches!(op, Op::Call(_)));
         let last = Loop::record(cx, [state, &[]], Trips::While, |cx, state, _| {
             let mut ports: Vec<Value> = state.iter().copied().map(Value::mapped).collect();
@@ -126,16 +126,9 @@ impl Batch {
 
 /// Which ports and which results of the body differ between the elements, in some trip.
 fn mapped_ports(own: &Loop, args: &[Value]) -> (Vec<bool>, Vec<bool>) {
-    let listing = &own.body.listing;
     let mut ports: Vec<bool> = args.iter().map(|arg| arg.is_mapped).collect();
     loop {
-        let mut steps: Vec<bool> = Vec::with_capacity(listing.len());
-        for at in listing.positions() {
-            steps.push(match listing[at].op {
-                Op::Input(port) => ports[port as usize],
-                _ => listing.args(at).iter().any(|&arg| steps[arg as usize]),
-            });
-        }
+        let steps = own.body.steps_from(|port| ports[port]);
         let mut has_changed = false;
         for (port, next) in ports[..own.state].iter_mut().zip(own.body.outputs_among(&steps)) {
             has_changed |= next && !*port;

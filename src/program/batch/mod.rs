@@ -242,7 +242,7 @@ impl Batch {
     }
 
     /// The matrix product whose element has `shape`.
-    fn product(
+    pub(super) fn product(
         self,
         g: &mut Graph,
         operands: [Value; 2],

@@ -84,7 +84,7 @@ fn augmented_matrix(cx: &mut dyn Tracer, operator: &Closure, b: &[NodeId]) -> Re
     let units = vector::split(cx, identity, b)?.into_iter().map(Value::mapped);
     let ports: Vec<Value> =
         units.chain(operator.captures.iter().map(|&x| Value::shared(x))).collect();
-    let images = map(cx, &operator.program, &ports, Batch(size), None)?;
+    let images = map(cx, &operator.program, &ports, Batch(size))?;
     let (mut pieces, mut offset, width) = (Vec::new(), 0, size as isize + 1);
     for (image, &part) in images.into_iter().zip(b) {
         let len = cx[part].shape.len();

@@ -193,7 +193,7 @@ impl Equation {
     fn residual(&self, cx: &mut dyn Tracer, depth: usize, ports: &[NodeId]) -> Result<Vector> {
         match depth.checked_sub(1) {
             Some(inner) => self.for_each(cx, inner, ports, |cx, own| self.residual(cx, inner, own)),
-            None => self.program.part(0..self.unknowns, false).apply(cx, ports),
+            None => self.program.part(0..self.unknowns).apply(cx, ports),
         }
     }
 
@@ -211,7 +211,7 @@ impl Equation {
         }
         let (ports, b) = operands.split_at(self.program.ports.len());
         let (x, parameters) = ports.split_at(self.unknowns);
-        let here = Linearised::new(cx, self.program.part(0..self.unknowns, false), ports)?;
+        let here = Linearised::new(cx, self.program.part(0..self.unknowns), ports)?;
         // What is no solution has no derivative, even if `J` is finite there. A zero seed stays zero.
         let (is_solution, minus_one) = (self.is_solution(cx, &here, x)?, cx.number(x[0], -1.0)?);
         let factor = vector::or_else(cx, is_solution, &[minus_one], f64::NAN)?[0];
@@ -219,10 +219,8 @@ impl Equation {
 
         let operator = here.operator(cx, x, direction)?;
         let extra = self.unknowns..self.program.listing.outputs.len();
-        let preconditioner = (!extra.is_empty()).then(|| Closure {
-            program: self.program.part(extra, false),
-            captures: parameters.to_vec(),
-        });
+        let preconditioner = (!extra.is_empty())
+            .then(|| Closure { program: self.program.part(extra), captures: parameters.to_vec() });
         let preconditioner = preconditioner.as_ref();
         let system = System { operator: &operator, preconditioner, b: &b, start: None };
         Self::solve_linear(cx, &system, self.solver)
@@ -266,5 +264,5 @@ pub fn for_each(
         return Ok(batch.one_by_one(cx, values, function)?.iter().map(|it| it.node).collect());
     };
     let (program, ports) = unroll::for_batch(cx, program, ports, batch)?;
-    map(cx, &program, &ports, batch, None)
+    map(cx, &program, &ports, batch)
 }

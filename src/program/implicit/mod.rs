@@ -204,7 +204,7 @@ pub fn attach_to_minimum(
 ) -> Result<Vec<NodeId>> {
     // The rule uses the program only at these values, so a step without derivatives is a constant.
     let first = variables.iter().map(|&variable| g[variable].serial).min().unwrap_or(u64::MAX);
-    let residual = Closure::between(g, variables, gradients, |node| {
+    let residual = Closure::between(g, (variables, gradients), false, |node| {
         node.serial >= first && node.traced && !node.sealed
     })?;
     let solver =

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::ad::Tracer;
 use crate::error::{Result, ensure};
+use crate::graph::dependence::Link;
 use crate::graph::listing::Listing;
 use crate::graph::view::Layout;
 use crate::graph::{Graph, NodeId, Op, Shape};
@@ -177,7 +178,7 @@ pub type State<const V: usize, const S: usize> = ([Vector; V], [NodeId; S]);
 
 /// The same values. A rule would keep a loop of small values out of its kernel.
 fn without_rules(program: &Program) -> Program {
-    let values = program.part(0..program.listing.outputs.len(), true);
+    let values = program.between(&[], &program.listing.outputs, Link::Value);
     let (old, mut listing) = (&values.listing, Listing::default());
     for at in old.positions() {
         let step = &old[at];

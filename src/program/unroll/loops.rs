@@ -7,7 +7,7 @@ use crate::ad::Tracer;
 use crate::dtype::Scalar;
 use crate::error::Result;
 use crate::graph::{Graph, NodeId};
-use crate::op::{Binary, Combine};
+use crate::op::Binary;
 use crate::program::Form;
 use crate::program::loops::{Loop, Trips};
 
@@ -25,8 +25,7 @@ pub(super) fn record(cx: &mut dyn Tracer, own: &Loop, operands: &[Value]) -> Res
     }
     let first_target = entering.len();
     for (dtype, shape) in &forms[own.state..] {
-        // Floats are added, since that has a cheap derivative. Adding to -0 changes no value.
-        let blank = cx.literal(Scalar::from_f64(*dtype, -0.0), shape.clone())?;
+        let blank = cx.literal(Scalar::zero(*dtype), shape.clone())?;
         entering.push(cx.shared(blank)?);
     }
     let scanned = scanned.iter().map(|x| x.whole(cx)).collect::<Result<Vec<_>>>()?;
@@ -64,10 +63,9 @@ pub(super) fn record(cx: &mut dyn Tracer, own: &Loop, operands: &[Value]) -> Res
             next.extend(value.all(cx)?);
         }
         for (value, &(mut target)) in results[own.state..].iter().zip(&inside[first_target..]) {
-            let (elements, combine) =
-                (value.all(cx)?, cx[target].dtype.is_float().then_some(Combine::Add));
+            let elements = value.all(cx)?;
             for (index, &element) in indices(cx, row, elements.len())?.into_iter().zip(&elements) {
-                target = cx.scatter(combine, target, index, element, None)?;
+                target = cx.scatter(None, target, index, element, None)?;
             }
             next.push(target);
         }
@@ -77,7 +75,7 @@ pub(super) fn record(cx: &mut dyn Tracer, own: &Loop, operands: &[Value]) -> Res
             }
             Trips::While => results[own.state].get(cx, 0)?,
         };
-        cx.end_loop(&mut draft, condition, &next)
+        cx.end_loop_without_races(&mut draft, condition, &next)
     });
     cx.discard(&mut draft);
     let last = last?;

@@ -9,8 +9,8 @@
 const BUDGET: u64 = 32 << 20;
 /// Up to this, large states get as many checkpoints as let each trip run only twice.
 const STRETCHED_BUDGET: u64 = 2 << 30;
-/// They take at most this part of the memory that the limit leaves.
-const SHARE_OF_ROOM: u64 = 3;
+/// They take at most this part of what the limit leaves beside the reverse's own arrays.
+const SHARE_OF_ROOM: u64 = 2;
 /// The trips to plan for where a condition decides them.
 const GUESSED_TRIPS: usize = 1024;
 
