@@ -8,7 +8,7 @@
 //! are the original's, inlined and put through the ordinary passes.
 
 use super::passes::{self, Cotangents, Seed, Trace};
-use super::{Tracer, checkpoint, or_zeros, wide_switch};
+use super::{Tracer, checkpoint, or_zeros, product, wide_switch};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
 use crate::graph::control::{Control, Kind, Port};
@@ -75,6 +75,9 @@ pub fn push(
     if let Kind::Reverse { .. } = call.control.kind {
         return push_reverse(cx, call, tangents);
     }
+    if let Kind::Product(own) = call.control.kind {
+        return product::push(cx, own, call, tangents);
+    }
     if wide_switch::is_wide(call.control) {
         return wide_switch::push(cx, call, tangents, wanted);
     }
@@ -98,6 +101,7 @@ pub fn pull(
     let mut shares = match control.kind {
         _ if !read.contains(&true) => vec![None; wanted.len()],
         Kind::Reverse { .. } => pull_reverse(cx, call, cotangents, &read, targets)?,
+        Kind::Product(own) => product::pull(cx, own, call, cotangents, &read, targets)?,
         _ if wide_switch::is_wide(control) => {
             wide_switch::pull(cx, call, cotangents, &read, targets)?
         }

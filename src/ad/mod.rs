@@ -8,7 +8,7 @@
 //! - `passes` does that for every step of a listing, with care where `roots` or `poles` finds an
 //!   infinite slope.
 //! - `checks` and `terms` refuse a derivative that would miss a part.
-//! - `control` differentiates loops and switches, and `custom` calls the host's rules.
+//! - `control` differentiates loops and switches, `product` lane products, and `custom` calls the host's rules.
 //!
 //! A *seed* is a tangent or a cotangent. To *push* is to carry tangents forwards (a pushforward, or
 //! JVP), and to *pull* is to carry cotangents back (a pullback, or VJP).
@@ -20,6 +20,7 @@ mod custom;
 mod linear;
 pub mod passes;
 mod poles;
+mod product;
 mod roots;
 mod rules;
 mod terms;

@@ -8,6 +8,7 @@ use hashbrown::HashMap;
 
 use crate::dtype::DType;
 use crate::error::Result;
+use crate::graph::product::Action;
 use crate::graph::view::Layout;
 use crate::graph::{Dims, Graph, NodeId, Op, Role, Shape};
 use crate::op::{Binary, Combine};
@@ -58,7 +59,8 @@ impl Variation {
             // The results of a loop or a branch are opaque, so their zeros count as those of a
             // mask.
             let is_opaque = node.role == Role::Target && g.in_body()
-                || matches!(node.op, Op::Output(_) | Op::LoadLocal);
+                || node.op == Op::LoadLocal
+                || matches!(node.op, Op::Output(_)) && !is_lane_product(&g[node.args[0]].op);
             if !node.traced || node.serial < self.oldest || node.body != g.body() || is_opaque {
                 self.known.insert(id, Nowhere);
                 continue;
@@ -115,6 +117,12 @@ impl Variation {
             | Op::Scatter(_) => Where(move_mask(g, y, &op, &args, &of)?),
             Op::Pad(ref layouts) => padded(g, y, layouts, &args, &of)?,
             Op::MatMul { transposed, .. } => matrix_product(g, &args, &of, transposed)?,
+            // A lane product. As for any matrix product, only a whole vector of zeros is noticed.
+            Op::Control(_) if of[0] != Nowhere => {
+                (1..of.len()).try_fold(Nowhere, |any, member| {
+                    nonzero(g, args[member], of[member]).and_then(|more| either(g, any, more))
+                })?
+            }
             _ => of.iter().try_fold(Nowhere, |any, &more| either(g, any, more))?,
         };
         Ok(match varies {
@@ -131,6 +139,11 @@ impl Variation {
             varies => varies,
         })
     }
+}
+
+/// Whether it multiplies a lane's vector by a matrix, so that its zeros count as computed.
+fn is_lane_product(op: &Op) -> bool {
+    matches!(op, Op::Control(it) if it.product().is_some_and(|it| it.action != Action::AddOuter))
 }
 
 fn as_mask(g: &mut Graph, varies: Varies) -> Result<NodeId> {

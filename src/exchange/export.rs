@@ -166,6 +166,7 @@ impl Writer {
                 carried: carried.clone(),
                 body: self.body(&control.bodies[0])?,
             },
+            &Kind::Product(product) => SavedControl::Product { dtype: ports[0].dtype, product },
             Kind::Switch => {
                 let cases =
                     control.bodies.iter().map(|case| self.body(case)).collect::<Result<_>>()?;

@@ -211,6 +211,10 @@ impl Reader<'_> {
                     }
                 }
                 check_operands(g, &control.ports, &args)?;
+                if let Some(product) = control.product().filter(|_| !g.in_body()) {
+                    let fits = g[args[0]].shape.len() == product.matrix_len();
+                    ensure!(fits, Format, "a lane product's matrix has the wrong length");
+                }
                 return Ok(Made::Tuple(g.apply_with_wide_sums(control, &args, shape)?.into()));
             }
             _ => return Err(invalid("a step")),
@@ -225,6 +229,7 @@ impl Reader<'_> {
             SavedControl::MixedReverse { of, seeded, wanted, dtypes } => {
                 return self.reverse(of, seeded, wanted, Some(dtypes));
             }
+            SavedControl::Product { dtype, product } => return product.control(dtype),
             SavedControl::Loop { ports, carried, body } => {
                 let is_state = |port: u32| {
                     ports.get(port as usize).is_some_and(|port| port.role != Role::Table)

@@ -25,6 +25,7 @@ use crate::error::Result;
 use crate::graph::NodeId;
 use crate::graph::control::Port;
 use crate::graph::dropped::{Dropped, Identity};
+use crate::graph::product::Product;
 use crate::graph::view::Layout;
 use crate::headroom;
 use crate::op::{Binary, Combine, Unary};
@@ -150,6 +151,10 @@ enum SavedControl {
         seeded: Vec<bool>,
         wanted: Vec<bool>,
         dtypes: Vec<DType>,
+    },
+    Product {
+        dtype: DType,
+        product: Product,
     },
 }
 

@@ -18,13 +18,15 @@ fn in_new_context<T>(action: impl FnOnce(&mut Session<'_>) -> Result<T>) -> Resu
     result
 }
 
-/// A variable x, and the gradient of a program with a view, a loop, a switch and a shared target.
+/// A variable x, and the gradient of a program with a view, a loop, a switch, a lane product and a
+/// shared target.
 fn program(g: &mut Session<'_>) -> Result<Vec<NodeId>> {
     let x = g.upload(DType::F64, Shape::new(&[3])?, bytemuck::cast_slice(&[0.5_f64, 1.5, 2.5]))?;
     let x = g.variable(x)?;
     g.hold(x);
     let (lane, zeros) = (g.iota(Shape::new(&[3])?)?, g.full_like(x, 0.0)?);
     let state = [g.scalar(0_u32)?, g.slice(x, 0, 2, 3, -1)?, g.shared(zeros)?];
+    let matrix = g.reshape(x, &Shape::new(&[1, 3])?)?;
     let (body, inside) = g.begin_loop(&state)?;
     let &[i, v, target] = inside.as_slice() else { unreachable!() };
     let is_small = g.with_number(Binary::Lt, v, 1.0)?;
@@ -33,6 +35,7 @@ fn program(g: &mut Session<'_>) -> Result<Vec<NodeId>> {
     g.next_case(switch, &[sine])?;
     let product = g.gather(x, i, None).and_then(|factor| g.mul(v, factor))?;
     let v = g.finish_switch(switch, &[product])?[0];
+    let v = g.lane_product(matrix, true, &[v, inside[1], v], false)?[0];
     let next = [
         g.with_number(Binary::Add, i, 1.0)?,
         v,
@@ -40,6 +43,7 @@ fn program(g: &mut Session<'_>) -> Result<Vec<NodeId>> {
     ];
     let goes_on = g.le(i, lane)?;
     let target = g.finish_loop(body, goes_on, &next)?[2];
+    let target = g.lane_product(matrix, false, &[target], false)?[1];
     let y = g.mul(target, target).and_then(|squares| g.reduce_all(Combine::Add, squares))?;
     Ok(vec![x, ad::grad(g, y, &[x])?[0]])
 }

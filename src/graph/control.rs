@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::dependence::{Dependence, Link};
 use super::listing::{Listing, Position};
+use super::product::Product;
 use super::{Graph, Node, NodeId, Op, Role, Shape, Shared, Source};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, bail, ensure};
@@ -45,6 +46,8 @@ pub enum Kind {
     Loop { carried: Vec<u32> },
     /// A body for each case. Port 0 chooses: an integer, or a bool, for which true is case 1.
     Switch,
+    /// A routine of the back ends, which has no body.
+    Product(Product),
     /// The vector-Jacobian product of the loop `of`. Its one body computes it with checkpoints,
     /// while its own derivatives are derived from `of`.
     ///
@@ -132,10 +135,14 @@ impl Control {
         );
         headroom::check(size, BYTES_PER_OPERATION)?;
         let mut cases = bodies.iter().map(results_of);
-        let mut results = cases.next().expect("a control has a body")?;
+        let mut results = match &kind {
+            Kind::Product(product) => product.results(ports[0].dtype),
+            _ => cases.next().expect("a loop or a switch has a body")?,
+        };
         match &kind {
             Kind::Loop { carried } => check_state(&mut results, carried, &ports)?,
             Kind::Switch => cases.try_for_each(|case| merge_case(&mut results, case?))?,
+            Kind::Product(_) => size = ports.len() + results.len(),
             Kind::Reverse { .. } => {}
         }
         let mut roots = FixedBitSet::with_capacity(ports.len());

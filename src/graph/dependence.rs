@@ -74,6 +74,11 @@ impl Dependence {
         match kind {
             Kind::Loop { .. } => {}
             Kind::Switch => graph.connect_to_outputs(0, [true, false]),
+            Kind::Product(_) => {
+                let any_port = graph.add_vertices(1);
+                (0..first_output).for_each(|port| graph.connect(port, any_port, [true; 2]));
+                graph.connect_to_outputs(any_port, [true; 2]);
+            }
             Kind::Reverse { .. } => {
                 // Values pass through the checkpoints' local arrays, which this graph cannot
                 // follow, so every output is taken to depend on every float that is read.

@@ -15,6 +15,7 @@
 //! - A *traced* node may have a nonzero derivative for some variable.
 //! - A node's *history* is all that it was computed from. To *cut* a node is to drop its history.
 //! - A *control* is a loop or a switch. Each of its *lanes* runs the control's *body* on scalars.
+//!   A lane's vector times a shared matrix is a control too, with no body.
 
 mod body;
 pub mod call;
@@ -40,6 +41,7 @@ mod numbering;
 mod overdue;
 pub mod pad;
 pub mod print;
+pub mod product;
 mod quick;
 mod rays;
 pub mod recording;

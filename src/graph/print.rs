@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::control::Kind;
 use super::listing::{Follow, Listing, Position};
+use super::product::{Action, Product};
 use super::{Graph, NodeId, Op, Source};
 use crate::dtype::Scalar;
 use crate::error::Result;
@@ -35,6 +36,8 @@ pub fn name(op: &Op) -> String {
             Kind::Loop { .. } => "loop".into(),
             Kind::Switch => "switch".into(),
             Kind::Reverse { .. } => "loop_reverse".into(),
+            Kind::Product(Product { action: Action::AddOuter, .. }) => "add_outer".into(),
+            Kind::Product(_) => "lane_product".into(),
         },
         Op::Call(call) => call.name.into(),
         Op::Host(_) => "host".into(),

@@ -113,7 +113,9 @@ impl Graph {
         let carried = match &control.kind {
             Kind::Loop { carried } => Some(carried),
             Kind::Switch => None,
-            Kind::Reverse { .. } => bail!(Internal, "a reverse only adds to its targets"),
+            Kind::Reverse { .. } | Kind::Product(_) => {
+                bail!(Internal, "a reverse or a product only adds to its targets")
+            }
         };
         let entering: Vec<NodeId> = match carried {
             Some(carried) => {

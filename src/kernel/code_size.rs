@@ -149,6 +149,10 @@ fn without_bodies(listing: &Listing, at: Position, limit: &CodeLimit) -> usize {
         (_, &Op::Binary(Binary::Elementary(function))) => limit.of_function2(function, step.dtype),
         (_, Op::Put(maps)) => maps.len() * limit.access,
         (_, Op::Intersect { .. }) => ACCESSES_TO_SEARCH * limit.access,
+        // One side of the matrix is written out, and the other is a loop.
+        (_, Op::Control(control)) if control.product().is_some() => {
+            control.size * limit.access / 2 + limit.branch
+        }
         (_, Op::Print(_)) | (Class::Scatter | Class::Reduction, _) => {
             ACCESSES_TO_COMBINE * limit.access
         }

@@ -235,6 +235,7 @@ impl Emitter {
                 self.repeat(block, control, carried, args, wanted, &mut results)
             }
             Kind::Switch => self.choose(block, control, args, wanted, &mut results),
+            &Kind::Product(product) => self.product(block, product, args, &mut results),
             Kind::Reverse { .. } => {
                 let mut body = Instance::new(&control.bodies[0], args);
                 self.body(block, &mut body, wanted);

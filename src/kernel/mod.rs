@@ -11,6 +11,7 @@ mod lower;
 mod merge;
 mod plan;
 mod print;
+mod product;
 mod rows;
 mod schedule;
 mod sharing;

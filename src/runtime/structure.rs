@@ -118,6 +118,7 @@ impl Structure {
         std::mem::discriminant(&control.kind).hash(words);
         match &control.kind {
             Kind::Loop { carried } => carried.hash(words),
+            Kind::Product(product) => product.hash(words),
             // The fields of a reverse serve only its derivatives.
             Kind::Switch | Kind::Reverse { .. } => {}
         }

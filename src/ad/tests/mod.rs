@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod custom;
+mod products;
 mod rules;
 mod transposes;
 

@@ -258,8 +258,35 @@ pub enum Stmt {
         condition: Value,
         site: u8,
     },
+    Product(Box<Product>),
+    AddOuter(Box<Outer>),
     Loop(Box<Loop>),
     Switch(Box<Switch>),
+}
+
+/// The most values in a vector of a [`Product`] or an [`Outer`]. None is empty.
+pub const LONGEST_SIDE: usize = 1024;
+
+/// Defines `results[j] = Σᵢ vector[i] × matrix[i, j]`, in f32 or f64. The terms are added to 0 in
+/// order, each as by [`Expr::Fma`]. It counts as a loop: it may be cut.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Product {
+    /// It begins with the matrix in row-major order, or with its transpose if `transposed`.
+    pub matrix: Slot,
+    pub transposed: bool,
+    /// A result that would be NaN is instead the sum of [`Binary::Chain`] products.
+    pub chain: bool,
+    pub vector: Vec<Value>,
+    pub results: Vec<Value>,
+}
+
+/// Adds `Chain(column[i], row[j])` to element `i × row.len() + j` of a slot for sums of f32 or f64,
+/// which has those elements. It counts as a loop: it may be cut.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Outer {
+    pub target: Slot,
+    pub column: Vec<Value>,
+    pub row: Vec<Value>,
 }
 
 /// `state = initial; while { head; condition } { body; state = next }`.

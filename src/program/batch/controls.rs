@@ -4,12 +4,15 @@
 //! one array. The control then gets one more port, the lane's element, and its body adds that row's
 //! offset to each index.
 
-use super::{Batch, Value, index_in_row};
+use hashbrown::HashMap;
+
+use super::{Batch, Value, index_in_row, products};
 use crate::dtype::DType;
 use crate::error::{Result, bail};
 use crate::graph::control::{Control, Kind, Port, member};
-use crate::graph::listing::Listing;
+use crate::graph::listing::{Listing, Position};
 use crate::graph::{Draft, Graph, NodeId, Op, Role, Shape, Shared};
+use crate::op::Binary;
 
 /// For a table or a target with a row for each element, the length of a row.
 type Row = Option<usize>;
@@ -31,6 +34,11 @@ impl Batch {
         sinks: &[bool],
         lanes: &Shape,
     ) -> Result<Vec<Value>> {
+        if let Some(product) = control.product()
+            && (args[0].is_mapped || control.ports[0].role == Role::Target)
+        {
+            return self.lane_product(g, product, args, lanes);
+        }
         let (mut operands, mut rows) = (Vec::with_capacity(args.len()), vec![None; args.len()]);
         let differentiated = differentiated_tables(control);
         for (number, (port, &arg)) in control.ports.iter().zip(args).enumerate() {
@@ -123,6 +131,7 @@ fn body_in_rows(
 ) -> Result<Vec<NodeId>> {
     body.check_room_for_pass()?;
     let (mut nodes, mut rows) = (Vec::<NodeId>::new(), Vec::<Row>::new());
+    let mut written_out: HashMap<Position, Vec<NodeId>> = HashMap::new();
     for at in body.positions() {
         let (step, mut args, of_args) = (&body[at], body.pick(at, &nodes), body.pick(at, &rows));
         let first = of_args.first().copied().flatten();
@@ -133,6 +142,14 @@ fn body_in_rows(
                 g.record_step(step, &args)?
             }
             (Op::Intersect { .. }, Some(_)) => return no_mapped_mesh(),
+            (Op::Control(inner), Some(len)) if let Some(product) = inner.product() => {
+                let start = g.with_number(Binary::Mul, element, len as f64)?;
+                written_out.insert(at, products::by_terms(g, product, &args, start)?);
+                NodeId::default()
+            }
+            (&Op::Output(index), _) if let Some(results) = written_out.get(&body.args(at)[0]) => {
+                results[index as usize]
+            }
             (Op::Control(inner), _) if of_args.iter().any(Option::is_some) => {
                 args.insert(element_port(inner), element);
                 let inner = in_rows(g, inner, &of_args)?;

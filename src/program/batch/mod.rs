@@ -6,6 +6,7 @@
 
 mod controls;
 mod loops;
+mod products;
 pub mod rules;
 
 use hashbrown::HashMap;

@@ -13,11 +13,25 @@ use crate::program::loops::{Loop, Trips};
 
 /// The results of the loop, which `size` has found small.
 pub fn as_control(cx: &mut dyn Tracer, own: &Loop, operands: &[NodeId]) -> Result<Vec<NodeId>> {
-    let operands: Vec<Value> = operands.iter().copied().map(Value::Whole).collect();
-    record(cx, own, &operands)?.iter().map(|result| result.whole(cx)).collect()
+    record_whole(cx, Unroller::ONE_LANE, own, operands)
 }
 
-pub(super) fn record(cx: &mut dyn Tracer, own: &Loop, operands: &[Value]) -> Result<Vec<Value>> {
+pub(super) fn record_whole(
+    cx: &mut dyn Tracer,
+    unroller: Unroller,
+    own: &Loop,
+    operands: &[NodeId],
+) -> Result<Vec<NodeId>> {
+    let operands: Vec<Value> = operands.iter().copied().map(Value::Whole).collect();
+    record(cx, unroller, own, &operands)?.iter().map(|result| result.whole(cx)).collect()
+}
+
+pub(super) fn record(
+    cx: &mut dyn Tracer,
+    unroller: Unroller,
+    own: &Loop,
+    operands: &[Value],
+) -> Result<Vec<Value>> {
     let ([state, scanned, captures], forms) = (own.split(operands), own.results()?);
     let mut entering = vec![cx.scalar(0_u32)?];
     for value in state {
@@ -57,7 +71,7 @@ pub(super) fn record(cx: &mut dyn Tracer, own: &Loop, operands: &[Value]) -> Res
             ports.push(Value::Elements(form.clone(), elements));
         }
         ports.extend(captures);
-        let results = Unroller::IN_BODY.apply(cx, &own.body, &ports)?;
+        let results = unroller.in_body().apply(cx, &own.body, &ports)?;
         let mut next = vec![cx.with_number(Binary::Add, inside[0], 1.0)?];
         for value in &results[..own.state] {
             next.extend(value.all(cx)?);

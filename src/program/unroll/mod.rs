@@ -5,6 +5,7 @@
 
 mod elements;
 mod loops;
+mod products;
 mod size;
 
 use std::rc::Rc;
@@ -76,9 +77,10 @@ pub fn for_batch(
     if !is_small && !program.has(|op| size::is_small_call(op, batch.0)) {
         return Ok((program, ports));
     }
+    let first_mapped = (batch.0 >= size::MIN_BATCH).then(|| cx.now());
     let unrolled = Batch::record(cx, &ports, |cx, ports| {
         let ports: Vec<Value> = ports.iter().copied().map(Value::Whole).collect();
-        let unroller = Unroller { is_small, batch: batch.0 };
+        let unroller = Unroller { is_small, batch: batch.0, first_mapped };
         unroller.apply(cx, &program, &ports)?.iter().map(|result| result.whole(cx)).collect()
     })?;
     Ok(unrolled.unwrap_or((program, ports)))
@@ -89,10 +91,16 @@ struct Unroller {
     /// Whether every step is unrolled, or only the loops.
     is_small: bool,
     batch: usize,
+    /// If there are lanes enough for lane products: the serial of the batch's first placeholder.
+    first_mapped: Option<u64>,
 }
 
 impl Unroller {
-    const IN_BODY: Self = Self { is_small: true, batch: usize::MAX };
+    const ONE_LANE: Self = Self { is_small: true, batch: 1, first_mapped: None };
+
+    fn in_body(self) -> Self {
+        Self { is_small: true, batch: usize::MAX, ..self }
+    }
 
     fn apply(self, cx: &mut dyn Tracer, program: &Program, ports: &[Value]) -> Result<Vec<Value>> {
         let listing = &*program.listing;
@@ -106,7 +114,7 @@ impl Unroller {
                     Some(run_control(cx, control, &args, &step.shape)?)
                 }
                 Op::Call(call) if size::is_small_call(&step.op, self.batch) => {
-                    Some(run_call(cx, Callee::of(call), &args)?)
+                    Some(run_call(cx, self, Callee::of(call), &args)?)
                 }
                 _ => None,
             };
@@ -120,7 +128,11 @@ impl Unroller {
                     members[index as usize].clone()
                 }
                 _ if self.is_small && !size::is_whole_leaf(&step.op) => {
-                    let elements = elements::of_step(cx, listing, at, &args)?;
+                    let product = |first| products::of_step(cx, (listing, at), &args, first);
+                    let elements = match self.first_mapped.map_or(Ok(None), product)? {
+                        Some(elements) => elements,
+                        None => elements::of_step(cx, listing, at, &args)?,
+                    };
                     Value::Elements((step.dtype, step.shape.clone()), elements.into())
                 }
                 _ => Value::Whole(record_whole(cx, listing, at, &args)?),
@@ -135,14 +147,20 @@ fn record_whole(g: &mut Graph, listing: &Listing, at: Position, args: &[Value]) 
     g.record_as(&listing[at], listing[at].shape.clone(), &args)
 }
 
-fn run_call(cx: &mut dyn Tracer, callee: &Callee, args: &[Value]) -> Result<Vec<Value>> {
+fn run_call(
+    cx: &mut dyn Tracer,
+    unroller: Unroller,
+    callee: &Callee,
+    args: &[Value],
+) -> Result<Vec<Value>> {
     let reverse = match callee {
-        Callee::Loop(own) => return loops::record(cx, own, args),
+        Callee::Loop(own) => return loops::record(cx, unroller, own, args),
         Callee::Reverse(reverse) => reverse,
     };
     let args = args.iter().map(|arg| arg.whole(cx)).collect::<Result<Vec<_>>>()?;
-    let shares =
-        reverse.record_with(cx, &args, |cx, operands| as_control(cx, &reverse.of, operands))?;
+    let shares = reverse.record_with(cx, &args, |cx, operands| {
+        loops::record_whole(cx, unroller, &reverse.of, operands)
+    })?;
     Ok(shares.into_iter().map(Value::Whole).collect())
 }
 

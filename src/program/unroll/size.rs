@@ -1,5 +1,6 @@
 //! Decides which programs are small enough to unroll.
 
+use super::products;
 use crate::graph::control::{Control, Port, member};
 use crate::graph::listing::{Listing, Position};
 use crate::graph::{Class, Op, Role};
@@ -13,15 +14,18 @@ struct Limits {
     elements: usize,
     /// Scalar operations in all.
     operations: usize,
+    has_lane_products: bool,
 }
 
 /// Even in one lane, this runs faster than a kernel can be launched.
-const TINY: Limits = Limits { elements: SHORT_AXIS, operations: 1024 };
+const TINY: Limits = Limits { elements: SHORT_AXIS, operations: 1024, has_lane_products: false };
 /// This pays in a batch, whose lanes fill the vectors.
-const SMALL: Limits = Limits { elements: 64, operations: 4000 };
+const SMALL: Limits =
+    Limits { elements: SMALL_ELEMENTS, operations: 4000, has_lane_products: true };
+pub(super) const SMALL_ELEMENTS: usize = 64;
 pub const SMALL_BYTES: u64 = 8 * SMALL.elements as u64;
 /// The fewest elements of a batch that pay for compiling a small program.
-const MIN_BATCH: usize = 16;
+pub(super) const MIN_BATCH: usize = 16;
 
 /// Whether the loop should be a control, even outside a batch.
 pub fn is_tiny(own: &Loop) -> bool {
@@ -138,6 +142,11 @@ fn of_step(
             (len_of(0) <= limits.elements).then(|| len_of(0))?
         }
         Op::Argsort => 4 * len.saturating_mul(*step.shape.dims().last()?),
+        _ if limits.has_lane_products
+            && let Some(side) = products::matrix_of(listing, at, is_whole) =>
+        {
+            len_of(1 - side) + len
+        }
         Op::MatMul { .. } => len_of(0).saturating_mul(*step.shape.dims().last()?),
         Op::Control(control) => {
             let fits = |(port, &is_table): (&Port, _)| match port.role {

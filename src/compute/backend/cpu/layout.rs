@@ -13,7 +13,7 @@ const SECOND_LEVEL_BYTES: usize = 512 << 10;
 /// How much the locals of a block should take at most.
 const LOCAL_BYTES: usize = 512 << 10;
 /// With fewer lanes than this, going from step to step costs more than the second-level cache.
-const SMALLEST_BLOCK: usize = 128;
+pub const SMALLEST_BLOCK: usize = 128;
 
 pub struct Layout {
     /// Each register that needs memory, but for those that are bound.

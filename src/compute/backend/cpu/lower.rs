@@ -3,9 +3,10 @@
 use hashbrown::{HashMap, HashSet};
 
 use super::isa::Isa;
+use super::layout::SMALLEST_BLOCK;
 use super::plan::{
-    Case, Cell, Computed, Intersect, Loop, Map, Operand, Place, Plan, Reduced, Reduction, Register,
-    Step, Switch, Uniforms, Viewed, Viewing,
+    Case, Cell, Computed, Intersect, Loop, Map, Operand, Outer, Place, Plan, Product, Reduced,
+    Reduction, Register, Step, Switch, Uniforms, Viewed, Viewing,
 };
 use super::routines::{CHUNK, Operation};
 use super::rows::join_rows;
@@ -18,6 +19,8 @@ const STREAM_COST: u64 = 300;
 const INDEXED_COST: u64 = 1000;
 const SCOPE_COST: u64 = 2000;
 const SEARCH_COST: u64 = 100_000;
+/// For each byte of the matrix.
+const PRODUCT_COST: u64 = 5;
 const TRIPS: u64 = 32;
 /// The most that a switch may cost and still become selects.
 const FLATTENED_COST: u64 = 6000;
@@ -276,8 +279,38 @@ impl Lowering<'_> {
                 let condition = self.varying(condition);
                 self.push(Step::Fault { condition, site }, 0);
             }
+            Stmt::Product(ref it) => self.product(it),
+            Stmt::AddOuter(ref it) => self.add_outer(it),
             Stmt::Loop(_) | Stmt::Switch(_) => unreachable!("`block` handles these"),
         }
+    }
+
+    fn all_varying(&mut self, values: &[Value]) -> Vec<Register> {
+        values.iter().map(|&value| self.varying(value)).collect()
+    }
+
+    fn product(&mut self, it: &ir::Product) {
+        let ir::Product { matrix, transposed, chain, .. } = *it;
+        let (dtype, vector) = (self.plan.dtype(matrix), self.all_varying(&it.vector));
+        let mut results = Vec::with_capacity(it.results.len());
+        for value in &it.results {
+            let register = self.register(dtype, self.depth(), Role::Plain);
+            self.operands[value.index()] = Operand::Varying(register);
+            results.push(register);
+        }
+        let cost = (vector.len() * results.len() * dtype.size()) as u64 * PRODUCT_COST;
+        let step = Product { matrix, transposed, chain, vector, results };
+        self.push(Step::Product(Box::new(step)), cost);
+    }
+
+    fn add_outer(&mut self, it: &ir::Outer) {
+        let (column, row) = (self.all_varying(&it.column), self.all_varying(&it.row));
+        let (target, cells) = (it.target, column.len() * row.len());
+        let cost = (cells * self.plan.dtype(target).size()) as u64 * PRODUCT_COST;
+        self.push(Step::AddOuter(Box::new(Outer { target, column, row })), cost);
+        // A block, and not a lane, updates each cell.
+        let times = if self.depth() > 0 { TRIPS as usize } else { 1 };
+        self.plan.scatters_per_lane[target.index()] += (times * cells).div_ceil(SMALLEST_BLOCK);
     }
 
     /// A register with this value, which may be placed in a buffer.

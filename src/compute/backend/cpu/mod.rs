@@ -16,6 +16,7 @@ mod rows;
 
 mod join;
 mod lanes;
+mod products;
 mod rays;
 mod reduce;
 mod routines;

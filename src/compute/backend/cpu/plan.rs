@@ -143,6 +143,8 @@ pub enum Step {
         site: u8,
     },
     Intersect(Box<Intersect>),
+    Product(Box<Product>),
+    AddOuter(Box<Outer>),
     Loop(Box<Loop>),
     Switch(Box<Switch>),
     Generated(Box<Generated>),
@@ -176,6 +178,22 @@ pub struct Intersect {
     pub any: bool,
     pub axis: Register,
     pub ray: [Register; 8],
+}
+
+#[derive(Clone)]
+pub struct Product {
+    pub matrix: Slot,
+    pub transposed: bool,
+    pub chain: bool,
+    pub vector: Vec<Register>,
+    pub results: Vec<Register>,
+}
+
+#[derive(Clone)]
+pub struct Outer {
+    pub target: Slot,
+    pub column: Vec<Register>,
+    pub row: Vec<Register>,
 }
 
 #[derive(Clone, Copy)]
@@ -274,6 +292,8 @@ impl Step {
             Self::StoreLocal { value, cell: at } => cell(at).chain([*value]).collect(),
             Self::Fault { condition, .. } => [*condition].into_iter().collect(),
             Self::Intersect(it) => it.ray.into_iter().chain([it.axis]).collect(),
+            Self::Product(it) => it.vector[..].into(),
+            Self::AddOuter(it) => it.column.iter().chain(&it.row).copied().collect(),
             Self::Generated(it) => it.reads[..].into(),
             Self::Loop(it) => it.captures.iter().chain(&it.state).copied().collect(),
             Self::Switch(it) => {
@@ -291,7 +311,8 @@ impl Step {
             | Self::Gather { target, .. }
             | Self::LoadLocal { target, .. } => std::slice::from_ref(target),
             Self::GatherRow(row) => &row.values,
-            Self::Scatter { .. } | Self::ScatterRow(_) => &[],
+            Self::Scatter { .. } | Self::ScatterRow(_) | Self::AddOuter(_) => &[],
+            Self::Product(it) => &it.results,
             Self::StoreLocal { .. } | Self::Fault { .. } => &[],
             Self::Intersect(it) => std::slice::from_ref(&it.target),
             Self::Generated(it) => &it.writes,

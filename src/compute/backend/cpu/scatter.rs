@@ -215,6 +215,29 @@ impl Scatterer {
         self.method == Method::Copies
     }
 
+    /// Adds floats to consecutive cells, by whichever method.
+    ///
+    /// # Safety
+    /// There are some cells, each is in range and has a term, and `thread` is the caller's.
+    #[inline(always)]
+    pub unsafe fn add_run(&self, thread: usize, run: Range<usize>, terms: *const u8) {
+        // SAFETY: the caller vouches for it all. Only f32 is widened.
+        unsafe {
+            if self.method == Method::Widened {
+                let cells = self.cells(thread).cast::<f64>().add(run.start * REPLICAS);
+                for (at, &term) in
+                    slice::from_raw_parts(terms.cast::<f32>(), run.len()).iter().enumerate()
+                {
+                    *cells.add(at * REPLICAS) += f64::from(term);
+                }
+            } else if !self.join_run(thread, run.clone(), terms) {
+                for (at, cell) in run.enumerate() {
+                    self.scatter(thread, &[cell as u32], terms.add(at * self.dtype.size()));
+                }
+            }
+        }
+    }
+
     /// Adds floats to the neighbouring cells from each base plus `offset` on, unless the method
     /// cannot.
     ///

@@ -9,6 +9,7 @@ mod cpu_only;
 mod expansion;
 mod memory;
 mod operations;
+mod products;
 mod random;
 mod rays;
 mod reductions;

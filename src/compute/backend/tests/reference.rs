@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::job::{Job, Outcome};
 use crate::dtype::{DType, Scalar};
 use crate::ir::rays::{NO_FACE, RECORD, Ray, SPARE, WIDTH};
-use crate::ir::{Access, Address, Expr, Intersect, Slot, Stmt, Value, View};
+use crate::ir::{Access, Address, Expr, Intersect, Product, Slot, Stmt, Value, View};
 use crate::math::fold;
 use crate::op::{Binary, Combine, Unary};
 
@@ -158,6 +158,15 @@ impl Evaluator<'_> {
                 Stmt::Fault { condition, site } => {
                     self.expected.outcome.faults |= (self.index(condition) as u32) << site;
                 }
+                Stmt::Product(ref it) => self.product(it),
+                Stmt::AddOuter(ref it) => {
+                    let pairs = it.column.iter().flat_map(|a| it.row.iter().map(move |b| (a, b)));
+                    for (index, (&a, &b)) in pairs.enumerate() {
+                        let term = fold::binary(Binary::Chain, self.get(a), self.get(b));
+                        let cell = &mut self.expected.outcome.buffers[it.target.index()][index];
+                        *cell = join(Combine::Add, term.dtype, *cell, term.bits);
+                    }
+                }
                 Stmt::Loop(ref it) => {
                     self.assign(&it.state, &it.initial);
                     loop {
@@ -175,6 +184,25 @@ impl Evaluator<'_> {
                     self.assign(&it.results, &case.yields);
                 }
             }
+        }
+    }
+
+    /// A device may round each term, so only whole numbers give these bits on every one.
+    fn product(&mut self, it: &Product) {
+        let (depth, count) = (it.vector.len(), it.results.len());
+        let (dtype, matrix) = (self.get(it.vector[0]).dtype, &self.job.buffers[it.matrix.index()]);
+        for (j, result) in it.results.iter().enumerate() {
+            let factors = it.vector.iter().enumerate().map(|(i, &x)| {
+                let bits = matrix[if it.transposed { j * depth + i } else { i * count + j }];
+                (self.get(x), Scalar { dtype, bits })
+            });
+            let zero = Scalar::zero(dtype);
+            let mut sum = factors.clone().fold(zero, |sum, (x, m)| fold::fma(x, m, sum));
+            if it.chain && sum.to_f64().is_nan() {
+                let terms = factors.map(|(x, m)| fold::binary(Binary::Chain, x, m));
+                sum = terms.fold(zero, |sum, term| fold::binary(Binary::Add, sum, term));
+            }
+            self.values[result.index()] = sum.bits;
         }
     }
 

@@ -5,10 +5,11 @@ use super::super::layout::pitch;
 use super::super::plan::{Cell, Place, Register};
 use super::super::scatter::Scatterer;
 use super::Worker;
+use crate::ir::Slot;
 
 impl<'a> Worker<'a> {
-    pub(super) fn scatterer(&self, place: Place) -> &'a Scatterer {
-        self.common.scatterers[place.slot.index()].as_ref().expect("the slot is for scatters")
+    pub(super) fn scatterer(&self, slot: Slot) -> &'a Scatterer {
+        self.common.scatterers[slot.index()].as_ref().expect("the slot is for scatters")
     }
 
     /// The positions of the lanes that are active and in range, or `None` if all are. Reports any
@@ -62,7 +63,7 @@ impl<'a> Worker<'a> {
     }
 
     pub(super) unsafe fn scatter(&mut self, value: Register, place: Place, indices: &[u32]) {
-        let scatterer = self.scatterer(place);
+        let scatterer = self.scatterer(place.slot);
         // SAFETY: see the module. Only admitted lanes' indices are used, and the third and fourth lists
         // together hold a block of any type.
         unsafe {

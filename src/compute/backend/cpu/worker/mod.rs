@@ -6,6 +6,7 @@
 
 mod control;
 mod indexed;
+mod products;
 mod rays;
 mod rows;
 
@@ -360,6 +361,8 @@ impl<'a> Worker<'a> {
                 Step::GatherRow(ref row) => self.gather_row(row),
                 Step::ScatterRow(ref row) => self.scatter_row(row),
                 Step::Intersect(ref it) => self.intersect(it),
+                Step::Product(ref it) => self.product(it),
+                Step::AddOuter(ref it) => self.add_outer(it),
                 Step::Scatter { value, place } => {
                     self.scatter(value, place, self.read(place.index))
                 }

@@ -92,7 +92,7 @@ impl Worker<'_> {
 
     pub(super) unsafe fn scatter_row(&mut self, row: &Row) {
         let (isa, size) = (self.common.plan.isa, self.size(row.values[0]));
-        let scatterer = self.scatterer(row.place);
+        let scatterer = self.scatterer(row.place.slot);
         // SAFETY: see the module. Rows are added only if all are in range. The four lists from the
         // third on hold the columns of one part.
         unsafe {

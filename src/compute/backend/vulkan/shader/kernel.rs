@@ -12,18 +12,18 @@ use super::module::{Module, Shader};
 use super::place::{Array, Place};
 use super::profile::{LONGEST_RUN, LONGEST_SUM, Profile};
 use super::quad::Quad;
-use super::rays;
 use super::scatter::scatter;
 use super::tiling::Share;
 use super::value::Val;
 use super::variant::{Variant, has_bit};
+use super::{products, rays};
 use crate::buffer::FaultReport;
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
 use crate::ir::rays::Ray;
 use crate::ir::{
-    Access, Address, Block, Expr, Kernel, Local, Loop, ReductionLayout, Slot, Stmt, Switch, Value,
-    View,
+    Access, Address, Block, Expr, Kernel, Local, Loop, Outer, ReductionLayout, Slot, Stmt, Switch,
+    Value, View,
 };
 use crate::op::{Binary, Combine};
 
@@ -341,10 +341,32 @@ impl<'m> Emitter<'m> {
                     self.local(local, index).store(self.get(value));
                 }
                 Stmt::Fault { condition, site } => self.fault(self.get(condition), 1 << site),
+                Stmt::Product(ref it) => {
+                    let results = products::multiply(it, &self.get_all(&it.vector));
+                    for (value, result) in it.results.iter().zip(results) {
+                        self.values[value.index()] = Some(result);
+                    }
+                }
+                Stmt::AddOuter(ref it) => self.add_outer(it),
                 Stmt::Loop(ref inner) => self.repeat(inner),
                 Stmt::Switch(ref switch) => self.switch(switch),
             }
         }
+    }
+
+    fn get_all(&self, values: &[Value]) -> Vec<Val<'m>> {
+        values.iter().map(|&value| self.get(value)).collect()
+    }
+
+    fn add_outer(&mut self, it: &Outer) {
+        let (column, row, slot) = (self.get_all(&it.column), self.get_all(&it.row), it.target.0);
+        let mut drain = self.drains.iter_mut().find(|drain| drain.sum.slot == slot);
+        products::add_outer(&column, &row, |index, sum| {
+            scatter(slot, Combine::Add, index, sum, false);
+            if let Some(drain) = &mut drain {
+                drain.follow(self.lane, index, self.module.constant(true));
+            }
+        });
     }
 
     fn expr(&mut self, value: Value, expr: &Expr) -> Val<'m> {

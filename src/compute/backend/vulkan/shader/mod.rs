@@ -8,6 +8,7 @@ pub mod kernel;
 pub mod matmul;
 mod module;
 mod place;
+mod products;
 mod profile;
 mod quad;
 pub mod ray_query;

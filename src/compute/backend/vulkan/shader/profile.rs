@@ -136,15 +136,19 @@ impl Profile {
         self.cost <= LIGHT_COST
     }
 
+    fn note_sum(&mut self, target: Slot, is_in_loop: bool) {
+        if let Ok(at) = self.sums.binary_search_by_key(&target.0, |sum| sum.slot) {
+            self.sums[at].statements += 1;
+            self.sums[at].is_in_loop |= is_in_loop;
+        }
+    }
+
     /// Gives the block's cost.
     fn visit(&mut self, block: &Block) -> u64 {
         let costs = block.iter().map(|stmt| match stmt {
             Stmt::Let(_, Expr::Constant(_) | Expr::Param(_) | Expr::Lane) => 0,
             Stmt::Scatter { address, .. } => {
-                if let Ok(at) = self.sums.binary_search_by_key(&address.slot.0, |sum| sum.slot) {
-                    self.sums[at].statements += 1;
-                    self.sums[at].is_in_loop |= self.depth > 0;
-                }
+                self.note_sum(address.slot, self.depth > 0);
                 self.has_fault_sites = true;
                 16
             }
@@ -158,6 +162,15 @@ impl Profile {
                 }
                 self.has_loops = true;
                 SEARCH_COST
+            }
+            Stmt::Product(it) => {
+                self.has_loops = true;
+                2 * (it.vector.len() * it.results.len()) as u64
+            }
+            Stmt::AddOuter(it) => {
+                self.note_sum(it.target, true);
+                self.has_loops = true;
+                16 * (it.column.len() * it.row.len()) as u64
             }
             Stmt::Let(_, Expr::Load(slot)) => {
                 self.loaded.push(*slot);

@@ -23,6 +23,13 @@ impl Module {
         self.across_subgroup(Op::GroupNonUniformElect, DType::Bool, &[])
     }
 
+    /// How many active invocations of the subgroup come before this one.
+    pub fn rank_in_subgroup(&self) -> Val<'_> {
+        self.require(Capability::GroupNonUniformArithmetic);
+        let operands = [GroupOperation::ExclusiveScan as Word, self.word(1)];
+        self.across_subgroup(Op::GroupNonUniformIAdd, DType::U32, &operands)
+    }
+
     /// Joins each value over the work group, and calls `deliver` in one invocation with its
     /// position and its total. Every invocation must get here.
     ///

@@ -89,6 +89,7 @@ impl Uses {
                     self.note(&[value]);
                 }
                 Stmt::StoreLocal { index, value, .. } => self.note(&[index, value]),
+                Stmt::Product(_) | Stmt::AddOuter(_) => return None,
                 Stmt::Loop(ref it) => {
                     self.note(&it.initial);
                     self.block_then(&it.head, &[it.condition])?;
