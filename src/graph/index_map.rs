@@ -78,6 +78,24 @@ impl IndexMap {
         self.axes.iter().any(MapAxis::is_padded)
     }
 
+    /// The map that has the same lanes inside, and takes element 0 for them all.
+    pub fn sides(&self) -> Self {
+        Self::new(0, self.axes.iter().map(|&axis| MapAxis { stride: 0, ..axis }))
+    }
+
+    /// By how much each element lies after its lane, if that is the same for all the lanes inside.
+    pub fn shift(&self) -> Option<i64> {
+        let (mut place, mut first_lane) = (1, 0);
+        for axis in self.axes.iter().rev() {
+            if axis.count > 1 && axis.stride != place {
+                return None;
+            }
+            first_lane += axis.start * place;
+            place *= axis.size;
+        }
+        Some(self.first() - first_lane)
+    }
+
     /// The element of the first lane that is inside.
     pub fn first(&self) -> i64 {
         self.offset + self.axes.iter().map(|axis| axis.start * axis.stride).sum::<i64>()

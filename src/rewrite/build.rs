@@ -14,7 +14,7 @@ use super::pad::{self, Part};
 use super::reindex::{Instance, Need, Recipe, Reindexed};
 use crate::dtype::{DType, Scalar};
 use crate::error::Result;
-use crate::graph::index_map::IndexMap;
+use crate::graph::index_map::{IndexMap, MapAxis};
 use crate::graph::listing::{Listing, Position};
 use crate::graph::{Class, Op, Role, Shape, Source};
 use crate::headroom;
@@ -234,6 +234,16 @@ impl Builder<'_> {
         if self.new[source].shape.len() == 1 {
             return source;
         }
+        // A stencil's padded view is the array itself, shifted. Read so, it need not be copied row by
+        // row. The lanes outside then get neighbours instead of zeros, and the pad's mask drops them.
+        if let Some(shift) = map.shift().filter(|_| map.axes.len() > 1) {
+            let (size, len) = (lanes as i64, self.new[source].shape.len() as i64);
+            if (shift, size) == (0, len) {
+                return source;
+            }
+            let (start, end) = (0.max(-shift), size.min(len - shift));
+            map = IndexMap::new(shift, [MapAxis { size, stride: 1, start, count: end - start }]);
+        }
         // Elements that lie apart and are read over and over, as in `p[None, :, 0]`, are first
         // copied side by side.
         let distinct =
@@ -282,14 +292,19 @@ impl Builder<'_> {
     /// Each lane's element of a pad.
     fn choose_among(&mut self, at: Position, parts: &[Part], lanes: usize) -> Position {
         let dtype = self.old[at].dtype;
+        let mut values: SmallVec<[_; 4]> =
+            parts.iter().map(|part| (self.value(part.piece, part.map), part.inside)).collect();
+        values.retain(|it| self.new[it.0].op != Op::Literal(0, Source::Constant));
+        let has_gaps = values.len() < parts.len() || !pad::is_covered(self.old, at);
         let mut chosen = None;
-        for &Part { piece, map, inside } in parts {
-            let value = self.value(piece, map);
+        for (value, inside) in values {
             // The first part may serve the lanes outside it too: if later parts replace them all,
             // or if it is a load that gives them zero.
-            let serves_all = pad::is_covered(self.old, at)
-                || matches!(&self.new[value].op, Op::Load(load) if **load == self.maps[map] && load.is_padded());
-            chosen = Some(match inside.filter(|_| chosen.is_some() || !serves_all) {
+            let serves_all = |&inside: &MapId| {
+                let is_alike = |load: &IndexMap| load.sides() == self.maps[inside];
+                !has_gaps || matches!(&self.new[value].op, Op::Load(load) if is_alike(load))
+            };
+            chosen = Some(match inside.filter(|inside| chosen.is_some() || !serves_all(inside)) {
                 None => value,
                 Some(inside) => {
                     let others = chosen.unwrap_or_else(|| self.constant(Scalar::zero(dtype)));
@@ -301,12 +316,29 @@ impl Builder<'_> {
         chosen.unwrap_or_else(|| self.constant(Scalar::zero(dtype)))
     }
 
+    /// The mask of a box, made from one for each padded axis. Those repeat, or seldom change, so a
+    /// kernel has them almost for nothing.
     fn inside(&mut self, map: MapId) -> Position {
         if let Some(&mask) = self.insides.get(&map) {
             return mask;
         }
-        let (lanes, op) = (self.maps[map].lanes(), Op::Inside(Arc::new(self.maps[map].clone())));
-        let mask = self.push(op, DType::Bool, lanes, &[]);
+        let (whole, lanes) = (self.maps[map].clone(), self.maps[map].lanes());
+        let first = whole.axes.iter().position(MapAxis::is_padded).unwrap_or(0);
+        let [outer, inner] = [true, false].map(|keeps_first| {
+            let axes = whole.axes.iter().enumerate().map(|(number, &axis)| {
+                if (number == first) == keeps_first { axis } else { MapAxis::new(axis.size, 0) }
+            });
+            IndexMap::new(0, axes)
+        });
+        let mask = if inner.is_padded() {
+            let masks = [outer, inner].map(|side| {
+                let side = self.maps.id(side);
+                self.inside(side)
+            });
+            self.push(Op::Binary(Binary::And), DType::Bool, lanes, &masks)
+        } else {
+            self.push(Op::Inside(Arc::new(whole)), DType::Bool, lanes, &[])
+        };
         self.insides.insert(map, mask);
         mask
     }

@@ -132,18 +132,18 @@ pub fn overlap(map: &IndexMap, piece: &IndexMap) -> Option<Overlap> {
             continue;
         }
         // Some lanes fall outside, and those form a box only if one coordinate decides.
-        let Digit { first: at_start, ref steps } = digits[number];
-        let mut moving = (0..axes.len()).filter(|&axis| steps[axis] != 0 && axes[axis].count > 1);
-        let (Some(axis), None) = (moving.next(), moving.next()) else { return None };
-        let step = steps[axis];
-        let (near, far) = match step > 0 {
-            true => (from - at_start, to - at_start),
-            false => (at_start - to, at_start - from),
-        };
-        let skipped = (near.max(0) + step.abs() - 1) / step.abs();
-        let count = axes[axis].count.min(far / step.abs() + 1) - skipped;
+        let steps = &digits[number].steps;
+        let moving = (0..axes.len()).filter(|&axis| axes[axis].count > 1);
+        let axis = moving.max_by_key(|&axis| steps[axis].abs())?;
+        let (step, all) = (steps[axis], axes[axis].count);
+        // The digit's bounds among the lanes that have the first coordinate.
+        let reach = (all - 1) * step;
+        let (low, high) = (low - reach.min(0), high - reach.max(0));
+        let (skipped, count) = multiples_within(step, all, from - high, to - low);
         if count <= 0 {
             return Some(Overlap::Nowhere);
+        } else if (skipped, count) != multiples_within(step, all, from - low, to - high) {
+            return None;
         }
         (axes[axis].start, axes[axis].count) = (axes[axis].start + skipped, count);
         digits.iter_mut().for_each(|digit| digit.first += skipped * digit.steps[axis]);
@@ -152,6 +152,13 @@ pub fn overlap(map: &IndexMap, piece: &IndexMap) -> Option<Overlap> {
     let weights: Numbers = sides.iter().map(|side| side[2]).collect();
     let within = weighted(axes, &digits, &weights, offset);
     Some(if is_narrowed { Overlap::Partly(within) } else { Overlap::Everywhere(within) })
+}
+
+/// The first of the first `all` multiples of `step` that lies from `least` to `most`, and how many do.
+fn multiples_within(step: i64, all: i64, least: i64, most: i64) -> (i64, i64) {
+    let (near, far) = if step > 0 { (least, most) } else { (-most, -least) };
+    let skipped = (near.max(0) + step.abs() - 1) / step.abs();
+    (skipped, all.min(far.div_euclid(step.abs()) + 1) - skipped)
 }
 
 #[cfg(test)]

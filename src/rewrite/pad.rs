@@ -5,7 +5,7 @@
 
 use super::compose::{Overlap, overlap};
 use super::maps::{MapId, Maps};
-use crate::graph::index_map::{IndexMap, MapAxis};
+use crate::graph::index_map::IndexMap;
 use crate::graph::listing::{Listing, Position};
 use crate::graph::{Op, Source};
 use crate::op::Binary;
@@ -67,8 +67,7 @@ pub fn parts(listing: &Listing, at: Position, map: MapId, maps: &mut Maps) -> Op
                 return Some(vec![Part { piece, map: maps.request(within), inside: None }]);
             }
             Overlap::Partly(within) => {
-                let sides = within.axes.iter().map(|&axis| MapAxis { stride: 0, ..axis });
-                let inside = Some(maps.id(IndexMap::new(0, sides)));
+                let inside = Some(maps.id(within.sides()));
                 parts.push(Part { piece, map: maps.request(within), inside });
             }
         }
