@@ -1,6 +1,9 @@
 //! Jacobians, as one derivative that is batched over the rows of the identity.
 //!
-//! With no more inputs than outputs, each tangent gives a column. Otherwise each cotangent gives a row.
+//! With fewer inputs than outputs, each tangent gives a column. With more, each cotangent gives a
+//! row. A square matrix is made from rows too where that is as cheap, since it is stored in rows.
+
+use std::cmp::Ordering;
 
 use super::batch::{Batch, Value};
 use super::map::map;
@@ -8,7 +11,8 @@ use super::move_axis;
 use crate::ad::{self, Tracer};
 use crate::dtype::Scalar;
 use crate::error::Result;
-use crate::graph::{Graph, NodeId, Shape};
+use crate::graph::listing::Follow;
+use crate::graph::{Class, Graph, Node, NodeId, Op, Shape};
 use crate::op::Binary;
 
 /// The derivative of each output for each variable, with the variables running fastest. Its axes are the
@@ -20,9 +24,13 @@ pub fn jacobian(
 ) -> Result<Vec<NodeId>> {
     let elements =
         |arrays: &[NodeId]| arrays.iter().map(|&x| cx.shape_here(x).len()).sum::<usize>();
-    let is_forward = elements(variables) <= elements(outputs);
+    let (columns, rows) = (elements(variables), elements(outputs));
+    let is_forward = match columns.cmp(&rows) {
+        Ordering::Equal => !reverses_cheaply(cx, outputs)?,
+        order => order.is_lt(),
+    };
     let (seeded, others) = if is_forward { (variables, outputs) } else { (outputs, variables) };
-    let count = elements(seeded);
+    let count = columns.min(rows);
     let derive = |cx: &mut dyn Tracer, number: &[NodeId]| {
         let seeds = unit_vector(cx, seeded, number[0])?;
         match is_forward {
@@ -81,12 +89,26 @@ pub fn hessian(cx: &mut dyn Tracer, y: NodeId, variables: &[NodeId]) -> Result<V
     ad::grad(cx, y, variables).and_then(|gradients| jacobian(cx, &gradients, variables))
 }
 
+/// Whether reverse mode needs no tape, scatter or rule to differentiate the outputs.
+fn reverses_cheaply(g: &mut Graph, outputs: &[NodeId]) -> Result<bool> {
+    if g.in_body() {
+        return Ok(false);
+    }
+    let follow = |node: &Node| if node.traced { Follow::All } else { Follow::Nothing };
+    let (history, _) = g.list(outputs, follow)?;
+    Ok(history.positions().all(|at| match history[at].op {
+        Op::Ruled(_) => false,
+        ref op => !matches!(op.class(), Class::Access | Class::Scatter | Class::Tuple),
+    }))
+}
+
 /// Arrays like `arrays`, which together have a 1 at element `number`, and 0 elsewhere.
 fn unit_vector(g: &mut Graph, arrays: &[NodeId], number: NodeId) -> Result<Vec<NodeId>> {
     let mut first = 0;
     let part = |&like: &NodeId| {
         let shape = g.shape_here(like);
-        let own = g.with_number(Binary::Sub, number, first as f64)?;
+        let own =
+            if first == 0 { number } else { g.with_number(Binary::Sub, number, first as f64)? };
         first += shape.len();
         let is_one = g.iota(shape).and_then(|places| g.eq(places, own))?;
         g.cast(is_one, g[like].dtype)

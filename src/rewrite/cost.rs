@@ -7,8 +7,10 @@
 
 use std::fmt;
 
-/// Launching a kernel, or allocating and binding a buffer, with the wait for what it wrote.
+/// Launching a kernel, with the wait for what it wrote.
 const LAUNCH: f32 = 65536.0;
+/// Allocating and binding one more buffer.
+const BUFFER: f32 = 16384.0;
 /// Lowering and compiling a copy of a step takes about as long as running it on this many lanes.
 pub const LANES_PER_COPY: usize = 4096;
 /// How many times a wide kernel is assumed to compute a scalar: once in each thread.
@@ -74,18 +76,23 @@ impl fmt::Display for Reason {
 /// Whether to store a value of `len` elements. Each costs `cost` to compute from what is in memory,
 /// and would otherwise be computed `repeats` times.
 pub fn worth_storing(cost: u32, repeats: f32, len: usize) -> bool {
-    // Writing an element and reading it back: within a core's cache, the shared cache, or neither.
-    let round_trip = match len {
+    cost as f32 * (repeats - 1.0) > round_trip(len) + LAUNCH / len as f32
+}
+
+/// Writing an element and reading it back: within a core's cache, the shared cache, or neither.
+fn round_trip(len: usize) -> f32 {
+    match len {
         ..=0x2_0000 => 6.0,
         0x2_0001..=0x10_0000 => 12.0,
         _ => 24.0,
-    };
-    cost as f32 * (repeats - 1.0) > round_trip + LAUNCH / len as f32
+    }
 }
 
 /// Whether the first of `copies` kernels should store a value, for the others to load.
 pub fn worth_sharing(cost: f32, copies: usize, len: usize) -> bool {
-    worth_storing((cost - LOAD) as u32, copies as f32, len.max(LANES_PER_COPY))
+    // It takes a buffer but no launch.
+    let repeated = (cost - LOAD).floor() * (copies - 1) as f32;
+    repeated > round_trip(len) + BUFFER / len.max(LANES_PER_COPY) as f32
 }
 
 /// Whether so many kernels need a value that it is stored however much memory that takes. Hence no

@@ -248,7 +248,7 @@ impl Sweep<'_> {
             return (self.column_reductions(at, count), true);
         }
         let recipe = match step.op {
-            Op::Pad(_) => Recipe::Placed,
+            Op::Pad(_) => self.small_join(at, whole).unwrap_or(Recipe::Placed),
             Op::Scatter(Some(Combine::Add)) => {
                 let index = self.listing.args(at)[1];
                 let is_wide = self.listing[index].shape.len() >= MIN_SCATTERED_BY_COLUMNS;
@@ -258,6 +258,18 @@ impl Sweep<'_> {
             _ => self.recipe(at, whole).expect("the identity composes with any map"),
         };
         ([(whole, recipe)].into(), true)
+    }
+
+    /// Placing pieces takes a kernel for each length. A small pad is sooner made by a single one.
+    fn small_join(&mut self, at: Position, whole: MapId) -> Option<Recipe> {
+        let (listing, pieces) = (self.listing, self.listing.args(at));
+        let is_free = |&it: &Position| listing[it].op.class() == Class::Leaf || self.is_movable(it);
+        let differs = |&it: &Position| listing[it].shape.len() != listing[pieces[0]].shape.len();
+        let pays = self.options.fuse
+            && listing[at].shape.len() <= LANES_PER_COPY
+            && pieces.iter().all(is_free)
+            && pieces.iter().any(differs);
+        pays.then(|| self.recipe(at, whole))?
     }
 
     /// Whether computing the step once for each request would cost more than storing it.

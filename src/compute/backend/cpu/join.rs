@@ -7,7 +7,7 @@ use std::slice;
 use half::f16;
 
 use super::isa::{Isa, Routine, prefetch_beyond};
-use super::layout::TILE;
+use super::plan::TILE;
 use crate::dtype::DType;
 use crate::math::order::SHORT_AXIS;
 use crate::math::scalar::Number;

@@ -8,13 +8,13 @@ use smallvec::SmallVec;
 
 use super::code::{GRANULE, WINDOW};
 use super::isa::{CACHE_LINE, IeeeMode, PREFETCH_BYTES};
-use super::layout::{Layout, TILE, pitch};
+use super::layout::{Layout, pitch};
 use super::memory::{Allocation, Pool, Shared, Span};
-use super::plan::{Plan, Reduced, Register};
+use super::plan::{Plan, Reduced, Register, TILE};
 use super::reduce::{Reducer, Tile, Tiling};
 use super::scatter::Scatterer;
 use super::threads::Threads;
-use super::view::{self, Stream};
+use super::view::Streams;
 use super::worker::{Common, Worker};
 use crate::backend::Launch;
 use crate::buffer::{Buffer, FaultReport};
@@ -98,7 +98,7 @@ pub struct Prepared<'a> {
     buffers: SmallVec<[Span; 16]>,
     _short_tables: Vec<[u32; WINDOW]>,
     uniforms: Vec<u64>,
-    streams: Vec<Stream>,
+    streams: Option<Arc<Streams>>,
     /// How many bytes ahead each load prefetches.
     leads: SmallVec<[usize; 8]>,
     /// In a chain, for each slot: whether every tile takes the same place in its buffer.
@@ -142,17 +142,17 @@ impl<'a> Prepared<'a> {
                 ((plan.dtype(reduction.slot), combine), buffers[reduction.slot.index()]);
             reducers.push(Reducer::new(pool, plan.isa, tiling, kind, output.data.0)?);
         }
-        let (streams, stream_bytes) = view::streams(plan, &buffers, launch.params, lanes, block)?;
+        let streams = layout.recent.streams(plan, &buffers, launch.params, (lanes, block))?;
         let widest = plan.reductions.iter().map(|it| plan.dtype(it.slot).size()).max();
         let tile_bytes = (lanes.min(TILE) + GRANULE) * widest.unwrap_or(0);
         // The extra lines keep the tiles out of one cache set.
         let tile_bytes = tile_bytes.next_multiple_of(CACHE_LINE) + 5 * CACHE_LINE;
         let streams_at = Worker::scratch_bytes(plan, layout, block);
-        let tiles_at = streams_at + stream_bytes;
+        let tiles_at = streams_at + streams.as_ref().map_or(0, |it| it.bytes);
         let scratch_bytes = tiles_at + plan.reductions.len() * tile_bytes;
         Ok(Self {
             leads: SmallVec::from_elem(PREFETCH_BYTES, plan.loads.len()),
-            run: view::run_to_cut_at(&streams, block),
+            run: streams.as_ref().and_then(|it| it.run),
             scratch: pool.allocate(threads.count(), scratch_bytes)?,
             scatterers: scatterers(pool, plan, &buffers, threads, lanes),
             uniforms: uniforms(plan, &buffers, launch.params),
@@ -195,7 +195,7 @@ impl<'a> Prepared<'a> {
             buffers,
             reused,
             uniforms,
-            streams,
+            streams: streams.as_ref().map_or(&[], |it| &it.all),
             leads,
             scatterers,
             cancel,

@@ -2,10 +2,9 @@
 //!
 //! Offsets are in bytes for one lane; a launch multiplies them by its [`spacing`].
 
-use super::plan::{Plan, Register, Step};
+use super::plan::{Plan, Register, Step, TILE};
+use super::view::Recent;
 
-/// The most lanes in a block, and in a reduction's tile.
-pub const TILE: usize = 1024;
 /// How much of the first-level cache the registers should fill.
 const REGISTER_BYTES: usize = 24 << 10;
 /// Generated code seldom touches them, so there they may fill this much of the second level.
@@ -28,6 +27,7 @@ pub struct Layout {
     pub bytes_per_lane: usize,
     /// The best number of lanes in a block, a power of two.
     pub block: usize,
+    pub recent: Recent,
 }
 
 /// Also trims each loop's results to those that are used.
@@ -68,7 +68,16 @@ pub fn lay_out(plan: &mut Plan) -> Layout {
     let block = (REGISTER_BYTES / busy).clamp(smallest, TILE);
     let block = block.min(LOCAL_BYTES / local_bytes_per_lane.max(1)).max(plan.granule);
     let block = 1 << block.ilog2();
-    Layout { homes, staging, locals, local_bytes_per_lane, stack: registers, bytes_per_lane, block }
+    Layout {
+        homes,
+        staging,
+        locals,
+        local_bytes_per_lane,
+        stack: registers,
+        bytes_per_lane,
+        block,
+        recent: Recent::default(),
+    }
 }
 
 /// Where things of these sizes begin, one after another, and where the last ends.

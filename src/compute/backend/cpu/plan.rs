@@ -14,6 +14,9 @@ use super::routines::{Call, Operation};
 use crate::dtype::DType;
 use crate::ir::{LocalInfo, Slot, SlotInfo, View};
 
+/// The most lanes in a block, and in a reduction's tile.
+pub const TILE: usize = 1024;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Register(pub u32);
 

@@ -10,19 +10,18 @@ mod products;
 mod rays;
 mod rows;
 
-use std::ops::Range;
 use std::slice;
 use std::sync::atomic::AtomicBool;
 
 use super::code::{Frame, GRANULE, RESERVED_BYTES, WIDEST_STRIDE};
 use super::isa::{CACHE_LINE, PREFETCH_BYTES};
 use super::lanes;
-use super::layout::{Layout, TILE, pitch, spacing};
+use super::layout::{Layout, pitch, spacing};
 use super::memory::Span;
-use super::plan::{Generated, Map, Operand, Plan, Register, Step};
+use super::plan::{Generated, Map, Operand, Plan, Register, Step, TILE};
 use super::routines::Call;
 use super::scatter::Scatterer;
-use super::view::{self, Stream};
+use super::view::{self, Held, Stream};
 use crate::ir::Slot;
 
 /// What the threads of a launch share.
@@ -68,7 +67,7 @@ pub struct Worker<'a> {
     registers: Vec<*mut u8>,
     /// The memory of the streams, and the lanes that each has there.
     stream_memory: *mut u8,
-    held: Vec<Range<usize>>,
+    held: Vec<Held>,
     /// The elements of lanes from here on may not have been written yet.
     pub horizon: usize,
     /// This thread will write every lane from the block up to here, so padding may spill on them.
@@ -126,7 +125,7 @@ impl<'a> Worker<'a> {
             scratch,
             registers,
             stream_memory,
-            held: vec![0..0; common.streams.len()],
+            held: vec![Held::NOTHING; common.streams.len()],
             horizon: common.lanes,
             owned: 0,
             shift: 0,
@@ -217,7 +216,7 @@ impl<'a> Worker<'a> {
         }
     }
 
-    fn block(&mut self, padded: usize) -> (view::Block<'_>, &mut [Range<usize>]) {
+    fn block(&mut self, padded: usize) -> (view::Block<'_>, &mut [Held]) {
         let block = view::Block {
             isa: self.common.plan.isa,
             lanes: self.first_lane..self.first_lane + self.lanes,
@@ -226,6 +225,7 @@ impl<'a> Worker<'a> {
             horizon: self.horizon,
             memory: self.stream_memory,
             registers: &mut self.registers,
+            buffers: self.common.buffers,
         };
         (block, &mut self.held)
     }
