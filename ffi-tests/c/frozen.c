@@ -115,7 +115,7 @@ CASE(misuse_inside_is_an_error_and_leaves_the_context_whole) {
   tuff_array leaked;
   tuff_frozen frozen = tuff_freeze(context, reads_its_input, &leaked, NULL);
   REFUSED(call(frozen, ARRAYS(F32(1))), TUFF_ERROR_CALLBACK, "could not read");
-  REFUSED(tuff_sin(leaked), TUFF_ERROR_STATE, "frozen function that has ended");
+  REFUSED(tuff_sin(leaked), TUFF_ERROR_STATE, "frozen function, that has ended");
   frozen = tuff_freeze(context, leaves_a_body_open, NULL, NULL);
   REFUSED(call(frozen, ARRAYS(F32(1))), TUFF_ERROR_STATE, "body open");
   EXPECT(times(F32(1, 2), 2), 2, 4);

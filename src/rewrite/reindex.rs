@@ -89,6 +89,9 @@ struct Sweep<'a> {
     has_costly: bool,
     /// For each step, whether it or a step that it is computed from may fault or print.
     may_fault: Vec<bool>,
+    /// Whether it would share a kernel with a step that must run on its own lanes, such as a gather.
+    is_pinned: Vec<bool>,
+    costs: Vec<u32>,
 }
 
 pub fn reindex(listing: &Listing, options: Options) -> Result<Reindexed> {
@@ -120,13 +123,22 @@ fn sweep<'a>(
         instances: Vec::new(),
         has_costly: false,
         may_fault: Vec::with_capacity(listing.len()),
+        is_pinned: Vec::with_capacity(listing.len()),
+        costs: Vec::new(),
     };
     for at in listing.positions() {
         let is_inherited = listing.args(at).iter().any(|&arg| sweep.may_fault[arg as usize]);
         sweep.may_fault.push(is_inherited || listing[at].op.can_fault());
+        sweep.is_pinned.push(match listing[at].op.class() {
+            Class::Access | Class::Member => true,
+            Class::Identity | Class::Arithmetic | Class::Movement => {
+                listing.args(at).iter().any(|&arg| sweep.is_pinned[arg as usize])
+            }
+            _ => false,
+        });
     }
     listing.outputs.iter().for_each(|&at| sweep.needs[at as usize] = Need::Memory);
-    let costs = sweep.costs(stored);
+    sweep.costs = sweep.costs(stored);
     for at in listing.positions().rev() {
         let mut requests = std::mem::take(&mut sweep.requests[at as usize]);
         requests.sort_unstable();
@@ -134,7 +146,7 @@ fn sweep<'a>(
         if requests.is_empty() && sweep.needs[at as usize] == Need::Lanes {
             continue;
         }
-        let (recipes, is_stored) = sweep.decide(at, requests, costs[at as usize]);
+        let (recipes, is_stored) = sweep.decide(at, requests);
         headroom::reserve(&mut sweep.instances, recipes.len())?;
         for (map, recipe) in recipes.into_iter().rev() {
             sweep.request_operands(at, map, &recipe);
@@ -204,7 +216,7 @@ impl Sweep<'_> {
     }
 
     /// The maps under which the step is computed, and whether it is stored.
-    fn decide(&mut self, at: Position, mut requests: Requests, cost: u32) -> (Recipes, bool) {
+    fn decide(&mut self, at: Position, mut requests: Requests) -> (Recipes, bool) {
         let (step, need) = (&self.listing[at], self.needs[at as usize]);
         let (len, class) = (step.shape.len(), step.op.class());
         let whole = self.maps.identity(len);
@@ -219,7 +231,7 @@ impl Sweep<'_> {
         }
         if self.is_movable(at) && need != Need::Settled {
             // A view computes nothing, so its source decides.
-            let is_costly = !matches!(step.op, Op::View(_)) && self.is_costly(at, &requests, cost);
+            let is_costly = !matches!(step.op, Op::View(_)) && self.is_costly(at, &requests);
             let is_stored = need == Need::Memory || is_costly;
             self.has_costly |= is_costly && len >= LANES_PER_COPY;
             if !is_stored
@@ -248,7 +260,7 @@ impl Sweep<'_> {
             return (self.column_reductions(at, count), true);
         }
         let recipe = match step.op {
-            Op::Pad(_) => self.small_join(at, whole).unwrap_or(Recipe::Placed),
+            Op::Pad(_) => self.whole_from_parts(at, whole).unwrap_or(Recipe::Placed),
             Op::Scatter(Some(Combine::Add)) => {
                 let index = self.listing.args(at)[1];
                 let is_wide = self.listing[index].shape.len() >= MIN_SCATTERED_BY_COLUMNS;
@@ -260,21 +272,24 @@ impl Sweep<'_> {
         ([(whole, recipe)].into(), true)
     }
 
-    /// Placing pieces takes a kernel for each length. A small pad is sooner made by a single one.
-    fn small_join(&mut self, at: Position, whole: MapId) -> Option<Recipe> {
-        let (listing, pieces) = (self.listing, self.listing.args(at));
-        let is_free = |&it: &Position| listing[it].op.class() == Class::Leaf || self.is_movable(it);
-        let differs = |&it: &Position| listing[it].shape.len() != listing[pieces[0]].shape.len();
-        let pays = self.options.fuse
-            && listing[at].shape.len() <= LANES_PER_COPY
-            && pieces.iter().all(is_free)
-            && pieces.iter().any(differs);
-        pays.then(|| self.recipe(at, whole))?
+    /// Placing pieces takes a kernel for each length, and copies the views of a stencil row by row.
+    /// So one kernel makes a pad that is small, or is nearly all one piece with cheap edges.
+    fn whole_from_parts(&mut self, at: Position, whole: MapId) -> Option<Recipe> {
+        let (len, pieces) = (self.listing[at].shape.len(), self.listing.args(at));
+        let len_of = |&piece: &Position| self.listing[piece].shape.len();
+        let is_most = |piece: &Position| 8 * len_of(piece) >= 7 * len;
+        let is_edge = |&piece: &Position| self.costs[piece as usize] <= LOAD;
+        let pays = match len {
+            ..=LANES_PER_COPY => pieces.iter().any(|piece| len_of(piece) != len_of(&pieces[0])),
+            _ => pieces.iter().any(is_most) && pieces.iter().all(|it| is_most(it) || is_edge(it)),
+        };
+        (pays && self.options.fuse && !self.is_pinned[at as usize])
+            .then(|| self.recipe(at, whole))?
     }
 
     /// Whether computing the step once for each request would cost more than storing it.
-    fn is_costly(&self, at: Position, requests: &[MapId], cost: u32) -> bool {
-        let len = self.listing[at].shape.len();
+    fn is_costly(&self, at: Position, requests: &[MapId]) -> bool {
+        let (len, cost) = (self.listing[at].shape.len(), self.costs[at as usize]);
         // However few its lanes, each copy must be planned and compiled.
         let least = LANES_PER_COPY.min(len / self.axes.column_count(at));
         let lanes: usize = requests.iter().map(|&map| self.maps[map].lanes().max(least)).sum();

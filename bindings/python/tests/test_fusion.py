@@ -97,6 +97,35 @@ def test_a_chain_that_reuses_its_temporaries_changes_no_bits(threads, shape):
         np.testing.assert_array_equal(fused, unfused)
 
 
+def bordered(xp, u):
+    inner = u[2:, 1:-1] * u[:-2, 1:-1] + u[1:-1, 2:] - u[1:-1, :-2]
+    rows = xp.concatenate([u[:1, 1:-1], inner, xp.zeros_like(inner[:1])])
+    return xp.concatenate([xp.zeros_like(u[:, :1]), rows, u[:, -1:]], axis=1)
+
+
+def periodic(xp, u):
+    left = xp.concatenate([u[:, 1:], u[:, :1]], axis=1)
+    return left * xp.concatenate([u[-2:], u[:-2]]) - u
+
+
+@pytest.mark.parametrize("stencil", [bordered, periodic])
+@pytest.mark.parametrize("shape", [(70, 90), (20, 9000), (40, 30, 50)])
+def test_a_stencil_with_its_edges_is_one_kernel(ctx, stencil, shape):
+    inputs = draw(shape)
+    u = tuff.variable(ctx.array(inputs[0]))
+    y = stencil(tuff, u)
+    assert launches(ctx, y) == 1
+    np.testing.assert_allclose(y.numpy(), stencil(np, *inputs), rtol=1e-14, atol=1e-15)
+    loss = tuff.sum(y**2)
+    check_against_numpy(stencil, inputs, loss, [tuff.grad(loss, u)])
+
+
+def test_a_stencil_takes_nothing_from_the_next_row(ctx):
+    u = np.ones((70, 90))
+    u[0, 0] = u[-1, 0] = u[30, 0] = np.nan
+    np.testing.assert_array_equal(bordered(tuff, ctx.array(u)).numpy(), bordered(np, u))
+
+
 def test_a_short_outer_axis_is_one_kernel(ctx):
     (x,) = draw((3, N))
     y = channels_first(tuff, ctx.array(x))

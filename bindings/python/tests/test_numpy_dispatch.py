@@ -61,6 +61,7 @@ CALLS = {
     "take": lambda x: np.take(x, indices=[-1, 0], axis=1, mode="raise"),
     "take_along_axis": lambda x: np.take_along_axis(x, np.array([4, 0]), None),
     "transpose": lambda x: np.transpose(x, (1, 0)),
+    "unstack": lambda x: np.unstack(x, axis=1)[2],
     "vstack": lambda x: np.vstack(collections.deque([x, x[0]])),
     "where": lambda x: np.where(x > 0, x, 7),
     "zeros_like": lambda x: np.zeros_like(a=x),

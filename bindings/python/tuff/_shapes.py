@@ -110,7 +110,7 @@ def stack(arrays: Iterable[ArrayLike], axis: int = 0) -> Array:
     return _join(abi.tuff_stack, list(arrays), axis, 1)
 
 
-def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
+def unstack(x: ArrayLike, *, axis: int = 0) -> tuple[Array, ...]:
     """The slices of `x` along `axis`, without that axis: the reverse of `stack`."""
     whole = as_array(x)
     axis = axis_index(axis, whole.ndim)

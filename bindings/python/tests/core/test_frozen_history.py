@@ -60,7 +60,7 @@ def test_a_variable_that_leaks_is_an_error_and_not_a_zero(ctx):
 
     y = tuff.freeze(function)(ctx.array(3.0))
     assert y.item() == 6
-    with pytest.raises(tuff.StateError, match="frozen function that has ended"):
+    with pytest.raises(tuff.StateError, match="frozen function, that has ended"):
         tuff.grad(y, out_of_sight.get())
 
 
