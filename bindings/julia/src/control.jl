@@ -65,7 +65,11 @@ end
 function settled_state(leaves::Vector{Any}, next::Vector{Any})
     next = Any[settled(new, held_type(old)) for (old, new) in zip(leaves, next)]
     types = DataType[widens(old, held_type(new)) ? held_type(new) : held_type(old) for (old, new) in zip(leaves, next)]
-    return types == map(held_type, leaves) ? next : types
+    types == map(held_type, leaves) || return types
+    # A state that starts as `0.0` may be given a Float32.
+    is_narrower(x, T) = held_type(x) <: Float && T <: Float && sizeof(held_type(x)) < sizeof(T)
+    widened(old, new, T) = is_plain(old) && is_narrower(new, T) ? retyped(new, T) : new
+    return Any[widened(part...) for part in zip(leaves, next, types)]
 end
 
 as_arguments(@nospecialize(state)) = state isa Tuple ? state : (state,)

@@ -132,8 +132,17 @@ argument, and an entry may have the structure of its argument. `out_dims` says i
 each result gets the axis; `nothing` is for a result that is the same for every slice.
 """
 function vmap(@nospecialize(f), @nospecialize(xs...); dims=:last, out_dims=:last)
-    isempty(xs) && return (xs...) -> map_slices(Opaque(f), Sliced(xs, dims), Base.inferencebarrier(out_dims))
-    return map_slices(Opaque(f), Sliced(xs, dims), Base.inferencebarrier(out_dims))
+    isempty(xs) && return (xs...) -> map_arguments(Opaque(f), Any[xs...], dims, out_dims)
+    return map_arguments(Opaque(f), Any[xs...], dims, out_dims)
+end
+
+Base.@nospecializeinfer function map_arguments(f::Opaque, xs::Vector{Any}, @nospecialize(dims), @nospecialize(out_dims))
+    dims isa Tuple || return map_slices(f, Sliced((xs...,), dims), out_dims)
+    length(dims) == length(xs) || throw(ArgumentError("`dims` has $(length(dims)) entries for $(length(xs)) arguments"))
+    # A shared argument is never taken apart, so it may be anything.
+    mapped = findall(!isnothing, Any[dims...])
+    with_shared(slices...) = f(setindex!(copy(xs), Any[slices...], mapped)...)
+    return map_slices(Opaque(with_shared), Sliced((xs[mapped]...,), dims[mapped]), out_dims)
 end
 
 function map_slices(f::Opaque, sliced::Sliced, @nospecialize(out_dims))
@@ -177,7 +186,7 @@ all the `y`, stacked along a new last axis. Each of the three may be any structu
 `nothing`.
 
 `step` is called to record one trip, on whole arrays. The state keeps its sizes, and an `Array` of
-numbers in it is an `Array` of traced ones. A plain number takes the type that `step` gives it.
+numbers in it is an `Array` of traced ones. A plain number widens to the type that `step` gives it.
 
 `length` is the number of trips, which is needed if there is no `xs`. `dims` is as for [`vmap`](@ref).
 With `reverse`, the last slice comes first, and the `y` keep the order of `xs`. Derivatives pass through

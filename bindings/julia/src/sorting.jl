@@ -48,7 +48,8 @@ Base.filter(f, x::TuffArray) = x[mask_of(f, x)]
 for (name, finder, reduction) in ((:argmin, :findmin, C.TUFF_REDUCE_ARGMIN), (:argmax, :findmax, C.TUFF_REDUCE_ARGMAX))
     @eval function Base.$name(x::TuffArray; dims=:)
         offsets = reduced($reduction, x, dims)
-        return dims === (:) ? keys(x)[read_value(offsets) + 1] : flat_positions(x, offsets.handle, dims)
+        dims === (:) || return flat_positions(x, offsets.handle, dims)
+        return is_symbolic(offsets) ? Traced{Int}(offsets) + 1 : keys(x)[read_value(offsets) + 1]
     end
     @eval Base.$finder(x::TuffArray; dims=:) = (index = $name(x; dims); (x[index], index))
 end

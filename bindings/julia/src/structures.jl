@@ -32,7 +32,8 @@ Base.@nospecializeinfer function flatten!(leaves::Vector{Any}, @nospecialize(x),
     is_leaf(x) && (push!(leaves, x); return Layout(:leaf))
     if packs !== nothing && x isa AbstractArray &&
        (packs isa Layout ? packs.kind == :packed && all(number -> number isa Real, x) : packs(x))::Bool
-        push!(leaves, x isa Array ? x : collect(x))
+        whole = unwrapped(x)
+        push!(leaves, whole isa Union{Array,TuffArray} ? whole : collect(x))
         return Layout(:packed, size(x))
     end
     kind, detail, parts = if x isa Tuple

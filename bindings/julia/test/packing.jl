@@ -85,6 +85,8 @@ on_devices("in place") do
         @test derivative(t -> sum(jacobian((y, x) -> y .= x .^ 2, similar(t .* x), t .* x)), 1) ≈ 2sum(x)
         @test fails(() -> derivative(t -> Tuff.gradient!(g, chained, t .* x)[1], 1), :type, "derivative")
     end
+    frozen = Tuff.freeze(x -> jacobian((y, x) -> y .= x .^ 2, similar(x), x))
+    @test frozen(LONG_POINT) == Diagonal(2LONG_POINT) && frozen([1.0, 2.0]) == [2 0; 0 4]
     z = zeros(ComplexF64, 1)
     @test jacobian((z, x) -> z[1] = x[1] * x[2] * im, z, [2, 3]) == [3im 2im] && z == [6im]
     @test Tuff.gradient!(zeros(2), x -> sum(abs2, x), TuffArray([1.0, 2.0])) == [2, 4]

@@ -39,6 +39,8 @@ on_devices("vmap") do
     @test same(parts[1], data .+ data[:, 1]) && same(parts[2], 2data[:, 1])
     @test value(vmap(v -> det([v[1] v[2] 0; v[3] 1 v[1]; 0 2 v[2]]), x)) ≈
           [det([v[1] v[2] 0; v[3] 1 v[1]; 0 2 v[2]]) for v in eachcol(data)]
+    @test same(vmap((v, d) -> d.diag[2] * v, x[1, :]', Diagonal(1:2); dims=(2, nothing)), 2data[1:1, :])
+    @test value(vmap(findmax, x)) == (vec(maximum(data; dims=1)), argmax.(eachcol(data)))
     @test size(vmap(v -> 2v, zeros(3, 0))) == (3, 0)
 
     # Derivatives, rules and frozen functions inside it, and it inside those.
@@ -77,9 +79,10 @@ on_devices("scan") do
     @test agree_twice(x -> hcat(scan(cell, x[:, 1], x)...), x -> unrolled(x, 1:4), x)
     @test agree_twice(x -> hcat(scan(cell, x[:, 1], x'; reverse=true, dims=1)...), x -> unrolled(x, 4:-1:1), x)
 
-    # A plain number takes the type that the step gives it.
+    # A plain number widens to the type that the step gives it.
     total, running = scan((s, v) -> (s + v, s), 0, Float32[1, 2, 3])
     @test value(total) === 6f0 && same(running, Float32[0, 1, 3])
+    @test same(scan((s, v) -> (v, s), 0.0, Float32[1, 2])[2], [0.0, 1.0])
     @test value(scan((n, _) -> ((n[2], sum(n)), nothing), (0, 1); length=10)) == ((55, 89), nothing)
     @test value(scan((_, x) -> (nothing, x.a * x.b), nothing, (a=1:3, b=2))) == (nothing, [2, 4, 6])
     @test value(scan((s, v) -> (s + v, v), 1.0, Float64[])) == (1, [])
