@@ -5,7 +5,7 @@ public mul_high, lerp
 "Records `entry` on operands of which at least one is on a device."
 function elementwise(::Type{R}, entry::F, operands::Vararg{Traced,N}) where {R,F,N}
     context = context_of(operands)
-    return Traced{R}(record(entry, map(x -> handle_in(context, x), operands)...))
+    return Traced{R}(record_number(entry, map(x -> handle_in(context, x), operands)...))
 end
 
 "As `elementwise`, but constants are computed by `host`, and so stay free of any context."
@@ -33,9 +33,10 @@ for (name, entry, code) in (
         x, y = a.handle, b.handle
         if x === nothing
             y === nothing && return Traced{T}($name(a.constant, b.constant))
-            return Traced{T}(record(C.tuff_with_scalar, y, $(code + C.TUFF_OP_SCALAR_FIRST), a.constant))
+            return Traced{T}(record_number(C.tuff_with_scalar, y, $(code + C.TUFF_OP_SCALAR_FIRST), a.constant))
         end
-        return Traced{T}(y === nothing ? record(C.tuff_with_scalar, x, $code, b.constant) : record($entry, x, y))
+        y === nothing && return Traced{T}(record_number(C.tuff_with_scalar, x, $code, b.constant))
+        return Traced{T}(record_number($entry, x, y))
     end
 end
 

@@ -29,9 +29,13 @@ mutable struct Context
     "When to look at the device's memory again, and how much of it calls for a collection."
     next_look::UInt64
     collect_above::Int
-    "How many handles it has made since the last collection for their sake, and when the next may be."
+    "How many handles it has made since the last collection for their sake."
     handles_made::Int
+    "The nanoseconds that such a collection takes, and when the next may be."
+    pause::UInt64
     next_collection::UInt64
+    "The `Run` that the next number may join, or `nothing`."
+    run::Any
 end
 
 const CONTEXTS = Base.Lockable(WeakKeyDict{Context,Nothing}())
@@ -51,7 +55,8 @@ function Context(device::AbstractString="auto"; chosen...)
 end
 
 function own_context(handle::UInt64)
-    context = Context(handle, Identity(PROCESS[], handle), ReentrantLock(), nothing, false, 0, typemax(Int), 0, 0)
+    identity = Identity(PROCESS[], handle)
+    context = Context(handle, identity, ReentrantLock(), nothing, false, 0, typemax(Int), 0, 0, 0, nothing)
     @lock CONTEXTS CONTEXTS[][context] = nothing
     return finalizer(close, context)
 end

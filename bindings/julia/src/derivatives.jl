@@ -20,7 +20,8 @@ function differentiated(differentiate::Opaque, f::Opaque, leaves::Vector{Any}, l
         from = [source]
         variables = Any[new_variable(context, leaf, from) for leaf in leaves]
         results, of_results = with_context(context) do
-            y = around_ties(() -> f(rebuild(layout, variables)), source, variables; order)
+            call() = around_ties(() -> f(rebuild(layout, variables)), source, variables; order)
+            y = any(packed_leaves(layout)) ? with_runs(call, context, from) : call()
             differentiate(y, variables, layout)
         end::Tuple{Vector{Any},Layout}
         results = Any[is_on_device(r) ? rewrap(r, without_source(r.handle, source)) : r for r in results]

@@ -237,8 +237,8 @@ function trace(
         undo()
         throw(CannotReplay())
     end
-    recorded(x) = x isa Array ? TuffArray(map(input -> input.traced, x)) : is_unknown(x) ? x.traced : x
-    arrays = filter!(is_on_device, Any[recorded(x) for x in results])
+    on_device(x) = x isa Array ? TuffArray(map(input -> input.traced, x)) : is_unknown(x) ? x.traced : x
+    arrays = filter!(is_on_device, Any[on_device(x) for x in results])
     origin_of(context, handles_of(arrays, context))
     # The library reports a count that is above the room.
     room = unsafe_load(count)

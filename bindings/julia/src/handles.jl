@@ -21,25 +21,65 @@ const Sources = Vector{Source}
 const NO_SOURCES = Source[]
 const FROM_VARIABLE = [Source(:variable, Identity(0, 0))]
 
-function merged(a::Sources, b::Sources)
-    (a === b || all(in(a), b)) && return a
+merged(a::Sources, b::Sources) = a === b ? a : union_of(a, b)
+
+function union_of(a::Sources, b::Sources)
+    all(in(a), b) && return a
     return all(in(b), a) ? b : unique!([a; b])
 end
 
 has_kind(sources::Sources, kind::Symbol) = any(source -> source.kind === kind, sources)
 
-"Owns one handle, and keeps its context alive."
+"""
+Owns consecutive handles, and releases them once none can be reached. Scalar code makes thousands of
+numbers that die together, and a finalizer for each would cost more than recording it.
+"""
+mutable struct Run
+    const sources::Sources
+    const first::UInt64
+    last::UInt64
+end
+
+const LONGEST_RUN = 256
+
+release(run::Run) = foreach(C.tuff_release, (run.first):(run.last))
+
+"Owns one handle, unless its run does, and keeps its context alive."
 mutable struct Handle
     const value::UInt64
     const context::Context
     const sources::Sources
+    const run::Union{Run,Nothing}
 
-    function Handle(value::UInt64, context::Context, sources::Sources=NO_SOURCES)
-        handle = finalizer(release, new(value, context, sources))
+    function Handle(value::UInt64, context::Context, sources::Sources=NO_SOURCES, run::Union{Run,Nothing}=nothing)
+        handle = new(value, context, sources, run)
+        run === nothing && finalizer(release, handle)
         context.handles_made += 1
         scope = SCOPE[]
         scope === nothing || adopt!(scope, handle)
         return handle
+    end
+end
+
+"The handle of a number. Only one task can have the value that extends a run, so this needs no lock."
+function number_handle(value::UInt64, context::Context, sources::Sources)
+    run = context.run
+    run isa Run && run.sources === sources || return Handle(value, context, sources)
+    if value == run.last + 1 && value < run.first + LONGEST_RUN
+        run.last = value
+    else
+        context.run = run = finalizer(release, Run(sources, value, value))
+    end
+    return Handle(value, context, sources, run)
+end
+
+"Calls `f()`, in which the numbers with just these `sources` share runs."
+function with_runs(@nospecialize(f), context::Context, sources::Sources)
+    context.run = Run(sources, 0, 0)
+    try
+        return f()
+    finally
+        context.run = nothing
     end
 end
 
@@ -125,11 +165,16 @@ function in_any_context(f::Opaque)
 end
 
 "Calls an entry point that makes one object."
-function record(entry::F, arguments::Vararg{Any,N}) where {F,N}
+record(entry::F, arguments::Vararg{Any,N}) where {F,N} = Handle(recorded(entry, arguments...)...)
+
+"The same, for one that makes a number."
+record_number(entry::F, arguments::Vararg{Any,N}) where {F,N} = number_handle(recorded(entry, arguments...)...)
+
+@inline function recorded(entry::F, arguments::Vararg{Any,N}) where {F,N}
     origin = origin_of(arguments...)
     context = origin.context::Context
     wait_turn(context)
-    return Handle(check(entry(arguments...)), context, origin.sources)
+    return check(entry(arguments...)), context, origin.sources
 end
 
 "Calls an entry point whose last parameter receives `count` arrays."
@@ -203,8 +248,10 @@ function collect_handles(context::Context)
     (context.handles_made > MANY_HANDLES && time_ns() > context.next_collection) || return
     before = Base.gc_time_ns()
     GC.gc(false)
-    # A collection takes longer in a large heap, and must stay a small share of the time.
-    context.handles_made, context.next_collection = 0, time_ns() + 8 * (Base.gc_time_ns() - before)
+    # A collection takes longer in a large heap, and must stay a small share of the time. One that
+    # Julia makes a full one is slow, and says little about the next.
+    context.pause = min(Base.gc_time_ns() - before, 2context.pause + 1_000_000)
+    context.handles_made, context.next_collection = 0, time_ns() + 8context.pause
     return
 end
 

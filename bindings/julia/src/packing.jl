@@ -5,9 +5,9 @@
 
 "The numbers of `x`, in an `Array` of its size."
 function elements(x::TuffArray{T}) where {T}
-    unstack(whole, out) = C.tuff_unstack(whole, 0, out, length(out))
-    handles = record_list(unstack, length(x), vec(x).handle)
-    return reshape(Traced{T}[Traced{T}(handle) for handle in handles], size(x))
+    (; context, sources), values = x.handle, Vector{UInt64}(undef, length(x))
+    perform(C.tuff_unstack, vec(x).handle, 0, values, length(values))
+    return reshape(Traced{T}[Traced{T}(number_handle(value, context, sources)) for value in values], size(x))
 end
 
 Base.collect(x::TuffArray) = elements(x)

@@ -30,6 +30,18 @@ on_devices("a long Array is one variable") do
     @test value(kept[1]) == x[1] * x[2]
 end
 
+@testset "the numbers of scalar code are freed, but for those that are kept" begin
+    Tuff.Context("cpu") do _
+        kept = Ref{Any}()
+        gradient(x -> (kept[] = x[1] * x[2]; chained(x)), ones(1000))
+        GC.gc()
+        @test value(kept[]) == 1 && Tuff.stats().live_handles < 300
+        kept[] = nothing
+        GC.gc()
+        @test Tuff.stats().live_handles <= 1
+    end
+end
+
 on_devices("a long Array nests, branches and ties") do
     x = LONG_POINT
     @test derivative(t -> sum(gradient(chained, t .* x)), 2) ≈ 4sum(chained_gradient(x))
