@@ -21,14 +21,19 @@ function differentiated(differentiate::Opaque, f::Opaque, leaves::Vector{Any}, l
         variables = Any[new_variable(context, leaf, from) for leaf in leaves]
         results, of_results = with_context(context) do
             call() = around_ties(() -> f(rebuild(layout, variables)), source, variables; order)
-            y = any(packed_leaves(layout)) ? with_runs(call, context, from) : call()
+            y = with_runs(call, context, from, layout)
             differentiate(y, variables, layout)
         end::Tuple{Vector{Any},Layout}
         results = Any[is_on_device(r) ? rewrap(r, without_source(r.handle, source)) : r for r in results]
-        stays_traced = is_traced_already || any(r -> has_lanes(r) || is_tracked(r), results)
-        return rebuild(of_results, stays_traced ? results : read_numbers(results, of_results))
+        return finished(results, of_results, is_traced_already)
     end
     return any(is_on_device, leaves) ? run(context_of(leaves)) : in_any_context(run)
+end
+
+"The structure of `leaves`, with its numbers read unless they must stay traced."
+function finished(leaves::Vector{Any}, layout::Layout, stays_traced::Bool)
+    stays_traced = stays_traced || any(x -> has_lanes(x) || is_tracked(x), leaves)
+    return rebuild(layout, stays_traced ? leaves : read_numbers(leaves, layout))
 end
 
 "Two results of `differentiate`, as one that is a tuple."

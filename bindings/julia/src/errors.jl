@@ -16,7 +16,7 @@ const CAUSES = Dict(
 
 "The library's own message names Python's ways to convert a value."
 const CONVERTED = "before this result was recorded, a value that depends on the variable became plain numbers, \
-    by `Array` or `minimize`, or passed a test such as `x == 0` that fails nearby, so a part of the derivative may \
+    by `Array`, or passed a test such as `x == 0` that fails nearby, so a part of the derivative may \
     be lost; use `collect` or a function form such as `Tuff.gradient`, or make the value a constant with \
     `Tuff.value` or `Tuff.detach`"
 

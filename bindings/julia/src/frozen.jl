@@ -239,19 +239,25 @@ function trace(
     end
     on_device(x) = x isa Array ? TuffArray(map(input -> input.traced, x)) : is_unknown(x) ? x.traced : x
     arrays = filter!(is_on_device, Any[on_device(x) for x in results])
-    origin_of(context, handles_of(arrays, context))
-    # The library reports a count that is above the room.
-    room = unsafe_load(count)
-    for (index, x) in enumerate(Iterators.take(arrays, room))
-        unsafe_store!(outputs, check(C.tuff_retain(x.handle)), index)
-    end
-    unsafe_store!(count, length(arrays))
+    has_room = give_results(handles_of(arrays, context), context, outputs, count)
     own.layout, own.outcomes = of_results, Any[outcome(x, tape, markers) for x in results]
     own.tapes = push!(first(own.tapes, 1), tape)
     own.state = isempty(invokelatest(changes, state)) && draws(random) == draws() ? state : nothing
     has_asked[] && (own.tracked = tracked_inputs(leaves))
     # This trace is in vain, and the next must start where it did.
-    length(arrays) > room && undo()
+    has_room || undo()
+end
+
+"Hands a traced function's results to the library. Gives whether it had room for them all."
+function give_results(results::Vector{Handle}, context::Context, outputs::Ptr{UInt64}, count::Ptr{UInt64})
+    origin_of(context, results)
+    # The library reports a count that is above the room.
+    room = unsafe_load(count)
+    for (index, handle) in enumerate(Iterators.take(results, room))
+        unsafe_store!(outputs, check(C.tuff_retain(handle)), index)
+    end
+    unsafe_store!(count, length(results))
+    return length(results) <= room
 end
 
 "What a structure has beside its leaves: its other parts, and the types of its structs."

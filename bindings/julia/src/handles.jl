@@ -73,16 +73,6 @@ function number_handle(value::UInt64, context::Context, sources::Sources)
     return Handle(value, context, sources, run)
 end
 
-"Calls `f()`, in which the numbers with just these `sources` share runs."
-function with_runs(@nospecialize(f), context::Context, sources::Sources)
-    context.run = Run(sources, 0, 0)
-    try
-        return f()
-    finally
-        context.run = nothing
-    end
-end
-
 # No value is issued twice, so a second release is harmless.
 release(handle::Handle) = (C.tuff_release(handle.value); nothing)
 
@@ -202,13 +192,16 @@ function blob_bytes(entry, arguments...)
     # Nothing yields here, so the thread's scope takes this blob alone.
     scope = check(C.tuff_scope_begin())
     try
-        blob = check(entry(arguments...))
-        bytes = Vector{UInt8}(undef, receive(UInt64(0), C.tuff_blob_size, blob))
-        check(C.tuff_blob_read(blob, bytes, length(bytes)))
-        return bytes
+        return bytes_of(check(entry(arguments...)))
     finally
         C.tuff_scope_end(scope, C_NULL, 0)
     end
+end
+
+function bytes_of(blob::Union{UInt64,Handle})
+    bytes = Vector{UInt8}(undef, receive(UInt64(0), C.tuff_blob_size, blob))
+    check(C.tuff_blob_read(blob, bytes, length(bytes)))
+    return bytes
 end
 
 "Another handle to the same array."

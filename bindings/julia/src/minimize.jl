@@ -7,34 +7,37 @@ const STOPS = (
     iterations=C.TUFF_STOP_ITERATIONS,
 )
 
-function check_not_differentiated(x)
-    has_kind(sources(x), :derivative) || has_lanes(x) || return
-    throw(TuffError(:derivative, "no derivative or broadcast passes through `minimize`; detach what it is given"))
+struct Objective
+    loss::Any
+    form::Form
+    order::Int
+    "That of the parameters."
+    source::Source
+    "The other sources that the loss has had."
+    outer::Sources
 end
 
-function run_loss(@nospecialize(loss), form::Form, order::Int, parameters::Ptr{UInt64}, out::Ptr{UInt64})
-    context = lent_context(unsafe_load(parameters))
+function check_one_loss(x)
+    has_lanes(x) && throw(TuffError(:derivative, "no broadcast passes through `minimize`; use `Tuff.root` of the \
+        derivative under `Tuff.vmap`"))
+end
+
+function run_loss((; loss, form, order, source, outer)::Objective, parameters::Ptr{UInt64}, out::Ptr{UInt64})
+    context, from = lent_context(unsafe_load(parameters)), [source]
     collect_if_due(context)
     collect_handles(context)
-    xs = borrowed(form, parameters, context, FROM_VARIABLE, Source(:lanes))
-    y = around_ties(() -> with_context(() -> loss(rebuild(form.layout, xs)), context), only(FROM_VARIABLE), xs; order)
+    xs = borrowed(form, parameters, context, from, Source(:lanes))
+    call() = around_ties(() -> with_context(() -> loss(rebuild(form.layout, xs)), context), source, xs; order)
+    y = with_runs(call, context, from, form.layout)
     y isa Real || throw(TuffError(:shape, "a loss is one number, not a $(summary(y))"))
-    check_not_differentiated(y)
+    check_one_loss(y)
+    union!(outer, filter(!=(source), sources(y)))
     handle = operand(context, element(xs[1]), y)
     origin_of(context, handle)
     unsafe_store!(out, check(C.tuff_retain(handle)))
 end
 
-"A parameter that started as `initial`. If the loss has another variable, a derivative for that must fail."
-function solution(initial, found::Value)
-    found = rewrap(found, retained(found.handle, has_derivative(found) ? FROM_VARIABLE : NO_SOURCES))
-    is_traced(initial) && return found
-    note_conversion(found)
-    return read_value(found)
-end
-
-loss_callback(payload, parameters, _, out) =
-    called_back(content -> run_loss(content..., parameters, out), payload)
+loss_callback(payload, parameters, _, out) = called_back(objective -> run_loss(objective, parameters, out), payload)
 
 """
     minimize(loss, initial; solver = :lbfgs, history = 10, max_iterations = 1000,
@@ -45,7 +48,9 @@ solver is `:lbfgs`, which remembers `history` steps, or `:newton_cg`, on exact H
 
 It returns a named tuple of `parameters`, `loss`, `gradient_norm`, `iterations`, `evaluations` and
 `stop`, which is `:gradient`, `:loss`, `:iterations`, or `:stalled` when no step gains any more.
-`loss` is traced if the parameters are, and it depends on a variable of the caller's.
+
+If the loss depends on a variable of the caller's, `parameters` and `loss` are traced, and have the derivatives
+of the minimum, to any order. Asking for one is an error if it stopped short of a minimum.
 """
 function minimize(
     @nospecialize(loss), @nospecialize(initial);
@@ -57,22 +62,27 @@ function minimize(
     )
     given, layout = flatten(initial, is_long_array)
     leaves, report = Any[packed_if_bound(x) for x in given], Ref(C.tuff_minimize_report())
-    foreach(check_not_differentiated, leaves)
+    foreach(check_one_loss, leaves)
+    any(x -> has_kind(sources(x), :derivative), leaves) &&
+        throw(TuffError(:derivative, "no derivative passes through the start of `minimize`; detach it"))
     callback = @cfunction(loss_callback, Int32, (Ptr{Cvoid}, Ptr{UInt64}, UInt64, Ptr{UInt64}))
     solve(arguments...) = C.tuff_minimize(callback, arguments..., report)
+    outer, order = Source[], solver === :newton_cg ? 2 : 1
     found = in_context_of(leaves) do context
         xs = with_context(() -> float_leaves(leaves), context)
-        payload = new_payload((loss, Form(xs, layout), solver === :newton_cg ? 2 : 1))
+        payload = new_payload(Objective(loss, Form(xs, layout), order, Source(:variable), outer))
         try
             map(rewrap, xs, record_list(solve, length(xs), payload, handles_of(xs, context), length(xs), Ref(options)))
         finally
             drop_payload(payload)
         end
     end
-    solved = Any[solution(leaf, x) for (leaf, x) in zip(given, found)]
-    parameters = rebuild(layout, solved)
+    solution = Any[rewrap(x, retained(x.handle, has_derivative(x) ? outer : NO_SOURCES)) for x in found]
+    is_differentiable = any(is_tracked, solution)
+    read(x, start) = is_differentiable || is_traced(start) ? x : read_value(x)
+    parameters = rebuild(layout, Any[read(x, start) for (x, start) in zip(solution, given)])
     result = (; parameters, fields_after_size(report[])..., stop=findfirst(==(report[].stop), STOPS))
     # A plain number would pass for a constant in a derivative for a variable of the loss.
-    any(is_tracked, solved) || return result
-    return (; result..., loss=with_context(() -> loss(parameters), context_of(solved)))
+    is_differentiable || return result
+    return (; result..., loss=with_context(() -> loss(parameters), context_of(solution)))
 end

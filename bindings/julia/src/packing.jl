@@ -35,3 +35,14 @@ function read_numbers(leaves::Vector{Any}, layout::Layout)
     evaluate(leaves[is_read])
     return Any[wanted ? as_host(x) : x for (x, wanted) in zip(leaves, is_read)]
 end
+
+"Calls `f()`. If `layout` has a packed array, the numbers with just these `sources` share runs meanwhile."
+function with_runs(@nospecialize(f), context::Context, sources::Sources, layout::Layout)
+    any(packed_leaves(layout)) || return f()
+    context.run = Run(sources, 0, 0)
+    try
+        return f()
+    finally
+        context.run = nothing
+    end
+end

@@ -28,7 +28,7 @@ end
 function in_program_context(@nospecialize(f), leaves::Vector{Any})
     traced = Any[number for x in leaves for number in (x isa Array ? (holds_traced(x) ? x : ()) : (x,))]
     any(has_lanes, traced) && throw(TuffError(:state, "a broadcast or a `while_loop` runs one lane's scalar code, \
-        and cannot map or scan; use `Tuff.while_loop` in it, or `Tuff.vmap` and `Tuff.iterate` in its place"))
+        and cannot map, scan or solve; use `Tuff.while_loop` in it, or `Tuff.vmap` and `Tuff.iterate` in its place"))
     return any(is_on_device, traced) ? f(context_of(traced)) : in_any_context(f)
 end
 
@@ -173,7 +173,7 @@ function next_leaves(layout::Layout, present::Vector{Any}, @nospecialize(state),
         throw(TuffError(:invalid_argument, "$what must have the form $(outline(layout)), and not $(outline(found))"))
     for (old, new) in zip(present, leaves)
         size(old) == size(new) ||
-            throw(DimensionMismatch("a part of the state has the size $(size(old)), and $what gives it $(size(new))"))
+            throw(DimensionMismatch("$what has a part of the size $(size(new)), where $(size(old)) is needed"))
     end
     return leaves
 end
@@ -225,10 +225,12 @@ function run_scan(step::Opaque, leaves::Vector{Any}, layout::Layout, sliced::Sli
 end
 
 "The state whose leaves were `leaves`, with the first of `values` in their places."
-function seen_state(layout::Layout, leaves::Vector{Any}, values::Vector{Any})
+seen_state(layout::Layout, leaves::Vector{Any}, values::Vector{Any}) = rebuild(layout, like_state(leaves, values))
+
+function like_state(leaves::Vector{Any}, values::Vector{Any})
     # An array with no axes comes from the library as a number.
     like(old, new) = old isa AbstractArray ? as_array(element(new), new.handle, size(old)) : new
-    return rebuild(layout, Any[like(old, new) for (old, new) in zip(leaves, values)])
+    return Any[like(old, new) for (old, new) in zip(leaves, values)]
 end
 
 """

@@ -43,7 +43,6 @@ on_devices("minimize") do
     found = Tuff.minimize(p -> sum(abs2, p.x - [1, 2]) + (p.y - 3)^2, (x=Tuff.zeros(2), y=0))
     @test found.parameters.x ≈ [1, 2] && found.parameters.y ≈ 3
     @test_throws DomainError Tuff.minimize(_ -> sqrt(-1.0), 1)
-    @test fails(() -> derivative(a -> Tuff.minimize(x -> (x - a)^2, 0).parameters, 1), :derivative)
 end
 
 on_devices("order") do

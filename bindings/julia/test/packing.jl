@@ -34,8 +34,9 @@ end
     Tuff.Context("cpu") do _
         kept = Ref{Any}()
         gradient(x -> (kept[] = x[1] * x[2]; chained(x)), ones(1000))
+        is_intact() = value(kept[]) == 1
         GC.gc()
-        @test value(kept[]) == 1 && Tuff.stats().live_handles < 300
+        @test is_intact() && Tuff.stats().live_handles < 300
         kept[] = nothing
         GC.gc()
         @test Tuff.stats().live_handles <= 1

@@ -58,8 +58,8 @@ with_file(f, path) = isfile(path) ? f(path) : @info "Skipping a test, since ther
 
 const FILES = (
     "abi", "numbers", "arrays", "derivatives", "packing", "linear_algebra", "ties", "complex", "ranges", "control",
-    "programs", "callbacks", "lifetimes", "serialization", "library", "wrapping", "meshes", "frozen", "host_state",
-    "lost_derivatives", "processes", "examples",
+    "programs", "solvers", "callbacks", "lifetimes", "serialization", "library", "wrapping", "meshes",
+    "frozen", "host_state", "lost_derivatives", "processes", "examples",
 )
 
 @testset "Tuff" verbose=true begin
