@@ -69,6 +69,11 @@ pub trait Tracer: DerefMut<Target = Graph> {
         None
     }
 
+    /// Whether a NaN is an error, even in a value that is then dropped.
+    fn checks_nan(&mut self) -> bool {
+        false
+    }
+
     /// Carries seeds through a call: the tangents of its operands to its `wanted` results, or the
     /// cotangents of its results to its `wanted` operands.
     fn derive_call(

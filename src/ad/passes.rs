@@ -153,8 +153,8 @@ pub struct Cotangents {
     pieces: HashMap<Position, Vec<Piece>>,
     /// Contributions from single elements, as scalar code reads an array. Many make one pad.
     scalars: HashMap<Position, Vec<Piece>>,
-    /// Contributions to an element or a small slice of a scatter's result: index, value and mask.
-    /// They are scattered into the rest, so that `x[t] = f(x[t-1])` adds no whole array at each step.
+    /// Contributions to an element or a small slice of a scatter's result or target: index, value and
+    /// mask. They are scattered into the rest, so that `x[t] = f(x[t-1])` adds no whole array.
     elements: HashMap<Position, Vec<(NodeId, NodeId, Option<NodeId>)>>,
 }
 
@@ -176,11 +176,7 @@ impl Cotangents {
                 }
             }
             Share::Element(piece) => self.scalars.entry(at).or_default().push(piece),
-            Share::Sparse { index, value, mask }
-                if matches!(g[x].op, Op::Scatter(_))
-                    && (g[value].shape.len() == 1 || matches!(g[index].op, Op::View(_)))
-                    && !g.in_body() =>
-            {
+            Share::Sparse { index, value, mask } if self.is_edit(g, at, x, [index, value]) => {
                 self.elements.entry(at).or_default().push((index, value, mask));
             }
             Share::Sparse { index, value, mask } => {
@@ -212,6 +208,15 @@ impl Cotangents {
             }
         }
         Ok(())
+    }
+
+    /// Whether the values go to a few elements of an array that scatters make or change.
+    fn is_edit(&self, g: &Graph, at: Position, x: NodeId, [index, value]: [NodeId; 2]) -> bool {
+        let (is_scatter, len) =
+            (|id: NodeId| matches!(g[id].op, Op::Scatter(_)), g[value].shape.len());
+        let of_result = is_scatter(x) && (len == 1 || matches!(g[index].op, Op::View(_)));
+        let of_target = self.dense[at as usize].is_some_and(is_scatter) && !worth_a_pad(g, len, x);
+        (of_result || of_target) && !g.in_body()
     }
 
     fn reduce_broadcast(&mut self, g: &mut Graph, at: Position, x: NodeId) -> Result<()> {

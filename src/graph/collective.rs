@@ -195,7 +195,8 @@ impl Graph {
             !self.in_body(),
             State,
             "a body is one lane's program and cannot {verb} over lanes; do it before or after, \
-             scatter into a shared target, or loop over whole arrays with scan or iterate"
+             scatter into a shared target, choose between whole arrays with `where` (`select` in \
+             C), or loop over them with scan or iterate"
         );
         self.common_type(domain, operands)
     }

@@ -25,10 +25,7 @@ pub fn jacobian(
     let elements =
         |arrays: &[NodeId]| arrays.iter().map(|&x| cx.shape_here(x).len()).sum::<usize>();
     let (columns, rows) = (elements(variables), elements(outputs));
-    let is_forward = match columns.cmp(&rows) {
-        Ordering::Equal => !reverses_cheaply(cx, outputs)?,
-        order => order.is_lt(),
-    };
+    let is_forward = suits_forward(cx, outputs, variables, columns.cmp(&rows))?;
     let (seeded, others) = if is_forward { (variables, outputs) } else { (outputs, variables) };
     let count = columns.min(rows);
     let derive = |cx: &mut dyn Tracer, number: &[NodeId]| {
@@ -89,17 +86,32 @@ pub fn hessian(cx: &mut dyn Tracer, y: NodeId, variables: &[NodeId]) -> Result<V
     ad::grad(cx, y, variables).and_then(|gradients| jacobian(cx, &gradients, variables))
 }
 
-/// Whether reverse mode needs no tape, scatter or rule to differentiate the outputs.
-fn reverses_cheaply(g: &mut Graph, outputs: &[NodeId]) -> Result<bool> {
+/// Whether to take a Jacobian by columns. `width` compares their number with that of the rows.
+fn suits_forward(
+    g: &mut Graph,
+    outputs: &[NodeId],
+    variables: &[NodeId],
+    width: Ordering,
+) -> Result<bool> {
     if g.in_body() {
-        return Ok(false);
+        return Ok(width.is_le());
     }
-    let follow = |node: &Node| if node.traced { Follow::All } else { Follow::Nothing };
+    let first = variables.iter().map(|&x| g[x].serial).min().unwrap_or(0);
+    let follow = |node: &Node| {
+        if node.traced && node.serial > first { Follow::All } else { Follow::Nothing }
+    };
     let (history, _) = g.list(outputs, follow)?;
-    Ok(history.positions().all(|at| match history[at].op {
-        Op::Ruled(_) => false,
-        ref op => !matches!(op.class(), Class::Access | Class::Scatter | Class::Tuple),
-    }))
+    let ops = || history.positions().map(|at| &history[at].op);
+    let rules = || ops().filter_map(|op| if let Op::Rule(rule) = op { Some(rule) } else { None });
+    let [forward, reverse] = [rules().all(|it| it.has_forward), rules().all(|it| it.has_reverse)];
+    // Reverse mode needs a tape or a scatter for these.
+    let is_plain =
+        || !ops().any(|op| matches!(op.class(), Class::Access | Class::Scatter | Class::Tuple));
+    Ok(match width {
+        _ if forward != reverse && width.is_eq() => forward,
+        Ordering::Equal => !is_plain(),
+        order => order.is_lt(),
+    })
 }
 
 /// Arrays like `arrays`, which together have a 1 at element `number`, and 0 elsewhere.

@@ -202,7 +202,13 @@ fn open_body(g: &mut Graph, state: &[NodeId], scanned: &[NodeId], trips: Trips) 
     let forms =
         state.chain(scanned.iter().map(|&x| form_of_row(g, x))).collect::<Result<Vec<_>>>()?;
     let open = Open::begin(g, forms.into_iter().map(any_of))?;
-    Ok(Open { is_conditional: trips == Trips::While, ..open })
+    // A rule may clip its seed, and so must see each trip's. What can fault or loop must wait for
+    // a condition that may never hold.
+    let stays: fn(&Op) -> bool = match trips {
+        Trips::While => |op| matches!(op, Op::Rule(_)) || op.can_fault() || op.may_loop(),
+        Trips::Counted { .. } => |op| matches!(op, Op::Rule(_)),
+    };
+    Ok(Open { stays, ..open })
 }
 
 /// A user's loop, between its beginning and its end.

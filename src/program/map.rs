@@ -3,7 +3,7 @@
 //! If the batch's temporaries would not fit in memory, it becomes a scan over *chunks* of elements.
 
 use super::batch::{Batch, Value, element_of, with_captures};
-use super::loops::{Loop, Trips};
+use super::loops::{Callee, Loop, Trips};
 use super::record::{Open, check_independent};
 use super::{Program, form_of_row, join, move_axis, unroll, with_leading};
 use crate::ad::Tracer;
@@ -138,13 +138,30 @@ pub fn map(
 
 /// How many elements may run at once.
 fn most_elements(program: &Program, ports: &[Value], memory_limit: Option<u64>) -> usize {
-    let listing = &program.listing;
-    let is_mapped = program.steps_from(|port| ports[port].is_mapped);
-    // The most elements and bytes in a step, and the most bytes in an argument.
-    let (mut stored, mut longest, mut widest, mut outer) = (0, 1, 0, 0);
-    for at in listing.positions().filter(|&at| is_mapped[at as usize] && !listing[at].op.is_tuple())
-    {
+    let (bytes, longest) = size_of_element(program, &|port| ports[port].is_mapped);
+    let room = memory_limit.map_or(DEFAULT_ROOM, |limit| DEFAULT_ROOM.min(limit / SHARE_OF_LIMIT));
+    let fitting = room.checked_div(bytes).map_or(usize::MAX, |count| count as usize);
+    fitting.min(MAX_ELEMENTS / longest).max(1)
+}
+
+/// About how many bytes one element has in memory, and the length of its longest step.
+fn size_of_element(program: &Program, is_mapped: &dyn Fn(usize) -> bool) -> (u64, usize) {
+    let (listing, is_mapped) = (&program.listing, program.steps_from(is_mapped));
+    // The most bytes in a step, in an argument, and in a trip of a loop.
+    let (mut stored, mut longest, mut widest, mut outer, mut inner) = (0, 1, 0, 0, 0);
+    for at in listing.positions().filter(|&at| is_mapped[at as usize]) {
         let step = &listing[at];
+        if let Op::Call(call) = &step.op {
+            // A trip's state may come to differ between the elements, though it starts alike.
+            let (own, args) = (Callee::of(call).trips(), listing.args(at));
+            let differs =
+                |port| port < own.state || args.get(port).is_none_or(|&it| is_mapped[it as usize]);
+            let (bytes, length) = size_of_element(&own.body, &differs);
+            (inner, longest) = (inner.max(bytes), longest.max(length));
+        }
+        if step.op.is_tuple() {
+            continue;
+        }
         let bytes = (step.shape.len() * step.dtype.size()) as u64;
         (longest, widest) = (longest.max(step.shape.len()), widest.max(bytes));
         let is_stored = match step.op.class() {
@@ -159,8 +176,5 @@ fn most_elements(program: &Program, ports: &[Value], memory_limit: Option<u64>) 
         }
     }
     // Other steps mostly fuse, but one that outgrows the arguments may be stored, with one like it.
-    let bytes = stored + if widest > outer.max(unroll::SMALL_BYTES) { 2 * widest } else { 0 };
-    let room = memory_limit.map_or(DEFAULT_ROOM, |limit| DEFAULT_ROOM.min(limit / SHARE_OF_LIMIT));
-    let fitting = room.checked_div(bytes).map_or(usize::MAX, |count| count as usize);
-    fitting.min(MAX_ELEMENTS / longest).max(1)
+    (stored + inner + if widest > outer.max(unroll::SMALL_BYTES) { 2 * widest } else { 0 }, longest)
 }

@@ -22,11 +22,11 @@ pub struct Closure {
 
 impl Closure {
     /// The program that computes `outputs` from `arguments`. A node that `is_followed` refuses is a
-    /// capture. For `is_conditional`, see [`Open`].
+    /// capture. For `stays`, see [`Open`].
     pub fn between(
         g: &mut Graph,
         (arguments, outputs): (&[NodeId], &[NodeId]),
-        is_conditional: bool,
+        stays: fn(&Op) -> bool,
         is_followed: impl Fn(&Node) -> bool,
     ) -> Result<Self> {
         let (found, nodes) = g.list(outputs, |node| {
@@ -38,8 +38,7 @@ impl Closure {
         for (at, node) in found.positions().zip(&nodes) {
             let (step, args) = (&found[at], found.args(at));
             let is_argument = ports.numbers.contains_key(node);
-            let is_guarded = is_conditional && (step.op.can_fault() || step.op.may_loop());
-            let follows = is_guarded || args.iter().any(|&arg| varies[arg as usize]);
+            let follows = stays(&step.op) || args.iter().any(|&arg| varies[arg as usize]);
             varies.push(is_argument || follows);
             // A capture is in memory, which would be a waste for a broadcast or an index.
             let is_free = match step.op {
@@ -67,8 +66,8 @@ impl Closure {
 pub struct Open {
     pub id: RecordingId,
     pub arguments: Vec<NodeId>,
-    /// The function may not run at all, so a step that can fault or loop must not become a capture.
-    pub is_conditional: bool,
+    /// The operations that must not become captures, even if they depend on no argument.
+    pub stays: fn(&Op) -> bool,
 }
 
 /// An argument's form, and whether it may have derivatives.
@@ -94,14 +93,14 @@ impl Open {
         };
         let arguments = arguments.into_iter().map(placeholder).collect::<Result<_>>();
         let arguments = arguments.inspect_err(|_| g.end_recording(id, &[]))?;
-        Ok(Self { id, arguments, is_conditional: false })
+        Ok(Self { id, arguments, stays: |_| false })
     }
 
     /// The program that computes `outputs` from the arguments.
     pub fn close(&self, g: &mut Graph, outputs: &[NodeId]) -> Result<Closure> {
         g.check_innermost_recording(self.id)?;
         let first_serial = g.recording(self.id)?.first_serial;
-        Closure::between(g, (&self.arguments, outputs), self.is_conditional, |node| {
+        Closure::between(g, (&self.arguments, outputs), self.stays, |node| {
             node.serial >= first_serial && node.stored.is_none()
         })
     }

@@ -72,6 +72,10 @@ impl Tracer for Session<'_> {
         self.state().memory_limit
     }
 
+    fn checks_nan(&mut self) -> bool {
+        self.state().settings.check_nan
+    }
+
     fn derive_call(
         &mut self,
         call: &Call,

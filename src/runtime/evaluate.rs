@@ -63,8 +63,9 @@ impl Session<'_> {
                 !self.note_read_of(&nodes),
                 State,
                 "the function of a vmap, scan or iterate is recorded once for all its elements or \
-                 trips, so this array has no value to read; branch with `select` or `cond`, or give \
-                 the array as a result and read it afterwards"
+                 trips, so this array has no value to read; branch with `where` (`select` in C) or \
+                 `cond`, index only Tuff arrays with it, as in x[i + arange(2)] for a slice, or \
+                 give it as a result and read it afterwards"
             );
         }
         if self.context.cancel.load(Ordering::Acquire) {

@@ -1,4 +1,5 @@
 import gc
+import math
 import pickle
 import weakref
 
@@ -116,3 +117,15 @@ def test_a_rule_is_freed_with_its_arrays(fresh):
     del x, y
     gc.collect()
     assert (fresh.stats().live_nodes, watched()) == (0, None)
+
+
+def test_a_result_from_the_host_follows_its_rule(ctx):
+    def slope(inputs, _, seeds):
+        return (tuff.cos(inputs[0]) * (seeds[0] + seeds[1]),)
+
+    def host(x):
+        return np.sin(x.numpy()), math.sin(x.item())
+
+    x = tuff.variable(ctx.array(0.5))
+    first, second = tuff.custom_derivative(host, vjp=slope)(x)
+    assert tuff.grad(first + 2 * second, x).item() == pytest.approx(3 * math.cos(0.5))

@@ -1,4 +1,4 @@
-"""vmap, scan and iterate, beyond what random programs reach: arguments, faults, memory and errors."""
+"""vmap, scan and iterate, beyond what random programs reach: arguments, faults and memory."""
 
 import dataclasses
 import threading
@@ -23,7 +23,7 @@ def launches(ctx, *arrays):
 
 
 def assert_agree(ctx, make, *shapes):
-    """`make(xp)` is one function to second order, whether `xp` records its loops or unrolls them."""
+    """`make(xp)` is one function to second order, whether `xp` records loops or unrolls them."""
     point, direction = ([ctx.array(RANDOM.uniform(0.1, 0.9, s)) for s in shapes] for _ in "pd")
     found, expected = (derivatives(make(xp), point, direction) for xp in (tuff, plain_programs))
     for a, b in zip(found, expected, strict=True):
@@ -126,7 +126,9 @@ def test_a_recurrent_network_with_products_outside_its_trips(device, is_counted,
             if is_counted:
                 return tuff.mean(xp.scan(step, tuff.zeros_like(w[0]), xs)[1])
             start = tuff.zeros_like(w[0, 0], np.int32), w[0]
-            return xp.iterate(lambda i, h: i < trips, lambda i, h: (i + 1, step(h, xs[i])[0]), start)[1]
+            return xp.iterate(
+                lambda i, h: i < trips, lambda i, h: (i + 1, step(h, xs[i])[0]), start
+            )[1]
 
         return f
 
@@ -180,7 +182,7 @@ def test_textures_and_meshes_are_mapped(ctx):
             return tuff.stack(tuff.Texture(texels).sample(place[0], place[1]))
 
         def depth(corners, places):
-            mesh = tuff.Mesh(corners + [[-3, -3, 2], [6, -3, 2], [-3, 6, 2]], [[0, 1, 2]])
+            mesh = tuff.Mesh(corners + np.array([[-3, -3, 2], [6, -3, 2], [-3, 6, 2]]), [[0, 1, 2]])
             return xp.vmap(lambda p: mesh.intersect((p[0], p[1], 0.0), (0.0, 0.1, 1.0)).t)(places)
 
         return lambda texels, corners, places: (
@@ -415,3 +417,46 @@ def test_misuse_names_its_cause_and_leaves_the_context_usable(fresh):
             misuse()
         assert tuff.vmap(tuff.sum)(fresh.ones((2, 3))).tolist() == [3, 3]
     fresh.reset()
+
+
+def test_a_rule_sees_the_seed_of_each_trip(ctx):
+    clip = tuff.custom_derivative(lambda x: x, vjp=lambda _, __, c: (tuff.clip(c, -0.5, 0.5),))
+    w = tuff.variable(ctx.array(1.0))
+    last, _ = tuff.scan(lambda total, x: (total + clip(w) * x, None), 0.0, ctx.ones(3))
+    assert tuff.grad(last, w).item() == 1.5
+    assert tuff.jacobian(clip)(ctx.ones(2)).tolist() == [[0.5, 0], [0, 0.5]]
+
+
+def test_what_a_loop_stores_counts_towards_the_chunks(device):
+    def spread(x):
+        return tuff.mean(tuff.cumsum(x * tuff.ones_like(ramp))) / 1000.5
+
+    def twice(x):
+        return tuff.iterate(lambda i, _: i < 2, lambda i, y: (i + 1, spread(y)), (0, x))[1]
+
+    with tuff.Context(device, memory_limit=6 << 20) as ctx:
+        ramp, xs = ctx.array(np.arange(2000.0)), np.linspace(0, 1, 1000)
+        assert_close(tuff.vmap(twice)(ctx.array(xs)).numpy(), xs, 1e-12)
+
+
+def test_a_finished_element_makes_no_nan_and_prints_nothing(device, capfd):
+    def body(i, total):
+        return i - 1, total + tuff.sqrt(tuff.debug_print(i, "left") - 1)
+
+    with tuff.Context(device, check_nan=True) as ctx:
+        run = tuff.vmap(lambda n: tuff.iterate(lambda i, _: i > 0, body, (n, ctx.ones(100)))[1][0])
+        assert run(ctx.array([0.0, 2.0])).tolist() == [1, 2]
+    assert "".join(capfd.readouterr()).count("left") == 2
+
+
+def test_a_tuple_of_lists_is_a_structure(ctx):
+    total, _ = tuff.scan(lambda s, p: (s + p[0] * p[1], None), ctx.array(0), ([1, 2], [3, 4]))
+    assert total.item() == 11
+
+
+def test_the_reverse_of_a_scatter_in_a_scan_adds_no_whole_array(ctx):
+    x = tuff.variable(ctx.ones(5000))
+    last, _ = tuff.scan(lambda c, i: (tuff.scatter(c, i, c[i - 1] / 2), None), x, np.arange(1, 4))
+    slopes = tuff.grad(last[3], x)
+    assert "5000 lanes" not in tuff.plan_text(slopes).split("for each trip of")[1]
+    assert slopes[:5].tolist() == [0.125, 0, 0, 0, 0]

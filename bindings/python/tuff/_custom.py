@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from . import _abi as abi
 from . import _callbacks
 from ._array import Array, convert, handles, results, wrap
-from ._context import context_of, inside
+from ._context import Context, context_of, inside
 from ._derivatives import detach, seeds_for, variable
 from ._dtypes import BY_CODE, HOST_SCALARS, host_array
 from ._errors import ArgumentError, ShapeError, valid
@@ -71,13 +71,17 @@ def attach_rule(
     `jvp(inputs, outputs, tangents)` returns the outputs' tangents, and
     `vjp(inputs, outputs, cotangents)` returns the inputs' cotangents; None is zero. A rule that is
     left out is the transpose of the other. Rules are differentiated like any other code, and
-    their exceptions reach the caller. What is not a Tuff array is a constant. If `outputs` were
-    also computed from another array, a derivative through that array is an error.
+    their exceptions reach the caller. An input that is no Tuff array is a constant. If `outputs`
+    were also computed from another array, a derivative through that array is an error.
     """
-    xs, ys = _arrays_in(inputs), _arrays_in(outputs)
+    xs = _arrays_in(inputs)
     if jvp is None and vjp is None:
         raise ArgumentError("no rule was given; pass jvp, vjp or both")
-    if not xs or not ys:
+    if not xs:
+        return outputs
+    outputs = _with_arrays(xs[0]._context, outputs)
+    ys = _arrays_in(outputs)
+    if not ys:
         return outputs
     rules = _Rules(Template(inputs), Template(outputs), jvp, vjp)
     rule = _callbacks.lending(abi.tuff_rule, rules)
@@ -86,6 +90,15 @@ def attach_rule(
     if vjp is not None:
         rule.reverse = _REVERSE
     return rules.outputs.fill(_record(abi.tuff_attach_rule, rule, xs, ys))
+
+
+def _with_arrays(context: Context, outputs: Any) -> Any:
+    """Floats that the host computed become arrays, or their derivatives would silently be 0."""
+    found = leaves(outputs)
+    kinds = np.ndarray, np.floating, float
+    is_host = [isinstance(y, kinds) and np.asarray(y).dtype.kind == "f" for y in found]
+    arrays = (convert(context, y) if flag else y for y, flag in zip(found, is_host, strict=True))
+    return rebuild(outputs, arrays) if any(is_host) else outputs
 
 
 def _record(function: Any, callbacks: Any, xs: list[Array], ys: list[Array]) -> list[Array]:

@@ -141,11 +141,11 @@ def _in_context(given: list[Any], record: Callable[[Context], Any]) -> Any:
 
 
 def _with_whole_lists(tree: Any) -> Any:
-    """A list of numbers has rows to take only as one array."""
+    """A list of numbers has rows to take only as one array. A tuple of lists is a structure."""
     parts = children(tree)
     if not parts:
         return tree
-    if is_numbers(tree):
+    if is_numbers(tree) and not (isinstance(tree, tuple) and any(map(children, tree))):
         return np.asarray(tree)
     return with_children(tree, {key: _with_whole_lists(part) for key, part in parts.items()})
 

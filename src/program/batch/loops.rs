@@ -3,14 +3,18 @@
 //! If each element has its own condition, the loop goes on while any does, and the finished elements
 //! keep their state.
 
+use std::sync::Arc;
+
 use super::{Batch, Value};
 use crate::ad::Tracer;
+use crate::dtype::DType;
 use crate::error::Result;
 use crate::graph::call::Call;
-use crate::graph::{Graph, NodeId, Op};
+use crate::graph::listing::Listing;
+use crate::graph::{Graph, NodeId, Op, Role, Shape};
 use crate::op::{Binary, Combine};
 use crate::program::loops::{Callee, Loop, Trips};
-use crate::program::{form_of_row, move_axis};
+use crate::program::{Program, form_of_row, move_axis};
 
 impl Batch {
     pub(super) fn call(
@@ -84,7 +88,9 @@ impl Batch {
         captures: &[Value],
     ) -> Result<Vec<Value>> {
         let (body, test) = (own.body.part(0..own.state), own.body.part([own.state]));
-        let may_fail = body.has(|op| op.can_fault() || matches!(op, Op::Call(_)));
+        let may_fail =
+            cx.checks_nan() || body.has(|op| op.can_fault() || matches!(op, Op::Call(_)));
+        let body = with_print_mask(&body);
         let last = Loop::record(cx, [state, &[]], Trips::While, |cx, state, _| {
             let mut ports: Vec<Value> = state.iter().copied().map(Value::mapped).collect();
             ports.extend(captures);
@@ -95,6 +101,7 @@ impl Batch {
                 let other = self.row_of_first(cx, active, port.node)?;
                 port.node = self.select(cx, active, port.node, other)?;
             }
+            ports.push(Value::mapped(active));
             let mut next = Vec::with_capacity(state.len() + 1);
             for (result, &before) in self.apply(cx, &body, &ports)?.into_iter().zip(state) {
                 let after = self.rows(cx, result)?;
@@ -122,6 +129,25 @@ impl Batch {
         let index = g.iota(shape).and_then(|within| g.add(start, within))?;
         g.gather(x, index, None)
     }
+}
+
+/// The program with one more port, which says whether it is to print.
+fn with_print_mask(program: &Program) -> Program {
+    let (old, mut listing) = (&program.listing, Listing::default());
+    let port = Op::Input(program.ports.len() as u32);
+    let prints = listing.push(port, DType::Bool, Role::Lane, Shape::SCALAR, []);
+    let mut moved = Vec::with_capacity(old.len());
+    for at in old.positions() {
+        let (step, mut args) = (&old[at], old.pick(at, &moved));
+        if let Op::Print(_) = step.op {
+            let (both, shape) = (Op::Binary(Binary::And), listing[args[1]].shape.clone());
+            args[1] = listing.push(both, DType::Bool, Role::Lane, shape, [args[1], prints]);
+        }
+        moved.push(listing.push(step.op.clone(), step.dtype, step.role, step.shape.clone(), args));
+    }
+    listing.outputs = program.outputs_among(&moved);
+    let ports = program.ports.iter().cloned().chain([(DType::Bool, Shape::SCALAR)]).collect();
+    Program { listing: Arc::new(listing), ports }
 }
 
 /// Which ports and which results of the body differ between the elements, in some trip.

@@ -204,9 +204,12 @@ pub fn attach_to_minimum(
 ) -> Result<Vec<NodeId>> {
     // The rule uses the program only at these values, so a step without derivatives is a constant.
     let first = variables.iter().map(|&variable| g[variable].serial).min().unwrap_or(u64::MAX);
-    let residual = Closure::between(g, (variables, gradients), false, |node| {
-        node.serial >= first && node.traced && !node.sealed
-    })?;
+    let residual = Closure::between(
+        g,
+        (variables, gradients),
+        |_| false,
+        |node| node.serial >= first && node.traced && !node.sealed,
+    )?;
     let solver =
         Solver::new(true, Precision::of(g[values[0]].dtype).tolerance, vector::len(g, values));
     Equation::attach(g, residual, values, solver, None)
