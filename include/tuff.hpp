@@ -27,6 +27,7 @@
 #include "tuff/random.hpp"
 #include "tuff/reduction.hpp"
 #include "tuff/shape.hpp"
+#include "tuff/solvers.hpp"
 #include "tuff/sorting.hpp"
 #include "tuff/texture.hpp"
 #include "tuff/tree.hpp"

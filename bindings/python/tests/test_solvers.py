@@ -138,7 +138,7 @@ def test_poisson_and_bratu_on_a_grid(ctx, dtype, rtol):
     assert_close(tuff.grad(tuff.sum(u), heat), slope, rtol)
 
 
-@pytest.mark.parametrize("size", [2, 12])
+@pytest.mark.parametrize("size", [2, 12, 150])
 def test_a_rotation_has_no_diagonal_and_no_real_eigenvalue(ctx, size):
     matrix = np.kron(np.diag(1 + random(size // 2)), [[0, 1], [-1, 0]])
     b, turn = tuff.variable(ctx.array(random(size))), ctx.array(matrix)

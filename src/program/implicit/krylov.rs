@@ -8,15 +8,12 @@ use crate::ad::Tracer;
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::graph::{Graph, NodeId};
-use crate::op::{Binary, Unary};
+use crate::op::Binary;
 use crate::program::loops::Trips;
 use crate::program::record::Closure;
 
 /// An iteration whose squared residual grows beyond this has diverged.
 const DIVERGED: f64 = 1e30;
-/// The least cosine for which BiCGStab takes the step of least residual, after Sleijpen and van der
-/// Vorst. A step near 0, as a rotation gives, would break the iteration down.
-const LEAST_COSINE: f64 = 0.7;
 
 #[derive(Clone, Copy)]
 pub struct Stop {
@@ -92,20 +89,29 @@ fn best_multiple(
     Ok((or_else(g, is_useful, &x, 0.0)?, choose(g, is_useful, &residual, b)?))
 }
 
-/// Van der Vorst's BiCGStab. Its tracked residual drifts from the true one, and it may break down, so it
-/// starts again from the true residual as long as that halves.
+/// BiCGStab(2), after Sleijpen and Fokkema. Unlike plain BiCGStab, it copes with eigenvalues near the
+/// imaginary axis, as a wave's are. Its tracked residual drifts from the true one, and it may break
+/// down, so it starts again from the true residual as long as that halves.
 pub fn bicgstab(
     cx: &mut dyn Tracer,
     operator: &Closure,
     b: &[NodeId],
     stop: Stop,
 ) -> Result<(Vector, NodeId)> {
+    // The iteration takes the operator's fourth power, which may overflow unless its size is near 1.
+    let shadow = noise(cx, b)?;
+    let gain = operator.apply(cx, &shadow).and_then(|image| vector::largest(cx, &image))?;
+    let operator = &vector::function_of(cx, b, |g, x| {
+        operator.apply(g, x).and_then(|image| vector::over(g, &image, gain))
+    })?;
+
     let (count, error) = (cx.scalar(0_u32)?, dot(cx, b, b)?);
     let scalars = [stop.goes_on(cx, error, count)?, count, error, cx.le(error, stop.goal)?];
     let first = ([vector::filled(cx, b, 0.0)?, b.to_vec()], scalars);
     let ([x, _], [.., has_converged]) = repeat(cx, Trips::While, first, |cx, state| {
         let ([x, residual], [_, count, before, _]) = state;
-        let (x, [count, tracked]) = run_bicgstab(cx, operator, [x, residual], count, stop)?;
+        let (x, [count, tracked]) =
+            run_bicgstab(cx, operator, &shadow, [x, residual], count, stop)?;
         let residual =
             operator.apply(cx, &x).and_then(|image| vector::difference(cx, b, &image))?;
         let error = dot(cx, &residual, &residual)?;
@@ -114,52 +120,72 @@ pub fn bicgstab(
         let (by_tracked, by_true) = (cx.le(tracked, stop.goal)?, cx.le(error, stop.goal)?);
         Ok(([x, residual], [goes_on, count, error, cx.or(by_tracked, by_true)?]))
     })?;
-    Ok((x, has_converged))
+    Ok((vector::over(cx, &x, gain)?, has_converged))
 }
 
-/// Gives the last finite iterate, the count of iterations so far, and the squared residual.
+/// Gives the last iterate, the count of iterations so far, and the squared residual.
 fn run_bicgstab(
     cx: &mut dyn Tracer,
     operator: &Closure,
+    shadow: &[NodeId],
     [x, residual]: [Vector; 2],
     count: NodeId,
     stop: Stop,
 ) -> Result<(Vector, [NodeId; 2])> {
-    let shadow = noise(cx, &x)?;
-    let (error, product) = (dot(cx, &residual, &residual)?, dot(cx, &shadow, &residual)?);
-    let first = ([x, residual.clone(), residual], [cx.scalar(true)?, count, error, product]);
+    let (error, zero) = (dot(cx, &residual, &residual)?, cx.number(x[0], 0.0)?);
+    let first =
+        ([x, residual, vector::filled(cx, shadow, 0.0)?], [cx.scalar(true)?, count, error, zero]);
     let ([x, ..], [_, count, error, _]) = repeat(cx, Trips::While, first, |g, state| {
-        let ([x, residual, direction], [_, count, _, product]) = state;
-        let image = operator.apply(g, &direction)?;
-        let length = dot(g, &shadow, &image).and_then(|it| g.div(product, it))?;
-        let halfway = minus(g, &residual, length, &image)?;
-        let halfway_image = operator.apply(g, &halfway)?;
-        let weight = stabilising_step(g, &halfway, &halfway_image)?;
-        let next = plus(g, &x, length, &direction).and_then(|x| plus(g, &x, weight, &halfway))?;
-        let residual = minus(g, &halfway, weight, &halfway_image)?;
+        // `r[k]` is the operator's k-th power times the residual, and `u[k]` the same for the direction.
+        let ([mut x, residual, direction], [_, count, _, mut divisor]) = state;
+        let (mut r, mut u) = (vec![residual], vec![direction]);
+        // Two steps of biconjugate gradients.
+        for step in 0..2 {
+            let product = dot(g, shadow, &r[step])?;
+            let share = quotient(g, product, divisor)?;
+            for (u, r) in u.iter_mut().zip(&r) {
+                *u = minus(g, r, share, u)?;
+            }
+            u.push(operator.apply(g, &u[step])?);
+            divisor = dot(g, shadow, &u[step + 1])?;
+            let length = quotient(g, product, divisor)?;
+            for (r, u) in r.iter_mut().zip(&u[1..]) {
+                *r = minus(g, r, length, u)?;
+            }
+            r.push(operator.apply(g, &r[step])?);
+            x = plus(g, &x, length, &u[0])?;
+        }
 
-        let (error, next_product) = (dot(g, &residual, &residual)?, dot(g, &shadow, &residual)?);
-        let (fall, steps) = (g.div(next_product, product)?, g.div(length, weight)?);
-        let (share, kept) = (g.mul(fall, steps)?, minus(g, &direction, weight, &image)?);
-        let direction = plus(g, &residual, share, &kept)?;
-        let x = vector::is_finite(g, &[length, weight]).and_then(|it| choose(g, it, &next, &x))?;
-        let count = g.with_number(Binary::Add, count, 1.0)?;
-        Ok(([x, residual, direction], [stop.goes_on(g, error, count)?, count, error, next_product]))
+        // The multiples of r[1] and r[2] that leave the least of r[0].
+        let (first_share, rest) = project(g, &r[0], &r[1])?;
+        let (overlap, new) = project(g, &r[2], &r[1])?;
+        let (second, residual) = project(g, &rest, &new)?;
+        let first = g.mul(second, overlap).and_then(|it| g.sub(first_share, it))?;
+        let x = plus(g, &x, first, &r[0]).and_then(|x| plus(g, &x, second, &r[1]))?;
+        let direction =
+            minus(g, &u[0], first, &u[1]).and_then(|it| minus(g, &it, second, &u[2]))?;
+        let divisor = g.mul(second, divisor).and_then(|it| g.neg(it))?;
+
+        let (error, count) =
+            (dot(g, &residual, &residual)?, g.with_number(Binary::Add, count, 2.0)?);
+        let is_intact = g.with_number(Binary::Ne, divisor, 0.0)?;
+        let goes_on = stop.goes_on(g, error, count).and_then(|it| g.and(it, is_intact))?;
+        Ok(([x, residual, direction], [goes_on, count, error, divisor]))
     })?;
     Ok((x, [count, error]))
 }
 
-/// The multiple of `image` to take from `residual`; 0 if the image is.
-fn stabilising_step(g: &mut Graph, residual: &[NodeId], image: &[NodeId]) -> Result<NodeId> {
-    let (along, square) = (dot(g, image, residual)?, dot(g, image, image)?);
-    let ratio = dot(g, residual, residual).and_then(|it| g.div(it, square))?;
-    let least =
-        g.unary(Unary::Sqrt, ratio).and_then(|it| g.with_number(Binary::Mul, it, LEAST_COSINE))?;
-    let best = g.div(along, square).and_then(|it| g.unary(Unary::Abs, it))?;
-    let (size, is_backwards) = (g.max(best, least)?, g.with_number(Binary::Lt, along, 0.0)?);
-    let step = g.neg(size).and_then(|backwards| g.select(is_backwards, backwards, size))?;
-    let has_image = g.with_number(Binary::Ne, square, 0.0)?;
-    Ok(or_else(g, has_image, &[step], 0.0)?[0])
+/// The multiple of `along` that is nearest to `x`, and what is left of `x`.
+fn project(g: &mut Graph, x: &[NodeId], along: &[NodeId]) -> Result<(NodeId, Vector)> {
+    let (product, square) = (dot(g, x, along)?, dot(g, along, along)?);
+    let multiple = quotient(g, product, square)?;
+    Ok((multiple, minus(g, x, multiple, along)?))
+}
+
+/// `a / b`, or 0 if `b` is, as it is once the residual has vanished.
+fn quotient(g: &mut Graph, a: NodeId, b: NodeId) -> Result<NodeId> {
+    let (is_defined, quotient) = (g.with_number(Binary::Ne, b, 0.0)?, g.div(a, b)?);
+    Ok(or_else(g, is_defined, &[quotient], 0.0)?[0])
 }
 
 /// A fixed vector with no pattern, so that no problem's structure makes it orthogonal to a residual.

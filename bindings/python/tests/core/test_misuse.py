@@ -177,6 +177,7 @@ def misuses(function, parameter, kinds):
     if parameter.is_pointer or base in CALLBACKS:
         may_be_null = name in MAY_BE_NULL and base != "tuff_vulkan_device"
         may_be_null |= name == "axes" and "vmap" in function.name
+        may_be_null |= name in ("start", "preconditioned") and "gradients" in function.name
         yield {abi.TUFF_OK} if may_be_null else ARGUMENT, "NULL", lambda *_: NULL
     if base in CALLBACKS or base == "void":
         return
