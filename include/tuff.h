@@ -917,9 +917,13 @@ tuff_status tuff_has_derivative(const tuff_array *arrays,
 // It fails if `x` depends on one of `variables`, the arrays that a function is being
 // differentiated for now. Otherwise, for each variable that `x` depends on, a derivative is an
 // error if it passes through anything that is recorded between this call and the next derivative
-// for that variable. That does not hold if `x` is older than the last derivative, so a loss or a
-// gradient can be logged at any time.
-tuff_status tuff_note_conversion(tuff_array x, const tuff_array *variables, uint64_t count);
+// for that variable. Unless `may_be_log` is 0, that does not hold for an `x` that is older than the last
+// derivative, so a loss or a gradient can be logged at any time. Pass 0 where the numbers are
+// known to go into a computation.
+tuff_status tuff_note_conversion(tuff_array x,
+                                 const tuff_array *variables,
+                                 uint64_t count,
+                                 uint32_t may_be_log);
 
 // Writes to `out[i]` the gradient of `y`, which has one element, for the variable `wrt[i]`. It is
 // an ordinary array, which can be differentiated again; an unrelated variable gets zeros.

@@ -128,8 +128,8 @@ CASE(an_array_tells_whether_it_has_a_derivative) {
 
 CASE(a_noted_conversion_fails_the_derivative_that_would_miss_it) {
   tuff_array x = tuff_variable(F64(2)), other = tuff_variable(F64(5)), y = cube(x), gradient;
-  FAILS(tuff_note_conversion(y, &x, 1), TUFF_ERROR_DERIVATIVE, "");
-  OK(tuff_note_conversion(y, &other, 1));
+  FAILS(tuff_note_conversion(y, &x, 1, 1), TUFF_ERROR_DERIVATIVE, "");
+  OK(tuff_note_conversion(y, &other, 1, 1));
   tuff_array later = tuff_mul(times(x, value_of(y)), other);
   EXPECT(reverse(later, other), 16);
   FAILS(tuff_grad(later, &x, 1, &gradient), TUFF_ERROR_DERIVATIVE, "plain numbers");
@@ -140,10 +140,10 @@ CASE(a_loss_and_a_gradient_can_be_converted_at_any_time) {
   tuff_array x = tuff_variable(F64(2)), gradient;
   for (int k = 1; k <= 3; k++) {
     tuff_array loss = times(cube(x), k);
-    OK(tuff_note_conversion(loss, NULL, 0));
+    OK(tuff_note_conversion(loss, NULL, 0, 1));
     OK(tuff_grad(loss, &x, 1, &gradient));
-    OK(tuff_note_conversion(gradient, NULL, 0));
-    OK(tuff_note_conversion(loss, NULL, 0));
+    OK(tuff_note_conversion(gradient, NULL, 0, 1));
+    OK(tuff_note_conversion(loss, NULL, 0, 1));
     EXPECT(gradient, 12 * k);
   }
 }

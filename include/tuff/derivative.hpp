@@ -40,7 +40,7 @@ bool has_derivative(const Tree& tree, const Variables&... except) {
 template <class... Variables>
 void note_conversion(const AnyArray& x, const Variables&... variables) {
   const detail::Handles open(detail::leaves(variables...));
-  if (!x.is_constant()) check(tuff_note_conversion(x.handle(), open.data(), open.size()));
+  if (!x.is_constant()) check(tuff_note_conversion(x.handle(), open.data(), open.size(), 1));
 }
 
 /// The gradient of `y`, which has one element, in the form of `variables`.

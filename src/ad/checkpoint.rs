@@ -15,6 +15,7 @@
 //! made.
 
 use super::control::{ReverseOperands, involved, pull_body, true_indices};
+use super::crossing::Surroundings;
 use super::passes::Seed;
 use super::{Tracer, or_zeros};
 use crate::error::Result;
@@ -42,6 +43,7 @@ struct Reversal<'a> {
     /// Each port that has a cotangent, and its output if it is state.
     summed: Vec<(usize, Option<usize>)>,
     active: Vec<bool>,
+    around: &'a Surroundings,
 }
 
 /// The cotangent of each `wanted` port of a loop.
@@ -50,6 +52,7 @@ pub fn reverse_loop(
     of: &Control,
     parts: &ReverseOperands,
     wanted: &[bool],
+    around: &Surroundings,
 ) -> Result<Vec<Seed>> {
     let Kind::Loop { carried } = &of.kind else { unreachable!("only a loop has trips") };
     let body = &of.bodies[0];
@@ -72,6 +75,7 @@ pub fn reverse_loop(
             .collect(),
         summed: true_indices(&active).map(|port| (port, output_of[port])).collect(),
         active,
+        around,
     };
 
     let state: Vec<NodeId> =
@@ -189,7 +193,8 @@ impl Reversal<'_> {
             for (&(port, output), &sum) in self.summed.iter().zip(&sums) {
                 *output.map_or(&mut so_far[port], |output| &mut cotangents[output]) = Some(sum);
             }
-            let shares = pull_body(cx, self.body, &inputs, &cotangents, &self.active, &so_far)?;
+            let shares =
+                pull_body(cx, self.body, &inputs, &cotangents, &self.active, &so_far, self.around)?;
             let next =
                 self.summed.iter().map(|&(port, _)| or_zeros(cx, shares[port], inputs[port]));
             let next = next.collect::<Result<Vec<_>>>()?;

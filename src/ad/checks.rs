@@ -5,7 +5,7 @@
 //! | `check_dropped` | A sweep has cut history that led to the variable. |
 //! | `check_conversions` | `x * math.sin(x)`: a part went through plain numbers. |
 //! | `check_parameters` | The loss was computed from an optimiser's parameter of an earlier step. |
-//! | `check_steering` | The only path to the variable is through an optimiser's steps. |
+//! | `check_steering` | A path to the variable goes through an optimiser's steps. |
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -34,7 +34,7 @@ impl Span {
 
 pub(super) fn check_dropped(g: &Graph, span: &Span, variables: &[NodeId]) -> Result<()> {
     let infos = variables.iter().filter_map(|&variable| g.variable_info(variable));
-    let exported: Vec<_> = infos.filter(|variable| variable.exported).collect();
+    let exported: Vec<_> = infos.filter(|variable| variable.may_have_been_dropped()).collect();
     let was_dropped = |dropped| exported.iter().any(|variable| variable.was_dropped_in(dropped));
     ensure!(
         exported.is_empty()
@@ -42,7 +42,8 @@ pub(super) fn check_dropped(g: &Graph, span: &Span, variables: &[NodeId]) -> Res
         Derivative,
         "history that may have led to this variable was dropped while nothing named it; keep the \
          variable's handle, and in another process that of the imported array, until its \
-         derivatives are taken"
+         derivatives are taken, and take those for an optimiser's earlier parameter within 32 \
+         steps of recording the result"
     );
     Ok(())
 }
@@ -135,7 +136,9 @@ pub(super) fn check_parameters(
     if missed.is_empty() { Ok(()) } else { check_not_stale(g, results, &missed) }
 }
 
-/// Fails if the only way from `results` to the user's own variables is through an optimiser's steps.
+/// Fails if a way from `results` to the user's own variables goes through an optimiser's steps.
+/// Asking for the parameters too, beside a variable that is read directly, asks for the partial
+/// derivatives, which hold the parameters fixed.
 pub(super) fn check_steering(
     g: &mut Graph,
     span: &Span,
@@ -150,11 +153,13 @@ pub(super) fn check_steering(
     }) else {
         return Ok(());
     };
+    let is_read =
+        infos().zip(span.reached()).any(|(it, is_reached)| is_reached && it.parameter.is_none());
+    let fixed: HashSet<&NodeId> = variables.iter().filter(|_| is_read).collect();
     ensure!(
-        infos().zip(span.reached()).any(|(it, is_reached)| is_reached && it.parameter.is_none())
-            || !g.ancestry(results, 0).any(|id| g.is_steered(id, steering)),
+        !g.ancestry(results, 0).any(|id| !fixed.contains(&id) && g.is_steered(id, steering)),
         Derivative,
-        "the result depends on this variable only through an optimiser, whose parameters keep no \
+        "the result depends on this variable through an optimiser, whose parameters keep no \
          history; write the steps as `p - rate * gradient`, or detach the parameters"
     );
     Ok(())

@@ -7,11 +7,13 @@
 //! A derived control takes the original's ports first, by position, and then its seeds. Its bodies
 //! are the original's, inlined and put through the ordinary passes.
 
+use super::crossing::{self, Surroundings};
 use super::passes::{self, Cotangents, Seed, Trace};
+use super::variation::Varies;
 use super::{Tracer, checkpoint, or_zeros, product, wide_switch};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
-use crate::graph::control::{Control, Kind, Port};
+use crate::graph::control::{Control, Crossing, Kind, Port};
 use crate::graph::dependence::Link;
 use crate::graph::listing::{Listing, Position};
 use crate::graph::{Draft, Graph, NodeId, Op, Role, Shape, Shared};
@@ -22,6 +24,7 @@ pub struct Call<'a> {
     pub control: &'a Shared<Control>,
     pub args: &'a [NodeId],
     pub lanes: &'a Shape,
+    pub around: &'a Surroundings,
 }
 
 /// The indices at which `flags` is true.
@@ -155,8 +158,8 @@ impl Dual {
                 let seeds = at_ports(body, &expand(&active, &inputs[count..]));
                 let ends: Vec<Position> =
                     true_indices(&outputs).map(|output| body.outputs[output]).collect();
-                let tangents =
-                    passes::forward(cx, Trace { listing: body, values: &values }, &seeds, &ends)?;
+                let trace = Trace { listing: body, values: &values };
+                let tangents = passes::forward(cx, trace, &seeds, &ends, call.around)?;
                 let mut yields: Vec<NodeId> =
                     body.outputs.iter().map(|&at| values[at as usize]).collect();
                 let condition = yields.split_off(results);
@@ -173,7 +176,7 @@ impl Dual {
     fn pull(
         &self,
         cx: &mut dyn Tracer,
-        lanes: &Shape,
+        original: Call<'_>,
         of_outputs: &[Seed],
         of_tangents: &[Seed],
         wanted: &[bool],
@@ -184,7 +187,7 @@ impl Dual {
         let (mut all_wanted, mut all_targets) = (wanted.to_vec(), targets.to_vec());
         all_wanted.resize(self.args.len(), false);
         all_targets.resize(self.args.len(), None);
-        let call = Call { control: &self.control, args: &self.args, lanes };
+        let call = Call { control: &self.control, args: &self.args, ..original };
         let mut shares = pull(cx, call, &cotangents, &all_wanted, &all_targets)?;
         shares.truncate(wanted.len());
         Ok(shares)
@@ -248,7 +251,8 @@ fn pull_plain(
         args.push(or_zeros(cx, targets[port], call.args[port])?);
     }
     let dtypes: Vec<DType> = args[ports.len()..].iter().map(|&seed| cx[seed].dtype).collect();
-    let (control, captures) = derive_reverse(cx, call.control, &seeded, &wanted, &dtypes)?;
+    let (control, captures) =
+        derive_reverse(cx, call.control, &seeded, &wanted, &dtypes, call.around)?;
     args.extend(captures);
     Ok(expand(&wanted, &cx.apply(&control, &args, call.lanes)?))
 }
@@ -260,6 +264,7 @@ pub fn reverse_of_loop(
     seeded: Vec<bool>,
     wanted: Vec<bool>,
     dtypes: Option<Vec<DType>>,
+    crossing: Crossing,
 ) -> Result<Shared<Control>> {
     let fits = matches!(of.kind, Kind::Loop { .. })
         && (seeded.len(), wanted.len()) == (of.results.len(), of.ports.len())
@@ -274,7 +279,8 @@ pub fn reverse_of_loop(
         |(port, &dtype): (&Port, _)| dtype == usual(port) || dtype == port.dtype.working();
     let fits = dtypes.len() == seeds.len() && seeds.iter().zip(&dtypes).all(is_allowed);
     ensure!(fits, InvalidArgument, "a reverse's types do not fit its loop");
-    Ok(derive_reverse(cx, of, &seeded, &wanted, &dtypes)?.0)
+    let around = Surroundings { crossing, masks: Vec::new() };
+    Ok(derive_reverse(cx, of, &seeded, &wanted, &dtypes, &around)?.0)
 }
 
 /// The ports that a reverse has after those of `of`: the cotangents, and then a target for each
@@ -297,6 +303,7 @@ fn derive_reverse(
     seeded: &[bool],
     wanted: &[bool],
     dtypes: &[DType],
+    around: &Surroundings,
 ) -> Result<(Shared<Control>, Vec<NodeId>)> {
     let primal = |&port: &Port| match port.role {
         Role::Target => Port { role: Role::Lane, ..port },
@@ -307,17 +314,26 @@ fn derive_reverse(
     let ports = original.ports.iter().map(primal).chain(seeds).collect();
     let kind = match original.kind {
         Kind::Switch => Kind::Switch,
-        _ => {
-            Kind::Reverse { of: original.clone(), seeded: seeded.to_vec(), wanted: wanted.to_vec() }
-        }
+        _ => Kind::Reverse {
+            of: original.clone(),
+            seeded: seeded.to_vec(),
+            wanted: wanted.to_vec(),
+            crossing: around.crossing.clone(),
+        },
     };
     derive(cx, kind, ports, &original.bodies, &|cx, body, inputs| {
         let parts = ReverseOperands::of(cx, original, seeded, wanted, inputs)?;
         let shares = match original.kind {
-            Kind::Switch => {
-                pull_body(cx, body, &parts.primals, &parts.cotangents, wanted, &parts.targets)?
-            }
-            _ => checkpoint::reverse_loop(cx, original, &parts, wanted)?,
+            Kind::Switch => pull_body(
+                cx,
+                body,
+                &parts.primals,
+                &parts.cotangents,
+                wanted,
+                &parts.targets,
+                around,
+            )?,
+            _ => checkpoint::reverse_loop(cx, original, &parts, wanted, around)?,
         };
         true_indices(wanted).map(|port| or_zeros(cx, shares[port], inputs[port])).collect()
     })
@@ -374,6 +390,7 @@ pub fn pull_body(
     cotangents: &[Seed],
     wanted: &[bool],
     sums: &[Seed],
+    around: &Surroundings,
 ) -> Result<Vec<Seed>> {
     let values = cx.inline(body, inputs)?;
     let ends: Vec<_> =
@@ -387,7 +404,8 @@ pub fn pull_body(
         }
     }
     let positions: Vec<Position> = sources.iter().map(|source| source.0).collect();
-    passes::reverse(cx, Trace { listing: body, values: &values }, &positions, &ends, &mut found)?;
+    let trace = Trace { listing: body, values: &values };
+    passes::reverse(cx, trace, &positions, &ends, &mut found, around)?;
     let mut shares = sums.to_vec();
     for (at, port) in sources {
         shares[port] = found.targets.get(&at).copied().or(found.dense[at as usize]);
@@ -396,23 +414,39 @@ pub fn pull_body(
 }
 
 fn reversed<'a>(call: Call<'a>) -> (&'a Shared<Control>, &'a [bool], &'a [bool]) {
-    let Kind::Reverse { of, seeded, wanted } = &call.control.kind else {
+    let Kind::Reverse { of, seeded, wanted, .. } = &call.control.kind else {
         unreachable!("not a reverse")
     };
     (of, seeded, wanted)
+}
+
+/// The operands of the reverse `call`, and the surroundings of its loop, for a derivative of it.
+fn second_order(g: &mut Graph, call: Call<'_>) -> Result<(ReverseOperands, Surroundings)> {
+    let Kind::Reverse { of, seeded, wanted, crossing: first } = &call.control.kind else {
+        unreachable!("not a reverse")
+    };
+    let mut parts = ReverseOperands::of(g, of, seeded, wanted, call.args)?;
+    let around = call.around.pick(&Vec::from_iter(0..of.ports.len()));
+    if around.crossing.zeros && !first.zeros {
+        for (cotangent, result) in parts.cotangents.iter_mut().zip(&of.results) {
+            if let (Some(cotangent), Role::Lane) = (cotangent, result.role) {
+                *cotangent = crossing::mark(g, *cotangent, Varies::Nowhere)?;
+            }
+        }
+    }
+    Ok((parts, around))
 }
 
 /// The reverse computes J(x)ᵀc. Its tangent is Jᵀdc plus a Hessian product, which is symmetric,
 /// so both come from one reverse of the loop's dual, seeded with dc and c.
 fn push_reverse(cx: &mut dyn Tracer, call: Call<'_>, tangents: &[Seed]) -> Result<Vec<Seed>> {
     let (of, seeded, wanted) = reversed(call);
-    let parts = ReverseOperands::of(cx, of, seeded, wanted, call.args)?;
+    let (parts, around) = second_order(cx, call)?;
     let [of_primals, of_cotangents, of_targets] = split(of, seeded, wanted, tangents);
-    let original = Call { control: of, args: &parts.primals, lanes: call.lanes };
+    let original = Call { control: of, args: &parts.primals, lanes: call.lanes, around: &around };
     let of_primals = with_sinks(cx, of, of_primals, &[])?;
     let dual = Dual::of(cx, original, &of_primals, seeded)?;
-    let shares =
-        dual.pull(cx, call.lanes, &of_cotangents, &parts.cotangents, wanted, &of_targets)?;
+    let shares = dual.pull(cx, original, &of_cotangents, &parts.cotangents, wanted, &of_targets)?;
     Ok(true_indices(wanted).map(|port| shares[port]).collect())
 }
 
@@ -427,7 +461,7 @@ fn pull_reverse(
 ) -> Result<Vec<Seed>> {
     let (of, seeded, wanted) = reversed(call);
     let count = of.ports.len();
-    let parts = ReverseOperands::of(cx, of, seeded, wanted, call.args)?;
+    let (parts, around) = second_order(cx, call)?;
     let mut direction = vec![None; count];
     true_indices(wanted).zip(cotangents).for_each(|(port, &seed)| direction[port] = seed);
 
@@ -443,12 +477,12 @@ fn pull_reverse(
         }
     }
     let direction = with_sinks(cx, of, direction, &sums)?;
-    let original = Call { control: of, args: &parts.primals, lanes: call.lanes };
+    let original = Call { control: of, args: &parts.primals, lanes: call.lanes, around: &around };
     let dual = Dual::of(cx, original, &direction, seeded)?;
 
     let none = vec![None; seeded.len()];
     let mut shares =
-        dual.pull(cx, call.lanes, &none, &parts.cotangents, &asked[..count], &targets[..count])?;
+        dual.pull(cx, original, &none, &parts.cotangents, &asked[..count], &targets[..count])?;
     shares.resize(asked.len(), None);
     let results = cx.apply(&dual.control, &dual.args, call.lanes)?;
     for (port, image) in

@@ -5,8 +5,9 @@
 //!
 //! - `rules` gives each operation's derivative, as one linear map for each operand.
 //! - `linear` applies such a map (forward mode), or its transpose (reverse mode).
-//! - `passes` does that for every step of a listing, with care where `roots` or `poles` finds an
-//!   infinite slope.
+//! - `passes` does that for every step of a listing, with care where a slope may be infinite:
+//!   `survey` finds those steps, `roots` and `poles` guard them, and `crossing` follows them through
+//!   loops and switches.
 //! - `checks` and `terms` refuse a derivative that would miss a part.
 //! - `control` differentiates loops and switches, `product` lane products, and `custom` calls the host's rules.
 //!
@@ -16,6 +17,7 @@
 mod checkpoint;
 mod checks;
 mod control;
+mod crossing;
 mod custom;
 mod linear;
 pub mod passes;
@@ -23,6 +25,7 @@ mod poles;
 mod product;
 mod roots;
 mod rules;
+mod survey;
 mod terms;
 #[cfg(test)]
 mod tests;
@@ -41,9 +44,11 @@ use crate::op::Combine;
 pub use checks::check_gradients;
 use checks::check_variables;
 pub use control::{expand, port_steps, reverse_of_loop, true_indices};
+pub use crossing::{Surroundings, mark};
 pub use custom::fit_rule_results;
 pub use passes::needed;
 use passes::{Cotangents, Seed, Trace};
+pub use variation::Varies;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
@@ -78,7 +83,7 @@ pub trait Tracer: DerefMut<Target = Graph> {
     /// cotangents of its results to its `wanted` operands.
     fn derive_call(
         &mut self,
-        call: &Call,
+        (call, _): (&Call, &Surroundings),
         _direction: Direction,
         _args: &[NodeId],
         _seeds: &[Seed],
@@ -94,9 +99,10 @@ pub fn pull_back(
     cx: &mut dyn Tracer,
     seeded: &[(NodeId, NodeId)],
     variables: &[NodeId],
+    around: &Surroundings,
 ) -> Result<Vec<Seed>> {
     let (outputs, seeds): (Vec<NodeId>, Vec<NodeId>) = seeded.iter().copied().unzip();
-    Span::between(cx, variables, &outputs)?.pull_back(cx, &seeds)
+    Span::between(cx, variables, &outputs)?.pull_back_in(cx, &seeds, around)
 }
 
 pub fn grad(cx: &mut dyn Tracer, y: NodeId, variables: &[NodeId]) -> Result<Vec<NodeId>> {
@@ -150,7 +156,8 @@ pub fn jvp(
     differentiate(cx, variables, outputs, tangents, |cx, span| {
         let tangents = fit_seeds(cx, "tangent", tangents, variables)?;
         let seeds: Vec<_> = span.sources.iter().copied().zip(tangents).collect();
-        let tangents = passes::forward(cx, span.trace(), &seeds, &span.ends)?;
+        let tangents =
+            passes::forward(cx, span.trace(), &seeds, &span.ends, &Surroundings::default())?;
         let found: Vec<Seed> = span.ends.iter().map(|&at| tangents[at as usize]).collect();
         results(cx, &found, outputs)
     })
@@ -216,7 +223,14 @@ pub fn accumulate(
         for alias in sources.by_ref().take(aliases.len()) {
             let mut found = Cotangents::new(span.listing.len());
             found.targets.insert(alias, *sum);
-            passes::reverse(cx, span.trace(), &[alias], &ends, &mut found)?;
+            passes::reverse(
+                cx,
+                span.trace(),
+                &[alias],
+                &ends,
+                &mut found,
+                &Surroundings::default(),
+            )?;
             *sum = found.targets[&alias];
             if let Some(per_lane) = found.dense[alias as usize] {
                 let per_lane = cx.round_for(*sum, per_lane)?;
@@ -272,9 +286,18 @@ impl Span {
 
     /// The cotangent of each source, from one for each end.
     fn pull_back(&self, cx: &mut dyn Tracer, cotangents: &[NodeId]) -> Result<Vec<Seed>> {
+        self.pull_back_in(cx, cotangents, &Surroundings::default())
+    }
+
+    fn pull_back_in(
+        &self,
+        cx: &mut dyn Tracer,
+        cotangents: &[NodeId],
+        around: &Surroundings,
+    ) -> Result<Vec<Seed>> {
         let ends: Vec<_> = self.ends.iter().copied().zip(cotangents.iter().copied()).collect();
         let mut found = Cotangents::new(self.listing.len());
-        passes::reverse(cx, self.trace(), &self.sources, &ends, &mut found)?;
+        passes::reverse(cx, self.trace(), &self.sources, &ends, &mut found, around)?;
         Ok(self.sources.iter().map(|&at| found.dense[at as usize]).collect())
     }
 

@@ -14,8 +14,9 @@
 use hashbrown::HashMap;
 
 use super::control::Call;
+use super::crossing::Surroundings;
 use super::linear::{Share, add_to, scattered, worth_a_pad};
-use super::roots::ChainRule;
+use super::roots::{ChainRule, Pass};
 use super::{Direction, Tracer, conform, control, custom, or_zeros};
 use crate::dtype::Scalar;
 use crate::error::{Result, bail};
@@ -75,13 +76,17 @@ pub fn forward(
     trace: Trace<'_>,
     seeds: &[(Position, NodeId)],
     ends: &[Position],
+    around: &Surroundings,
 ) -> Result<Vec<Seed>> {
     let Trace { listing, values } = trace;
     let sources: Vec<Position> = seeds.iter().map(|seed| seed.0).collect();
     let relevant = relevant(listing, &sources, ends);
-    let mut chain_rule = ChainRule::new(cx, trace, Direction::Forward, &relevant, &sources, seeds);
+    let direction = Direction::Forward;
+    let pass = Pass { trace, direction, relevant: &relevant, sources: &sources, ends, around };
+    let mut chain_rule = ChainRule::new(cx, pass, seeds);
     let mut tangents: Vec<Seed> = vec![None; listing.len()];
     for &(at, seed) in seeds {
+        let seed = chain_rule.begin(cx, at, seed)?;
         tangents[at as usize] = Some(add_to(cx, tangents[at as usize], seed, false)?);
     }
     let mut wanted: HashMap<Position, Vec<bool>> = HashMap::new();
@@ -97,16 +102,15 @@ pub fn forward(
         let (step, y) = (&listing[at], values[at as usize]);
         if step.op.is_tuple() {
             let Some(wanted) = wanted.get(&at) else { continue };
-            let (args, seeds) = (listing.pick(at, values), listing.pick(at, &tangents));
+            let (args, mut seeds) = (listing.pick(at, values), listing.pick(at, &tangents));
+            let around = &chain_rule.enter(cx, at, &mut seeds)?;
             let members = match &step.op {
-                Op::Control(control) => control::push(
-                    cx,
-                    Call { control, args: &args, lanes: &step.shape },
-                    &seeds,
-                    wanted,
-                )?,
+                Op::Control(control) => {
+                    let call = Call { control, args: &args, lanes: &step.shape, around };
+                    control::push(cx, call, &seeds, wanted)?
+                }
                 Op::Call(call) => {
-                    cx.derive_call(call, Direction::Forward, &args, &seeds, wanted)?
+                    cx.derive_call((call, around), Direction::Forward, &args, &seeds, wanted)?
                 }
                 Op::Rule(rule) => custom::push(cx, rule, y, &args, &seeds)?,
                 _ => return no_rule(),
@@ -115,7 +119,8 @@ pub fn forward(
         } else if !relevant[at as usize] {
             continue;
         } else if let Some((tuple, index)) = membership(listing, at) {
-            tangents[at as usize] = tuples[&tuple][index];
+            let Some(tangent) = tuples[&tuple][index] else { continue };
+            tangents[at as usize] = Some(chain_rule.leave(cx, (tuple, index), at, tangent)?);
         } else if let Op::Pad(layouts) = &step.op {
             let pieces = listing.pick(at, &tangents).into_iter().zip(layouts.iter());
             let pieces = pieces.filter_map(|(piece, layout)| Some((piece?, layout.clone())));
@@ -126,14 +131,19 @@ pub fn forward(
                 if let Some(tangent) =
                     tangents[arg as usize].filter(|_| step.op.passes_derivative(which))
                 {
-                    let (linear, tangent) =
-                        chain_rule.linearize(cx, trace, (at, which), tangent)?;
+                    let (linear, tangent) = chain_rule.linearize(cx, (at, which), tangent)?;
                     tangents[at as usize] =
                         Some(linear.apply(cx, tangent, tangents[at as usize], y)?);
                 }
             }
         }
     }
+    let mut leaving = HashMap::new();
+    for &at in ends {
+        let Some(tangent) = tangents[at as usize] else { continue };
+        leaving.insert(at, chain_rule.end(cx, at, tangent)?);
+    }
+    leaving.into_iter().for_each(|(at, tangent)| tangents[at as usize] = Some(tangent));
     Ok(tangents)
 }
 
@@ -279,13 +289,24 @@ pub fn reverse(
     sources: &[Position],
     ends: &[(Position, NodeId)],
     cotangents: &mut Cotangents,
+    around: &Surroundings,
 ) -> Result<()> {
     let Trace { listing, values } = trace;
     let end_positions: Vec<Position> = ends.iter().map(|end| end.0).collect();
     let relevant = relevant(listing, sources, &end_positions);
-    let mut chain_rule = ChainRule::new(cx, trace, Direction::Reverse, &relevant, sources, ends);
+    let direction = Direction::Reverse;
+    let pass =
+        Pass { trace, direction, relevant: &relevant, sources, ends: &end_positions, around };
+    let mut chain_rule = ChainRule::new(cx, pass, ends);
+    // These are the sums from a loop's later trips.
+    for &at in sources {
+        if let Some(&sum) = cotangents.dense[at as usize].as_ref().or(cotangents.targets.get(&at)) {
+            chain_rule.note_sum(cx, at, sum);
+        }
+    }
     let dense = |value| Share::Dense { value, negate: false };
     for &(at, seed) in ends.iter().filter(|end| relevant[end.0 as usize]) {
+        let seed = chain_rule.begin(cx, at, seed)?;
         cotangents.add(cx, at, values[at as usize], dense(seed))?;
     }
 
@@ -293,9 +314,10 @@ pub fn reverse(
     for at in listing.positions().rev() {
         let (step, y, operands) = (&listing[at], values[at as usize], listing.args(at));
         if step.op.is_tuple() {
-            let Some(members) = tuples.remove(&at) else { continue };
+            let Some(mut members) = tuples.remove(&at) else { continue };
             let (args, wanted) = (listing.pick(at, values), listing.pick(at, &relevant));
             let is_table = |port| step.op.operand_role(port) == Role::Table;
+            let around = &chain_rule.enter(cx, at, &mut members)?;
             let shares = match &step.op {
                 Op::Control(control) => {
                     let lend = |port| {
@@ -303,17 +325,18 @@ pub fn reverse(
                             .then(|| cotangents.targets.remove(&operands[port]))?
                     };
                     let targets: Vec<Seed> = (0..operands.len()).map(lend).collect();
-                    let call = Call { control, args: &args, lanes: &step.shape };
+                    let call = Call { control, args: &args, lanes: &step.shape, around };
                     control::pull(cx, call, &members, &wanted, &targets)?
                 }
                 Op::Call(call) => {
-                    cx.derive_call(call, Direction::Reverse, &args, &members, &wanted)?
+                    cx.derive_call((call, around), Direction::Reverse, &args, &members, &wanted)?
                 }
                 Op::Rule(rule) => custom::pull(cx, rule, y, &args, &members, &wanted)?,
                 _ => return no_rule(),
             };
             for (port, share) in shares.into_iter().enumerate().filter(|(port, _)| wanted[*port]) {
                 let Some(share) = share else { continue };
+                let share = chain_rule.leave(cx, (at, port), operands[port], share)?;
                 if is_table(port) && !cotangents.targets.contains_key(&operands[port]) {
                     cotangents.targets.insert(operands[port], share);
                 } else {
@@ -337,11 +360,16 @@ pub fn reverse(
                 let share = if let Op::Pad(layouts) = &step.op {
                     dense(cx.view(cotangent, layouts[which].clone(), &listing[arg].shape)?)
                 } else {
-                    let (linear, seed) = chain_rule.linearize(cx, trace, (at, which), cotangent)?;
+                    let (linear, seed) = chain_rule.linearize(cx, (at, which), cotangent)?;
                     linear.transpose(cx, seed, args[which])?
                 };
                 cotangents.add(cx, arg, args[which], share)?;
             }
+        }
+    }
+    for &at in sources {
+        if let Some(sum) = cotangents.dense[at as usize] {
+            cotangents.dense[at as usize] = Some(chain_rule.end(cx, at, sum)?);
         }
     }
     Ok(())

@@ -1,160 +1,124 @@
 //! Zero times the infinite slope of a pole.
 //!
 //! At 0, `log` has an infinite slope, and `exp(-∞)` has the slope 0. The chain rule's product of the
-//! two would be 0, but the slope of `exp(log(x))` is 1. So in the lanes where a pole's
-//! infinity arrives, such a *flattening* step gets the slope NaN. An infinity from anywhere else, such
-//! as a mask that is added to logits, keeps the slope 0.
+//! two would be 0, but the slope of `exp(log(x))` is 1. So in the lanes where a pole's infinity
+//! arrives, a step that flattens it gets the slope NaN. An infinity from anywhere else, such as a
+//! mask that is added to logits, keeps the slope 0.
 //!
-//! Following every quotient would make the gradient of ray code 40% slower. So a division by a length
-//! is left alone, and an infinity is not followed through a product with another varying value,
-//! unless it is a logarithm, as in `exp(b * log(a))`.
+//! Arithmetic leaves those lanes as they are, so following them costs a comparison at each pole and
+//! a select at each flattening step, and nothing in between.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
+use smallvec::SmallVec;
 
 use super::passes::Trace;
-use crate::dtype::DType;
+use super::survey::{Growth, Pole, Sign, Survey, carries, flattens, has_bodies, may_end_infinity};
+use super::variation::{Varies, move_mask};
 use crate::error::Result;
 use crate::graph::listing::{Listing, Position};
-use crate::graph::view::Layout;
-use crate::graph::{Graph, NodeId, Op, Shape};
-use crate::op::{Binary, Combine, Elementary, Elementary2, Unary};
+use crate::graph::{Class, Graph, NodeId, Op, Shape};
+use crate::op::{Binary, Elementary2, Unary};
+
+/// More masks than this are joined into one, which keeps a union cheap to record.
+const MAX_MASKS: usize = 16;
+
+/// The lanes of a step that a pole has made infinite or NaN.
+#[derive(Clone, Default)]
+struct Lanes {
+    /// Their union, oldest first. They stay apart until it is needed, so that each is joined once.
+    masks: SmallVec<[NodeId; 4]>,
+    /// Some of them may be finite again, as after `minimum`.
+    is_loose: bool,
+}
 
 #[derive(Default)]
 pub struct Poles {
     /// The steps on the way from a pole to a flattening step. Empty if there is none.
     is_on_the_way: Vec<bool>,
-    /// For those steps, the lanes that have met a pole. Recorded at the first need.
-    masks: HashMap<Position, NodeId>,
-}
-
-/// Where an operation is infinite.
-enum Pole {
-    AtZeroOf(usize),
-    Elsewhere,
-}
-
-fn pole_at(g: &Graph, Trace { listing, values }: Trace<'_>, at: Position) -> Option<Pole> {
-    use Elementary::{Atanh, Erfinv, Lgamma, Log, Log1p, Log2, Log10, Rsqrt};
-    match listing[at].op {
-        Op::Binary(Binary::Div) => Some(Pole::AtZeroOf(1)),
-        Op::Unary(Unary::Elementary(Log | Log2 | Log10 | Rsqrt)) => Some(Pole::AtZeroOf(0)),
-        Op::Unary(Unary::Elementary(Log1p | Atanh | Erfinv | Lgamma)) => Some(Pole::Elsewhere),
-        Op::Binary(Binary::Elementary(Elementary2::Pow)) => {
-            let exponent = g.literal_value(values[listing.args(at)[1] as usize]);
-            exponent.is_none_or(|it| it.to_f64() < 0.0).then_some(Pole::AtZeroOf(0))
-        }
-        _ => None,
-    }
-}
-
-/// As in `v / norm(v)`.
-fn is_normalisation(listing: &Listing, relevant: &[bool], at: Position) -> bool {
-    let (Op::Binary(Binary::Div), &[part, length]) = (&listing[at].op, listing.args(at)) else {
-        return false;
-    };
-    relevant[part as usize]
-        && matches!(
-            listing[length].op,
-            Op::Unary(Unary::Sqrt) | Op::Binary(Binary::Elementary(Elementary2::Hypot))
-        )
-}
-
-/// Whether the slope for operand `which` may be 0 where that operand is infinite.
-fn flattens(op: &Op, which: usize) -> bool {
-    use Elementary::{Atan, Erf, Exp, Exp2, Expm1, Rsqrt, SechSquared, Sigmoid, Softplus, Tanh};
-    match op {
-        Op::Binary(Binary::Div) => which == 1,
-        Op::Binary(Binary::Elementary(Elementary2::Pow)) => true,
-        Op::Unary(Unary::Elementary(function)) => matches!(
-            function,
-            Exp | Exp2 | Expm1 | Atan | Tanh | SechSquared | Sigmoid | Softplus | Erf | Rsqrt
-        ),
-        _ => false,
-    }
-}
-
-/// Whether an infinite operand `which` may leave the result infinite.
-fn carries(op: &Op, which: usize) -> bool {
-    use Binary::{Add, Div, Max, Min, Mul, Sub};
-    use Elementary::{Asinh, Cbrt, Log, Log1p, Log2, Log10};
-    match *op {
-        Op::Binary(Add | Sub | Mul | Min | Max) | Op::Fma | Op::Select => true,
-        Op::Binary(Binary::Elementary(Elementary2::Hypot)) => true,
-        Op::Binary(Div) => which == 0,
-        Op::Unary(Unary::Neg | Unary::Abs | Unary::Sqrt) => true,
-        Op::Unary(Unary::Elementary(Log | Log2 | Log10 | Log1p | Cbrt | Asinh)) => true,
-        Op::Copy | Op::Cast | Op::Variable | Op::View(_) => true,
-        Op::Pad(_) => true,
-        Op::Gather => which == 0,
-        Op::Reduce { combine, .. } => combine == Combine::Add,
-        _ => false,
-    }
+    /// The loops and switches that such a way enters, leaves, or goes round.
+    crossed: HashSet<Position>,
+    /// For the steps on the way that are before `recorded`.
+    lanes: HashMap<Position, Lanes>,
+    recorded: Position,
+    /// The tangents that came from another body, where NaN stands for a pole.
+    arrivals: HashMap<Position, NodeId>,
 }
 
 impl Poles {
-    pub fn new(g: &Graph, trace: Trace<'_>, relevant: &[bool]) -> Self {
-        let listing = trace.listing;
-        let steps = || listing.positions().filter(|&at| relevant[at as usize]);
-        let (mut may_be_infinite, mut is_on_the_way) = (vec![false; listing.len()], Vec::new());
-        for at in steps().filter(|&at| !is_normalisation(listing, relevant, at)) {
-            let (op, args) = (&listing[at].op, listing.args(at));
-            let mut is_infinite = pole_at(g, trace, at).is_some_and(|pole| match pole {
-                Pole::AtZeroOf(which) => relevant[args[which] as usize],
-                Pole::Elsewhere => true,
-            });
-            for (which, &arg) in args.iter().enumerate() {
-                if may_be_infinite[arg as usize] {
-                    let is_factor = matches!(op, Op::Binary(Binary::Mul) | Op::Fma) && which < 2;
-                    let is_mixed = is_factor && {
-                        let other = args[1 - which] as usize;
-                        relevant[other] && !may_be_infinite[other]
-                    };
-                    let is_log = listing[arg].op == Op::Unary(Unary::Elementary(Elementary::Log));
-                    is_infinite |= carries(op, which) && (!is_mixed || is_log);
-                    if flattens(op, which) {
-                        is_on_the_way.resize(listing.len(), false);
-                        is_on_the_way[arg as usize] = true;
-                    }
-                }
-            }
-            may_be_infinite[at as usize] = is_infinite;
-        }
-        if is_on_the_way.is_empty() {
+    /// `exits` is given for a body that a way crosses: the results that may be flattened later.
+    pub fn new(
+        listing: &Listing,
+        Survey { facts, controls }: &Survey,
+        relevant: &[bool],
+        exits: Option<&[Position]>,
+    ) -> Self {
+        let may_be_infinite = |at: Position| {
+            let own = facts[at as usize];
+            own.growth != Growth::Bounded || own.follows_port && exits.is_some()
+        };
+        if !(0..facts.len() as Position).any(may_be_infinite) {
             return Self::default();
         }
-        for at in steps().rev() {
-            for (which, &arg) in listing.args(at).iter().enumerate() {
-                is_on_the_way[arg as usize] |= is_on_the_way[at as usize]
-                    && may_be_infinite[arg as usize]
-                    && carries(&listing[at].op, which);
+        let (mut is_on_the_way, mut crossed) = (vec![false; listing.len()], HashSet::new());
+        for &at in exits.unwrap_or_default() {
+            is_on_the_way[at as usize] = may_be_infinite(at);
+        }
+        for at in listing.positions().rev() {
+            let (op, args, own) = (&listing[at].op, listing.args(at), is_on_the_way[at as usize]);
+            let mut is_crossed = false;
+            if let Some(summary) = controls.get(&at) {
+                let goes_round = summary.is_loop && summary.growth != Growth::Bounded;
+                let enters = args.iter().any(|&arg| may_be_infinite(arg));
+                is_crossed = own || summary.flattens_port && (enters || goes_round);
+                crossed.extend(is_crossed.then_some(at));
+            }
+            for (which, &arg) in args.iter().enumerate() {
+                let is_flattened = relevant[at as usize] && flattens(op, which);
+                is_on_the_way[arg as usize] |= may_be_infinite(arg)
+                    && (is_crossed || is_flattened || own && carries(op, which));
             }
         }
-        Self { is_on_the_way, masks: HashMap::new() }
+        Self { is_on_the_way, crossed, ..Self::default() }
+    }
+
+    pub fn crosses(&self, control: Position) -> bool {
+        self.crossed.contains(&control)
+    }
+
+    pub fn is_on_the_way(&self, at: Position) -> bool {
+        self.is_on_the_way.get(at as usize) == Some(&true)
+    }
+
+    /// Notes the tangent of a port, or of a control's result, before any later step is visited.
+    pub fn note_arrival(&mut self, at: Position, tangent: NodeId) {
+        self.arrivals.insert(at, tangent);
     }
 
     /// `slope`, of the step at `at` for its operand `which`, with NaN where that flattens a pole.
     pub fn guard(
         &mut self,
         g: &mut Graph,
-        trace: Trace<'_>,
+        (trace, survey): (Trace<'_>, &Survey),
         (at, which): (Position, usize),
         slope: NodeId,
     ) -> Result<NodeId> {
         let (op, args) = (&trace.listing[at].op, trace.listing.args(at));
-        if self.is_on_the_way.get(args[which] as usize) != Some(&true) || !flattens(op, which) {
+        if !self.is_on_the_way(args[which]) || !flattens(op, which) {
             return Ok(slope);
         }
-        if self.masks.is_empty() {
-            self.record_masks(g, trace)?;
-        }
-        let mut is_lost = is_infinite(g, trace.values[args[which] as usize])?;
-        is_lost = g.and(is_lost, self.masks[&args[which]])?;
-        // `0 / u`, `u^0` and `1^u` are constants.
+        let Some(mut is_lost) = self.mask(g, (trace, survey), args[which])? else {
+            return Ok(slope);
+        };
+        // `0 / u`, `atan2(0, u)`, `u^0` and `1^u` are constants.
         if let &[_, _] = args {
-            let other = trace.values[args[1 - which] as usize];
-            let neutral = if which == 1 && *op != Op::Binary(Binary::Div) { 1.0 } else { 0.0 };
-            if g.literal_value(other).is_none_or(|it| it.to_f64() == neutral) {
-                let matters = g.with_number(Binary::Ne, other, neutral)?;
+            let is_base = which == 1 && *op == Op::Binary(Binary::Elementary(Elementary2::Pow));
+            let (other, neutral) = (args[1 - which] as usize, f64::from(u8::from(is_base)));
+            let may_be_neutral = match g.literal_value(trace.values[other]) {
+                Some(value) => value.to_f64() == neutral,
+                None => is_base || survey.facts[other].sign != Sign::Positive,
+            };
+            if may_be_neutral {
+                let matters = g.with_number(Binary::Ne, trace.values[other], neutral)?;
                 is_lost = g.and(is_lost, matters)?;
             }
         }
@@ -162,71 +126,112 @@ impl Poles {
         g.select(is_lost, nan, slope)
     }
 
-    fn record_masks(&mut self, g: &mut Graph, trace: Trace<'_>) -> Result<()> {
-        let Trace { listing, values } = trace;
-        for at in listing.positions().filter(|&at| self.is_on_the_way[at as usize]) {
-            let (op, args, y) = (&listing[at].op, listing.args(at), values[at as usize]);
-            if let Op::Pad(layouts) = op {
-                let mut pieces = Vec::new();
-                for (arg, layout) in args.iter().zip(layouts.iter()) {
-                    let Some(&mask) = self.masks.get(arg) else { continue };
-                    pieces.push((g.copy_as(mask, &listing[*arg].shape)?, layout.clone()));
-                }
-                self.masks.insert(at, g.pad(DType::Bool, &listing[at].shape, pieces)?);
-                continue;
-            }
-            let (mut masks, operands) = (Vec::new(), listing.pick(at, values));
-            for (which, arg) in args.iter().enumerate().filter(|it| carries(op, it.0)) {
-                let Some(&mask) = self.masks.get(arg) else { continue };
-                masks.push(carry(g, op, &operands, which, y, mask)?);
-            }
-            match pole_at(g, trace, at) {
-                Some(Pole::AtZeroOf(which)) => {
-                    let is_zero = g.with_number(Binary::Eq, operands[which], 0.0)?;
-                    masks.push(carry(g, op, &operands, which, y, is_zero)?);
-                }
-                Some(Pole::Elsewhere) => masks.push(is_infinite(g, y)?),
-                None => {}
-            }
-            masks.dedup();
-            let any = masks[1..].iter().try_fold(masks[0], |any, &mask| g.or(any, mask))?;
-            self.masks.insert(at, any);
+    /// The lanes of the step at `at` that a pole has reached, if it is on the way from one.
+    pub fn mask(
+        &mut self,
+        g: &mut Graph,
+        (trace, survey): (Trace<'_>, &Survey),
+        at: Position,
+    ) -> Result<Option<NodeId>> {
+        if !self.is_on_the_way(at) {
+            return Ok(None);
         }
-        Ok(())
+        while self.recorded <= at {
+            let next = self.recorded;
+            if self.is_on_the_way(next) && !trace.listing[next].op.is_tuple() {
+                let lanes = self.lanes_of(g, trace, next, survey.facts[next as usize].pole)?;
+                self.lanes.extend((!lanes.masks.is_empty()).then_some((next, lanes)));
+            }
+            self.recorded += 1;
+        }
+        let Some(lanes) = self.lanes.get(&at) else { return Ok(None) };
+        let mask = union(g, &lanes.masks)?;
+        if !lanes.is_loose {
+            return Ok(Some(mask));
+        }
+        is_infinite(g, trace.values[at as usize]).and_then(|it| g.and(mask, it)).map(Some)
     }
+
+    fn lanes_of(
+        &self,
+        g: &mut Graph,
+        Trace { listing, values }: Trace<'_>,
+        at: Position,
+        pole: Option<Pole>,
+    ) -> Result<Lanes> {
+        let (op, args, y) = (&listing[at].op, listing.args(at), values[at as usize]);
+        let only = |mask, is_loose| Lanes { masks: SmallVec::from_slice(&[mask]), is_loose };
+        if let Some(&tangent) = self.arrivals.get(&at) {
+            return Ok(only(g.ne(tangent, tangent)?, true));
+        }
+        let is_opaque = match op {
+            Op::Output(_) => !has_bodies(&listing[args[0]].op),
+            _ => matches!(op, Op::MatMul { .. } | Op::Ruled(_)),
+        };
+        if is_opaque || pole == Some(Pole::Elsewhere) {
+            return Ok(only(is_infinite(g, y)?, false));
+        }
+
+        let operands = listing.pick(at, values);
+        let of = |which: usize| self.lanes.get(&args[which]).filter(|_| carries(op, which));
+        let is_loose = may_end_infinity(op) || (0..args.len()).filter_map(of).any(|it| it.is_loose);
+        if !matches!(op.class(), Class::Arithmetic | Class::Identity) && !matches!(op, Op::Print(_))
+        {
+            if g.in_body() || (0..args.len()).all(|which| of(which).is_none()) {
+                return Ok(Lanes::default());
+            }
+            let mut masks = Vec::new();
+            for which in 0..args.len() {
+                let mask = of(which).map(|it| union(g, &it.masks)).transpose()?;
+                masks.push(mask.map_or(Varies::Nowhere, Varies::Where));
+            }
+            let moved = move_mask(g, y, op, &operands, &masks)?;
+            return Ok(only(g.copy_as(moved, &listing[at].shape)?, is_loose));
+        }
+
+        let mut masks = SmallVec::<[NodeId; 4]>::new();
+        match (op, pole) {
+            (Op::Select, _) if args[1] != args[2] => {
+                let both = of(1).zip(of(2));
+                for (which, lanes) in [1, 2].into_iter().filter_map(|it| Some((it, of(it)?))) {
+                    let is_shared = |mask: &NodeId| {
+                        both.is_some_and(|(a, b)| a.masks.contains(mask) && b.masks.contains(mask))
+                    };
+                    let (shared, own): (Vec<_>, Vec<_>) =
+                        lanes.masks.iter().copied().partition(is_shared);
+                    masks.extend(shared);
+                    if !own.is_empty() {
+                        let is_chosen = if which == 1 { operands[0] } else { g.not(operands[0])? };
+                        let own = union(g, &own)?;
+                        masks.push(g.and(own, is_chosen)?);
+                    }
+                }
+            }
+            _ => (0..args.len()).filter_map(of).for_each(|it| masks.extend_from_slice(&it.masks)),
+        }
+        if let Some(Pole::AtZeroOf(which)) = pole {
+            masks.push(g.with_number(Binary::Eq, operands[which as usize], 0.0)?);
+        }
+        if !g.in_body() {
+            let shape = &listing[at].shape;
+            for mask in &mut masks {
+                let is_one = g[*mask].shape.len() == 1;
+                *mask = g.copy_as(*mask, if is_one { &Shape::SCALAR } else { shape })?;
+            }
+        }
+        masks.sort_unstable_by_key(|&mask| g[mask].serial);
+        masks.dedup();
+        if masks.len() > MAX_MASKS {
+            return Ok(only(union(g, &masks)?, is_loose));
+        }
+        Ok(Lanes { masks, is_loose })
+    }
+}
+
+fn union(g: &mut Graph, masks: &[NodeId]) -> Result<NodeId> {
+    masks[1..].iter().try_fold(masks[0], |any, &mask| g.or(any, mask))
 }
 
 fn is_infinite(g: &mut Graph, x: NodeId) -> Result<NodeId> {
     g.unary(Unary::Abs, x).and_then(|size| g.with_number(Binary::Eq, size, f64::INFINITY))
-}
-
-/// The lanes of `y = op(args)` that the lanes `mask` of operand `which` reach.
-fn carry(
-    g: &mut Graph,
-    op: &Op,
-    args: &[NodeId],
-    which: usize,
-    y: NodeId,
-    mask: NodeId,
-) -> Result<NodeId> {
-    if *op == Op::Select {
-        let is_chosen = if which == 1 { args[0] } else { g.not(args[0])? };
-        return g.and(mask, is_chosen);
-    }
-    if g.in_body() || g[mask].shape.is_scalar() {
-        return Ok(mask);
-    }
-    let (from, to) = (g[args[which]].shape.clone(), g[y].shape.clone());
-    let whole = |g: &mut Graph| g.copy_as(mask, &from);
-    match *op {
-        Op::View(ref layout) => whole(g).and_then(|it| g.view(it, Layout::clone(layout), &to)),
-        Op::Gather => whole(g).and_then(|it| g.gather(it, args[1], args.get(2).copied())),
-        Op::Reduce { length, inner, .. } => {
-            let whole = whole(g)?;
-            let any = g.reduce_run(Combine::Max, whole, length as usize, inner as usize)?;
-            g.copy_as(any, &to)
-        }
-        _ if g[mask].shape.len() == 1 => g.copy_as(mask, &Shape::SCALAR),
-        _ => g.copy_as(mask, &to),
-    }
 }

@@ -9,27 +9,20 @@
 //! gradient at the origin is defined as 0. The exception does not hold for higher derivatives, or
 //! for a root that is steeper than a square root.
 
+use hashbrown::HashMap;
+
+use super::crossing::{self, Surroundings};
 use super::linear::Linear;
-use super::passes::Trace;
+use super::passes::{Seed, Trace};
 use super::poles::Poles;
+use super::survey::{Growth, Root, Survey, carried_ports};
 use super::variation::{Variation, Varies};
 use super::{Direction, rules};
-use crate::dtype::Scalar;
 use crate::error::Result;
-use crate::graph::listing::Position;
-use crate::graph::{Graph, NodeId, Op};
-use crate::op::{Binary, Combine, Elementary, Elementary2, Unary};
-
-#[derive(Clone, Copy, PartialEq)]
-enum Root {
-    /// The square root of a sum of squares, whose own slope is 0 wherever the root's is infinite.
-    Length,
-    /// Any other function as steep as a square root: if its operand's slope is 0, the product is
-    /// bounded.
-    Square,
-    /// A cube root, or a power below 1/2.
-    Steeper,
-}
+use crate::graph::control::{Crossing, Kind};
+use crate::graph::listing::{Listing, Position};
+use crate::graph::{Graph, NodeId, Op, Role};
+use crate::op::{Binary, Elementary2, Unary};
 
 /// For one step: whether a computed zero in the seed, or in the partial derivative, must give NaN
 /// when it meets an infinity.
@@ -39,90 +32,131 @@ struct Checks {
     factor: bool,
 }
 
+/// What a pass differentiates.
+#[derive(Clone, Copy)]
+pub struct Pass<'a> {
+    pub trace: Trace<'a>,
+    pub direction: Direction,
+    pub relevant: &'a [bool],
+    pub sources: &'a [Position],
+    pub ends: &'a [Position],
+    pub around: &'a Surroundings,
+}
+
 /// Carries seeds through the steps of one pass.
-pub struct ChainRule {
-    /// Empty if the pass meets no root.
+pub struct ChainRule<'a> {
+    pass: Pass<'a>,
+    survey: Survey,
+    /// Empty if the pass meets no root, and nothing crosses a body's boundary.
     checks: Vec<Checks>,
-    variation: Option<Variation>,
+    /// For each control that a root or a pole concerns.
+    crossings: HashMap<Position, Crossing>,
+    variation: Variation,
     poles: Poles,
 }
 
-impl ChainRule {
-    pub fn new(
-        g: &Graph,
-        trace: Trace<'_>,
-        direction: Direction,
-        relevant: &[bool],
-        sources: &[Position],
-        seeds: &[(Position, NodeId)],
-    ) -> Self {
-        let Trace { listing, values } = trace;
-        let steps = || listing.positions().filter(|&at| relevant[at as usize]);
-        let mut roots: Vec<(Position, Root)> =
-            steps().filter_map(|at| Some((at, root_at(g, trace, relevant, at)?))).collect();
-        let poles = Poles::new(g, trace, relevant);
-        if roots.is_empty() {
-            return Self { checks: Vec::new(), variation: None, poles };
+impl<'a> ChainRule<'a> {
+    pub fn new(g: &Graph, pass: Pass<'a>, seeds: &[(Position, NodeId)]) -> Self {
+        let Pass { trace, relevant, around: Surroundings { crossing: outer, .. }, .. } = pass;
+        let is_crossed = outer.zeros || outer.infinities || outer.poles;
+        let survey = Survey::new(g, trace, relevant, is_crossed);
+        let poles = Poles::new(trace.listing, &survey, relevant, outer.poles.then_some(pass.ends));
+        let (checks, crossings, variation) = (Vec::new(), HashMap::new(), Variation::default());
+        let mut own = Self { pass, survey, checks, crossings, variation, poles };
+        let has_root = own.survey.facts.iter().any(|facts| facts.root.is_some());
+        if is_crossed || has_root || own.survey.controls.keys().any(|&at| own.poles.crosses(at)) {
+            own.place_checks(g, seeds);
         }
-        let is_squares = sums_of_squares(g, trace);
-        for (at, root) in roots.iter_mut().filter(|root| root.1 == Root::Square) {
-            if is_squares[listing.args(*at)[0] as usize] && !is_inverse_function(&listing[*at].op) {
-                *root = Root::Length;
-            }
-        }
-        // Marks the steps that come after (`Forward`) or before (`Reverse`) a root for which
-        // `counts` holds.
-        let beyond = |direction: Direction, counts: &dyn Fn(Root) -> bool| {
-            let mut marks = vec![false; listing.len()];
-            let mut is_root = marks.clone();
-            roots.iter().for_each(|&(at, root)| is_root[at as usize] = counts(root));
-            let is_marked =
-                |marks: &[bool], at: Position| marks[at as usize] || is_root[at as usize];
-            if direction == Direction::Forward {
-                for at in listing.positions() {
-                    marks[at as usize] = listing.args(at).iter().any(|&arg| is_marked(&marks, arg));
-                }
-            } else {
-                for at in listing.positions().rev() {
-                    if is_marked(&marks, at) {
-                        listing.args(at).iter().for_each(|&arg| marks[arg as usize] = true);
-                    }
-                }
-            }
-            marks
+        own
+    }
+
+    fn place_checks(&mut self, g: &Graph, seeds: &[(Position, NodeId)]) {
+        let Pass { trace: Trace { listing, values }, direction, sources, around, .. } = self.pass;
+        let (Survey { facts, controls }, outer) = (&self.survey, &around.crossing);
+        let has_root = |at: Position, counts: &dyn Fn(Root) -> bool| {
+            facts[at as usize].root.is_some_and(counts)
         };
-        let is_after_root = beyond(Direction::Forward, &|_| true);
-        // A derivative's graph has the chain rule's product, or at least a square root's slope.
-        let is_from_derivative = |at: Position| match (&listing[at].op, listing.args(at)) {
-            (Op::Binary(Binary::Div), &[half, root]) => {
-                listing[root].op == Op::Unary(Unary::Sqrt)
-                    && g.literal_value(values[half as usize]).map(Scalar::to_f64) == Some(0.5)
-            }
-            (op, _) => *op == Op::Binary(Binary::Chain),
+        let beyond_root = |direction: Direction, counts: &dyn Fn(Root) -> bool| {
+            beyond(listing, direction, |at| has_root(at, counts))
         };
-        let is_higher_order =
-            steps().any(|at| is_after_root[at as usize] && is_from_derivative(at));
+        let is_after_root = beyond_root(Direction::Forward, &|_| true);
+        let follows_root = |at: Position| is_after_root[at as usize] || has_root(at, &|_| true);
+        let is_higher_order = outer.is_higher_order
+            || listing.positions().any(|at| facts[at as usize].is_derivative && follows_root(at));
         // After a root for which `passed` holds, a seed may be infinite, so zero factors are
         // checked. At a root for which `met` holds, zero seeds are checked.
         let is_strict = |root| is_higher_order || root == Root::Steeper;
         let is_unbounded = |root| is_higher_order || root != Root::Length;
-        let (passed, met): (&dyn Fn(Root) -> bool, &dyn Fn(Root) -> bool) = match direction {
-            Direction::Forward => (&is_unbounded, &is_strict),
-            Direction::Reverse => (&is_strict, &is_unbounded),
+        let (passed, met, back): (&dyn Fn(Root) -> bool, &dyn Fn(Root) -> bool, _) = match direction
+        {
+            Direction::Forward => (&is_unbounded, &is_strict, Direction::Reverse),
+            Direction::Reverse => (&is_strict, &is_unbounded, Direction::Forward),
         };
-        // In a derivative's own graph, any step after a root may compute that root's slope.
-        let flags = beyond(direction, passed).into_iter().zip(is_after_root);
-        let mut checks: Vec<Checks> = flags
-            .map(|(factor, is_after)| Checks { seed: is_higher_order && is_after, factor })
-            .collect();
-        roots.iter().for_each(|&(at, root)| checks[at as usize].seed = met(root));
+        let has_passed = beyond_root(direction, passed);
+        let check = |at: Position| Checks {
+            // In a derivative's own graph, any step after a root may compute that root's slope.
+            seed: has_root(at, met)
+                || outer.is_higher_order
+                || is_higher_order && is_after_root[at as usize],
+            factor: has_passed[at as usize] || outer.infinities,
+        };
+        self.checks = listing.positions().map(check).collect();
 
-        let sources: Vec<NodeId> = sources.iter().map(|&at| values[at as usize]).collect();
-        let seeds: Vec<NodeId> = seeds.iter().map(|seed| seed.1).collect();
-        Self {
-            checks,
-            variation: Some(Variation::new(g, &sources, &seeds, is_higher_order)),
-            poles,
+        let of_source = |at: Position| match listing[at].op {
+            Op::Input(port) => around.of_port(port as usize),
+            _ => Varies::Everywhere,
+        };
+        let sources = sources.iter().map(|&at| (values[at as usize], of_source(at))).collect();
+        self.variation = Variation::new(g, sources, seeds, is_higher_order);
+
+        let mut tuples = listing.positions().filter(|&at| listing[at].op.is_tuple()).peekable();
+        if tuples.peek().is_none() {
+            return;
+        }
+        let before_check =
+            |direction| beyond(listing, direction, |at| self.checks[at as usize].seed);
+        let (will_meet, feeds_slope) = (before_check(back), before_check(Direction::Reverse));
+        let is_near = [direction, back].map(|direction| beyond_root(direction, &is_unbounded));
+        for at in tuples {
+            let Checks { seed, factor } = self.checks[at as usize];
+            let poles = self.poles.crosses(at);
+            let is_steep = has_root(at, &is_unbounded)
+                || is_near.iter().any(|marks| marks[at as usize])
+                || feeds_slope[at as usize]
+                || outer.zeros
+                || factor
+                || poles;
+            if !is_steep {
+                continue;
+            }
+            self.variation.follow(values[at as usize]);
+            let Some(summary) = controls.get(&at) else { continue };
+            let (op, args) = (&listing[at].op, listing.args(at));
+            let zeros = seed || will_meet[at as usize] || outer.zeros;
+            let infinities = factor || summary.is_loop && has_root(at, passed);
+            let is_strict = if direction == Direction::Forward { zeros } else { infinities };
+            let has_own = has_root(at, &|_| true) || summary.growth != Growth::Bounded;
+            let is_steep =
+                |&arg: &Position| is_strict || follows_root(arg) || self.poles.is_on_the_way(arg);
+            // A zero that is older than every root vanishes too fast to matter to a square root.
+            let mut varying_ports: Vec<bool> =
+                args.iter().map(|arg| has_own || is_steep(arg)).collect();
+            let mut marked_ports: Vec<bool> =
+                args.iter().map(|arg| outer.zeros || is_steep(arg)).collect();
+            for port in carried_ports(op) {
+                (varying_ports[port], marked_ports[port]) = (true, true);
+            }
+            // Each derivative of a loop's reverse is made of a forward and a reverse pass.
+            let is_pulled = direction == Direction::Reverse
+                || summary.is_loop && facts[at as usize].is_derivative;
+            if direction == Direction::Forward {
+                marked_ports.clear();
+            }
+            let zeros = zeros || poles && is_pulled;
+            self.crossings.insert(
+                at,
+                Crossing { zeros, infinities, poles, is_higher_order, varying_ports, marked_ports },
+            );
         }
     }
 
@@ -130,22 +164,22 @@ impl ChainRule {
     pub fn linearize(
         &mut self,
         g: &mut Graph,
-        Trace { listing, values }: Trace<'_>,
         (at, which): (Position, usize),
         seed: NodeId,
     ) -> Result<(Linear, NodeId)> {
+        let trace @ Trace { listing, values } = self.pass.trace;
         let (op, args, y) = (&listing[at].op, listing.pick(at, values), values[at as usize]);
         let mut linear = rules::linearize(g, op, &args, which, y)?;
         if let Linear::Scale { factor, .. } = &mut linear {
-            *factor = self.poles.guard(g, Trace { listing, values }, (at, which), *factor)?;
+            *factor = self.poles.guard(g, (trace, &self.survey), (at, which), *factor)?;
         }
-        let (&Linear::Scale { mut factor, negate }, Some(variation)) =
-            (&linear, &mut self.variation)
+        let (&Linear::Scale { mut factor, negate }, Some(&checks)) =
+            (&linear, self.checks.get(at as usize))
         else {
             return Ok((linear, seed));
         };
-        let checks = self.checks[at as usize];
-        if checks.seed && *op == Op::Binary(Binary::Elementary(Elementary2::Hypot)) {
+        let is_root = self.survey.facts[at as usize].root.is_some();
+        if checks.seed && is_root && *op == Op::Binary(Binary::Elementary(Elementary2::Hypot)) {
             // The rule for `hypot` gives the slope 0 at the origin, which has no derivative itself.
             let (side, length) = (g.widen(args[which])?, g.widen(y)?);
             factor = g.div(side, length)?;
@@ -154,7 +188,7 @@ impl ChainRule {
         let is_steep = !checks.factor && *op == Op::Unary(Unary::Sqrt);
         let mut product = g.chain(seed, factor)?;
         for (_, x) in [(checks.seed, seed), (checks.factor, factor)].into_iter().filter(|it| it.0) {
-            let is_computed_zero = match variation.of(g, x)? {
+            let is_computed_zero = match self.variation.of(g, x)? {
                 Varies::Nowhere => continue,
                 Varies::Everywhere if is_steep => {
                     product = g.mul(seed, factor)?;
@@ -171,50 +205,169 @@ impl ChainRule {
         }
         Ok((if negate { Linear::Negate } else { Linear::Identity }, product))
     }
-}
 
-/// These have a square root's slope at ±1.
-fn is_inverse_function(op: &Op) -> bool {
-    use Elementary::{Acos, Acosh, Asin};
-    matches!(op, Op::Unary(Unary::Elementary(Asin | Acos | Acosh)))
-}
-
-fn root_at(g: &Graph, trace: Trace<'_>, relevant: &[bool], at: Position) -> Option<Root> {
-    let args = || trace.listing.args(at);
-    match &trace.listing[at].op {
-        Op::Unary(Unary::Sqrt) => Some(Root::Square),
-        Op::Unary(Unary::Elementary(Elementary::Cbrt)) => Some(Root::Steeper),
-        Op::Binary(Binary::Elementary(Elementary2::Hypot)) => Some(Root::Length),
-        Op::Binary(Binary::Elementary(Elementary2::Pow)) if relevant[args()[0] as usize] => {
-            match g.literal_value(trace.values[args()[1] as usize]).map(Scalar::to_f64) {
-                Some(..=0.0 | 1.0..) => None,
-                Some(..0.5) => Some(Root::Steeper),
-                _ => Some(Root::Square),
+    /// Readies the `seeds` that enter the tuple at `at`: one for each operand forwards, and for each
+    /// result in reverse. Returns what the passes over its bodies must know.
+    pub fn enter(
+        &mut self,
+        g: &mut Graph,
+        at: Position,
+        seeds: &mut [Seed],
+    ) -> Result<Surroundings> {
+        let Some(mut crossing) = self.crossings.get(&at).cloned() else {
+            return Ok(Surroundings::default());
+        };
+        let Pass { trace: Trace { listing, values }, direction, relevant, .. } = self.pass;
+        let (op, operands, is_forward) =
+            (&listing[at].op, listing.args(at), direction == Direction::Forward);
+        for (index, seed) in seeds.iter_mut().enumerate() {
+            if let Some(seed) = seed.as_mut().filter(|_| can_cross(op, is_forward, index)) {
+                let step = if is_forward { operands[index] } else { at };
+                *seed = self.send(g, (crossing.zeros, crossing.poles), step, *seed)?;
             }
         }
-        op => is_inverse_function(op).then_some(Root::Square),
+        // A case can read the mask of an operand. The reverse of a loop has no port for one.
+        let is_switch = matches!(op, Op::Control(control) if matches!(control.kind, Kind::Switch));
+        let mut masks = vec![None; operands.len()];
+        for (port, &arg) in operands.iter().enumerate().filter(|it| relevant[*it.1 as usize]) {
+            match self.variation.of(g, values[arg as usize])? {
+                Varies::Where(mask) if is_switch && can_cross(op, true, port) => {
+                    masks[port] = Some(mask)
+                }
+                Varies::Nowhere if is_switch => crossing.varying_ports[port] = false,
+                Varies::Everywhere => crossing.varying_ports[port] = true,
+                _ => {}
+            }
+        }
+        Ok(Surroundings { crossing, masks })
+    }
+
+    /// Takes the `seed` that has left the `tuple` for the step at `at`, which is its result number
+    /// `index` forwards, and that operand in reverse.
+    pub fn leave(
+        &mut self,
+        g: &mut Graph,
+        (tuple, index): (Position, usize),
+        at: Position,
+        seed: NodeId,
+    ) -> Result<NodeId> {
+        let (op, is_reverse) =
+            (&self.pass.trace.listing[tuple].op, self.pass.direction == Direction::Reverse);
+        match self.crossings.get(&tuple) {
+            Some(crossing) if can_cross(op, is_reverse, index) => {
+                let zeros =
+                    if is_reverse { crossing.marks_cotangent(index) } else { crossing.zeros };
+                self.receive(g, (zeros, crossing.poles), at, seed)
+            }
+            _ => Ok(seed),
+        }
+    }
+
+    /// In a body: takes a `seed` from outside, or from another trip, for the step at `at`.
+    pub fn begin(&mut self, g: &mut Graph, at: Position, seed: NodeId) -> Result<NodeId> {
+        let Crossing { zeros, poles, .. } = self.pass.around.crossing;
+        if self.is_lane(g, at) { self.receive(g, (zeros, poles), at, seed) } else { Ok(seed) }
+    }
+
+    /// In a loop's body: notes what the later trips have added up for the port at `at`.
+    pub fn note_sum(&mut self, g: &Graph, at: Position, sum: NodeId) {
+        if self.is_lane(g, at) && self.leaves_marked(at) {
+            self.variation.note_marked(sum);
+        }
+    }
+
+    /// In a body: readies the `seed` of the step at `at` to leave it.
+    pub fn end(&mut self, g: &mut Graph, at: Position, seed: NodeId) -> Result<NodeId> {
+        let marks = (self.leaves_marked(at), self.pass.around.crossing.poles);
+        if self.is_lane(g, at) { self.send(g, marks, at, seed) } else { Ok(seed) }
+    }
+
+    fn is_lane(&self, g: &Graph, at: Position) -> bool {
+        !g.in_body() || self.pass.trace.listing[at].role == Role::Lane
+    }
+
+    fn leaves_marked(&self, at: Position) -> bool {
+        let crossing = &self.pass.around.crossing;
+        match (&self.pass.trace.listing[at].op, self.pass.direction) {
+            (&Op::Input(port), Direction::Reverse) => crossing.marks_cotangent(port as usize),
+            _ => crossing.zeros,
+        }
+    }
+
+    fn send(
+        &mut self,
+        g: &mut Graph,
+        (zeros, poles): (bool, bool),
+        at: Position,
+        mut seed: NodeId,
+    ) -> Result<NodeId> {
+        let Pass { trace, direction, .. } = self.pass;
+        if poles
+            && direction == Direction::Forward
+            && let Some(mask) = self.poles.mask(g, (trace, &self.survey), at)?
+        {
+            let is_lost =
+                g.with_number(Binary::Ne, seed, 0.0).and_then(|moves| g.and(mask, moves))?;
+            seed = g.number(seed, f64::NAN).and_then(|nan| g.select(is_lost, nan, seed))?;
+        }
+        if !zeros {
+            return Ok(seed);
+        }
+        self.variation.of(g, seed).and_then(|varies| crossing::mark(g, seed, varies))
+    }
+
+    fn receive(
+        &mut self,
+        g: &mut Graph,
+        (zeros, poles): (bool, bool),
+        at: Position,
+        seed: NodeId,
+    ) -> Result<NodeId> {
+        let Pass { trace, direction, .. } = self.pass;
+        if zeros {
+            self.variation.note_marked(seed);
+        }
+        if poles && direction == Direction::Forward {
+            self.poles.note_arrival(at, seed);
+        } else if poles
+            && zeros
+            && let Some(mask) = self.poles.mask(g, (trace, &self.survey), at)?
+        {
+            // The other side may have flattened this step, and has no mask to know that by.
+            let (is_live, is_zero) =
+                (crossing::is_live(g, seed)?, g.with_number(Binary::Eq, seed, 0.0)?);
+            let is_lost =
+                g.and(is_live, is_zero).and_then(|is_computed| g.and(is_computed, mask))?;
+            return g.number(seed, f64::NAN).and_then(|nan| g.select(is_lost, nan, seed));
+        }
+        Ok(seed)
     }
 }
 
-/// The steps that are made of squares and positive numbers, and so have the slope 0 at a zero.
-fn sums_of_squares(g: &Graph, Trace { listing, values }: Trace<'_>) -> Vec<bool> {
-    let mut is_squares: Vec<bool> = Vec::with_capacity(listing.len());
-    for at in listing.positions() {
-        let (args, literal) = (listing.args(at), g.literal_value(values[at as usize]));
-        let all = |args: &[Position]| args.iter().all(|&arg| is_squares[arg as usize]);
-        let is_product = || args[0] == args[1] || all(&args[..2]);
-        is_squares.push(match listing[at].op {
-            Op::Binary(Binary::Mul) => is_product(),
-            Op::Fma => is_product() && all(&args[2..]),
-            Op::Select => all(&args[1..]),
-            Op::Binary(Binary::Add | Binary::Div | Binary::Max | Binary::Min)
-            | Op::Reduce { combine: Combine::Add, .. }
-            | Op::Copy
-            | Op::Cast
-            | Op::Pad(_)
-            | Op::View(_) => all(args),
-            _ => literal.is_some_and(|value| value.to_f64() >= 0.0),
-        });
+/// Whether marks can travel in the seeds of a tuple's operand or result with this number. A control's
+/// tables and targets cannot, since the sum of a scatter may lose the sign of a zero.
+fn can_cross(tuple: &Op, is_operand: bool, index: usize) -> bool {
+    match tuple {
+        Op::Control(control) if is_operand => control.ports[index].role == Role::Lane,
+        Op::Control(control) => control.results[index].role == Role::Lane,
+        _ => true,
     }
-    is_squares
+}
+
+/// Marks the steps that come after (`Forward`) or before (`Reverse`) one for which `counts` holds.
+fn beyond(listing: &Listing, direction: Direction, counts: impl Fn(Position) -> bool) -> Vec<bool> {
+    let mut marks = vec![false; listing.len()];
+    let is_marked = |marks: &[bool], at: Position| marks[at as usize] || counts(at);
+    if direction == Direction::Forward {
+        for at in listing.positions() {
+            marks[at as usize] = listing.args(at).iter().any(|&arg| is_marked(&marks, arg));
+        }
+    } else {
+        for at in listing.positions().rev() {
+            if is_marked(&marks, at) {
+                listing.args(at).iter().for_each(|&arg| marks[arg as usize] = true);
+            }
+        }
+    }
+    marks
 }

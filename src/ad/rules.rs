@@ -151,8 +151,13 @@ fn binary(g: &mut Graph, op: Binary, args: [NodeId; 2], which: usize, y: NodeId)
         Binary::Div => (reciprocal(g, b).and_then(|inverse| g.mul(y, inverse))?, true),
         Binary::Min | Binary::Max => {
             let beats = if op == Binary::Min { g.lt(b, a)? } else { g.lt(a, b)? };
-            let is_nan = g.ne(b, b)?;
-            return Ok(Linear::Keep { mask: g.or(beats, is_nan)?, wherever: !first });
+            let is_number = g.literal_value(b).is_some_and(|value| !value.to_f64().is_nan());
+            let mask = if is_number {
+                beats
+            } else {
+                g.ne(b, b).and_then(|is_nan| g.or(beats, is_nan))?
+            };
+            return Ok(Linear::Keep { mask, wherever: !first });
         }
         Binary::Elementary(Elementary2::Pow) if first => {
             let lower = g.with_number(Sub, b, 1.0)?;

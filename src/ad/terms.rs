@@ -2,10 +2,11 @@
 //!
 //! In `error(old) + decay(new)` the first term would have no gradient. In `(new - old)^2` the earlier
 //! value is meant as a constant, so a term that also reads the present one is left alone.
+//! A sum of losses counts wherever it stands, as in `log(error(old) + decay(new))`.
 
 use hashbrown::{HashMap, HashSet};
 
-use super::Span;
+use super::{Span, needed};
 use crate::error::{Result, ensure};
 use crate::graph::dropped::ParameterId;
 use crate::graph::listing::Position;
@@ -41,7 +42,7 @@ pub(super) fn check_terms(
     let whole = Span::following(g, &[], results, |_| true)?;
     wanted.sort_unstable();
     wanted.dedup();
-    let terms = terms(g, &whole);
+    let (terms, inner_terms) = (terms(g, &whole), inner_terms(g, &whole));
     // Where each wanted parameter enters, by its place in `wanted`, and whether as its present value.
     let mut entries: HashMap<usize, Vec<(usize, bool)>> = HashMap::new();
     let (mut arguments, mut presents) = (Vec::new(), Vec::new());
@@ -59,7 +60,9 @@ pub(super) fn check_terms(
     }
     let has_term_without = |earlier: &[(usize, u64)], now: &[(usize, u64)]| {
         let (earlier, now) = (spread(g, &whole, earlier), spread(g, &whole, now));
-        terms.iter().any(|&at| earlier[at as usize] & !now[at as usize] != 0)
+        let stale = |at: Position| earlier[at as usize] & !now[at as usize];
+        terms.iter().any(|&at| stale(at) != 0)
+            || inner_terms.iter().any(|&(term, sum)| stale(term) & now[sum as usize] != 0)
     };
     let entries: Vec<_> = entries.into_values().filter(|all| all.iter().any(|it| !it.1)).collect();
     // One pass follows as many parameters as a word has bits.
@@ -125,6 +128,28 @@ fn terms(g: &Graph, Span { listing, nodes, ends, .. }: &Span) -> Vec<Position> {
             args.iter().for_each(|&arg| is_summed[arg as usize] = true);
         } else {
             terms.push(at);
+        }
+    }
+    terms
+}
+
+/// Each term of a sum that has a one-element term, as a regulariser is, and that sum. It leaves out
+/// multiples of a parameter itself, as in `0.9 * old + 0.1 * new`, where the old one is meant.
+fn inner_terms(g: &Graph, whole: &Span) -> Vec<(Position, Position)> {
+    let (listing, mut terms) = (&whole.listing, Vec::new());
+    let (needed, mut is_multiple) = (needed(listing, &whole.ends), vec![false; listing.len()]);
+    for at in listing.positions().filter(|&at| needed[at as usize]) {
+        let (op, args) = (&listing[at].op, listing.args(at));
+        let traced = || args.iter().filter(|&&arg| g[whole.nodes[arg as usize]].traced);
+        let of_multiples = traced().all(|&arg| is_multiple[arg as usize]);
+        is_multiple[at as usize] = match op {
+            Op::Variable | Op::Input(_) => true,
+            Op::Binary(Binary::Mul | Binary::Div) => of_multiples && traced().count() == 1,
+            Op::Unary(Unary::Neg) | Op::Copy | Op::Cast | Op::View(_) => of_multiples,
+            _ => false,
+        };
+        if *op == Op::Binary(Binary::Add) && args.iter().any(|&arg| listing[arg].shape.len() == 1) {
+            terms.extend(traced().filter(|&&arg| !is_multiple[arg as usize]).map(|&arg| (arg, at)));
         }
     }
     terms

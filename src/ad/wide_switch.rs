@@ -10,7 +10,7 @@ use hashbrown::HashMap;
 
 use super::Tracer;
 use super::control::{self, Call};
-use super::linear::add_to;
+use super::crossing::{Surroundings, add_marked};
 use super::passes::Seed;
 use crate::dtype::DType;
 use crate::error::Result;
@@ -48,7 +48,7 @@ pub fn push(
             match info.chain.port {
                 // The next part goes on adding to this target.
                 Some(port) => (tangents[port as usize], *sum) = (Some(result), Some(result)),
-                None => *sum = Some(add_to(cx, *sum, result, false)?),
+                None => *sum = Some(add_marked(cx, *sum, result)?),
             }
         }
     }
@@ -74,7 +74,7 @@ pub fn pull(
         for (&port, share) in part.ports.iter().zip(shares) {
             let Some(share) = share else { continue };
             let so_far = sums[port].filter(|_| !is_table(port));
-            sums[port] = Some(add_to(cx, so_far, share, false)?);
+            sums[port] = Some(add_marked(cx, so_far, share)?);
         }
     }
     Ok(sums)
@@ -92,6 +92,7 @@ struct Part {
     args: Vec<NodeId>,
     /// For each of its ports, the matching port of the wide switch.
     ports: Vec<usize>,
+    around: Surroundings,
 }
 
 impl Part {
@@ -127,11 +128,12 @@ impl Part {
         let mut args: Vec<NodeId> = ports.iter().map(|&port| whole.args[port]).collect();
         args[0] = selector(g, args[0], cases, whole.control.bodies.len())?;
         types[0].dtype = g[args[0]].dtype;
-        Ok(Self { control: Control::new(Kind::Switch, types, bodies)?, args, ports })
+        let around = whole.around.pick(&ports);
+        Ok(Self { control: Control::new(Kind::Switch, types, bodies)?, args, ports, around })
     }
 
     fn call<'a>(&'a self, lanes: &'a Shape) -> Call<'a> {
-        Call { control: &self.control, args: &self.args, lanes }
+        Call { control: &self.control, args: &self.args, lanes, around: &self.around }
     }
 
     fn pick<T: Copy>(&self, of_whole: &[T]) -> Vec<T> {

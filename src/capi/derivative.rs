@@ -56,13 +56,15 @@ pub unsafe extern "C" fn tuff_has_derivative(
 /// It fails if `x` depends on one of `variables`, the arrays that a function is being
 /// differentiated for now. Otherwise, for each variable that `x` depends on, a derivative is an
 /// error if it passes through anything that is recorded between this call and the next derivative
-/// for that variable. That does not hold if `x` is older than the last derivative, so a loss or a
-/// gradient can be logged at any time.
+/// for that variable. Unless `may_be_log` is 0, that does not hold for an `x` that is older than the last
+/// derivative, so a loss or a gradient can be logged at any time. Pass 0 where the numbers are
+/// known to go into a computation.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tuff_note_conversion(
     x: tuff_array,
     variables: *const tuff_array,
     count: u64,
+    may_be_log: u32,
 ) -> tuff_status {
     let lists = [(&raw const x, 1, "x"), (variables, count, "variables")];
     // SAFETY: the header's contract for pointers.
@@ -75,7 +77,7 @@ pub unsafe extern "C" fn tuff_note_conversion(
                  float(), math.sin and np.asarray do, would drop its derivative; compute with \
                  Tuff's functions, or read it as a constant with item(), numpy() or detach"
             );
-            session.note_conversion(x[0]);
+            session.note_conversion(x[0], may_be_log != 0);
             Ok(())
         })
     })

@@ -172,11 +172,18 @@ impl Writer {
                     control.bodies.iter().map(|case| self.body(case)).collect::<Result<_>>()?;
                 SavedControl::Switch { ports, cases }
             }
-            Kind::Reverse { of, seeded, wanted } => {
+            Kind::Reverse { of, seeded, wanted, crossing } => {
                 let dtypes = ports[of.ports.len()..].iter().map(|port| port.dtype).collect();
                 let has_halves = ports.iter().any(|port| port.dtype == DType::F16);
                 let (of, seeded, wanted) = (self.control(of)?, seeded.clone(), wanted.clone());
                 match has_halves {
+                    _ if *crossing != Default::default() => SavedControl::SteepReverse {
+                        of,
+                        seeded,
+                        wanted,
+                        dtypes,
+                        crossing: crossing.clone(),
+                    },
                     true => SavedControl::MixedReverse { of, seeded, wanted, dtypes },
                     false => SavedControl::Reverse { of, seeded, wanted },
                 }

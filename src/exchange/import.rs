@@ -7,7 +7,7 @@ use super::{
 use crate::ad;
 use crate::dtype::{DType, Scalar};
 use crate::error::{Cause, Error, Result, bail, ensure, error};
-use crate::graph::control::{Control, Kind, Port};
+use crate::graph::control::{Control, Crossing, Kind, Port};
 use crate::graph::{Draft, Graph, NodeId, Op, Role, Shape, Shared};
 use crate::headroom;
 use crate::op::Combine;
@@ -224,10 +224,13 @@ impl Reader<'_> {
     fn control(&mut self, saved: SavedControl) -> Result<Shared<Control>> {
         let (kind, ports, bodies) = match saved {
             SavedControl::Reverse { of, seeded, wanted } => {
-                return self.reverse(of, seeded, wanted, None);
+                return self.reverse(of, seeded, wanted, None, Crossing::default());
             }
             SavedControl::MixedReverse { of, seeded, wanted, dtypes } => {
-                return self.reverse(of, seeded, wanted, Some(dtypes));
+                return self.reverse(of, seeded, wanted, Some(dtypes), Crossing::default());
+            }
+            SavedControl::SteepReverse { of, seeded, wanted, dtypes, crossing } => {
+                return self.reverse(of, seeded, wanted, Some(dtypes), crossing);
             }
             SavedControl::Product { dtype, product } => return product.control(dtype),
             SavedControl::Loop { ports, carried, body } => {
@@ -279,9 +282,10 @@ impl Reader<'_> {
         seeded: Vec<bool>,
         wanted: Vec<bool>,
         dtypes: Option<Vec<DType>>,
+        crossing: Crossing,
     ) -> Result<Shared<Control>> {
         let of = self.controls.get(of as usize).ok_or_else(|| invalid("a control"))?;
-        ad::reverse_of_loop(self.cx, of, seeded, wanted, dtypes)
+        ad::reverse_of_loop(self.cx, of, seeded, wanted, dtypes, crossing)
     }
 
     fn body(&mut self, draft: &mut Draft, body: &SavedBody) -> Result<()> {

@@ -156,6 +156,14 @@ enum SavedControl {
         dtype: DType,
         product: Product,
     },
+    /// As `MixedReverse`, for a loop that a root or a pole concerns.
+    SteepReverse {
+        of: u32,
+        seeded: Vec<bool>,
+        wanted: Vec<bool>,
+        dtypes: Vec<DType>,
+        crossing: crate::graph::control::Crossing,
+    },
 }
 
 #[derive(Serialize, Deserialize)]

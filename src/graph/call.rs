@@ -17,6 +17,10 @@ pub struct Call {
     /// What each trip does.
     pub body: Arc<Listing>,
     pub results: Vec<(DType, Shape)>,
+    /// How many of the body's first ports may take values that earlier trips computed.
+    pub carried: usize,
+    /// For each of the first results: whether its computed zeros are -0; see `ad::crossing`.
+    pub marked: Vec<bool>,
     pub dependence: Dependence,
     pub callee: Box<dyn Any + Send + Sync>,
 }

@@ -54,7 +54,31 @@ pub enum Kind {
     /// The ports are those of the loop, with a dummy value for each target; a cotangent for each
     /// `seeded` output of the loop; and a target for each `wanted` table. There is an output for
     /// each `wanted` port.
-    Reverse { of: Shared<Control>, seeded: Vec<bool>, wanted: Vec<bool> },
+    Reverse { of: Shared<Control>, seeded: Vec<bool>, wanted: Vec<bool>, crossing: Crossing },
+}
+
+/// What crosses the boundary of a control's derivative, from the roots and poles in and around it.
+/// Stored blobs hold these fields by position.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Crossing {
+    /// A seed's computed zeros are -0, on the way in and on the way out.
+    pub zeros: bool,
+    /// A root may have made the seeds infinite.
+    pub infinities: bool,
+    /// A pole's infinity may be made finite on the other side.
+    pub poles: bool,
+    /// The control, or what surrounds it, is part of an earlier derivative of a root.
+    pub is_higher_order: bool,
+    /// For each port: whether its zeros count as computed. They do for a port that is not listed.
+    pub varying_ports: Vec<bool>,
+    /// For each port: whether `zeros` holds for its cotangent. It does for a port that is not listed.
+    pub marked_ports: Vec<bool>,
+}
+
+impl Crossing {
+    pub fn marks_cotangent(&self, port: usize) -> bool {
+        self.zeros && self.marked_ports.get(port) != Some(&false)
+    }
 }
 
 /// An output of a control.

@@ -7,7 +7,8 @@
 //!
 //! Logging stays harmless. A loss is older than its own conversion, so it is not suspect. And no
 //! conversion is opened for a value that is older than the last derivative, or that is computed
-//! only from gradients and losses, as `norm(gradient)` is.
+//! only from gradients and losses, as `norm(gradient)` is, unless the binding has seen that the
+//! host is computing with it.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::hash::{BuildHasher, Hash, Hasher};
@@ -78,8 +79,8 @@ impl Conversions {
 
 impl Graph {
     /// Notes that the host is turning `x` into plain numbers.
-    pub fn note_conversion(&mut self, x: NodeId) {
-        if self[x].traced && !self.is_logged(x) {
+    pub fn note_conversion(&mut self, x: NodeId, may_be_log: bool) {
+        if self[x].traced && !(may_be_log && self.is_logged(x)) {
             self.open_conversion(x, self.next_serial);
             self.conversions.latest = self.next_serial;
         }

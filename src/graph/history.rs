@@ -23,8 +23,8 @@ use crate::process;
 pub struct Variable {
     pub identity: Identity,
     pub(super) provenance: Provenance,
-    /// It was imported at a time when it was not nameable here, so history that led to it may have
-    /// been dropped before that.
+    /// History that led to it may have been dropped: it was imported at a time when it was not
+    /// nameable here, or its optimiser replaced it long ago.
     pub interrupted: bool,
     /// It has been exported or imported, so an import may make it nameable again.
     pub exported: bool,
@@ -33,6 +33,8 @@ pub struct Variable {
     /// The latest parameter whose value was set from this variable.
     pub copied_to: Option<ParameterId>,
     pub steering: Option<Steering>,
+    /// The serial at which its optimiser went on to the next variable.
+    pub(super) replaced_at: Option<u64>,
     /// The serial at which the last derivative for it ended; 0 if there was none.
     pub(super) differentiated_at: u64,
     /// The serials of the nodes that may have been computed from a conversion of its value.
@@ -61,6 +63,7 @@ impl Variable {
             parameter: None,
             copied_to: None,
             steering: None,
+            replaced_at: None,
             differentiated_at: 0,
             after_conversions: Vec::new(),
         }
@@ -79,6 +82,10 @@ impl Variable {
         let is_own = self.provenance == Provenance::Own;
         dropped.add(if is_own { self.identity } else { self.identity.abroad() });
         dropped.add_parameters(self.parameters().map(|id| (id, id)));
+    }
+
+    pub fn may_have_been_dropped(&self) -> bool {
+        self.exported || self.interrupted
     }
 
     pub fn was_dropped_in(&self, dropped: &Dropped) -> bool {
@@ -345,7 +352,7 @@ impl Graph {
         // History that led to such a variable and was dropped counts too, so that a frozen function
         // makes the plain call, which reports the error.
         let infos = variables.iter().filter_map(|&variable| self.variable_info(variable));
-        let exported: Vec<&Variable> = infos.filter(|variable| variable.exported).collect();
+        let exported: Vec<&Variable> = infos.filter(|it| it.may_have_been_dropped()).collect();
         let oldest = if exported.iter().any(|variable| variable.interrupted) { 0 } else { oldest };
         let was_dropped = |id: NodeId| {
             let covers = |dropped| exported.iter().any(|it| it.was_dropped_in(dropped));

@@ -4,6 +4,9 @@
 //! *nameable*. In `x = variable(x - 0.1 * g)` the new `x` is computed from the old one. Once the
 //! new `x` has its value and the old one has lost its handle, a sweep cuts the new `x` from its
 //! operands, which frees the whole of the last iteration.
+//!
+//! An optimiser's parameter of long ago may keep its handle, as the start of a moving average does.
+//! Old history that leads only to such a variable is cut too.
 
 use std::sync::Arc;
 
@@ -18,6 +21,9 @@ use super::{Graph, NodeId};
 /// the result.
 const FOREIGN_EPOCHS: u64 = 32;
 
+/// For at least how many steps a result keeps its link to a parameter that has been replaced.
+const PARAMETER_STEPS: u64 = 32;
+
 #[derive(Default)]
 pub struct Sweeper {
     /// Some traced node may lead to no nameable variable.
@@ -31,6 +37,10 @@ pub struct Sweeper {
     imported: HashSet<NodeId>,
     /// The number of epochs so far, by which foreign variables age.
     epochs: u64,
+    /// The number of epochs in which an optimiser took a step, and the latest of them.
+    steps: (u64, u64),
+    /// The serials at the last two multiples of `PARAMETER_STEPS`, older first.
+    step_marks: [u64; 2],
 }
 
 impl Sweeper {
@@ -66,6 +76,20 @@ impl Graph {
         }
     }
 
+    /// Notes that an optimiser has a new variable in place of this one.
+    pub fn note_replaced(&mut self, variable: NodeId) {
+        let now = self.next_serial;
+        self.variable_info_mut(variable).into_iter().for_each(|it| it.replaced_at = Some(now));
+        let sweeper = &mut self.sweeper;
+        if sweeper.steps.1 != sweeper.epochs {
+            sweeper.steps = (sweeper.steps.0 + 1, sweeper.epochs);
+            if sweeper.steps.0.is_multiple_of(PARAMETER_STEPS) {
+                sweeper.step_marks = [sweeper.step_marks[1], now];
+                sweeper.note_unnamed_variable();
+            }
+        }
+    }
+
     /// Stops the epoch that an export is about to begin from ageing foreign variables. A worker may
     /// send many results long after it has released their arguments, and the last result must have
     /// as much history as the first.
@@ -97,19 +121,33 @@ impl Graph {
         traced.sort_unstable();
 
         let mut leads: Vec<Leads> = Vec::with_capacity(traced.len());
-        let mut cuts = Vec::new();
+        let (mut cuts, long_ago) = (Vec::new(), self.sweeper.step_marks[0]);
+        // Whether a node leads to a parameter that was replaced long ago, and still has a handle.
+        let mut leads_to_replaced: Vec<bool> = Vec::with_capacity(traced.len());
         for (position, &(_, id)) in traced.iter().enumerate() {
             self.nodes[id].position = position as u32;
             let below = self.leads_of_operands(id, &leads);
+            let is_held = self[id].is_held();
+            let replaced = self
+                .variable_info_mut(id)
+                .filter(|it| is_held && it.replaced_at.is_some_and(|at| at < long_ago));
+            let is_replaced = replaced.map(|variable| variable.interrupted = true).is_some();
+            let follows_replaced = self
+                .derivative_operands(id)
+                .any(|arg| leads_to_replaced[self[arg].position as usize]);
+            leads_to_replaced.push(is_replaced || follows_replaced);
             let node = &self[id];
             if let Leads::OnlyTo(dropped) = &below
+                && (!follows_replaced || node.serial < long_ago)
                 && node.stored.is_some()
                 && !node.args.is_empty()
             {
                 cuts.push((id, dropped.clone()));
             }
             leads.push(match (below, self.variable_info(id)) {
-                _ if node.body.is_some() || self.is_nameable(id) => Leads::ToNameable,
+                _ if node.body.is_some() || self.is_nameable(id) && !is_replaced => {
+                    Leads::ToNameable
+                }
                 (Leads::OnlyTo(mut dropped), Some(variable)) => {
                     variable.add_to(Arc::make_mut(&mut dropped));
                     Leads::OnlyTo(dropped)

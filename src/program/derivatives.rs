@@ -11,10 +11,13 @@ use super::products::{self, Blocks, Product};
 use super::record::{Closure, any_of, record};
 use super::{Form, Program, form_of, form_of_row};
 use crate::ad::passes::{self, Cotangents, Seed, Trace};
-use crate::ad::{self, Direction, Tracer, expand, or_zeros, port_steps, true_indices};
+use crate::ad::{
+    self, Direction, Surroundings, Tracer, Varies, expand, or_zeros, port_steps, true_indices,
+};
 use crate::dtype::Scalar;
 use crate::error::{Result, ensure};
 use crate::graph::call::Call;
+use crate::graph::control::Crossing;
 use crate::graph::dependence::{Dependence, Link};
 use crate::graph::listing::Position;
 use crate::graph::{Class, NodeId, Op};
@@ -38,22 +41,27 @@ pub struct Reverse {
     pub residuals: Vec<Position>,
     /// If some sums are made for many trips at once, a trip gives the rows for that after its results.
     pub blocks: Option<Blocks>,
+    pub crossing: Crossing,
 }
 
 /// See [`Tracer::derive_call`].
 pub fn derive(
     cx: &mut dyn Tracer,
-    call: &Call,
+    (call, around): (&Call, &Surroundings),
     direction: Direction,
     args: &[NodeId],
     seeds: &[Seed],
     wanted: &[bool],
 ) -> Result<Vec<Seed>> {
     match (Callee::of(call), direction) {
-        (Callee::Loop(of), Direction::Forward) => Ok(dual(cx, of, args, seeds, wanted)?.1),
-        (Callee::Loop(of), Direction::Reverse) => pull(cx, of, args, seeds, wanted),
-        (Callee::Reverse(reverse), Direction::Forward) => reverse.push(cx, args, seeds),
-        (Callee::Reverse(reverse), Direction::Reverse) => reverse.pull(cx, args, seeds, wanted),
+        (Callee::Loop(of), Direction::Forward) => Ok(dual(cx, of, args, seeds, wanted, around)?.1),
+        (Callee::Loop(of), Direction::Reverse) => pull(cx, of, args, seeds, wanted, around),
+        (Callee::Reverse(reverse), Direction::Forward) => {
+            reverse.push(cx, args, seeds, &around.for_any_ports())
+        }
+        (Callee::Reverse(reverse), Direction::Reverse) => {
+            reverse.pull(cx, args, seeds, wanted, &around.for_any_ports())
+        }
     }
 }
 
@@ -82,6 +90,7 @@ fn dual(
     args: &[NodeId],
     tangents: &[Seed],
     wanted: &[bool],
+    around: &Surroundings,
 ) -> Result<(Vec<NodeId>, Vec<Seed>)> {
     let (ports, outputs) = involved(of, &present(tangents), wanted);
     let tangent = |port: usize| ports[port].then(|| or_zeros(cx, tangents[port], args[port]));
@@ -103,8 +112,13 @@ fn dual(
         let seeds: Vec<_> = port_steps(&body.listing).filter_map(seed).collect();
         let ends: Vec<Position> =
             true_indices(&outputs).map(|it| body.listing.outputs[it]).collect();
-        let found =
-            passes::forward(cx, Trace { listing: &body.listing, values: &values }, &seeds, &ends)?;
+        let found = passes::forward(
+            cx,
+            Trace { listing: &body.listing, values: &values },
+            &seeds,
+            &ends,
+            around,
+        )?;
         let tangent = |&at: &Position| or_zeros(cx, found[at as usize], values[at as usize]);
         let (tangents, yields) =
             (ends.iter().map(tangent).collect::<Result<Vec<_>>>()?, body.outputs_among(&values));
@@ -125,6 +139,7 @@ pub fn pull(
     args: &[NodeId],
     cotangents: &[Seed],
     wanted: &[bool],
+    around: &Surroundings,
 ) -> Result<Vec<Seed>> {
     let (wanted, seeded) = involved(of, wanted, &present(cotangents));
     let shared = shared_ports(of, &wanted);
@@ -148,14 +163,18 @@ pub fn pull(
         forms.push(form_of_row(cx, cotangent)?);
     }
     let arguments = forms.into_iter().chain(of.body.ports.iter().cloned()).map(any_of);
-    let (products, residuals) = (products::find(of, &wanted), residuals(&of.body));
+    // A matrix product would lose the marks of a cotangent's zeros.
+    let is_plain = |(port, &flag): (usize, &bool)| flag && !around.crossing.marks_cotangent(port);
+    let plain: Vec<bool> = wanted.iter().enumerate().map(is_plain).collect();
+    let (products, residuals) = (products::find(of, &plain), residuals(&of.body));
     let Closure { program, captures } = record(cx, arguments, |cx, inside| {
         let (sums, rest) = inside.split_at(summed);
         let (rows, primals) = rest.split_at(scanned.len());
         let values = of.body.instantiate(cx, primals)?;
         let ends =
             stacked().map(|output| of.body.listing.outputs[output]).zip(rows.iter().copied());
-        let mut results = pull_trip(cx, (of, &values), ends.collect(), (&shared, sums), &products)?;
+        let mut results =
+            pull_trip(cx, (of, &values), ends.collect(), (&shared, sums), &products, around)?;
         results.extend(residuals.iter().map(|&at| values[at as usize]));
         Ok(results)
     })?;
@@ -186,7 +205,15 @@ pub fn pull(
     let sums: Vec<_> = shared.iter().copied().zip(sums).collect();
     let blocks = (!products.is_empty()).then(|| Blocks::new(cx, of, &products, &sums));
     let (of, blocks) = (of.clone(), blocks.transpose()?);
-    let reverse = Callee::Reverse(Reverse { of, backward, seeded, wanted, residuals, blocks });
+    let reverse = Callee::Reverse(Reverse {
+        of,
+        backward,
+        seeded,
+        wanted,
+        residuals,
+        blocks,
+        crossing: around.crossing.clone(),
+    });
     let results = reverse.record(cx, Dependence::dense(&perturbed, shared.len()), &operands)?;
     let mut shares = vec![None; args.len()];
     shared.iter().zip(results).for_each(|(&port, result)| shares[port] = Some(result));
@@ -201,6 +228,7 @@ fn pull_trip(
     mut ends: Vec<(Position, NodeId)>,
     (shared, sums): (&[usize], &[NodeId]),
     products: &[Product],
+    around: &Surroundings,
 ) -> Result<Vec<NodeId>> {
     let (listing, mut step_of) = (&of.body.listing, vec![None; of.body.ports.len()]);
     port_steps(listing).for_each(|(at, port)| step_of[port] = Some(at));
@@ -216,7 +244,7 @@ fn pull_trip(
     }
     let ports = shared.iter().filter_map(|&port| step_of[port]);
     let sources: Vec<Position> = ports.chain(products.iter().map(|product| product.at)).collect();
-    passes::reverse(cx, Trace { listing, values }, &sources, &ends, &mut found)?;
+    passes::reverse(cx, Trace { listing, values }, &sources, &ends, &mut found, around)?;
 
     let mut results = Vec::with_capacity(shared.len() + 2 * products.len());
     for (result, &port) in shared.iter().enumerate() {
@@ -286,12 +314,29 @@ impl Reverse {
         self.cotangent_ports().into_iter().map(|port| entries[port?].into()).collect()
     }
 
+    /// The cotangents among its operands, with their zeros marked if `around` expects that.
+    fn cotangents_for(
+        &self,
+        cx: &mut dyn Tracer,
+        args: &[NodeId],
+        around: &Surroundings,
+    ) -> Result<Vec<Seed>> {
+        let mut cotangents = self.by_result(args);
+        if around.crossing.zeros && !self.crossing.zeros {
+            for cotangent in cotangents.iter_mut().flatten() {
+                *cotangent = ad::mark(cx, *cotangent, Varies::Nowhere)?;
+            }
+        }
+        Ok(cotangents)
+    }
+
     /// Pulls seeds back to the operands `ports` of another form of the loop. `seeded` records that form
     /// on the operands that it is given, and pairs results with their seeds.
     fn pull_through(
         cx: &mut dyn Tracer,
         primals: &[NodeId],
         ports: &[usize],
+        around: &Surroundings,
         seeded: impl FnOnce(&mut dyn Tracer, &[NodeId]) -> Result<Vec<(Seed, Seed)>>,
     ) -> Result<Vec<Seed>> {
         let mut operands = primals.to_vec();
@@ -300,7 +345,12 @@ impl Reverse {
         }
         let seeded: Vec<_> =
             seeded(cx, &operands)?.into_iter().filter_map(|(y, seed)| y.zip(seed)).collect();
-        ad::pull_back(cx, &seeded, &ports.iter().map(|&port| operands[port]).collect::<Vec<_>>())
+        ad::pull_back(
+            cx,
+            &seeded,
+            &ports.iter().map(|&port| operands[port]).collect::<Vec<_>>(),
+            around,
+        )
     }
 
     /// Its results, as the reverse of what `forward` records in place of `of`.
@@ -311,7 +361,8 @@ impl Reverse {
         forward: impl FnOnce(&mut dyn Tracer, &[NodeId]) -> Result<Vec<NodeId>>,
     ) -> Result<Vec<NodeId>> {
         let (primals, ports) = (&args[self.primal_ports()], self.shared_ports());
-        let shares = Self::pull_through(cx, primals, &ports, |cx, operands| {
+        let around = Surroundings { crossing: self.crossing.clone(), masks: Vec::new() };
+        let shares = Self::pull_through(cx, primals, &ports, &around, |cx, operands| {
             Ok(forward(cx, operands)?.into_iter().map(Some).zip(self.by_result(args)).collect())
         })?;
         shares
@@ -323,11 +374,18 @@ impl Reverse {
 
     /// The reverse computes J(x)ᵀc. Its tangent is Jᵀdc plus a Hessian product, which is symmetric,
     /// so both come from one reverse of the dual, seeded with dc and c.
-    fn push(&self, cx: &mut dyn Tracer, args: &[NodeId], tangents: &[Seed]) -> Result<Vec<Seed>> {
+    fn push(
+        &self,
+        cx: &mut dyn Tracer,
+        args: &[NodeId],
+        tangents: &[Seed],
+        around: &Surroundings,
+    ) -> Result<Vec<Seed>> {
+        let cotangents = self.cotangents_for(cx, args, around)?;
         let (primals, direction) = (&args[self.primal_ports()], &tangents[self.primal_ports()]);
-        Self::pull_through(cx, primals, &self.shared_ports(), |cx, operands| {
-            let (results, images) = dual(cx, &self.of, operands, direction, &self.seeded)?;
-            let seeds = self.by_result(tangents).into_iter().chain(self.by_result(args));
+        Self::pull_through(cx, primals, &self.shared_ports(), around, |cx, operands| {
+            let (results, images) = dual(cx, &self.of, operands, direction, &self.seeded, around)?;
+            let seeds = self.by_result(tangents).into_iter().chain(cotangents);
             Ok(results.into_iter().map(Some).chain(images).zip(seeds).collect())
         })
     }
@@ -339,18 +397,21 @@ impl Reverse {
         args: &[NodeId],
         cotangents: &[Seed],
         wanted: &[bool],
+        around: &Surroundings,
     ) -> Result<Vec<Seed>> {
+        let seeds = self.cotangents_for(cx, args, around)?;
         let mut direction = vec![None; self.wanted.len()];
         self.shared_ports().into_iter().zip(cotangents).for_each(|(port, &u)| direction[port] = u);
         let asked: Vec<usize> = true_indices(&wanted[self.primal_ports()]).collect();
         let mut shares = vec![None; args.len()];
-        let found = Self::pull_through(cx, &args[self.primal_ports()], &asked, |cx, operands| {
-            let (_, images) = dual(cx, &self.of, operands, &direction, &self.seeded)?;
-            for (port, &image) in self.cotangent_ports().into_iter().zip(&images) {
-                port.into_iter().for_each(|port| shares[port] = image);
-            }
-            Ok(images.into_iter().zip(self.by_result(args)).collect())
-        })?;
+        let found =
+            Self::pull_through(cx, &args[self.primal_ports()], &asked, around, |cx, operands| {
+                let (_, images) = dual(cx, &self.of, operands, &direction, &self.seeded, around)?;
+                for (port, &image) in self.cotangent_ports().into_iter().zip(&images) {
+                    port.into_iter().for_each(|port| shares[port] = image);
+                }
+                Ok(images.into_iter().zip(seeds).collect())
+            })?;
         let first = self.primal_ports().start;
         asked.into_iter().zip(found).for_each(|(port, share)| shares[first + port] = share);
         Ok(shares)

@@ -75,7 +75,16 @@ impl Callee {
         if let Self::Reverse(reverse) = &self {
             results.truncate(reverse.shared_ports().len());
         }
-        let call = Call { name, body, results, dependence, callee: Box::new(self) };
+        let (carried, marked) = match &self {
+            Self::Loop(own) => (own.state, Vec::new()),
+            Self::Reverse(reverse) => {
+                let is_marked = |port| reverse.crossing.marks_cotangent(port);
+                let marked = reverse.shared_ports().into_iter().map(is_marked).collect();
+                (reverse.primal_ports().start + reverse.of.state, marked)
+            }
+        };
+        let call =
+            Call { name, body, results, carried, marked, dependence, callee: Box::new(self) };
         g.call(&Shared::new(call), operands)
     }
 }

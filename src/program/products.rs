@@ -8,7 +8,7 @@ use super::batch::{Batch, Value};
 use super::loops::Loop;
 use super::record::{any_of, record};
 use super::{Program, bytes_of, form_of, with_leading};
-use crate::ad::{self, Tracer, port_steps};
+use crate::ad::{self, Surroundings, Tracer, port_steps};
 use crate::error::Result;
 use crate::graph::listing::Position;
 use crate::graph::{NodeId, Op};
@@ -104,7 +104,9 @@ impl Blocks {
                 let all = Batch(trips).product(cx, operands, transposed, chain, &step.shape)?;
                 let shape = cx[stacks[0]].shape.clone();
                 let seeded = (cx.reshape(all, &shape)?, stacks[0]);
-                for share in ad::pull_back(cx, &[seeded], &[before[place]])?.into_iter().flatten() {
+                let shares =
+                    ad::pull_back(cx, &[seeded], &[before[place]], &Surroundings::default())?;
+                for share in shares.into_iter().flatten() {
                     after[place] = cx.add(after[place], share)?;
                 }
             }

@@ -8,7 +8,7 @@ use super::evaluate::host_buffer;
 use super::handles::Handle;
 use super::session::Session;
 use crate::ad::passes::Seed;
-use crate::ad::{Direction, Tracer};
+use crate::ad::{Direction, Surroundings, Tracer};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::graph::call::Call;
@@ -78,7 +78,7 @@ impl Tracer for Session<'_> {
 
     fn derive_call(
         &mut self,
-        call: &Call,
+        call: (&Call, &Surroundings),
         direction: Direction,
         args: &[NodeId],
         seeds: &[Seed],

@@ -88,7 +88,9 @@ impl Structure {
         std::mem::discriminant(callee).hash(&mut Words(&mut self.key));
         match callee {
             Callee::Loop(own) => self.add_shared_loop(own),
-            Callee::Reverse(Reverse { of, backward, seeded, wanted, residuals, blocks }) => {
+            Callee::Reverse(Reverse {
+                of, backward, seeded, wanted, residuals, blocks, ..
+            }) => {
                 // The rest of the blocks follows from the loop.
                 (seeded, wanted, residuals, blocks.as_ref().map(|it| it.trips))
                     .hash(&mut Words(&mut self.key));
@@ -176,6 +178,8 @@ impl Numbering {
             name: call.name,
             body: callee.trips().body.listing.clone(),
             results: call.results.clone(),
+            carried: call.carried,
+            marked: call.marked.clone(),
             dependence: call.dependence.clone(),
             callee: Box::new(callee),
         })

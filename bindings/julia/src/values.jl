@@ -158,7 +158,7 @@ function has_derivative(x::Value, except::Vector{Handle}=Handle[])
 end
 
 "Says that `x` is leaving as plain numbers, so that a derivative of what they may enter is an error."
-note_conversion(x::Value) = is_tracked(x) ? perform(C.tuff_note_conversion, x.handle, C_NULL, 0) : nothing
+note_conversion(x::Value) = is_tracked(x) ? perform(C.tuff_note_conversion, x.handle, C_NULL, 0, 1) : nothing
 
 "A condition or an index: plain where it is one number, so that Julia can branch on it."
 decided(x::Traced) = is_symbolic(x) ? x : read_value(x)

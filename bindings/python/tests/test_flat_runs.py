@@ -164,3 +164,22 @@ def test_a_worker_may_send_many_results_after_it_has_released_their_arguments(fr
     with tuff.Context("cpu") as worker:
         results = [worker.array(v) * weight for weight in range(100)]
         assert tuff.grad(sum(map(fresh.array, results)), v).item() == 99 * 100 / 2
+
+
+@pytest.mark.parametrize("wrap", [lambda f: f, tuff.freeze], ids=["plain", "frozen"])
+def test_an_average_from_a_parameter_that_is_still_held_stays_flat(fresh, wrap):
+    sgd = tuff.optim.SGD(fresh.zeros(1000), 0.01)
+    step = wrap(lambda: sgd.descend(tuff.sum((sgd.parameters - 1) ** 2)))
+    start = mean = sgd.parameters
+    for count in range(400):
+        step()
+        mean = 0.5 * mean + 0.5 * tuff.detach(sgd.parameters)
+        if count == 20:
+            assert tuff.grad(mean[0], start)[0].item() == 0.5**21
+    assert fresh.stats().live_nodes < 100
+    with pytest.raises(tuff.DerivativeError, match="within 32 steps"):
+        tuff.grad(mean[0], start)
+    loss = tuff.sum((start - 1) ** 2)
+    assert loss.item() == 1000
+    fresh.trim()
+    assert tuff.grad(loss, start)[0].item() == -2

@@ -3,9 +3,12 @@
 import copy
 import math
 import pickle
+from math import sin
 
 import numpy as np
 import pytest
+import scipy.linalg
+import scipy.sparse.linalg
 import scipy.special
 
 import tuff
@@ -304,6 +307,28 @@ def test_a_regulariser_excuses_no_stale_term(ctx, hold, wrap):
     assert_close(sgd.parameters.item(), 0.875, rtol=1e-8)
 
 
+@pytest.mark.parametrize("wrap", [lambda f: f, tuff.freeze], ids=["plain", "frozen"])
+@pytest.mark.parametrize("hold", [hold_parameters, hold_texture])
+@pytest.mark.parametrize("outer", [tuff.log, tuff.sqrt, lambda total: total * total / (1 + total)])
+def test_a_function_of_the_whole_loss_excuses_no_stale_term(ctx, outer, hold, wrap):
+    sgd = tuff.optim.SGD(ctx.zeros((1, 1)), 0.25)
+    read = hold(sgd.parameters)
+    step = wrap(lambda: sgd.descend(outer((read() - 1) ** 2 + tuff.sum(sgd.parameters**2))))
+    step()
+    with refused("a term of the loss"):
+        step()
+    assert sgd.steps == 1
+
+
+def test_an_earlier_parameter_may_be_blended_with_the_present_one(ctx):
+    sgd = tuff.optim.SGD(ctx.array(0.0), 0.25)
+    old = sgd.parameters
+    sgd.descend((old - 1) ** 2)
+    new = sgd.parameters
+    assert tuff.grad((0.5 * old + 0.5 * new) ** 2, new).item() == 0.25
+    assert tuff.grad(tuff.log((new - old) ** 2 + new**2), new).item() == 4
+
+
 def test_a_stale_term_is_found_among_many_parameters(ctx):
     sgd = tuff.optim.SGD([ctx.zeros(()) for _ in range(70)], 0.25)
     start = sgd.parameters
@@ -341,13 +366,17 @@ def test_a_derivative_through_an_optimiser_is_an_error(ctx, wrap):
     for _ in range(2):
         w, before = tuff.variable(ctx.array(1.0)), sgd.parameters
         step(w, other)
-        with refused("only through an optimiser"):
+        with refused("through an optimiser"):
             tuff.grad(sgd.parameters**2, w)
         assert tuff.grad(before, w).item() == tuff.grad(sgd.parameters, other).item() == 0
         assert tuff.grad(tuff.detach(sgd.parameters), w).item() == 0
+    with refused("through an optimiser"):
+        tuff.grad((sgd.parameters - w) ** 2, w)
     # Training in turns takes the parameters as they are.
-    assert tuff.grad((sgd.parameters - w) ** 2, w).item() == 0.5
-    with refused("only through an optimiser"):
+    assert tuff.grad((tuff.detach(sgd.parameters) - w) ** 2, w).item() == 0.5
+    slopes = tuff.grad((sgd.parameters - w) ** 2, [sgd.parameters, w])
+    assert [slope.item() for slope in slopes] == [-0.5, 0.5]
+    with refused("through an optimiser"):
         tuff.grad(tuff.optim.SGD(2 * other).parameters, other)
 
 
@@ -425,3 +454,47 @@ def test_what_follows_from_gradients_and_losses_can_be_logged(ctx):
     assert tuff.grad(tuff.sum(5 * x), x).tolist() == [5, 5]
     with refused("converted"):
         tuff.grad(x[0] * float(first @ x), x)
+
+
+def through_a_local_name(x):
+    function = math.sin
+    return function(x)
+
+
+COMPUTATIONS = {
+    "math": lambda x: math.sin(x),
+    "imported": lambda x: sin(x),
+    "local": through_a_local_name,
+    "inside float": lambda x: float(math.pow(2 if x.ndim else 3, x)),
+    "chosen": lambda x: math.sin(x if x.ndim == 0 else 0) if x.size else 0,
+    "in a list": lambda x: math.fsum([x, x]),
+    "scipy": lambda x: scipy.linalg.norm(x),
+}
+
+
+@pytest.mark.parametrize("compute", COMPUTATIONS.values(), ids=COMPUTATIONS)
+def test_computing_with_a_value_is_no_logging_after_a_derivative(ctx, compute):
+    x = tuff.variable(ctx.array(1.0))
+    # Python specialises the instructions of a call that it has made a few times.
+    for _ in range(12):
+        assert tuff.grad(x * x, x).item() == 2
+        wrong = x * compute(x)
+        with refused("converted"):
+            tuff.grad(wrong, x)
+
+
+def test_a_variable_can_be_logged_between_its_derivatives(ctx):
+    x, lines = tuff.variable(ctx.array(2.0)), []
+    for scale in range(1, 13):
+        assert tuff.grad(scale * x * x, x).item() == 4 * scale
+        lines.append(f"{x:.0f} " + "%.0f %.0f" % (x, math.sqrt(float(x) * 2)))  # noqa: UP031
+        assert (float(x), np.asarray(x), math.isfinite(x), math.floor(x)) == (2, 2, True, 2)
+    assert set(lines) == {"2 2 2"}
+
+
+def test_a_solver_may_convert_the_derivatives_that_its_callback_gives(ctx):
+    x = tuff.variable(ctx.array([1.0, 2.0]))
+    hessian = scipy.sparse.linalg.LinearOperator(
+        (2, 2), lambda v: tuff.jvp(tuff.grad(tuff.sum(x**3), x), x, v), dtype=float
+    )
+    assert_close(scipy.sparse.linalg.cg(hessian, np.array([6.0, 24.0]))[0], [1, 2], rtol=1e-9)

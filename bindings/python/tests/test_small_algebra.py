@@ -111,3 +111,13 @@ def test_matrices_of_host_numbers():
     for size in 7, 12:
         powers = Matrix(*([i**j for j in range(size)] for i in range(size)))
         assert powers.determinant() == math.prod(map(math.factorial, range(size)))
+
+
+def test_a_determinant_has_no_wrong_derivative_at_the_zero_matrix(ctx):
+    direction = np.random.default_rng(0).normal(size=(5, 5))
+    t = tuff.variable(ctx.array(0.0))
+    y = Matrix(*([t * entry for entry in row] for row in direction.tolist())).determinant()
+    for _ in range(5):
+        assert y.item() == 0
+        y = tuff.jvp(y, t, 1.0)
+    assert math.isnan(y.item()) or y.item() == pytest.approx(120 * np.linalg.det(direction))

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import pickle
 from functools import partial
 
 import numpy as np
@@ -156,6 +157,19 @@ def test_a_norm_has_its_gradient_at_every_scale(ctx):
         (lambda x: tuff.tanh(tuff.arctanh(1 - x)), 1, -1),
         (lambda x: tuff.exp(tuff.sum(tuff.log(tuff.stack([x + 1, x, x + 2]))[1:])), 1, 2),
         (lambda x: tuff.cond(x < 1, lambda: tuff.exp(tuff.log(x)), lambda: x), 1, 1),
+        (lambda x: 1 / ((x + 2) * (1 / x)), 1, 0.5),
+        (lambda x: 1 / ((x + 1) / tuff.hypot(x, x) + 1 / x), 1, 1 / (0.5**0.5 + 1)),
+        (lambda x: 1 / ((x + 1) / sqrt(x)) ** 2, 1, 1),
+        (lambda x: tuff.exp(-tuff.log(1 / x)), 1, 1),
+        (lambda x: 1 / tuff.exp(-tuff.log(x)), 1, 1),
+        (lambda x: 1 / sqrt(1 / (x * x) + 1 / x), 1, 1),
+        (lambda x: tuff.exp(0.5 * tuff.log(x)) ** 2, 1, 1),
+        (lambda x: tuff.rsqrt(1 / x) ** 2, 1, 1),
+        (lambda x: tuff.arctan2(1.0, 1 / x), 1, 1),
+        (lambda x: 1 / tuff.maximum(1 / x, 1), 1, 1),
+        (lambda x: 1 / tuff.max(1 / tuff.stack([x, x + 1])), 1, 1),
+        (lambda x: 1 / tuff.cumsum(1 / tuff.stack([x, x + 1]))[1], 1, 1),
+        (lambda x: 1 / (1 / tuff.stack([x, x + 1]) @ tuff.stack([x + 1, x + 1])[:, None])[0], 1, 1),
     ],
 )
 def test_a_computed_zero_at_a_pole_gives_the_limit_or_nan(ctx, function, order, limit, dtype):
@@ -172,9 +186,178 @@ def test_a_computed_zero_at_a_pole_gives_the_limit_or_nan(ctx, function, order, 
         lambda x: 0 * tuff.exp(tuff.log(x[0])),
         lambda x: 0 / (1 / x[0]),
         lambda x: tuff.exp(tuff.log(x))[1] - x[1],
+        lambda x: tuff.exp((x[0] - math.inf) / x[1]),
+        lambda x: tuff.exp(x[1] * (x[0] / x[1]) - math.inf),
+        lambda x: tuff.tanh(tuff.minimum(1 / x[0], 0) + x[1]) - tuff.tanh(x[1]),
+        lambda x: where(x[0] > 0, x[0], 0) / (1 / x[0]),
     ],
 )
 def test_the_zero_of_a_mask_or_a_constant_beats_a_pole(ctx, vanishing):
     for order, expected in (1, [0, 2]), (2, [[0, 0], [0, 2]]):
         for found in derivatives(lambda x: vanishing(x) + x[1] ** 2, ctx.array([0.0, 1.0]), order):
             assert found.tolist() == expected
+
+
+def in_a_branch(function):
+    return lambda x: tuff.cond(x == x, lambda: function(x), lambda: x)
+
+
+def in_a_loop(function, trips=1):
+    def run(x):
+        start = x.context.array(0), x
+        return tuff.while_loop(lambda i, _: i < trips, lambda i, v: (i + 1, function(v)), start)[1]
+
+    return run
+
+
+def in_a_wide_switch(function):
+    def run(x):
+        others = [partial(lambda v: v, x + number) for number in range(1, 40)]
+        return tuff.switch(
+            x.context.array([20])[0], [*others[:20], lambda: function(x), *others[20:]]
+        )
+
+    return run
+
+
+def on_two_trips(first, second):
+    def step(i, v):
+        return i + 1, tuff.cond(i == 0, lambda: first(v), lambda: second(v))
+
+    return lambda x: tuff.while_loop(lambda i, _: i < 2, step, (x.context.array(0), x))[1]
+
+
+def in_a_scan(function, trips=1):
+    """The state is too large for registers."""
+
+    def run(x):
+        start = x + x.context.zeros(300)
+        return tuff.scan(lambda v, _: (function(v), None), start, length=trips)[0][0]
+
+    return run
+
+
+def captured_by_a_scan(function):
+    def run(x):
+        zeros = x.context.zeros(300)
+        return tuff.scan(lambda v, _: (v, v + function(x)), zeros, length=2)[1][1, 0]
+
+    return run
+
+
+def on_two_scanned_trips(first, second):
+    def step(state, _):
+        return (first(state[1]), state[1], second(state[0])), None
+
+    def run(x):
+        wide = x + x.context.zeros(300)
+        return tuff.scan(step, (tuff.ones_like(wide), wide, 0 * wide), length=2)[0][2][0]
+
+    return run
+
+
+def then(first, second):
+    return lambda x: second(first(x))
+
+
+PLACES = {
+    "branch, outside": lambda f, g: then(in_a_branch(f), g),
+    "outside, branch": lambda f, g: then(f, in_a_branch(g)),
+    "loop, outside": lambda f, g: then(in_a_loop(f), g),
+    "outside, loop": lambda f, g: then(f, in_a_loop(g)),
+    "loop, branch": lambda f, g: then(in_a_loop(f), in_a_branch(g)),
+    "through a loop": lambda f, g: then(then(f, in_a_loop(lambda v: -v, 2)), g),
+    "after a loop": lambda f, g: then(in_a_loop(lambda v: -v, 2), then(f, g)),
+    "after a branch": lambda f, g: then(in_a_branch(lambda v: v + 0), then(f, g)),
+    "nested, outside": lambda f, g: then(in_a_loop(in_a_branch(f)), g),
+    "outside, wide": lambda f, g: then(f, in_a_wide_switch(g)),
+    "wide, outside": lambda f, g: then(in_a_wide_switch(f), g),
+    "two trips": on_two_trips,
+    "scan, outside": lambda f, g: then(in_a_scan(f), g),
+    "outside, scan": lambda f, g: then(f, in_a_scan(g)),
+    "outside, captured": lambda f, g: then(f, captured_by_a_scan(g)),
+    "after a scan": lambda f, g: then(in_a_scan(lambda v: -v, 2), then(f, g)),
+    "two scanned trips": on_two_scanned_trips,
+}
+each_place = pytest.mark.parametrize("place", PLACES.values(), ids=PLACES)
+
+
+@each_place
+@pytest.mark.parametrize(
+    ("first", "second", "order", "limit"),
+    [
+        (sqrt, tuff.cos, 1, -0.5),
+        (sqrt, tuff.cos, 2, 1 / 12),
+        (lambda x: x**3, tuff.cbrt, 1, 1),
+        (lambda x: x**4, sqrt, 2, 2),
+        (tuff.log, tuff.exp, 1, 1),
+        (lambda x: 1 / x, lambda u: 1 / u, 1, 1),
+    ],
+)
+def test_roots_and_poles_are_followed_through_bodies(ctx, place, first, second, order, limit):
+    for found in derivatives(place(first, second), ctx.array(0.0), order):
+        assert np.isnan(found) or found == pytest.approx(limit)
+
+
+@each_place
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (sqrt, lambda r: where(r > 0, tuff.cos(r), 1)),
+        (sqrt, lambda r: 0 * tuff.cos(r)),
+        (tuff.log, lambda u: where(u > -1, tuff.exp(u), 1)),
+        (lambda x: x / (x + 1) - math.inf, tuff.exp),
+    ],
+)
+def test_a_mask_beats_a_root_or_a_pole_through_bodies(ctx, place, first, second):
+    for order in 1, 2:
+        for found in derivatives(place(first, second), ctx.array(0.0), order):
+            assert found == 0
+
+
+@each_place
+def test_following_a_root_or_a_pole_changes_no_other_slope(ctx, place):
+    for first, second, slope in (sqrt, tuff.cos, -math.sin(2) / 4), (tuff.log, tuff.exp, 1):
+        for found in derivatives(place(first, second), ctx.array(4.0), 1):
+            assert found == pytest.approx(slope, rel=1e-12)
+    # The zero that `cos` computes meets only finite slopes here.
+    for found in derivatives(place(lambda x: sqrt(x) - 2, tuff.cos), ctx.array(4.0), 1):
+        assert found == 0
+
+
+@pytest.mark.parametrize(
+    "vanishing",
+    [
+        lambda r, m, x: tuff.cond(x[1] > 0, lambda: r * m, lambda: r),
+        lambda r, m, x: r * tuff.cond(x[1] > 0, lambda: 0.0, lambda: r),
+        lambda r, m, x: r * tuff.cond(x[1] > 0, lambda: m, lambda: r),
+        lambda r, m, x: in_a_loop(lambda v: v + r * r, 0)(0 * x[1]),
+        lambda r, m, x: in_a_loop(lambda v: v + r * m, 2)(0 * x[1]),
+        lambda r, m, x: r * in_a_loop(lambda v: 2 * v, 2)(m),
+    ],
+)
+def test_a_mask_on_the_other_side_of_a_body_beats_a_root(ctx, vanishing):
+    def function(x):
+        return vanishing(sqrt(x[0]), where(x[1] < 0, x[1], 0), x) + x[1] ** 2
+
+    for found in derivatives(function, ctx.array([0.0, 2.0]), 1):
+        assert found.tolist() == [0, 4]
+
+
+def test_a_zero_seed_beats_a_root_after_a_loop_at_the_second_order(ctx):
+    x = tuff.variable(ctx.array([0.0, 4.0]))
+    total = tuff.sum(sqrt(in_a_loop(lambda v: 2 * v, 2)(x)))
+    assert_close(tuff.jvp(tuff.jvp(total, x, [0.0, 1.0]), x, [1.0, 1.0]), -1 / 16)
+
+
+def test_a_stored_reverse_loop_follows_its_roots(ctx):
+    x = tuff.variable(ctx.array([0.0, 0.0, 4.0]))
+    slopes = tuff.vjp(tuff.cos(in_a_loop(sqrt)(x)), x, [1.0, 0.0, 1.0])
+    assert_close(pickle.loads(pickle.dumps(slopes)), [math.nan, 0, -math.sin(2) / 4])
+
+
+def test_a_gradient_with_no_reachable_pole_records_no_mask(ctx):
+    x, y = (tuff.variable(ctx.array(np.linspace(0, 1, 64))) for _ in range(2))
+    direction = tuff.Vector(x, y, 1).normalize()
+    shade = tuff.exp(direction.z) / (1 + direction.x**2) + tuff.cos(sqrt(1 + y * y))
+    assert "bool" not in tuff.plan_text(tuff.grad(tuff.sum(shade), [x, y]))

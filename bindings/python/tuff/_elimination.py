@@ -4,6 +4,7 @@ Each lane has a matrix of its own, so pivots are chosen by selection and never b
 """
 
 import functools
+import math
 import operator
 from collections.abc import Iterable
 from typing import Any, TypeAlias
@@ -33,6 +34,7 @@ def determinant(rows: Rows) -> Any:
     # derivatives of an order below the block's size vanish, as they do with any other divisor.
     rows, factors = _floats(rows), []
     while len(rows) > _SMALL:
+        block = rows
         rows, is_row_moved = _greatest_first(rows, [_greatest(map(abs, row)) for row in rows])
         columns = [list(column) for column in zip(*rows, strict=True)]
         (first, *others), is_column_moved = _greatest_first(columns, list(map(abs, rows[0])))
@@ -40,7 +42,24 @@ def determinant(rows: Rows) -> Any:
         factors.append(_choose(is_row_moved != is_column_moved, -pivot, pivot))
         divisor = _choose(pivot == 0, 1, pivot)
         rows = [_less(other[1:], other[0] / divisor, first[1:]) for other in others]
-    return functools.reduce(operator.mul, factors) * _by_cofactors(rows)
+    rest = _by_cofactors(rows)
+    if not isinstance(pivot, Array):
+        return functools.reduce(operator.mul, factors) * rest
+    last = factors.pop() * rest - _undefined_from_order(len(block), block, pivot == 0)
+    return functools.reduce(operator.mul, [*factors, last])
+
+
+def _undefined_from_order(order: int, block: Rows, is_zero: Array) -> Array:
+    """0. Where the block is zero, its derivatives of this order and above are NaN.
+
+    The elimination would get those wrong, since it has divided by 1 and not by the pivot.
+    """
+    # The weights keep the changes of several entries from cancelling.
+    entries = enumerate(entry for row in block for entry in row)
+    blend = total(math.exp(-at / 32) * entry for at, entry in entries)
+    # At 0, a power of NaN is 1, and its slope is NaN.
+    steep: Array = math.nan ** where(is_zero, blend, 0) - 1
+    return steep**order
 
 
 def inverse(rows: Rows) -> Rows:

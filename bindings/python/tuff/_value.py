@@ -10,7 +10,6 @@ import sys
 import threading
 import weakref
 from collections.abc import Iterable
-from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _abi as abi
 from ._bare import brief
+from ._callers import is_computing, is_testing
 from ._cleanup import safe_call, safe_start
 from ._dtypes import DType
 from ._errors import (
@@ -31,7 +31,6 @@ from ._errors import (
     check,
 )
 from ._marshal import take_blob, text
-from ._numpy_dispatch import INSPECTING
 
 # An array names its context, which makes arrays. Only annotations may look up the layers for it.
 if TYPE_CHECKING:
@@ -99,16 +98,6 @@ class differentiating:
         # For `out[i] = x`, NumPy replaces the error with one that blames a sequence.
         if isinstance(error, ValueError) and isinstance(error.__cause__, DerivativeError):
             raise error.__cause__ from None
-
-
-def _is_called_by_a_test() -> bool:
-    """NumPy's tests return no numbers, but `np.testing`, and any of them given a list, convert."""
-    frame: FrameType | None = sys._getframe(2).f_back
-    while frame and (module := frame.f_globals.get("__name__", "")).startswith("numpy."):
-        if module.startswith("numpy.testing.") or frame.f_code.co_name in INSPECTING:
-            return True
-        frame = frame.f_back
-    return False
 
 
 class Value(Owner):
@@ -200,18 +189,20 @@ class Value(Owner):
 
     def _note_conversion(self) -> None:
         """`math`, NumPy and SciPy convert unasked, so the library must know what they took."""
-        if self._dtype.kind == "f" and not _is_called_by_a_test():
-            self._tell_conversion()
+        caller = sys._getframe(1).f_back
+        if self._dtype.kind == "f" and not is_testing(caller):
+            may_be_log = not is_computing(caller)
+            self._tell_conversion(may_be_log)
             # The number can come back in the context that the array was copied from, too.
             original = self._original() if hasattr(self, "_original") else None
             if original is not None:
                 with contextlib.suppress(InvalidHandleError):
-                    original._tell_conversion()
+                    original._tell_conversion(may_be_log)
 
-    def _tell_conversion(self) -> None:
+    def _tell_conversion(self, may_be_log: bool) -> None:
         own = [x._handle for x in _differentiated.arrays if x._context is self._context]
         listed = (abi.tuff_array * len(own))(*own)
-        check(abi.tuff_note_conversion(self._handle, listed, len(own)))
+        check(abi.tuff_note_conversion(self._handle, listed, len(own), may_be_log))
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:

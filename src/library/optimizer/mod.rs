@@ -101,6 +101,9 @@ impl Parameter {
 
     fn replace(&mut self, g: &mut Graph, new: Self) {
         new.claim_variable(g);
+        if new.variable != self.variable {
+            g.note_replaced(self.variable);
+        }
         new.arrays().for_each(|node| g.hold(node));
         std::mem::replace(self, new).arrays().for_each(|node| g.let_go(node));
     }

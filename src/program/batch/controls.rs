@@ -99,14 +99,14 @@ fn element_port(control: &Control) -> usize {
 fn in_rows(g: &mut Graph, control: &Control, rows: &[Row]) -> Result<Shared<Control>> {
     let place = element_port(control);
     let kind = match &control.kind {
-        Kind::Reverse { of, seeded, wanted } => {
+        Kind::Reverse { of, seeded, wanted, crossing } => {
             // A target of the loop has the rows of its cotangent.
             let (mut of_rows, seeds) = (rows[..place].to_vec(), of.results.iter().zip(seeded));
             for ((result, _), &row) in seeds.filter(|it| *it.1).zip(&rows[place..]) {
                 result.chain.port.into_iter().for_each(|port| of_rows[port as usize] = row);
             }
             let (of, wanted) = (in_rows(g, of, &of_rows)?, [&wanted[..], &[false]].concat());
-            Kind::Reverse { of, seeded: seeded.clone(), wanted }
+            Kind::Reverse { of, seeded: seeded.clone(), wanted, crossing: crossing.clone() }
         }
         kind => kind.clone(),
     };

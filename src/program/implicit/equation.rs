@@ -7,7 +7,7 @@ use super::linear::{Solver, System};
 use super::nonlinear::is_within;
 use super::vector::{self, Vector, function_of};
 use crate::ad::passes::{self, Cotangents, Seed, Trace};
-use crate::ad::{Direction, Tracer, or_zeros, port_steps};
+use crate::ad::{Direction, Surroundings, Tracer, or_zeros, port_steps};
 use crate::error::Result;
 use crate::graph::host::Rule;
 use crate::graph::listing::Position;
@@ -62,7 +62,8 @@ impl Linearised {
         let listing = &self.program.listing;
         let seed = |(at, port): (Position, usize)| Some((at, (*tangents.get(port)?)?));
         let seeds: Vec<_> = port_steps(listing).filter_map(seed).collect();
-        let found = passes::forward(cx, self.trace(), &seeds, &listing.outputs)?;
+        let found =
+            passes::forward(cx, self.trace(), &seeds, &listing.outputs, &Surroundings::default())?;
         let tangent = |&at: &Position| or_zeros(cx, found[at as usize], self.values[at as usize]);
         listing.outputs.iter().map(tangent).collect()
     }
@@ -81,7 +82,7 @@ impl Linearised {
         let ends: Vec<_> =
             listing.outputs.iter().copied().zip(cotangents.iter().copied()).collect();
         let (mut found, mut shares) = (Cotangents::new(listing.len()), vec![None; wanted.len()]);
-        passes::reverse(cx, self.trace(), &sources, &ends, &mut found)?;
+        passes::reverse(cx, self.trace(), &sources, &ends, &mut found, &Surroundings::default())?;
         steps.into_iter().for_each(|(at, port)| shares[port] = found.dense[at as usize]);
         Ok(shares)
     }
