@@ -63,8 +63,8 @@ end
 
 "The handle of a number. Only one task can have the value that extends a run, so this needs no lock."
 function number_handle(value::UInt64, context::Context, sources::Sources)
-    run = context.run
-    run isa Run && run.sources === sources || return Handle(value, context, sources)
+    run = context.run::Union{Run,Nothing}
+    (run === nothing || run.sources !== sources) && return Handle(value, context, sources)
     if value == run.last + 1 && value < run.first + LONGEST_RUN
         run.last = value
     else
