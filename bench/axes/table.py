@@ -1,5 +1,6 @@
 """The times of the programs, as a Markdown table and as a file for a later run to compare with."""
 
+import argparse
 import json
 import statistics
 from dataclasses import asdict, dataclass
@@ -50,3 +51,15 @@ def markdown(rows: list[Row]) -> str:
         worst += ["", f"{max(ratios) if peer == 'C++' else min(ratios):.2f}"]
     lines = [header, ["---"] * len(header), *lines, mean, *[worst] * bool(peers)]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def present(rows: list[Row], options: argparse.Namespace, target: str) -> None:
+    """Prints the table of a Makefile's target, and saves it where the options say."""
+    text = markdown(with_earlier(rows, options.before) if options.before else rows)
+    print(text, end="")
+    if options.save:
+        save(options.save, rows)
+    if options.page:
+        mark = f"<!-- `--page` of `make {target}` writes what is between these marks. -->"
+        before, _, after = options.page.read_text().split(mark)
+        options.page.write_text(f"{before}{mark}\n\n{text}\n{mark}{after}")
