@@ -9,7 +9,7 @@ mod thin;
 
 use std::ops::Range;
 
-use super::super::isa::{Isa, Level, Routine};
+use super::super::isa::{Isa, Level, Routine, prefetch_beyond};
 use super::super::join::{Slabs, reducer};
 use super::super::launch::Resources;
 use super::super::memory::Shared;
@@ -183,6 +183,7 @@ fn routine<T: Factor>(isa: Isa, columns: usize) -> Routine<Task<T>> {
     }
     match (isa.level(), size_of::<T>()) {
         (Level::Avx512, 4) if columns > 32 => tiles!(64, true),
+        (Level::Avx512, 8) if (17..=24).contains(&columns) => tiles!(24, true),
         (Level::Avx512, _) if columns > 16 => tiles!(32, true),
         (Level::Avx512, _) | (Level::Avx2, 4) => tiles!(16, true),
         (Level::Avx2, _) => tiles!(8, true),
@@ -274,6 +275,12 @@ impl<T: Factor> Task<T> {
         // Rows beyond the end repeat the last, and are not stored.
         let starts: [_; TILE_ROWS] =
             std::array::from_fn(|row| left.at(row.min(self.rows.end - 1 - first_row), 0));
+        // With short rows, a tile takes less time than fetching its part of the left and the result.
+        if (left.row_step, left.column_step) == (depth.len(), 1) && self.product.row_step <= WIDTH {
+            let bytes = |row_step: usize| TILE_ROWS * row_step * size_of::<T>();
+            prefetch_beyond(starts[0].cast(), bytes(left.row_step));
+            prefetch_beyond(self.product.at(first_row, 0).cast(), bytes(self.product.row_step));
+        }
         let mut sums = [[T::from_word(0); WIDTH]; TILE_ROWS];
         for (k, right) in panel.iter().enumerate() {
             macro_rules! rows {
