@@ -92,6 +92,8 @@ pub struct Graph {
     conversions: conversion::Conversions,
     overdue: overdue::Overdue,
     has_had_loops: bool,
+    /// Whether the device runs a long kernel of one lane well, and compiles it quickly.
+    pub has_scalar_code: bool,
     /// The shape of the last freed node, reused to save two atomic operations.
     spare_shape: Shape,
     /// Lets a test reach `MAX_NODES`, which real nodes would need 100 GiB for.
@@ -113,8 +115,8 @@ impl Index<NodeId> for Graph {
 
 impl Graph {
     /// The serials of nodes start at `first_serial`.
-    pub fn new(first_serial: u64) -> Self {
-        Self { next_serial: first_serial, ..Self::default() }
+    pub fn new(first_serial: u64, has_scalar_code: bool) -> Self {
+        Self { next_serial: first_serial, has_scalar_code, ..Self::default() }
     }
 
     pub fn len(&self) -> usize {

@@ -164,7 +164,7 @@ impl Loop {
     pub fn apply(self, cx: &mut dyn Tracer, operands: &[NodeId]) -> Result<Vec<NodeId>> {
         match self.trips {
             Trips::Counted { length: 0, .. } => self.write_out(cx, operands),
-            _ if unroll::is_tiny(&self) => unroll::as_control(cx, &self, operands),
+            _ if unroll::is_tiny(cx, &self) => unroll::as_control(cx, &self, operands),
             _ if let Some(results) = fission::split(cx, &self, operands)? => Ok(results),
             _ => self.call(cx, operands),
         }

@@ -111,7 +111,7 @@ pub fn create_on(
     settings: Settings,
 ) -> Result<Handle> {
     let state = State {
-        graph: Graph::new(*handles::FIRST),
+        graph: Graph::new(*handles::FIRST, device.limits().one_lane.is_some()),
         device,
         device_name,
         settings,

@@ -460,3 +460,21 @@ def test_the_reverse_of_a_scatter_in_a_scan_adds_no_whole_array(ctx):
     slopes = tuff.grad(last[3], x)
     assert "5000 lanes" not in tuff.plan_text(slopes).split("for each trip of")[1]
     assert slopes[:5].tolist() == [0.125, 0, 0, 0, 0]
+
+
+@pytest.mark.parametrize("size", [40, 256])
+def test_a_long_scan_of_many_numbers_is_one_lane_on_the_cpu(size):
+    def make(xp):
+        def last_and_peaks(start, rates):
+            def step(y, _):
+                y = y + tuff.concatenate([rates[:1], rates[1:] * tuff.sin(y[:-1])]) / 256
+                return y, tuff.max(y[:8])
+
+            last, peaks = xp.scan(step, start, length=256)
+            return tuff.sum(last * last) + tuff.sum(peaks)
+
+        return last_and_peaks
+
+    with tuff.Context("cpu") as context:
+        assert_agree(context, make, (size,), (size,))
+        assert launches(context, make(tuff)(*context.array(RANDOM.random((2, size))))) < 16

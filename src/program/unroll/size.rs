@@ -3,33 +3,50 @@
 use super::products;
 use crate::graph::control::{Control, Port, member};
 use crate::graph::listing::{Listing, Position};
-use crate::graph::{Class, Op, Role};
+use crate::graph::{Class, Graph, Op, Role};
 use crate::math::order::SHORT_AXIS;
 use crate::program::Program;
-use crate::program::loops::{Callee, Loop};
+use crate::program::loops::{Callee, Loop, Trips};
 
 #[derive(Clone, Copy)]
 struct Limits {
     /// In one value.
     elements: usize,
+    /// In the operand of a reduction or a running sum.
+    terms: usize,
     /// Scalar operations in all.
     operations: usize,
     has_lane_products: bool,
 }
 
 /// Even in one lane, this runs faster than a kernel can be launched.
-const TINY: Limits = Limits { elements: SHORT_AXIS, operations: 1024, has_lane_products: false };
+const TINY: Limits =
+    Limits { elements: SHORT_AXIS, terms: SHORT_AXIS, operations: 1024, has_lane_products: false };
+/// As scalar machine code, so does this. A longer sum would have other bits than on whole arrays.
+const SCALAR: Limits = Limits { elements: 256, operations: 8192, ..TINY };
+/// The fewest trips that pay for recording so many operations.
+const MIN_SCALAR_TRIPS: usize = 256;
+/// Each element of such a loop's operands is a port, and its derivatives need several times as many.
+const MAX_SCALAR_PORTS: usize = 520;
 /// This pays in a batch, whose lanes fill the vectors.
-const SMALL: Limits =
-    Limits { elements: SMALL_ELEMENTS, operations: 4000, has_lane_products: true };
+const SMALL: Limits = Limits {
+    elements: SMALL_ELEMENTS,
+    terms: SMALL_ELEMENTS,
+    operations: 4000,
+    has_lane_products: true,
+};
 pub(super) const SMALL_ELEMENTS: usize = 64;
 pub const SMALL_BYTES: u64 = 8 * SMALL.elements as u64;
 /// The fewest elements of a batch that pay for compiling a small program.
 pub(super) const MIN_BATCH: usize = 16;
 
 /// Whether the loop should be a control, even outside a batch.
-pub fn is_tiny(own: &Loop) -> bool {
-    of_loop(own, &vec![true; own.body.ports.len()], TINY).is_some()
+pub fn is_tiny(g: &Graph, own: &Loop) -> bool {
+    let ports: usize = own.body.ports.iter().map(|(_, shape)| shape.len()).sum();
+    let is_long = matches!(own.trips, Trips::Counted { length: MIN_SCALAR_TRIPS.., .. });
+    let suits_scalar_code = g.has_scalar_code && is_long && ports <= MAX_SCALAR_PORTS;
+    let limits = if suits_scalar_code { SCALAR } else { TINY };
+    of_loop(own, &vec![true; own.body.ports.len()], limits).is_some()
 }
 
 /// Whether it is a loop, or the reverse of one, that should be a control in a batch.
@@ -139,7 +156,7 @@ fn of_step(
         Op::Gather => 2 * len * len_of(0),
         Op::Scatter(_) => 3 * len.saturating_mul(len_of(1)),
         Op::Reduce { .. } | Op::PrefixSum { .. } => {
-            (len_of(0) <= limits.elements).then(|| len_of(0))?
+            (len_of(0) <= limits.terms).then(|| len_of(0))?
         }
         Op::Argsort => 4 * len.saturating_mul(*step.shape.dims().last()?),
         _ if limits.has_lane_products

@@ -2,13 +2,14 @@
 
 use std::sync::atomic::Ordering;
 
-use super::job::{Job, Random};
+use super::job::{Job, Random, bits_of};
+use super::operations::combinations;
 use super::{subjects, subjects_with};
 use crate::backend::Options;
 use crate::buffer::FaultReport;
 use crate::dtype::{DType, Scalar};
 use crate::ir::{Access, Address, Expr, Stmt, Value};
-use crate::op::{Binary, Elementary, Unary};
+use crate::op::{Binary, Elementary, Elementary2, Unary};
 
 #[test]
 fn state_is_assigned_all_at_once() {
@@ -59,6 +60,59 @@ fn wide_state_is_shuffled() {
         });
         end.into_iter().for_each(|value| _ = job.store(value));
         job.check(&mut subjects, &format!("round {round}"));
+    }
+}
+
+/// The shape of a derivative past a root: a mask chooses whether 0 × ∞ is 0 or NaN.
+#[test]
+fn a_loop_chooses_between_a_chained_and_a_plain_product() {
+    let mut subjects = subjects();
+    for dtype in [DType::F32, DType::F64] {
+        let factors = || (dtype, bits_of(dtype, [0.0, -0.0, 1.5, -3.0, f64::INFINITY, f64::NAN]));
+        let (mut job, [a, b, c, mask]) =
+            combinations([factors(), factors(), factors(), (DType::Bool, vec![0, 1])]);
+        let trips = job.param(2u32);
+        let end = job.count(trips, &[a, a, mask], |job, _, state| {
+            let product = |job: &mut Job, mask, x, y| {
+                let [plain, chained] = [Binary::Mul, Binary::Chain].map(|op| job.binary(op, x, y));
+                job.define(dtype, Expr::Select(mask, plain, chained))
+            };
+            let first = product(job, state[2], state[0], b);
+            let other = job.define(DType::Bool, Expr::Unary(Unary::Not, state[2]));
+            let negated = job.define(dtype, Expr::Unary(Unary::Neg, first));
+            let second = product(job, other, negated, c);
+            // Its NaN reaches no later product, and no result as a NaN.
+            let hidden = product(job, other, state[1], c);
+            let is_small = job.binary(Binary::Le, hidden, b);
+            vec![second, job.define(dtype, Expr::Select(is_small, a, c)), other]
+        });
+        end.into_iter().for_each(|value| _ = job.store(value));
+        job.check(&mut subjects, &format!("{dtype}"));
+    }
+}
+
+/// The shape of an unrolled array program: each operation for every element, and then the next.
+#[test]
+fn a_loop_calls_one_function_for_many_values() {
+    let (mut subjects, mut random) = (subjects(), Random(22));
+    for (dtype, count) in [(DType::F32, 4), (DType::F64, 5), (DType::F32, 33), (DType::F64, 300)] {
+        let mut job = Job::new(2);
+        let initial: Vec<_> =
+            (0..count).map(|_| job.load(dtype, random.values(dtype, 2))).collect();
+        let trips = job.param(3u32);
+        let end = job.count(trips, &initial, |job, _, state| {
+            let mut each = |expr: &dyn Fn(usize, usize) -> Expr| -> Vec<Value> {
+                (0..count).map(|at| job.define(dtype, expr(at, (at + 1) % count))).collect()
+            };
+            let sin = |value| Expr::Unary(Unary::Elementary(Elementary::Sin), value);
+            let once = each(&|at, _| sin(state[at]));
+            let twice = each(&|_, next| sin(once[next]));
+            let atan2 = Binary::Elementary(Elementary2::Atan2);
+            let angles = each(&|at, next| Expr::Binary(atan2, twice[at], state[next]));
+            each(&|at, next| Expr::Binary(Binary::Add, angles[next], once[at]))
+        });
+        end.into_iter().for_each(|value| _ = job.store(value));
+        job.check(&mut subjects, &format!("{count} of {dtype}"));
     }
 }
 

@@ -5,21 +5,49 @@ use std::ops::Range;
 
 use super::super::assemble::{Condition, General, Jump, Place};
 use super::emitter::{Emitter, Function};
+use super::fast_path::add_fast_paths;
 use super::frame::Frame;
 use super::moves::{SCRATCH, in_frame};
+use super::order::reorder;
 use super::registers::Contents;
+use super::uses::Uses;
+use crate::backend::cpu::isa::Isa;
 use crate::dtype::DType;
-use crate::ir::{Access, Kernel, Loop, SlotInfo, Stmt, Switch};
+use crate::ir::{Access, Block, Kernel, Loop, SlotInfo, Stmt, Switch};
 
-pub fn compile(kernel: &Kernel) -> Option<Function> {
+pub fn compile(kernel: &Kernel, isa: Isa) -> Option<Function> {
     let joins_f16 =
         |it: &SlotInfo| it.dtype == DType::F16 && matches!(it.access, Access::Scatter(Some(_)));
     if kernel.slots.iter().any(joins_f16) {
         return None;
     }
-    let mut emitter = Emitter::new(kernel)?;
+    let (uses, mut kernel) = (Uses::of(kernel)?, kernel.clone());
+    let mut body = std::mem::take(&mut kernel.body);
+    within_loops(&mut body, false, &mut |block| add_fast_paths(&mut kernel, &uses, block));
+    within_loops(&mut body, false, &mut |block| reorder(&kernel, block));
+    kernel.body = body;
+    let mut emitter = Emitter::new(&kernel, isa)?;
     emitter.block(&kernel.body);
     emitter.finish()
+}
+
+/// Calls `change` for each block that repeats, the inner ones first.
+fn within_loops(block: &mut Block, repeats: bool, change: &mut dyn FnMut(&mut Block)) {
+    for statement in block.iter_mut() {
+        match statement {
+            Stmt::Loop(it) => {
+                within_loops(&mut it.head, true, change);
+                within_loops(&mut it.body, true, change);
+            }
+            Stmt::Switch(it) => {
+                it.cases.iter_mut().for_each(|it| within_loops(&mut it.body, repeats, change));
+            }
+            _ => {}
+        }
+    }
+    if repeats {
+        change(block);
+    }
 }
 
 /// What all the cases of a switch share.
@@ -32,8 +60,12 @@ struct Branching<'a> {
 }
 
 impl Emitter<'_> {
-    fn block(&mut self, block: &[Stmt]) {
-        for statement in block {
+    fn block(&mut self, mut block: &[Stmt]) {
+        loop {
+            while let Some(count) = self.pack(block) {
+                block = &block[count..];
+            }
+            let Some(statement) = block.split_off_first() else { return };
             self.registers.advance();
             match statement {
                 Stmt::Loop(it) => self.repeat(it),

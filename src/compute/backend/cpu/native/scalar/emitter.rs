@@ -4,11 +4,12 @@ use std::mem::offset_of;
 
 use super::super::assemble::{Assembler, General, Jump, Place, RDI};
 use super::super::listing::Constants;
-use super::frame::{CONSTANTS, FRAME, Frame, GAP, PARAMS, span_offset};
+use super::frame::{CONSTANTS, FRAME, Frame, GAP, LINE_WORDS, PARAMS, Pack, span_offset};
 use super::moves::in_frame;
 use super::registers::Registers;
 use super::uses::Uses;
 use crate::backend::cpu::code::Code;
+use crate::backend::cpu::isa::Isa;
 use crate::backend::cpu::routines::Operation;
 use crate::buffer::FaultReport;
 use crate::ir::{Kernel, View};
@@ -25,6 +26,7 @@ pub struct Function {
     pub bytes: usize,
     /// Those that are left to `frame::fold`.
     pub operations: Vec<Operation>,
+    pub packs: Vec<Pack>,
     pub views: Vec<Located>,
 }
 
@@ -38,10 +40,12 @@ type Path = Box<dyn FnOnce(&mut Assembler)>;
 
 pub struct Emitter<'a> {
     pub kernel: &'a Kernel,
+    pub isa: Isa,
     pub registers: Registers<'a>,
     /// The offset of each local from the frame, and then of their end.
     pub locals: Vec<usize>,
     pub operations: Vec<Operation>,
+    pub packs: Vec<Pack>,
     pub views: Vec<Located>,
     /// The jumps that are taken on seeing the cancel flag.
     pub cancellations: Vec<Jump>,
@@ -52,7 +56,7 @@ pub struct Emitter<'a> {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(kernel: &'a Kernel) -> Option<Self> {
+    pub fn new(kernel: &'a Kernel, isa: Isa) -> Option<Self> {
         let mut locals = vec![span_offset(kernel.slots.len())];
         for (index, local) in kernel.locals.iter().enumerate() {
             // The odd word keeps the same cell of many locals out of one cache set.
@@ -72,7 +76,9 @@ impl<'a> Emitter<'a> {
         code.copy(Place::Register(GAP.0), in_frame(offset_of!(Frame, gap)));
         Some(Self {
             kernel,
+            isa,
             registers,
+            packs: Vec::new(),
             locals,
             operations: Vec::new(),
             views: Vec::new(),
@@ -105,8 +111,8 @@ impl<'a> Emitter<'a> {
         for jump in std::mem::take(&mut self.cancellations) {
             self.slow_path(jump, |code| code.report(FaultReport::CANCELLED.ilog2() as u8));
         }
-        let Self { registers, locals, operations, views, mut constants, entry, .. } = self;
-        let Registers { mut code, words: homes, .. } = registers;
+        let Self { registers, locals, operations, packs, views, mut constants, entry, .. } = self;
+        let (mut code, homes) = (registers.code, registers.words.next_multiple_of(LINE_WORDS));
         code.copy(in_frame(offset_of!(Frame, gap)), Place::Register(GAP.0));
         PUSHED.into_iter().rev().for_each(|register| code.pop(register));
         code.leave();
@@ -116,6 +122,14 @@ impl<'a> Emitter<'a> {
         // A logical instruction on floats reads two words.
         constants.words.push(0);
         let code = Code::new(&code.bytes, constants.words, 0)?;
-        Some(Function { code, entry, homes, bytes: locals[locals.len() - 1], operations, views })
+        Some(Function {
+            code,
+            entry,
+            homes,
+            bytes: locals[locals.len() - 1],
+            operations,
+            packs,
+            views,
+        })
     }
 }

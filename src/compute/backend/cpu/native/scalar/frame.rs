@@ -12,10 +12,11 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use hashbrown::HashMap;
 
-use super::super::assemble::General;
+use super::super::assemble::{Address, General};
 use crate::backend::cpu::drain::Drain;
+use crate::backend::cpu::isa::{CACHE_LINE, Routine};
 use crate::backend::cpu::memory::Span;
-use crate::backend::cpu::routines::Operation;
+use crate::backend::cpu::routines::{Call, Operation};
 
 /// Calls preserve these four registers, and no value gets one.
 pub const FRAME: General = General(3);
@@ -24,8 +25,25 @@ pub const CONSTANTS: General = General(14);
 /// Counts [`Frame::gap`] down.
 pub const GAP: General = General(15);
 
+/// The frame begins a cache line.
+pub const LINE_WORDS: usize = CACHE_LINE / 8;
+
 /// The fault site of an index that the kernel promises to be in range.
 pub const MISMATCH_SITE: u8 = 32;
+
+/// From this many calls of one function on, a vector routine is the faster.
+pub const SMALLEST_PACK: usize = 4;
+
+/// Independent calls of an elementary function, as one call of its vector routine.
+pub struct Pack {
+    pub routine: Routine<Call>,
+    /// With the padding, whose operands are 0.
+    pub lanes: usize,
+    /// The homes at which the arrays begin, each of `words` words.
+    pub operands: [usize; 2],
+    pub results: usize,
+    pub words: usize,
+}
 
 #[repr(C)]
 pub struct Frame<'a> {
@@ -40,6 +58,7 @@ pub struct Frame<'a> {
     /// How many more f32 terms are scattered before one goes to [`drain`].
     pub gap: usize,
     pub operations: &'a [Operation],
+    pub packs: &'a [Pack],
     /// By slot.
     pub drains: &'a mut HashMap<usize, Drain>,
     /// Of a [`Helper`].
@@ -53,13 +72,21 @@ pub fn span_offset(slot: usize) -> usize {
     size_of::<Frame>() + slot * size_of::<Span>()
 }
 
+pub fn home_address(home: usize, bytes_beyond: usize) -> Address {
+    FRAME.at(bytes_beyond as i64 - 8 * home as i64)
+}
+
 impl Frame<'_> {
+    pub fn home(frame: *mut Self, home: usize) -> *mut u64 {
+        frame.cast::<u64>().wrapping_sub(home)
+    }
+
     pub fn span(frame: *mut Self, slot: usize) -> *mut Span {
         frame.wrapping_byte_add(span_offset(slot)).cast()
     }
 }
 
-/// Does what is too rare to deserve instructions of its own. Its caller keeps all its registers.
+/// Does what is too rare or too long for instructions of its own. Its caller keeps all its registers.
 pub type Helper = unsafe extern "C" fn(*mut Frame, usize) -> u64;
 
 /// Applies one of [`Frame::operations`] to the first argument.
@@ -67,6 +94,21 @@ pub unsafe extern "C" fn fold(frame: *mut Frame, operation: usize) -> u64 {
     // SAFETY: generated code passes its own frame.
     let frame = unsafe { &*frame };
     frame.operations[operation].fold([frame.arguments[0]; 3])
+}
+
+pub unsafe extern "C" fn run_pack(frame: *mut Frame, pack: usize) -> u64 {
+    // SAFETY: generated code passes its own frame, whose homes include the pack's arrays.
+    unsafe {
+        let Pack { routine, lanes, operands: [a, b], results, .. } = (&(*frame).packs)[pack];
+        let [a, b, target] = [a, b, results].map(|home| Frame::home(frame, home).cast::<u8>());
+        routine(&Call {
+            target,
+            operands: [a, b, a].map(<*mut u8>::cast_const),
+            uniform: [false; 3],
+            lanes,
+        });
+    }
+    0
 }
 
 /// Follows the addition of an f32 term, the second argument, to the cell that the first names. Gives

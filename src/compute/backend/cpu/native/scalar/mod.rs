@@ -1,7 +1,8 @@
 //! Runs a kernel of a few lanes as scalar x86-64 code: one function, called once for each lane.
 //!
 //! Vector code pays for 64 lanes, and returns to the worker at each scatter and nested loop. Here
-//! the whole kernel is compiled in one pass over its statements, with ordinary branches. The bits
+//! the whole kernel is compiled in one pass over its statements, with ordinary branches, once
+//! `fast_path` and `order` have prepared its loops. The bits
 //! are those of `math::fold`, as on the vector path.
 
 mod control;
@@ -9,7 +10,11 @@ mod control;
 mod memory;
 mod operations;
 
+mod calls;
+
 mod emitter;
+mod fast_path;
+mod order;
 
 mod registers;
 
@@ -39,24 +44,27 @@ use crate::ir::{Access, Kernel, Param, View};
 /// A frame of up to this many words lies on the stack.
 const STACK_WORDS: usize = 1024;
 
+#[repr(align(64))]
+struct Stack(#[expect(dead_code)] [u64; STACK_WORDS]);
+
 pub struct ScalarCode(Function);
 
 impl ScalarCode {
     /// `None` if the processor is too old, the kernel has a statement that only the vector path
     /// runs, or the system refuses executable memory.
     pub fn new(kernel: &Kernel, isa: Isa) -> Option<Self> {
-        (isa.level() != Level::Baseline).then(|| control::compile(kernel)).flatten().map(Self)
+        (isa.level() != Level::Baseline).then(|| control::compile(kernel, isa)).flatten().map(Self)
     }
 
     /// Gives the faults that the launch found. `kernel` is the one that was compiled.
     pub fn run(&self, resources: &Resources, kernel: &Kernel, launch: &Launch) -> Result<u32> {
-        let Function { code, entry, homes, bytes, operations, views } = &self.0;
+        let Function { code, entry, homes, bytes, operations, packs, views } = &self.0;
         let types = launch.buffers.iter().map(|buffer| buffer.dtype);
         let matches = kernel.slots.iter().map(|slot| slot.dtype).eq(types);
         ensure!(matches && launch.params.len() == kernel.params.len(), Internal, "{MISMATCH}");
 
         let words = homes + bytes.div_ceil(8);
-        let mut stack = MaybeUninit::<[u64; STACK_WORDS]>::uninit();
+        let mut stack = MaybeUninit::<Stack>::uninit();
         let heap = (words > STACK_WORDS).then(|| resources.pool.allocate(words, 8)).transpose()?;
         let memory: *mut u64 =
             heap.as_ref().map_or(stack.as_mut_ptr().cast::<u64>(), |heap| heap.data().cast());
@@ -75,6 +83,7 @@ impl ScalarCode {
                 constants: code.constants.as_ptr(),
                 gap: FIRST_GAP,
                 operations,
+                packs,
                 drains: &mut drains,
                 arguments: [0; 2],
                 saved: MaybeUninit::uninit(),
@@ -84,6 +93,11 @@ impl ScalarCode {
                 Frame::span(frame, index).write(Span { data: Shared(data), len });
                 if let Access::Reduce(combine) = slot.access {
                     lanes::fill(data, dtype.size(), len, combine.identity(dtype).bits);
+                }
+            }
+            for pack in packs {
+                for home in pack.operands {
+                    Frame::home(frame, home).write_bytes(0, pack.words);
                 }
             }
             let function: unsafe extern "C" fn(*mut Frame) =
@@ -100,7 +114,7 @@ impl ScalarCode {
                 for &Located { view, homes } in views {
                     let words = locate(view, launch.params, lane as u32);
                     for (home, word) in homes.into_iter().zip(words) {
-                        frame.cast::<u64>().sub(home).write(word.into());
+                        Frame::home(frame, home).write(word.into());
                     }
                 }
                 function(frame);

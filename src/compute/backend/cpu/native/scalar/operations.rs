@@ -1,18 +1,15 @@
 //! The instructions for each operation. `math/scalar.rs` says what each must give.
 
-use std::marker::PhantomData;
-
 use super::super::assemble::Place::{self, Register};
 use super::super::assemble::{Condition, General, Jump, RDX};
 use super::super::opcodes::*;
 use super::emitter::Emitter;
 use super::frame;
 use super::moves::general::*;
-use super::moves::{SCRATCH, SCRATCH_XMM, VOLATILE, WithNumber, XMM, is_xmm};
-use crate::backend::cpu::routines::{Operation, with_type};
+use super::moves::{SCRATCH, SCRATCH_XMM, WithNumber, XMM, is_xmm};
+use crate::backend::cpu::routines::Operation;
 use crate::dtype::DType::{self, Bool, F16, F32, F64, I32, I64, U32, U64};
 use crate::ir::Value;
-use crate::math::slices::{self, Function, Function2, Pick, Pick2, Real};
 use crate::op::{Binary, Unary};
 
 /// Instructions on one place. The value is what stands for a register in the encoding.
@@ -29,45 +26,11 @@ enum OnPlace {
 /// The predicate that two floats differ, or one is NaN.
 const NOT_EQUAL: u8 = 4;
 
-/// Picks the address of a C function that computes an elementary one.
-struct Entry<T>(PhantomData<T>);
-
-impl<T: Real> Pick for Entry<T> {
-    type Output = usize;
-
-    fn with<G: Function>(self) -> usize {
-        extern "C" fn call<G: Function, T: Real>(x: T) -> T {
-            slices::single::<G, T>(x)
-        }
-        call::<G, T> as *const () as usize
-    }
-}
-
-impl<T: Real> Pick2 for Entry<T> {
-    type Output = usize;
-
-    fn with<G: Function2>(self) -> usize {
-        extern "C" fn call<G: Function2, T: Real>(x: T, y: T) -> T {
-            slices::single2::<G, T>(x, y)
-        }
-        call::<G, T> as *const () as usize
-    }
-}
-
 impl Emitter<'_> {
     pub fn operation(&mut self, value: Value, operation: Operation, [a, b, c]: [Value; 3]) {
         let registers = &mut self.registers;
         match operation {
-            Operation::Unary(Unary::Elementary(op), dtype) => {
-                let entry = with_type!(dtype, T => slices::pick(op, Entry::<T>(PhantomData));
-                    F32 => f32, _ => f64);
-                self.call(value, entry, &[a]);
-            }
-            Operation::Binary(Binary::Elementary(op), dtype) => {
-                let entry = with_type!(dtype, T => slices::pick2(op, Entry::<T>(PhantomData));
-                    F32 => f32, _ => f64);
-                self.call(value, entry, &[a, b]);
-            }
+            _ if operation.is_elementary() => self.call(value, operation, [a, b]),
             Operation::Unary(op, dtype) => {
                 let (a, target) = (registers.register(a), registers.define(value));
                 self.unary(op, dtype, target, a);
@@ -114,15 +77,6 @@ impl Emitter<'_> {
                 self.cast(from, to, target, a);
             }
         }
-    }
-
-    fn call(&mut self, value: Value, entry: usize, arguments: &[Value]) {
-        self.registers.save(VOLATILE);
-        self.registers.assign(&[Register(XMM), Register(XMM + 1)], arguments, &[]);
-        self.code().load_number(General(SCRATCH), entry as u64);
-        self.code().call(General(SCRATCH));
-        self.registers.forget(VOLATILE);
-        self.registers.hold(XMM, value);
     }
 
     fn move_if(&mut self, condition: Condition, target: u8, source: Place) {

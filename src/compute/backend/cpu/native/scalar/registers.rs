@@ -7,7 +7,7 @@
 use hashbrown::HashSet;
 
 use super::super::assemble::{Assembler, Place};
-use super::frame::FRAME;
+use super::frame::{LINE_WORDS, home_address};
 use super::moves::{GENERALS, SCRATCH, SCRATCH_XMM, XMM, XMMS, is_xmm, members};
 use super::uses::{NEVER, Uses};
 use crate::dtype::DType;
@@ -56,7 +56,13 @@ impl<'a> Registers<'a> {
 
     pub fn new_home(&mut self) -> Place {
         self.words += 1;
-        Place::Memory(FRAME.at(-8 * self.words as i64))
+        Place::Memory(home_address(self.words, 0))
+    }
+
+    /// The first of `words` homes in a row, which is aligned to a cache line if `words` is whole ones.
+    pub fn new_array(&mut self, words: usize) -> usize {
+        self.words = self.words.next_multiple_of(LINE_WORDS) + words;
+        self.words
     }
 
     /// Defines a value that is in memory already.

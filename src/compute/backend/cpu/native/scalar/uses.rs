@@ -6,6 +6,8 @@
 
 use std::ops::Range;
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::ir::{Address, Expr, Kernel, Stmt, Value};
 
 pub struct Uses {
@@ -37,6 +39,13 @@ impl Uses {
         self.time(self.ends[value.index()][0], value)
     }
 
+    /// How many uses have not passed.
+    pub fn count(&self, value: Value) -> usize {
+        let (first, next) =
+            (self.ends[value.index()][0], |&at: &u32| Some(self.links[at as usize].1));
+        std::iter::successors(Some(first), next).take_while(|&place| place != 0).count()
+    }
+
     pub fn is_used_later(&self, value: Value) -> bool {
         self.time(self.first_from(self.now + 1, value), value) != NEVER
     }
@@ -63,11 +72,6 @@ impl Uses {
         }
     }
 
-    fn note_address(&mut self, address: Address) {
-        self.note(&[address.index]);
-        self.note(address.mask.as_slice());
-    }
-
     fn block_then(&mut self, block: &[Stmt], values: &[Value]) -> Option<()> {
         self.block(block)?;
         self.now += 1;
@@ -79,17 +83,6 @@ impl Uses {
         for statement in block {
             self.now += 1;
             match *statement {
-                Stmt::Let(_, ref expr) => self.expr(expr)?,
-                Stmt::Store { value, .. }
-                | Stmt::StoreView { value, .. }
-                | Stmt::Reduce { value, .. }
-                | Stmt::Fault { condition: value, .. } => self.note(&[value]),
-                Stmt::Scatter { address, value } => {
-                    self.note_address(address);
-                    self.note(&[value]);
-                }
-                Stmt::StoreLocal { index, value, .. } => self.note(&[index, value]),
-                Stmt::Product(_) | Stmt::AddOuter(_) => return None,
                 Stmt::Loop(ref it) => {
                     self.note(&it.initial);
                     self.block_then(&it.head, &[it.condition])?;
@@ -105,25 +98,32 @@ impl Uses {
                         self.block_then(&case.body, &case.yields)?;
                     }
                 }
+                _ => self.note(&operands(statement)?),
             }
         }
         Some(())
     }
+}
 
-    fn expr(&mut self, expr: &Expr) -> Option<()> {
-        match *expr {
-            Expr::Lane | Expr::Constant(_) | Expr::Param(_) => {}
-            Expr::Load(_) | Expr::LoadFirst(_) | Expr::LoadView { .. } => {}
-            Expr::ViewIndex(_) | Expr::InView(_) => {}
-            Expr::Gather(address) => self.note_address(address),
-            Expr::LoadLocal { index: a, .. }
-            | Expr::Unary(_, a)
-            | Expr::Cast(a)
-            | Expr::Bitcast(a) => self.note(&[a]),
-            Expr::Binary(_, a, b) => self.note(&[a, b]),
-            Expr::Fma(a, b, c) | Expr::Select(a, b, c) => self.note(&[a, b, c]),
-            Expr::Intersect(_) => return None,
-        }
-        Some(())
-    }
+/// The values that a statement reads. `None` for a loop, a switch, and what scalar code lacks.
+pub fn operands(statement: &Stmt) -> Option<SmallVec<[Value; 3]>> {
+    let of_address = |it: Address| [it.index].into_iter().chain(it.mask);
+    Some(match *statement {
+        Stmt::Let(_, ref expr) => match *expr {
+            Expr::Lane | Expr::Constant(_) | Expr::Param(_) => smallvec![],
+            Expr::Load(_) | Expr::LoadFirst(_) | Expr::LoadView { .. } => smallvec![],
+            Expr::ViewIndex(_) | Expr::InView(_) => smallvec![],
+            Expr::Gather(address) => of_address(address).collect(),
+            Expr::LoadLocal { index, .. } => smallvec![index],
+            Expr::Unary(_, a) | Expr::Cast(a) | Expr::Bitcast(a) => smallvec![a],
+            Expr::Binary(_, a, b) => smallvec![a, b],
+            Expr::Fma(a, b, c) | Expr::Select(a, b, c) => smallvec![a, b, c],
+            _ => return None,
+        },
+        Stmt::Store { value, .. } | Stmt::StoreView { value, .. } => smallvec![value],
+        Stmt::Reduce { value, .. } | Stmt::Fault { condition: value, .. } => smallvec![value],
+        Stmt::Scatter { address, value } => of_address(address).chain([value]).collect(),
+        Stmt::StoreLocal { index, value, .. } => smallvec![index, value],
+        _ => return None,
+    })
 }
