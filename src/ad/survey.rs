@@ -210,7 +210,9 @@ impl Summary {
             _ => &[],
         };
         for body in bodies {
-            let sources = port_steps(body).filter(|it| ports[it.1] && body[it.0].dtype.is_float());
+            // The reverse of a call has ports for its residuals, after those of its operands.
+            let varies = |port: usize| ports.get(port) != Some(&false);
+            let sources = port_steps(body).filter(|it| varies(it.1) && body[it.0].dtype.is_float());
             let sources: Vec<Position> = sources.map(|(at, _)| at).collect();
             let relevant = passes::relevant(body, &sources, &body.outputs);
             let Survey { facts, controls } = Surveyor::run(body, None, &relevant);
