@@ -41,9 +41,11 @@ pub struct Shape {
     pub transposed: [bool; 2],
 }
 
+type ThinRoutine<T> = fn(Isa) -> Routine<Task<T>>;
+
 pub trait Factor: Number {
     /// Gives the routine for thin products, if the type has one.
-    const THIN: Option<fn(Isa) -> Routine<Task<Self>>>;
+    const THIN: Option<ThinRoutine<Self>>;
 
     /// `self * b + c`, rounded once.
     fn fused(self, b: Self, c: Self) -> Self;
@@ -52,7 +54,7 @@ pub trait Factor: Number {
 macro_rules! factors {
     (|$a:ident, $b:ident, $c:ident| $body:expr; $thin:expr; $($host:ty)*) => {$(
         impl Factor for $host {
-            const THIN: Option<fn(Isa) -> Routine<Task<Self>>> = $thin;
+            const THIN: Option<ThinRoutine<Self>> = $thin;
 
             #[inline(always)]
             fn fused(self, $b: Self, $c: Self) -> Self {
