@@ -1,4 +1,4 @@
-# The C++ examples, and the tests of the C++ layer. LONG=1 tests the examples at full length.
+# The C and C++ examples, and the tests of the C++ layer. LONG=1 tests the examples at full length.
 
 CXX_BUILD := $(BUILD)/cxx
 CXXFLAGS ?= -O1
@@ -9,6 +9,7 @@ PICTURES := $(CXX_BUILD)/picture.o $(PICTURE_IO)
 DEMO := $(CXX_BUILD)/texture_recovery
 MPI_DEMO := $(CXX_BUILD)/texture_recovery_mpi
 EXAMPLES := $(DEMO) $(addprefix $(CXX_BUILD)/,sphere_tracer endless_run deep_graph)
+USE_SHADER := $(CXX_BUILD)/use_shader
 CXX_TESTS := $(patsubst ffi-tests/cxx/%.cpp,$(CXX_BUILD)/%.o,$(wildcard ffi-tests/cxx/*.cpp))
 .PHONY: demo examples mpi-example test-cxx test-cxx-layer test-cxx-examples test-cxx-mpi lint-cxx
 
@@ -29,10 +30,14 @@ $(EXAMPLES): %: %.o | $(LIBRARY)
 $(MPI_DEMO): texture_recovery_mpi.cpp $(PICTURES) | $(LIBRARY) $(MPICXX)
 	$(MPICXX) $(COMPILE_CXX) -DOMPI_SKIP_MPICXX $< $(PICTURES) $(LINK_TUFF) -o $@
 
+$(USE_SHADER): examples/stored_shader/use_shader.c include/tuff.h | $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) -std=c99 $(WARNINGS) -Iinclude $< $(LINK_TUFF) -o $@
+
 demo: $(DEMO)
 	@$(DEMO) $(ARGS)
 
-examples: $(EXAMPLES)
+examples: $(EXAMPLES) $(USE_SHADER)
 mpi-example: $(MPI_DEMO)
 
 # The tests spend their time in the compiler.

@@ -18,10 +18,11 @@ $(FUZZ)/fuzzer: $(shell find src -name '*.rs')
 	$(CXX) -o $@ -Wl,--whole-archive $$(rustc --print target-libdir)/librustc-*_rt.asan.a \
 		-Wl,--no-whole-archive $(TARGET)/$(HOST)/fuzz/libtuff.a -rdynamic -lpthread -ldl -lm
 
-# The first inputs are random programs, ray queries and optimisers.
+# The first inputs are random programs and functions, ray queries, optimisers and loops over arrays.
 $(FUZZ)/import: | harness
 	mkdir -p $@
 	TUFF_TEST_CORPUS=$@ $(HARNESS) cpu _survive_export
+	cp bindings/python/tests/stored/function.tuff $@
 
 $(FUZZ)/cache:
 	mkdir -p $@

@@ -1173,6 +1173,12 @@ typedef tuff_status (*tuff_frozen_callback)(void *payload,
                                             tuff_array *outputs,
                                             uint64_t *output_count);
 
+typedef struct tuff_frozen_info {
+  uint64_t size;
+  uint64_t input_count;
+  uint64_t output_count;
+} tuff_frozen_info;
+
 // Freezes `function`, which `tuff_frozen_call` calls only for inputs whose number, types or
 // shapes it has not met. It then gets placeholders: reading an array is an error, and
 // `tuff_eval` does nothing. The other arrays that it uses are fixed from then on, and a graph
@@ -1195,6 +1201,43 @@ tuff_status tuff_frozen_call(tuff_frozen frozen,
                              uint64_t input_count,
                              tuff_array *out,
                              uint64_t *output_count);
+
+// Traces a frozen function once more, for inputs with the types and shapes of `examples`, and writes
+// its operations to a versioned, checksummed blob. Any later version of Tuff can import that, on any
+// device. Each float input is traced as a variable, so the function may take derivatives for it.
+// The arrays, textures, meshes and optimisers' parameters that it reads are stored by value. A
+// custom rule, a host function, and a change to an object from outside are TUFF_ERROR_UNSUPPORTED.
+// It may have 65,536 results. An imported function needs no examples.
+tuff_blob tuff_frozen_export(tuff_frozen frozen,
+                             uint64_t key,
+                             const tuff_array *examples,
+                             uint64_t count);
+
+// The function that `tuff_frozen_export` wrote, for `tuff_frozen_call`. It takes inputs of the
+// examples' types and shapes, and has no use for a key. It can be differentiated, and called in a
+// vmap, scan, iterate or frozen function; also in a loop's or a switch's body, if it takes and gives
+// scalars. Data that is damaged, or newer than the library, is TUFF_ERROR_FORMAT.
+tuff_frozen tuff_frozen_import(tuff_context context,
+                               const void *data,
+                               uint64_t bytes);
+
+// How many inputs and results an imported function has. Any other frozen function has no fixed
+// ones, and is TUFF_ERROR_STATE.
+tuff_status tuff_frozen_describe(tuff_frozen frozen, struct tuff_frozen_info *out);
+
+// The type and the shape of an imported function's input number `index`.
+tuff_status tuff_frozen_describe_input(tuff_frozen frozen, uint64_t index, tuff_array_info *out);
+
+// The type and the shape of an imported function's result number `index`.
+tuff_status tuff_frozen_describe_output(tuff_frozen frozen, uint64_t index, tuff_array_info *out);
+
+// Sets the text that says how a language nests the function's inputs and results, in the form that
+// docs/compatibility.md gives. The function itself may set it while it is traced. An export stores
+// the text, and the library never reads it.
+tuff_status tuff_frozen_set_structure(tuff_frozen frozen, const char *structure);
+
+// That text; empty if the function has none.
+tuff_blob tuff_frozen_structure(tuff_frozen frozen);
 
 // =================================================================================================
 // Textures. A texture holds its texels, so their handle may be released.

@@ -29,6 +29,7 @@
 #include "tuff/shape.hpp"
 #include "tuff/solvers.hpp"
 #include "tuff/sorting.hpp"
+#include "tuff/stored.hpp"
 #include "tuff/texture.hpp"
 #include "tuff/tree.hpp"
 #include "tuff/vec.hpp"

@@ -205,7 +205,8 @@ static tuff_status record_program(void *calls, uint64_t key, const tuff_array *g
                                   uint64_t count, tuff_array *results, uint64_t *result_count) {
   p.replace_input = take_input, inputs.given = given;
   generate(&p, key);
-  CHECK(inputs.given == given + count && *result_count == FROZEN_RESULTS);
+  CHECK(inputs.given == given + count && *result_count >= FROZEN_RESULTS);
+  *result_count = FROZEN_RESULTS;
   for (int k = 0; k < FROZEN_RESULTS; k++) {
     tuff_array last = p.values[p.count - 1 - k].recorded[0];
     results[k] = p.style == STYLE_SMOOTH ? tuff_cast(last, TUFF_F64) : last;
@@ -222,12 +223,30 @@ static tuff_array array_like(tuff_array own, generator *random) {
   return add_input(&p, info.dtype, s)->recorded[0];
 }
 
-static void compare_with_a_frozen_call(uint64_t seed) {
+// The bytes, from malloc. TUFF_TEST_CORPUS names a folder for a fuzzer's first inputs.
+static char *exported(tuff_blob blob, const char *kind, uint64_t seed, uint64_t *bytes) {
+  char *data = text_of(blob), path[4096];
+  OK(tuff_blob_size(blob, bytes));
+  if (!getenv("TUFF_TEST_CORPUS") || *bytes > (strcmp(kind, "program") ? 8192 : 2048)) return data;
+  snprintf(path, sizeof path, "%s/%s-%" PRIu64, getenv("TUFF_TEST_CORPUS"), kind, seed);
+  FILE *file = fopen(path, "wb");
+  CHECK(file && fwrite(data, 1, *bytes, file) == *bytes && fclose(file) == 0);
+  return data;
+}
+
+static void compare_with_a_call(uint64_t seed, bool is_exported) {
   p.style = seed % 2 ? STYLE_SMOOTH : is_on_cpu() ? STYLE_ANY : STYLE_PORTABLE;
   p.replace_input = note_input, inputs.count = 0;
   generate(&p, seed);
   int traces = 0, plain_calls = 0;
   tuff_frozen frozen = tuff_freeze(context, record_program, &traces, NULL);
+  if (is_exported) {
+    uint64_t bytes;
+    tuff_blob blob = tuff_frozen_export(frozen, seed, inputs.arrays, inputs.count);
+    char *data = exported(blob, "function", seed, &bytes);
+    frozen = tuff_frozen_import(context, data, bytes);
+    free(data);
+  }
   generator random = {seed};
   for (int call = 0; call < 3; call++) {
     tuff_array given[MOST_INPUTS];
@@ -255,22 +274,21 @@ static void compare_with_a_frozen_call(uint64_t seed) {
   CHECK(traces == 1);
 }
 
+static void compare_with_a_frozen_call(uint64_t seed) { compare_with_a_call(seed, false); }
+static void compare_with_an_imported_call(uint64_t seed) { compare_with_a_call(seed, true); }
+
+CASE(functions_survive_export) {
+  p.folder = tuff_context_create("cpu");
+  p.contexts[p.context_count++] = context;
+  for_each_seed(compare_with_an_imported_call, 100, 1);
+  close_contexts();
+}
+
 CASE(frozen_calls_agree_with_plain_ones) {
   p.folder = tuff_context_create("cpu");
   p.contexts[p.context_count++] = context;
   for_each_seed(compare_with_a_frozen_call, 100, 1);
   close_contexts();
-}
-
-// The bytes, from malloc. TUFF_TEST_CORPUS names a folder for a fuzzer's first inputs.
-static char *exported(tuff_blob blob, const char *kind, uint64_t seed, uint64_t *bytes) {
-  char *data = text_of(blob), path[4096];
-  OK(tuff_blob_size(blob, bytes));
-  if (!getenv("TUFF_TEST_CORPUS") || *bytes > (strcmp(kind, "program") ? 8192 : 2048)) return data;
-  snprintf(path, sizeof path, "%s/%s-%" PRIu64, getenv("TUFF_TEST_CORPUS"), kind, seed);
-  FILE *file = fopen(path, "wb");
-  CHECK(file && fwrite(data, 1, *bytes, file) == *bytes && fclose(file) == 0);
-  return data;
 }
 
 static void compare_with_an_import(uint64_t seed) {

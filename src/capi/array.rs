@@ -29,6 +29,20 @@ pub struct tuff_array_info {
 // SAFETY: it starts with its size and holds only integers.
 unsafe impl Growable for tuff_array_info {}
 
+/// The description of a type and a shape alone.
+pub(super) fn info_of(dtype: DType, shape: &Shape) -> tuff_array_info {
+    tuff_array_info {
+        size: 0,
+        count: shape.len() as u64,
+        rank: shape.rank() as u64,
+        dims: std::array::from_fn(|axis| shape.dims().get(axis).map_or(0, |&dim| dim as u64)),
+        dtype: dtype_code(dtype),
+        is_variable: 0,
+        is_evaluated: 0,
+        is_in_body: 0,
+    }
+}
+
 pub(super) fn exact_scalar(dtype: DType, value: f64) -> Result<Scalar> {
     let scalar = Scalar::from_f64(dtype, value);
     // A cast saturates, and the largest 64-bit integers round up on the way back.
@@ -144,16 +158,10 @@ pub unsafe extern "C" fn tuff_describe(
         let id = session.node(array)?;
         let node = &session[id];
         Ok(tuff_array_info {
-            size: 0,
-            count: node.shape.len() as u64,
-            rank: node.shape.rank() as u64,
-            dims: std::array::from_fn(|axis| {
-                node.shape.dims().get(axis).map_or(0, |&dim| dim as u64)
-            }),
-            dtype: dtype_code(node.dtype),
             is_variable: (node.op == Op::Variable).into(),
             is_evaluated: node.is_known().into(),
             is_in_body: node.body.is_some().into(),
+            ..info_of(node.dtype, &node.shape)
         })
     };
     // SAFETY: the header's contract for pointers.

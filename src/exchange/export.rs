@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
+use super::programs::{saved_operands, saved_output};
 use super::{
     ARRAYS, BYTES_PER_SAVED_STEP, Bytes, Record, SavedBody, SavedControl, SavedNode, SavedOp,
     SavedStep, Storage, envelope,
@@ -13,13 +14,17 @@ use crate::error::{Result, bail};
 use crate::graph::control::{Control, Kind};
 use crate::graph::listing::{Follow, Listing, Position};
 use crate::graph::view::Layout;
-use crate::graph::{Graph, Node, NodeId, Op, Role, Shared};
+use crate::graph::{Graph, Node, NodeId, Op, Role, Shared, Source};
 use crate::headroom;
+use crate::program::loops::Loop;
 
 #[derive(Default)]
-struct Writer {
-    payload: Vec<u8>,
+pub(super) struct Writer {
+    pub payload: Vec<u8>,
     controls: HashMap<Shared<Control>, u32>,
+    pub loops: HashMap<Shared<Loop>, u32>,
+    /// It writes a function, and not arrays that have been computed.
+    pub is_function: bool,
 }
 
 /// Refuses, before anything is computed, arrays whose values alone would not fit in a blob.
@@ -83,7 +88,7 @@ pub fn export(cx: &mut dyn Storage, roots: &[NodeId], with_history: bool) -> Res
             intact.iter().for_each(|&variable| dropped.exclude(variable));
         }
         writer.write(&Record::Node(SavedNode {
-            step: SavedStep { op, dtype: node.dtype, args: listing.args(at).to_vec() },
+            step: SavedStep { op, dtype: node.dtype, args: saved_operands(&listing, at)? },
             dims: node.shape.dims().to_vec(),
             is_cut_off: node.sealed || !node.traced,
             value: value.as_deref().map(Bytes),
@@ -96,20 +101,23 @@ pub fn export(cx: &mut dyn Storage, roots: &[NodeId], with_history: bool) -> Res
 }
 
 impl Writer {
-    fn write(&mut self, record: &Record<'_>) -> Result<()> {
+    pub fn write(&mut self, record: &Record<'_>) -> Result<()> {
         envelope::append(&mut self.payload, record)
     }
 
-    fn op(&mut self, listing: &Listing, at: Position) -> Result<SavedOp> {
+    pub fn op(&mut self, listing: &Listing, at: Position) -> Result<SavedOp> {
         let step = &listing[at];
         Ok(match step.op {
             Op::Literal(..) if step.role == Role::Target => SavedOp::Sink,
+            Op::Literal(bits, Source::Constant) => SavedOp::Constant(bits),
             Op::Literal(bits, _) => SavedOp::Literal(bits),
             Op::Data => SavedOp::Data,
             Op::Iota => SavedOp::Iota,
             Op::Input(port) => SavedOp::Input(port),
             Op::Detach => SavedOp::Detach,
-            Op::Copy | Op::Print(_) => SavedOp::Copy,
+            Op::Print(ref label) if self.is_function => SavedOp::Print(String::clone(label)),
+            // No derivative can be asked for a function's own variables once it has ended.
+            Op::Copy | Op::Print(_) | Op::Variable => SavedOp::Copy,
             Op::Unary(op) => SavedOp::Unary(op),
             Op::Binary(op) => SavedOp::Binary(op),
             Op::Fma => SavedOp::Fma,
@@ -128,19 +136,19 @@ impl Writer {
             Op::Argsort => SavedOp::Argsort,
             Op::MatMul { transposed, chain } => SavedOp::MatMul { transposed, chain },
             Op::Control(ref control) => SavedOp::Control(self.control(control)?),
-            Op::Output(index) => SavedOp::Output(index),
+            Op::Output(index) => SavedOp::Output(saved_output(listing, at, index)),
+            Op::Host(_) | Op::Rule(_) | Op::Ruled(_) if self.is_function => bail!(
+                Unsupported,
+                "the function holds a callback (a custom rule or a host function), which cannot \
+                 leave the process; write that part with Tuff's operations"
+            ),
             Op::Host(_) | Op::Rule(_) | Op::Ruled(_) => bail!(
                 Unsupported,
                 "the history holds a callback (a custom rule or a host function), which cannot \
                  leave the process; export values only, or detach its results"
             ),
-            Op::Call(ref call) => bail!(
-                Unsupported,
-                "the history holds a {}, which cannot be exported; export values only",
-                call.name
-            ),
-            Op::Variable
-            | Op::Escaped
+            Op::Call(ref call) => self.call(call)?,
+            Op::Escaped
             | Op::Local(_)
             | Op::LoadLocal
             | Op::StoreLocal

@@ -1,6 +1,8 @@
 //! Reads arrays and their history. Nothing is trusted: each step goes through the builders and
 //! checks that a user's call would.
 
+use super::envelope::Format;
+use super::programs::ImportedLoop;
 use super::{
     ARRAYS, LACKED_ROOM, Record, SavedBody, SavedControl, SavedNode, SavedOp, SavedStep, Storage,
 };
@@ -13,22 +15,34 @@ use crate::headroom;
 use crate::op::Combine;
 
 /// What a step has become.
-enum Made {
+pub(super) enum Made {
     Array(NodeId),
     Variable(NodeId),
     Tuple(Box<[NodeId]>),
 }
 
-struct Reader<'a> {
-    cx: &'a mut dyn Storage,
+pub(super) struct Reader<'a> {
+    pub cx: &'a mut dyn Storage,
     controls: Vec<Shared<Control>>,
+    pub loops: Vec<ImportedLoop>,
 }
 
 /// The arrays that were exported. Only one that was a variable is a variable's node.
 pub fn import(cx: &mut dyn Storage, sealed: &[u8]) -> Result<Vec<NodeId>> {
+    read(cx, &ARRAYS, sealed, Reader::arrays)
+}
+
+/// Opens data of a format, and reads its payload with `records`.
+pub(super) fn read<'a, T>(
+    cx: &'a mut dyn Storage,
+    format: &Format,
+    sealed: &[u8],
+    records: impl FnOnce(&mut Reader<'a>, &[u8]) -> Result<T>,
+) -> Result<T> {
     ensure!(!cx.in_body(), State, "a body is being recorded; import before it");
-    let payload = ARRAYS.open(sealed)?;
-    Reader { cx, controls: Vec::new() }.records(payload).map_err(|error| match error.cause {
+    let payload = format.open(sealed)?;
+    let mut reader = Reader { cx, controls: Vec::new(), loops: Vec::new() };
+    records(&mut reader, payload).map_err(|error| match error.cause {
         Cause::OutOfMemory | Cause::Device => error,
         _ => error!(Format, "the data is not a valid program: {error}"),
     })
@@ -44,7 +58,7 @@ pub fn count(sealed: &[u8]) -> Result<usize> {
     }
 }
 
-fn next_record<'a>(payload: &mut &'a [u8]) -> Result<Record<'a>> {
+pub(super) fn next_record<'a>(payload: &mut &'a [u8]) -> Result<Record<'a>> {
     let (record, rest) =
         postcard::take_from_bytes(payload).map_err(|cause| match LACKED_ROOM.take() {
             true => headroom::refused(),
@@ -54,11 +68,11 @@ fn next_record<'a>(payload: &mut &'a [u8]) -> Result<Record<'a>> {
     Ok(record)
 }
 
-fn invalid(what: &str) -> Error {
+pub(super) fn invalid(what: &str) -> Error {
     error!(Format, "{what} is out of place")
 }
 
-fn array(made: &[Made], at: u32) -> Result<NodeId> {
+pub(super) fn array(made: &[Made], at: u32) -> Result<NodeId> {
     match made.get(at as usize) {
         Some(&(Made::Array(id) | Made::Variable(id))) => Ok(id),
         _ => Err(invalid("an operand")),
@@ -66,17 +80,13 @@ fn array(made: &[Made], at: u32) -> Result<NodeId> {
 }
 
 impl Reader<'_> {
-    fn records(&mut self, mut payload: &[u8]) -> Result<Vec<NodeId>> {
+    fn arrays(&mut self, mut payload: &[u8]) -> Result<Vec<NodeId>> {
         let mut made = Vec::new();
         loop {
             match next_record(&mut payload)? {
                 Record::Node(node) => {
                     headroom::reserve(&mut made, 1)?;
                     made.push(self.node(node, &made)?);
-                }
-                Record::Control(control) => {
-                    let control = self.control(control)?;
-                    self.controls.push(control);
                 }
                 Record::Outputs(outputs) if payload.is_empty() => {
                     let output = |at: u32| match made.get(at as usize) {
@@ -85,8 +95,17 @@ impl Reader<'_> {
                     };
                     return outputs.into_iter().map(output).collect();
                 }
-                Record::Outputs(_) => return Err(invalid("the list of results")),
+                other => self.define(other)?,
             }
+        }
+    }
+
+    /// Reads a record of a control or a loop, which later steps name by its number.
+    pub fn define(&mut self, record: Record<'_>) -> Result<()> {
+        match record {
+            Record::Control(saved) => self.control(saved).map(|it| self.controls.push(it)),
+            Record::Loop(saved) => self.array_loop(&saved).map(|it| self.loops.push(it)),
+            _ => Err(invalid("a record")),
         }
     }
 
@@ -135,7 +154,7 @@ impl Reader<'_> {
         })
     }
 
-    fn step(
+    pub fn step(
         &mut self,
         step: &SavedStep,
         shape: &Shape,
@@ -157,11 +176,15 @@ impl Reader<'_> {
         }
         let args = step.args.iter().map(|&at| array(made, at)).collect::<Result<Vec<_>>>()?;
         let (g, dtype): (&mut Graph, _) = (self.cx, step.dtype);
+        let scalar = |bits: u64| Scalar::from_bytes(dtype, &bits.to_le_bytes()[..dtype.size()]);
         Ok(Made::Array(match (&step.op, args.as_slice()) {
-            (&SavedOp::Literal(bits), []) => g.literal(
-                Scalar::from_bytes(dtype, &bits.to_le_bytes()[..dtype.size()]),
-                shape.clone(),
-            )?,
+            (&SavedOp::Literal(bits), []) => g.literal(scalar(bits), shape.clone())?,
+            (&SavedOp::Constant(bits), []) => g.constant(scalar(bits), shape.clone())?,
+            (SavedOp::Print(label), &[x, mask]) => g.print(x, label, mask)?,
+            (&SavedOp::Loop(number), args) => return self.run_loop(number, args).map(Made::Tuple),
+            (SavedOp::ReverseOfLoop(saved), args) => {
+                return self.reverse_loop(saved, args).map(Made::Tuple);
+            }
             (SavedOp::Iota, []) => g.iota(shape.clone())?,
             (&SavedOp::Input(port), []) => {
                 *inputs.get(port as usize).ok_or_else(|| invalid("a port"))?

@@ -1,21 +1,25 @@
-//! Arrays to bytes and back, with their history.
+//! Arrays, with their history, and functions, to bytes and back.
 //!
 //! The payload is a run of [`Record`]s in postcard's encoding, each of which refers only to earlier
 //! ones. Every enum in it is stored by position: add variants at the end only.
 
 pub mod envelope;
 mod export;
+mod function;
 mod import;
+mod programs;
 #[cfg(test)]
 pub mod tests;
 
 use std::cell::Cell;
+use std::marker::PhantomData;
 use std::sync::Arc;
 
 use serde::de::{SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 pub use export::{check_exportable, export};
+pub use function::{export_function, import_function};
 pub use import::{count, import};
 
 use crate::ad::Tracer;
@@ -23,7 +27,7 @@ use crate::buffer::Stored;
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::graph::NodeId;
-use crate::graph::control::Port;
+use crate::graph::control::{Crossing, Port};
 use crate::graph::dropped::{Dropped, Identity};
 use crate::graph::product::Product;
 use crate::graph::view::Layout;
@@ -31,6 +35,7 @@ use crate::headroom;
 use crate::op::{Binary, Combine, Unary};
 
 const ARRAYS: envelope::Format = envelope::Format { kind: 1, version: 1, contents: "arrays" };
+const FUNCTION: envelope::Format = envelope::Format { kind: 3, version: 1, contents: "a function" };
 
 /// A graph, and the device that holds its values.
 pub trait Storage: Tracer {
@@ -43,8 +48,19 @@ pub trait Storage: Tracer {
 enum Record<'a> {
     Node(#[serde(borrow)] SavedNode<'a>),
     Control(SavedControl),
-    /// The last record: the nodes that were exported.
+    /// The last record of arrays: the nodes that were exported.
     Outputs(Vec<u32>),
+    Loop(SavedLoop),
+    /// The elements of an array that a function has captured.
+    Constant(DType, Vec<usize>, #[serde(borrow)] Bytes<'a>),
+    /// The last record of a function.
+    Function {
+        /// Its ports are the arguments, and then the constants.
+        program: SavedProgram,
+        /// The arguments that it takes derivatives for.
+        differentiated: Vec<u32>,
+        structure: &'a str,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -73,7 +89,7 @@ impl Serialize for Bytes<'_> {
 }
 
 /// With its operands, in a list that grows by doubling.
-const BYTES_PER_SAVED_STEP: usize = 2 * size_of::<SavedStep>() + 32;
+const BYTES_PER_SAVED_STEP: usize = 2 * size_of::<ShapedStep>() + 64;
 
 #[derive(Serialize, Deserialize)]
 struct SavedStep {
@@ -125,6 +141,13 @@ enum SavedOp {
         any: bool,
     },
     Pad(Vec<Layout>),
+    /// A literal of the compiler's own.
+    Constant(u64),
+    /// Only a function keeps its prints.
+    Print(String),
+    /// A loop over whole arrays, by its number among the loop records.
+    Loop(u32),
+    ReverseOfLoop(Box<SavedReverse>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -162,7 +185,7 @@ enum SavedControl {
         seeded: Vec<bool>,
         wanted: Vec<bool>,
         dtypes: Vec<DType>,
-        crossing: crate::graph::control::Crossing,
+        crossing: Crossing,
     },
 }
 
@@ -173,17 +196,55 @@ struct SavedBody {
     outputs: Vec<u32>,
 }
 
+/// A step over whole arrays, and its dimensions.
+type ShapedStep = (SavedStep, Vec<usize>);
+
+#[derive(Serialize, Deserialize)]
+struct SavedProgram {
+    ports: Vec<(DType, Vec<usize>)>,
+    #[serde(deserialize_with = "read_steps")]
+    steps: Vec<ShapedStep>,
+    outputs: Vec<u32>,
+}
+
+/// As `program::loops::Loop`.
+#[derive(Serialize, Deserialize)]
+struct SavedLoop {
+    body: SavedProgram,
+    state: u32,
+    scanned: u32,
+    trips: SavedTrips,
+}
+
+#[derive(Serialize, Deserialize)]
+enum SavedTrips {
+    Counted { length: usize, reverse: bool },
+    While,
+}
+
+/// The reverse of a loop over whole arrays, which is derived again on import. Its operands are the
+/// loop's, and then a cotangent for each `seeded` result. Output `i` is the cotangent of operand `i`.
+#[derive(Serialize, Deserialize)]
+struct SavedReverse {
+    of: u32,
+    seeded: Vec<bool>,
+    wanted: Vec<bool>,
+    crossing: Crossing,
+}
+
 thread_local! {
     /// Why the last record could not be read, since postcard drops a visitor's own message.
     static LACKED_ROOM: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Reads a body's steps as serde would, but fails if the host has no room for them.
-fn read_steps<'de, D: Deserializer<'de>>(from: D) -> std::result::Result<Vec<SavedStep>, D::Error> {
-    struct Steps;
+fn read_steps<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    from: D,
+) -> std::result::Result<Vec<T>, D::Error> {
+    struct Steps<T>(PhantomData<T>);
 
-    impl<'de> Visitor<'de> for Steps {
-        type Value = Vec<SavedStep>;
+    impl<'de, T: Deserialize<'de>> Visitor<'de> for Steps<T> {
+        type Value = Vec<T>;
 
         fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
             f.write_str("a list of steps")
@@ -207,5 +268,5 @@ fn read_steps<'de, D: Deserializer<'de>>(from: D) -> std::result::Result<Vec<Sav
         }
     }
 
-    from.deserialize_seq(Steps)
+    from.deserialize_seq(Steps(PhantomData))
 }

@@ -1,6 +1,9 @@
 //! Import must survive any payload, even one whose checksum is right.
 
-use super::{ARRAYS, Record, SavedBody, SavedControl, SavedOp, SavedStep, export, import};
+use super::{
+    ARRAYS, Record, SavedBody, SavedControl, SavedLoop, SavedOp, SavedProgram, SavedStep,
+    SavedTrips, export, import,
+};
 use crate::ad;
 use crate::backend::Options;
 use crate::dtype::DType;
@@ -123,4 +126,38 @@ fn a_small_blob_cannot_stand_for_a_vast_kernel() {
     let blob = ARRAYS.seal(&(0..40).flat_map(level).collect::<Vec<_>>()).unwrap();
     let error = in_new_context(|g| import(g, &blob)).unwrap_err();
     assert!(error.message.contains("operations"), "{error}");
+}
+
+/// Imports loops over one u32, each of whose bodies runs the loop below it `uses` times.
+fn nested_loops(levels: u32, uses: u32, state_dims: &[usize]) -> crate::error::Error {
+    let step =
+        |op, args: &[u32]| (SavedStep { op, dtype: DType::U32, args: args.to_vec() }, vec![]);
+    let level = |level: u32| {
+        let mut steps = vec![step(SavedOp::Input(0), &[])];
+        for operand in (0..uses).map(|it| 2 * it).filter(|_| level > 0) {
+            steps.push(step(SavedOp::Loop(level - 1), &[operand]));
+            steps.push(step(SavedOp::Output(0), &[operand + 1]));
+        }
+        let (ports, outputs) =
+            (vec![(DType::U32, state_dims.to_vec())], vec![steps.len() as u32 - 1]);
+        let (body, trips) = (
+            SavedProgram { ports, steps, outputs },
+            SavedTrips::Counted { length: 2, reverse: false },
+        );
+        postcard::to_stdvec(&Record::Loop(SavedLoop { body, state: 1, scanned: 0, trips })).unwrap()
+    };
+    let blob = ARRAYS.seal(&(0..levels).flat_map(level).collect::<Vec<_>>()).unwrap();
+    in_new_context(|g| import(g, &blob)).unwrap_err()
+}
+
+#[test]
+fn a_loop_is_refused_if_it_is_vast_or_deep_or_its_state_changes_shape() {
+    let cases = [
+        (nested_loops(9, 300, &[]), "operations"),
+        (nested_loops(40, 1, &[]), "deep"),
+        (nested_loops(1, 0, &[1]), "state"),
+    ];
+    for (error, cause) in cases {
+        assert!(error.cause == Cause::Format && error.message.contains(cause), "{error}");
+    }
 }

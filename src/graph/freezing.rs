@@ -37,6 +37,8 @@ pub struct Freezing {
     pub steering: HashMap<NodeId, Parameters>,
     pub assumes_constants: bool,
     pub needs_plain_call: bool,
+    /// It is recorded to be stored, so it can neither be called again nor have effects.
+    pub is_for_export: bool,
 }
 
 impl Freezings {
@@ -72,6 +74,11 @@ impl Graph {
         self.freezings.current.is_some()
     }
 
+    /// Whether the calling thread is recording a frozen function in order to store it.
+    pub fn is_exporting(&self) -> bool {
+        self.freezings.current.is_some_and(|index| self.freezings.open[index].is_for_export)
+    }
+
     /// Whether the node is older than the function that this thread is recording. Value numbering
     /// must not give the function such a node, since a reset may cut its history between replays.
     pub(super) fn predates_freezing(&self, node: &Node) -> bool {
@@ -105,14 +112,21 @@ impl Graph {
     }
 
     /// Makes the function that is being recorded always use plain calls, because a check needs its
-    /// real arguments. Returns false if this thread is not recording one.
+    /// real arguments. Returns false if this thread is not recording one, or is to store it.
     pub fn leave_to_plain_call(&mut self) -> bool {
-        self.freezings.current().map(|freezing| freezing.needs_plain_call = true).is_some()
+        let callable = self.freezings.current().filter(|freezing| !freezing.is_for_export);
+        callable.map(|freezing| freezing.needs_plain_call = true).is_some()
     }
 
     /// Whether it stands for an argument, whose history the recording cannot see.
     pub fn is_placeholder(&self, id: NodeId) -> bool {
         self.is_freezing() && matches!(self[id].op, Op::Input(_)) && self[id].body.is_none()
+    }
+
+    /// Whether it is a placeholder of the frozen function itself, and not of a loop or a map in it.
+    pub fn is_frozen_argument(&mut self, id: NodeId) -> bool {
+        self.is_placeholder(id)
+            && self.open_recordings().next().is_some_and(|it| it.placeholders.contains(&id))
     }
 
     /// Makes replays reuse `constant`, which is computed from `source` alone, if `source` is a
@@ -138,6 +152,7 @@ impl Graph {
             steering: HashMap::new(),
             assumes_constants: false,
             needs_plain_call: false,
+            is_for_export: false,
         });
         Ok(())
     }

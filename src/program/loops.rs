@@ -64,6 +64,10 @@ impl Callee {
         dependence: Dependence,
         operands: &[NodeId],
     ) -> Result<Vec<NodeId>> {
+        g.call(&self.into_call(dependence)?, operands)
+    }
+
+    pub fn into_call(self, dependence: Dependence) -> Result<Shared<Call>> {
         let own = self.trips();
         let name = match (&self, own.trips) {
             (Self::Reverse(_), _) => "reverse of a loop",
@@ -85,7 +89,7 @@ impl Callee {
         };
         let call =
             Call { name, body, results, carried, marked, dependence, callee: Box::new(self) };
-        g.call(&Shared::new(call), operands)
+        Ok(Shared::new(call))
     }
 }
 
@@ -154,7 +158,7 @@ impl Loop {
         if self.trips == Trips::While { self.state } else { self.body.listing.outputs.len() }
     }
 
-    pub(super) fn dependence(&self) -> Dependence {
+    pub fn dependence(&self) -> Dependence {
         let port = |form: &Form| Port { dtype: form.0, role: Role::Lane };
         let ports: Vec<Port> = self.body.ports.iter().map(port).collect();
         Dependence::of_loop(&ports, &self.body.listing, self.state, self.result_count())

@@ -8,6 +8,7 @@
 //! - `loops` has `scan` and `iterate`, whose body is a program, and `derivatives` has theirs.
 //!   `fission` and `products` take from the trips what can be done for many at once.
 //! - `implicit` has the solvers, whose results have derivatives by the implicit function theorem.
+//! - `stored` calls a function that was imported.
 //! - `unroll` writes a program of small values as scalar operations, so that it is one kernel.
 
 pub mod batch;
@@ -19,6 +20,7 @@ pub mod loops;
 pub mod map;
 pub mod products;
 pub mod record;
+pub mod stored;
 pub mod template;
 mod unroll;
 

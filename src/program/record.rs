@@ -105,6 +105,19 @@ impl Open {
         })
     }
 
+    /// As [`Open::close`], for a function that reads no array but its arguments. Every step is its own,
+    /// so it has no captures.
+    pub fn close_whole(&self, g: &mut Graph, outputs: &[NodeId]) -> Result<Program> {
+        let is_input = |op: &Op| matches!(op, Op::Input(_) | Op::Data);
+        let (found, nodes) = g.list(outputs, |_| Follow::All)?;
+        let is_own: Vec<bool> = found.positions().map(|at| !is_input(&found[at].op)).collect();
+        let mut ports = Ports::new(&self.arguments);
+        let listing = ports.close(&found, &nodes, &is_own, Op::clone);
+        let Closure { program, captures } = ports.finish(g, listing);
+        ensure!(captures.is_empty(), Internal, "a closed function has captured an array");
+        Ok(program)
+    }
+
     /// The variables from outside the function that it has taken derivatives for.
     pub fn outer_variables(&self, g: &mut Graph) -> Result<Vec<NodeId>> {
         let recording = g.recording(self.id)?;

@@ -117,6 +117,6 @@ impl Session<'_> {
                  from outside it; make that inside the function, or carry its arrays as state"
             );
         }
-        Ok(())
+        self.check_export_may_change(object)
     }
 }

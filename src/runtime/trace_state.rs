@@ -93,12 +93,29 @@ impl Session<'_> {
         self.context.entry(object).map(|entry| self.roots(entry))
     }
 
-    /// If this thread is freezing, makes its calls on an object from outside reach a stand-in.
+    /// Fails if a function that is being exported is about to change an object from outside it.
+    pub(super) fn check_export_may_change(&mut self, object: Handle) -> Result<()> {
+        let is_outer = |trace: &mut TraceState| !trace.made.contains(&object);
+        ensure!(
+            !(self.is_exporting() && self.trace().is_some_and(is_outer)),
+            Unsupported,
+            "an exported function has no effects, and this one changes {} from outside it; make \
+             that inside the function, or take its arrays as arguments and return the new ones",
+            self.entry(object)?.kind()
+        );
+        Ok(())
+    }
+
+    /// If this thread is freezing, makes its calls on an object from outside reach a stand-in. An
+    /// exported function only reads such an object, so it gets the real one.
     pub fn use_stand_in<T: Named>(
         &mut self,
         object: Handle,
         make: impl FnOnce(&mut Self, &mut T) -> Result<T>,
     ) -> Result<()> {
+        if self.is_exporting() {
+            return Ok(());
+        }
         let Some(TraceState { made, used, stand_ins, .. }) = self.trace() else {
             ensure!(
                 OPEN.get() == 0,

@@ -520,10 +520,31 @@ tuff_host_call(function_, inputs, input_count, like, output_count, out) =
     @ccall gc_safe=true $(@entry tuff_host_call)(function_::Ptr{tuff_host_function}, inputs::Ptr{tuff_array}, input_count::UInt64, like::Ptr{tuff_array}, output_count::UInt64, out::Ptr{tuff_array})::tuff_status
 const tuff_frozen = UInt64
 const tuff_frozen_callback = Ptr{Cvoid}
+
+Base.@kwdef struct tuff_frozen_info
+    size::UInt64 = sizeof(tuff_frozen_info)
+    input_count::UInt64 = blank(UInt64)
+    output_count::UInt64 = blank(UInt64)
+end
+
 tuff_freeze(context, function_, payload, destroy) =
     @ccall gc_safe=true $(@entry tuff_freeze)(context::tuff_context, function_::tuff_frozen_callback, payload::Ptr{Cvoid}, destroy::tuff_destructor)::tuff_frozen
 tuff_frozen_call(frozen, key, inputs, input_count, out, output_count) =
     @ccall gc_safe=true $(@entry tuff_frozen_call)(frozen::tuff_frozen, key::UInt64, inputs::Ptr{tuff_array}, input_count::UInt64, out::Ptr{tuff_array}, output_count::Ptr{UInt64})::tuff_status
+tuff_frozen_export(frozen, key, examples, count) =
+    @ccall gc_safe=true $(@entry tuff_frozen_export)(frozen::tuff_frozen, key::UInt64, examples::Ptr{tuff_array}, count::UInt64)::tuff_blob
+tuff_frozen_import(context, data, bytes) =
+    @ccall gc_safe=true $(@entry tuff_frozen_import)(context::tuff_context, data::Ptr{Cvoid}, bytes::UInt64)::tuff_frozen
+tuff_frozen_describe(frozen, out) =
+    @ccall gc_safe=true $(@entry tuff_frozen_describe)(frozen::tuff_frozen, out::Ptr{tuff_frozen_info})::tuff_status
+tuff_frozen_describe_input(frozen, index, out) =
+    @ccall gc_safe=true $(@entry tuff_frozen_describe_input)(frozen::tuff_frozen, index::UInt64, out::Ptr{tuff_array_info})::tuff_status
+tuff_frozen_describe_output(frozen, index, out) =
+    @ccall gc_safe=true $(@entry tuff_frozen_describe_output)(frozen::tuff_frozen, index::UInt64, out::Ptr{tuff_array_info})::tuff_status
+tuff_frozen_set_structure(frozen, structure) =
+    @ccall gc_safe=true $(@entry tuff_frozen_set_structure)(frozen::tuff_frozen, structure::Cstring)::tuff_status
+tuff_frozen_structure(frozen) =
+    @ccall gc_safe=true $(@entry tuff_frozen_structure)(frozen::tuff_frozen)::tuff_blob
 const tuff_texture = UInt64
 const tuff_filter = UInt32
 const tuff_wrap = UInt32

@@ -1,14 +1,17 @@
 """The programs in examples/, and those in the manual."""
 
 import doctest
+import os
 import re
+import subprocess
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pytest
 from distributed import Client
 from PIL import Image
-from scipy import special
+from scipy import ndimage, special
 
 import matern_kernel
 import neural_texture
@@ -76,6 +79,26 @@ def test_a_wave_speed_is_recovered_from_its_echoes(tmp_path):
     printed = run_python(ROOT / "examples/wave_speed.py", *flags).stdout
     assert float(printed.split("error=")[1]) < 0.5
     assert Image.open(tmp_path / "speed.png").size == (640, 320)
+
+
+def test_c_maps_and_differentiates_a_shader_from_python(device, tmp_path):
+    folder, library = ROOT / "examples/stored_shader", Path(os.environ["TUFF_LIBRARY"]).parent
+    run_python(folder / "export_shader.py", tmp_path / "shader", TUFF_DEVICE="cpu")
+    flags = ["-std=c99", "-Wall", "-Wextra", "-Werror", f"-I{ROOT / 'include'}", f"-L{library}"]
+    build = ["cc", *flags, folder / "use_shader.c", "-ltuff", f"-Wl,-rpath,{library}", "-ouse"]
+    subprocess.run(build, cwd=tmp_path, check=True)
+    printed = subprocess.check_output(["./use", "shader", device], cwd=tmp_path, text=True)
+
+    x, y = np.meshgrid(*[(np.arange(256) + 0.5) / 128 - 1] * 2)
+    height = 1 - x * x - y * y
+    normal = np.stack([x, y, np.sqrt(abs(height))], -1)
+    checks = (np.indices((8, 8)).sum(0) % 2).astype(float)
+    share = ndimage.map_coordinates(checks, [4 * y + 3.5, 4 * x + 3.5], order=1, mode="nearest")
+    albedo = (1.4 * share + 1.6 * (1 - share)) / 3
+    light = np.array([0.6, 0, 0.8])
+    slopes = (normal * (albedo * (height > 0) * (normal @ light > 0))[..., None]).mean((0, 1))
+    found = [float(field.split("=")[1]) for field in printed.split()]
+    assert_close(found, [slopes @ light, *slopes], atol=2e-6)
 
 
 @pytest.fixture(scope="module")

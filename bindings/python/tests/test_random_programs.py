@@ -4,6 +4,7 @@ import os
 import random
 
 import numpy as np
+import pytest
 
 import plain_programs
 import tuff
@@ -142,21 +143,41 @@ def differentiated(draw, xp, depth):
     return lambda x, w: tuff.tanh(tuff.gradient(lambda v: tuff.sum(tuff.sin(inner(v, w))))(x))
 
 
-def outcome(ctx, seed, xp):
+def outcome(ctx, seed, xp, through=lambda f, point: f):
     draw = random.Random(seed)
     size, depth = draw.choice([1, 2, 3, 3, 5, 18, 70]), draw.choice([1, 2, 2, 2, 3])
     numbers = np.random.default_rng(seed).uniform(-1, 1, (2, 2, size))
     point, direction = ([ctx.array(row) for row in pair] for pair in numbers)
-    return derivatives(function(draw, xp, depth), point, direction)
+    return derivatives(through(function(draw, xp, depth), point), point, direction)
 
 
-def test_values_and_derivatives_to_second_order(ctx, device):
-    for seed in range(FIRST, FIRST + (COUNT or SHORT_RUN[device.partition(":")[0]])):
+def check_seeds(device, share, find):
+    for seed in range(FIRST, FIRST + (COUNT or SHORT_RUN[device.partition(":")[0]] // share)):
         print(f"\rseed {seed}", end="", flush=True)
-        pairs = zip(outcome(ctx, seed, tuff), outcome(ctx, seed, plain_programs), strict=True)
-        for number, (found, expected) in enumerate(pairs):
+        for number, (found, expected) in enumerate(zip(*find(seed), strict=True)):
             scale = 1 + np.abs(expected).max()
             message = f"seed {seed}, result {number}"
             np.testing.assert_allclose(
                 found, expected, 0, 1e-10 * scale, False, message, strict=True
             )
+
+
+def test_values_and_derivatives_to_second_order(ctx, device):
+    check_seeds(device, 1, lambda seed: [outcome(ctx, seed, xp) for xp in (tuff, plain_programs)])
+
+
+def as_stored_function(f, point):
+    return tuff.import_function(tuff.export_function(f, *point), point[0].context)
+
+
+def as_stored_history(f, point):
+    return lambda *x: tuff.import_arrays(tuff.export_arrays(f(*x)), context=x[0].context)[0]
+
+
+@pytest.mark.parametrize("through", [as_stored_function, as_stored_history])
+def test_they_survive_export(ctx, device, through, monkeypatch):
+    # A rule cannot be exported.
+    monkeypatch.setitem(globals(), "cube", lambda x: x * x * x)
+    check_seeds(
+        device, 2, lambda seed: [outcome(ctx, seed, tuff, through), outcome(ctx, seed, tuff)]
+    )

@@ -176,6 +176,7 @@ from ._shapes import (
     unstack,
 )
 from ._solvers import conjugate_gradients, fixed_point, root
+from ._stored import export_function, import_function
 from ._texture import Texture
 from ._vectors import Matrix, Vector
 from ._wrapping import unwrap, verify, wrap_host
@@ -307,6 +308,7 @@ __all__ = [
     "expit",
     "expm1",
     "export_arrays",
+    "export_function",
     "fixed_point",
     "flatnonzero",
     "flip",
@@ -334,6 +336,7 @@ __all__ = [
     "hvp",
     "hypot",
     "import_arrays",
+    "import_function",
     "inf",
     "int32",
     "int64",

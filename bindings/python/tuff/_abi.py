@@ -367,8 +367,25 @@ tuff_attach_rule: Callable[[Any, Any, int, Any, int, Any], int] = _library.decla
 tuff_host_call: Callable[[Any, Any, int, Any, int, Any], int] = _library.declare("tuff_host_call", tuff_status, c.POINTER(tuff_host_function), c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array))
 tuff_frozen = c.c_uint64
 tuff_frozen_callback = c.CFUNCTYPE(tuff_status, c.c_void_p, c.c_uint64, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.POINTER(c.c_uint64))
+
+
+class tuff_frozen_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_uint64),
+        ("input_count", c.c_uint64),
+        ("output_count", c.c_uint64),
+    )
+
+
 tuff_freeze: Callable[[int, Any, Any, Any], int] = _library.declare("tuff_freeze", tuff_frozen, c.c_void_p, tuff_frozen_callback, c.c_void_p, tuff_destructor)
 tuff_frozen_call: Callable[[int, int, Any, int, Any, Any], int] = _library.declare("tuff_frozen_call", tuff_status, c.c_void_p, c.c_uint64, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.POINTER(c.c_uint64))
+tuff_frozen_export: Callable[[int, int, Any, int], int] = _library.declare("tuff_frozen_export", tuff_blob, c.c_void_p, c.c_uint64, c.POINTER(tuff_array), c.c_uint64)
+tuff_frozen_import: Callable[[int, Any, int], int] = _library.declare("tuff_frozen_import", tuff_frozen, c.c_void_p, c.c_void_p, c.c_uint64)
+tuff_frozen_describe: Callable[[int, Any], int] = _library.declare("tuff_frozen_describe", tuff_status, c.c_void_p, c.POINTER(tuff_frozen_info))
+tuff_frozen_describe_input: Callable[[int, int, Any], int] = _library.declare("tuff_frozen_describe_input", tuff_status, c.c_void_p, c.c_uint64, c.POINTER(tuff_array_info))
+tuff_frozen_describe_output: Callable[[int, int, Any], int] = _library.declare("tuff_frozen_describe_output", tuff_status, c.c_void_p, c.c_uint64, c.POINTER(tuff_array_info))
+tuff_frozen_set_structure: Callable[[int, Any], int] = _library.declare("tuff_frozen_set_structure", tuff_status, c.c_void_p, c.c_char_p)
+tuff_frozen_structure: Callable[[int], int] = _library.declare("tuff_frozen_structure", tuff_blob, c.c_void_p)
 tuff_texture = c.c_uint64
 tuff_filter = c.c_uint32
 tuff_wrap = c.c_uint32

@@ -117,6 +117,17 @@ def is_freezing() -> bool:
     return _thread.tracing > 0
 
 
+def call_traced(context: Context, function: Callable[[], Result]) -> Result:
+    """Calls a function that the library is tracing."""
+    depth = _thread.tracing
+    try:
+        _thread.tracing = depth + 1
+        with inside(context):
+            return function()
+    finally:
+        _thread.tracing = depth
+
+
 class _Variant(Owner):
     """The library's frozen function for one signature of the arguments, and one set of guards."""
 
@@ -138,13 +149,13 @@ class _Variant(Owner):
     def trace(self, call: _Call, arrays: list[Array]) -> list[Array]:
         """Traces the function, and returns the arrays in its results and side effects."""
         context, guards, state = self._context, NumberGuards(call.numbers), call.state()
-        call.is_traced, depth = True, _thread.tracing
+        call.is_traced = True
         try:
-            _thread.tracing = depth + 1
-            with inside(context), shared.lock if call.captured else contextlib.nullcontext():
-                traced = Trace(state, arrays, guards).run(call.function)
+            with shared.lock if call.captured else contextlib.nullcontext():
+                traced = call_traced(
+                    context, lambda: Trace(state, arrays, guards).run(call.function)
+                )
         finally:
-            _thread.tracing = depth
             guards.close()
         traced.check_aliases(state)
         results, traced.arrays = traced.arrays, []
@@ -225,7 +236,10 @@ def _from_host(context: Context, value: Any) -> Array:
 def _trace(_: None, key: int, inputs: Any, input_count: int, outputs: Any, count: Any) -> None:
     assert _thread.call is not None
     variant, call = _thread.call
-    results = variant.trace(call, borrow(inputs, input_count))
+    give_results(variant.trace(call, borrow(inputs, input_count)), outputs, count)
+
+
+def give_results(results: list[Array], outputs: Any, count: Any) -> None:
     # The library reports a count that is above the room.
     room, count[0] = count[0], len(results)
     for at, result in enumerate(results[:room]):

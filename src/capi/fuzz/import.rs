@@ -1,4 +1,4 @@
-//! Any bytes are refused, or give arrays or an optimiser that can be used. Nothing panics or leaks.
+//! Any bytes are refused, or give arrays, an optimiser or a function that can be used. Nothing panics or leaks.
 
 use std::ffi::CStr;
 use std::ptr::null;
@@ -9,12 +9,14 @@ use std::time::Duration;
 
 use crate::capi::array::*;
 use crate::capi::context::*;
-use crate::capi::derivative::{tuff_jvp, tuff_vjp};
+use crate::capi::derivative::{tuff_jvp, tuff_variable, tuff_vjp};
 use crate::capi::errors::{tuff_clear_error, tuff_last_error, tuff_last_status};
 use crate::capi::exchange::*;
+use crate::capi::frozen::*;
 use crate::capi::handle::*;
 use crate::capi::inspect::*;
 use crate::capi::optimizer::*;
+use crate::capi::shape::tuff_reshape;
 use crate::capi::types::*;
 use crate::exchange::envelope;
 
@@ -51,7 +53,9 @@ pub fn run(input: &[u8]) -> bool {
 
     let scope = tuff_scope_begin();
     let sealed = envelope::reseal(input);
-    let accepted = use_arrays(context, &sealed) | use_optimizer(context, &sealed);
+    let accepted = use_arrays(context, &sealed)
+        | use_optimizer(context, &sealed)
+        | use_function(context, &sealed);
     import(context, input);
     assert_eq!(tuff_release(scope), TUFF_OK);
 
@@ -125,14 +129,18 @@ fn read(arrays: &[tuff_array]) {
 }
 
 fn use_arrays(context: tuff_context, sealed: &[u8]) -> bool {
-    let Some(arrays) = import(context, sealed) else { return false };
+    import(context, sealed).inspect(|arrays| exercise(context, arrays)).is_some()
+}
+
+/// Differentiates, reads and exports the arrays.
+fn exercise(context: tuff_context, arrays: &[tuff_array]) {
     let chosen = |is_chosen: fn(tuff_array_info) -> bool| -> Vec<tuff_array> {
         arrays.iter().copied().filter(|&array| is_chosen(describe(array))).collect()
     };
     let floats = chosen(|info| matches!(info.dtype, TUFF_F16 | TUFF_F32 | TUFF_F64));
     let variables = chosen(|info| info.is_variable != 0);
     let (mut cotangents, mut tangents) = (vec![0; variables.len()], vec![0; floats.len()]);
-    let [all, y, x] = [&arrays, &floats, &variables].map(|it| (it.as_ptr(), it.len() as u64));
+    let [all, y, x] = [arrays, &floats, &variables].map(|it| (it.as_ptr(), it.len() as u64));
     // SAFETY: each list has the length that the header asks for. An array is its own seed.
     unsafe {
         made(tuff_graph_text(all.0, all.1));
@@ -142,9 +150,38 @@ fn use_arrays(context: tuff_context, sealed: &[u8]) -> bool {
         if works(tuff_jvp(y.0, y.1, x.0, x.1, x.0, tangents.as_mut_ptr())) {
             read(&tangents);
         }
-        read(&arrays);
+        read(arrays);
         if let Some(blob) = made(tuff_export(all.0, all.1, 1)) {
             import(context, &contents(blob));
+        }
+    }
+}
+
+/// Calls it on constants, which replays its kernels, and then on variables.
+fn use_function(context: tuff_context, sealed: &[u8]) -> bool {
+    // SAFETY: each pointer is to as many elements as its call takes, and zeros are a valid struct.
+    unsafe {
+        let imported = tuff_frozen_import(context, sealed.as_ptr().cast(), sealed.len() as u64);
+        let Some(function) = made(imported) else { return false };
+        let input = |index| {
+            let size = size_of::<tuff_array_info>() as u64;
+            let mut info = tuff_array_info { size, ..std::mem::zeroed() };
+            works(tuff_frozen_describe_input(function, index, &mut info)).then_some(())?;
+            let ones = tuff_full(context, info.dtype, 1.0, info.count);
+            made(tuff_reshape(ones, info.dims.as_ptr(), info.rank))
+        };
+        let constants: Vec<tuff_array> = (0..MOST_ARRAYS).map_while(input).collect();
+        let variables = constants.iter().map(|&x| made(tuff_variable(x)).unwrap_or(x)).collect();
+        for inputs in [constants, variables] {
+            let (mut results, mut count) = (vec![0; MOST_ARRAYS as usize], MOST_ARRAYS);
+            let (given, out) = (inputs.len() as u64, results.as_mut_ptr());
+            if works(tuff_frozen_call(function, 0, inputs.as_ptr(), given, out, &mut count)) {
+                exercise(context, &[&inputs, &results[..count as usize]].concat());
+            }
+        }
+        if let Some(blob) = made(tuff_frozen_export(function, 0, null(), 0)) {
+            let again = contents(blob);
+            made(tuff_frozen_import(context, again.as_ptr().cast(), again.len() as u64));
         }
     }
     true
@@ -168,9 +205,7 @@ fn use_optimizer(context: tuff_context, sealed: &[u8]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::capi::derivative::tuff_variable;
     use crate::capi::mesh::{tuff_mesh_create, tuff_mesh_intersect};
-    use crate::capi::shape::tuff_reshape;
 
     /// Adds one to every `step`th byte in turn.
     fn check_changes(blob: &[u8], step: usize) {
@@ -187,6 +222,11 @@ mod tests {
     #[test]
     fn a_changed_program_is_refused_or_runs() {
         check_changes(&crate::exchange::tests::exported().0, 3);
+    }
+
+    #[test]
+    fn a_changed_function_is_refused_or_runs() {
+        check_changes(include_bytes!("../../../bindings/python/tests/stored/function.tuff"), 7);
     }
 
     #[test]

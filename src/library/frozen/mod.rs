@@ -4,14 +4,18 @@
 //! [`Recording`] of its operations. Each later call with 100 floats *replays* that recording,
 //! without calling the host. A call with 200 floats makes a second recording. Where no recording
 //! could be right, the host's function is called on the real arguments, which is a *plain call*.
+//!
+//! An imported function has stored operations in place of the host's, and is otherwise the same.
 
 mod effects;
+pub mod export;
 mod recording;
 
 use std::sync::Arc;
 
 use crate::error::{Result, ensure};
 use crate::graph::{Graph, NodeId};
+use crate::program::stored::StoredFunction;
 use crate::program::template::Template;
 use crate::runtime::context::{Named, Object};
 use crate::runtime::{Handle, Session};
@@ -23,7 +27,20 @@ const MAX_RECORDINGS: usize = 64;
 
 /// The host's function. It takes the key and handles to the inputs, writes handles to its results,
 /// and shortens the list to their number.
-pub type Function = Arc<dyn Fn(u64, &[Handle], &mut Vec<Handle>) -> Result<()> + Send + Sync>;
+pub type Callback = Arc<dyn Fn(u64, &[Handle], &mut Vec<Handle>) -> Result<()> + Send + Sync>;
+
+#[derive(Clone)]
+pub enum Function {
+    Host(Callback),
+    /// The frozen function holds its constants.
+    Stored(Arc<StoredFunction>),
+}
+
+impl Function {
+    fn constants(&self) -> &[NodeId] {
+        if let Self::Stored(stored) = self { &stored.constants } else { &[] }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
@@ -35,6 +52,8 @@ pub struct Call<'a> {
 
 pub struct Frozen {
     function: Function,
+    /// How a binding nests the inputs and the results. It is stored with the function, and never read.
+    pub structure: String,
     /// Most recently used first. Each holds its captures.
     recordings: Vec<CacheEntry>,
 }
@@ -66,7 +85,8 @@ impl CacheEntry {
 
 impl Object for Frozen {
     fn arrays(&self) -> Vec<NodeId> {
-        self.recordings.iter().flat_map(|entry| entry.recording.captures()).copied().collect()
+        let captures = self.recordings.iter().flat_map(|entry| entry.recording.captures());
+        captures.chain(self.function.constants()).copied().collect()
     }
 }
 
@@ -79,7 +99,7 @@ type Match = (Arc<Recording>, Vec<NodeId>);
 
 impl Frozen {
     pub fn new(function: Function) -> Self {
-        Self { function, recordings: Vec::new() }
+        Self { function, structure: String::new(), recordings: Vec::new() }
     }
 
     fn find(&mut self, session: &mut Session<'_>, call: Call<'_>) -> Result<Option<Match>> {
@@ -165,12 +185,19 @@ fn record(session: &mut Session<'_>, function: &Function, call: Call<'_>) -> Res
     })
 }
 
-/// Runs the host's function on the call's inputs.
+/// Runs the function on the call's inputs.
 fn plain_call(
     session: &mut Session<'_>,
     function: &Function,
     call: Call<'_>,
 ) -> Result<Vec<NodeId>> {
+    let function = match function {
+        Function::Host(callback) => callback,
+        Function::Stored(stored) => {
+            check_room(stored.program.results().len(), call.room)?;
+            return stored.apply(session, call.inputs);
+        }
+    };
     let lent = call.inputs.iter().map(|&input| session.issue_as_is(input));
     let lent = lent.collect::<Result<Vec<_>>>()?;
     let function = |results: &mut Vec<Handle>| function(call.key, &lent, results);

@@ -86,6 +86,26 @@ pub fn for_batch(
     Ok(unrolled.unwrap_or((program, ports)))
 }
 
+/// Records a program with scalar results in the open body of a control, unless its values are too large.
+/// The first of its ports take the lane's `scalars`, and the rest take `whole` arrays.
+pub fn in_body(
+    cx: &mut dyn Tracer,
+    program: &Program,
+    [scalars, whole]: [&[NodeId]; 2],
+) -> Result<Option<Vec<NodeId>>> {
+    let is_whole: Vec<bool> = (0..program.ports.len()).map(|port| port >= scalars.len()).collect();
+    if !size::fits_in_body(program, &is_whole) {
+        return Ok(None);
+    }
+    let scalar = |&x: &NodeId| Value::Elements((cx[x].dtype, Shape::SCALAR), [x].into());
+    let ports: Vec<Value> =
+        scalars.iter().map(scalar).chain(whole.iter().copied().map(Value::Whole)).collect();
+    // The lanes share every whole array.
+    let unroller = Unroller { first_mapped: Some(u64::MAX), ..Unroller::ONE_LANE.in_body() };
+    let results = unroller.apply(cx, program, &ports)?;
+    results.iter().map(|result| result.get(cx, 0)).collect::<Result<_>>().map(Some)
+}
+
 #[derive(Clone, Copy)]
 struct Unroller {
     /// Whether every step is unrolled, or only the loops.

@@ -49,6 +49,11 @@ pub fn is_tiny(g: &Graph, own: &Loop) -> bool {
     of_loop(own, &vec![true; own.body.ports.len()], limits).is_some()
 }
 
+/// Whether the program can be written out in the body of a control. It need not gain by that.
+pub(super) fn fits_in_body(program: &Program, whole_ports: &[bool]) -> bool {
+    of_program(program, whole_ports, true, Limits { operations: 1 << 20, ..SMALL }).is_some()
+}
+
 /// Whether it is a loop, or the reverse of one, that should be a control in a batch.
 pub(super) fn is_small_call(op: &Op, batch: usize) -> bool {
     let Op::Call(call) = op else { return false };

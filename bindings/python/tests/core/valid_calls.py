@@ -81,6 +81,13 @@ class World:
     def exported(self):
         return self.contents(abi.tuff_export(listed([self.variable(), self.variable()]), 2, 1))
 
+    def exported_function(self):
+        examples = listed([self.variable(), self.variable()])
+        return self.contents(abi.tuff_frozen_export(self.tuff_frozen(), 0, examples, 2))
+
+    def imported_function(self):
+        return {"frozen": abi.tuff_frozen_import(self.context, *self.exported_function().values())}
+
     def loop(self):
         state = listed([self.variable(), self.variable()])
         body = abi.tuff_loop_begin(state, 2, state)
@@ -234,6 +241,10 @@ VALID = {
         "rule": sized("tuff_rule", forward=_CALLBACKS["tuff_rule_callback"])
     },
     "tuff_frozen_call": lambda w: {"output_count": listed([2])},
+    **_each(
+        "frozen_describe frozen_describe_input frozen_describe_output", World.imported_function
+    ),
+    "tuff_frozen_import": World.exported_function,
     **_each("grad hessian", lambda w: {"y": abi.tuff_sum(w.variable())}),
     "tuff_host_call": lambda w: {
         "function": sized("tuff_host_function", call=_CALLBACKS["tuff_host_callback"])
