@@ -8,11 +8,13 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 import tuff
+from transformations.problems import wave, wave_inputs
 
 # The arrays to compute, and a function that gives their true values.
 Recorded = tuple[list[tuff.Array], Callable[[], list[Any]]]
@@ -53,8 +55,10 @@ def last_of_range(context: tuff.Context, count: int) -> Recorded:
 
 
 def unrolled_steps(context: tuff.Context, steps: int) -> Recorded:
-    start = np.linspace(0, 3, 64, dtype=np.float32)
+    return sines(context, steps, np.linspace(0, 3, 64, dtype=np.float32), scanned=False)
 
+
+def sines(context: tuff.Context, steps: int, start: Any, scanned: bool) -> Recorded:
     def expected() -> list[Any]:
         y, slope = start.astype(np.float64), np.ones(len(start))
         for _ in range(steps):
@@ -62,9 +66,34 @@ def unrolled_steps(context: tuff.Context, steps: int) -> Recorded:
         return [slope]
 
     y = x = tuff.variable(context.array(start))
-    for _ in range(steps):
-        y = y + 0.001 * tuff.sin(y)
+    if scanned:
+        y, _ = tuff.scan(lambda y, _: (y + 0.001 * tuff.sin(y), None), x, length=steps)
+    else:
+        for _ in range(steps):
+            y = y + 0.001 * tuff.sin(y)
     return [tuff.grad(tuff.sum(y), x)], expected
+
+
+def wave_gradient(context: tuff.Context, steps: int) -> Recorded:
+    """The slope's sum is checked by a complex step."""
+    speed, start = wave_inputs(np.random.default_rng(0))
+
+    def scan(step: Any, state: Any, _: None, length: int) -> Any:
+        for _trip in range(length):
+            state = step(state, None)[0]
+        return state, None
+
+    def expected() -> list[Any]:
+        energy = wave(SimpleNamespace(**vars(np), scan=scan), speed + 1e-20j, start, steps)
+        return [energy.real, 1e20 * energy.imag]
+
+    speeds = tuff.variable(context.array(speed))
+    energy = wave(tuff, speeds, context.array(start), steps)
+    return [energy, tuff.sum(tuff.grad(energy, speeds))], expected
+
+
+def long_scan(context: tuff.Context, steps: int) -> Recorded:
+    return sines(context, steps, np.linspace(0, 3, 8192), scanned=True)
 
 
 @dataclass(frozen=True)
@@ -73,11 +102,16 @@ class Program:
     title: str
     device: str
     sizes: list[int]
+    memory_limit: int = 0
 
 
 PROGRAMS = [
     Program(chunked_loss, "A loss and its gradient, by chunks", "cpu", [1, 4, 64]),
     Program(scatter_chain, "A chain of scatters and its gradient, by steps", "cpu", [1000, 10_000]),
+    Program(wave_gradient, "A wave equation and its gradient, by steps", "cpu", [500, 5000]),
+    Program(
+        long_scan, "The gradient of a scan within 48 MB, by steps", "cpu", [10_000], 48 * 10**6
+    ),
     Program(last_of_range, "`arange(n)[-1]`", "cpu", [10**8]),
     Program(unrolled_steps, "The gradient of unrolled sines, by steps", "vulkan", [100, 1000]),
 ]
@@ -89,7 +123,7 @@ def resident_bytes() -> int:
 
 
 def measure(program: Program, size: int) -> str:
-    context = tuff.Context(program.device)
+    context = tuff.Context(program.device, memory_limit=program.memory_limit)
     before, start = resident_bytes(), time.perf_counter()
     arrays, expected = program.record(context, size)
     tuff.eval(arrays)

@@ -117,5 +117,3 @@ PROBLEMS = [
     Problem("particle", "", lambda _: [np.zeros(1)], {"descent": formulas.particle}),
     Problem("saddle", "", lambda _: [np.ones(2)], {"descent": formulas.saddle}),
 ]
-
-BY_NAME = {problem.name: problem for problem in PROBLEMS}

@@ -1,5 +1,6 @@
 """How each library runs a problem, in the process that `axes.sides` has set up for it."""
 
+import importlib
 from collections.abc import Callable
 from functools import partial
 from types import SimpleNamespace
@@ -9,7 +10,7 @@ import numpy as np
 
 from axes.sides import Side, Step, Tuff
 
-from .problems import BY_NAME, Formula
+from .problems import Formula
 
 
 def on_device(put: Callable[[Any], Any], inputs: list[Any]) -> list[Any]:
@@ -58,7 +59,8 @@ def in_jax(formula: Formula, inputs: list[Any]) -> Step:
         return jax.lax.while_loop(lambda it: cond(*it), lambda it: body(*it), state)
 
     jax.config.update("jax_enable_x64", True)
-    forms = {name: getattr(jax, name) for name in ["grad", "jacfwd", "jacrev", "vmap"]}
+    names = ["grad", "value_and_grad", "jacfwd", "jacrev", "jacobian", "hessian", "vmap"]
+    forms = {name: getattr(jax, name) for name in names}
     forms |= {"scan": jax.lax.scan, "iterate": iterate, "sigmoid": jax.nn.sigmoid}
     forms["jvp"] = lambda f, x, tangent: jax.jvp(f, [x], [tangent])
     compiled = jax.jit(partial(formula, SimpleNamespace(**vars(jnp) | forms)))
@@ -66,8 +68,9 @@ def in_jax(formula: Formula, inputs: list[Any]) -> Step:
     return lambda: as_list(jax.block_until_ready(compiled(*arguments)))
 
 
-def prepare(name: str, form: str) -> None:
-    problem, library = BY_NAME[name], Side.library
+def prepare(module: str, name: str, form: str) -> None:
+    (problem,) = (it for it in importlib.import_module(module).PROBLEMS if it.name == name)
+    library = Side.library
     formula, inputs = problem.forms[form], problem.inputs(np.random.default_rng(0))
     if isinstance(library, Tuff):
         Side.step = in_tuff(formula, inputs, library.context)
