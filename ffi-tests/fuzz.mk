@@ -22,7 +22,7 @@ $(FUZZ)/fuzzer: $(shell find src -name '*.rs')
 $(FUZZ)/import: | harness
 	mkdir -p $@
 	TUFF_TEST_CORPUS=$@ $(HARNESS) cpu _survive_export
-	cp bindings/python/tests/stored/function.tuff $@
+	cp bindings/python/tests/stored/function.tuff bindings/python/tests/stored/solvers.tuff $@
 
 $(FUZZ)/cache:
 	mkdir -p $@

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
+use super::equations::equation_of;
 use super::programs::{saved_operands, saved_output};
 use super::{
     ARRAYS, BYTES_PER_SAVED_STEP, Bytes, Record, SavedBody, SavedControl, SavedNode, SavedOp,
@@ -12,6 +13,7 @@ use super::{
 use crate::dtype::DType;
 use crate::error::{Result, bail};
 use crate::graph::control::{Control, Kind};
+use crate::graph::host::Rule;
 use crate::graph::listing::{Follow, Listing, Position};
 use crate::graph::view::Layout;
 use crate::graph::{Graph, Node, NodeId, Op, Role, Shared, Source};
@@ -23,6 +25,7 @@ pub(super) struct Writer {
     pub payload: Vec<u8>,
     controls: HashMap<Shared<Control>, u32>,
     pub loops: HashMap<Shared<Loop>, u32>,
+    pub equations: HashMap<Shared<Rule>, u32>,
     /// It writes a function, and not arrays that have been computed.
     pub is_function: bool,
 }
@@ -137,12 +140,17 @@ impl Writer {
             Op::MatMul { transposed, chain } => SavedOp::MatMul { transposed, chain },
             Op::Control(ref control) => SavedOp::Control(self.control(control)?),
             Op::Output(index) => SavedOp::Output(saved_output(listing, at, index)),
-            Op::Host(_) | Op::Rule(_) | Op::Ruled(_) if self.is_function => bail!(
+            Op::Rule(ref rule) if let Some(equation) = equation_of(rule) => {
+                SavedOp::Equation(self.equation(rule, equation)?)
+            }
+            // Any other rule comes before its results, and has been refused.
+            Op::Ruled(index) => SavedOp::Output(index),
+            Op::Host(_) | Op::Rule(_) if self.is_function => bail!(
                 Unsupported,
                 "the function holds a callback (a custom rule or a host function), which cannot \
                  leave the process; write that part with Tuff's operations"
             ),
-            Op::Host(_) | Op::Rule(_) | Op::Ruled(_) => bail!(
+            Op::Host(_) | Op::Rule(_) => bail!(
                 Unsupported,
                 "the history holds a callback (a custom rule or a host function), which cannot \
                  leave the process; export values only, or detach its results"

@@ -2,6 +2,7 @@
 //! checks that a user's call would.
 
 use super::envelope::Format;
+use super::equations::ImportedEquation;
 use super::programs::ImportedLoop;
 use super::{
     ARRAYS, LACKED_ROOM, Record, SavedBody, SavedControl, SavedNode, SavedOp, SavedStep, Storage,
@@ -25,6 +26,7 @@ pub(super) struct Reader<'a> {
     pub cx: &'a mut dyn Storage,
     controls: Vec<Shared<Control>>,
     pub loops: Vec<ImportedLoop>,
+    pub equations: Vec<ImportedEquation>,
 }
 
 /// The arrays that were exported. Only one that was a variable is a variable's node.
@@ -41,7 +43,7 @@ pub(super) fn read<'a, T>(
 ) -> Result<T> {
     ensure!(!cx.in_body(), State, "a body is being recorded; import before it");
     let payload = format.open(sealed)?;
-    let mut reader = Reader { cx, controls: Vec::new(), loops: Vec::new() };
+    let mut reader = Reader { cx, controls: Vec::new(), loops: Vec::new(), equations: Vec::new() };
     records(&mut reader, payload).map_err(|error| match error.cause {
         Cause::OutOfMemory | Cause::Device => error,
         _ => error!(Format, "the data is not a valid program: {error}"),
@@ -100,11 +102,12 @@ impl Reader<'_> {
         }
     }
 
-    /// Reads a record of a control or a loop, which later steps name by its number.
+    /// Reads a record of a control, a loop or an equation, which later steps name by its number.
     pub fn define(&mut self, record: Record<'_>) -> Result<()> {
         match record {
             Record::Control(saved) => self.control(saved).map(|it| self.controls.push(it)),
             Record::Loop(saved) => self.array_loop(&saved).map(|it| self.loops.push(it)),
+            Record::Equation(saved) => self.equation(*saved).map(|it| self.equations.push(it)),
             _ => Err(invalid("a record")),
         }
     }
@@ -184,6 +187,9 @@ impl Reader<'_> {
             (&SavedOp::Loop(number), args) => return self.run_loop(number, args).map(Made::Tuple),
             (SavedOp::ReverseOfLoop(saved), args) => {
                 return self.reverse_loop(saved, args).map(Made::Tuple);
+            }
+            (&SavedOp::Equation(number), args) => {
+                return self.attach_equation(number, args).map(Made::Tuple);
             }
             (SavedOp::Iota, []) => g.iota(shape.clone())?,
             (&SavedOp::Input(port), []) => {

@@ -4,6 +4,7 @@
 //! ones. Every enum in it is stored by position: add variants at the end only.
 
 pub mod envelope;
+mod equations;
 mod export;
 mod function;
 mod import;
@@ -61,6 +62,7 @@ enum Record<'a> {
         differentiated: Vec<u32>,
         structure: &'a str,
     },
+    Equation(Box<SavedEquation>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -148,6 +150,9 @@ enum SavedOp {
     /// A loop over whole arrays, by its number among the loop records.
     Loop(u32),
     ReverseOfLoop(Box<SavedReverse>),
+    /// A solver's rule, by its number among the equation records. Its operands are the parameters and
+    /// then the solution's values, and its outputs are those values with their derivatives.
+    Equation(u32),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -230,6 +235,19 @@ struct SavedReverse {
     seeded: Vec<bool>,
     wanted: Vec<bool>,
     crossing: Crossing,
+}
+
+/// As `program::implicit::equation::Equation`.
+#[derive(Serialize, Deserialize)]
+struct SavedEquation {
+    program: SavedProgram,
+    unknowns: u32,
+    is_definite: bool,
+    tolerance: f64,
+    max_iterations: u32,
+    check: Option<f64>,
+    /// The size of each batch, and which parameters it maps.
+    mappings: Vec<(usize, Vec<bool>)>,
 }
 
 thread_local! {

@@ -38,6 +38,9 @@ fn reverse_at(listing: &Listing, at: Position) -> Option<&Reverse> {
 /// The operands of a step, as they are stored; see [`SavedReverse`].
 pub(super) fn saved_operands(listing: &Listing, at: Position) -> Result<Vec<Position>> {
     let args = listing.args(at);
+    if let (Op::Ruled(_), &[_, rule]) = (&listing[at].op, args) {
+        return Ok(vec![rule]);
+    }
     let Some(reverse) = reverse_at(listing, at) else { return Ok(args.to_vec()) };
     let cotangents: Vec<usize> = reverse.cotangent_ports().into_iter().flatten().collect();
     let mut sums =
@@ -149,12 +152,14 @@ impl Reader<'_> {
     }
 
     /// The program's operations, with those of each loop that it runs.
-    fn size(&self, saved: &SavedProgram) -> Result<usize> {
+    pub fn size(&self, saved: &SavedProgram) -> Result<usize> {
         let mut size = saved.steps.len();
         for (step, _) in &saved.steps {
             size += match &step.op {
                 &SavedOp::Loop(number) => self.imported(number)?.size,
                 SavedOp::ReverseOfLoop(saved) => LOOPS_PER_REVERSE * self.imported(saved.of)?.size,
+                // Doubling also bounds how deeply equations nest.
+                &SavedOp::Equation(number) => 2 * self.imported_equation(number)?.size,
                 _ => continue,
             };
             ensure!(size <= MAX_SIZE, Limit, "its loops have more than {MAX_SIZE} operations");
@@ -239,12 +244,12 @@ impl Reader<'_> {
 }
 
 /// The operands in their ports' shapes, which a step need keep to only in the number of elements.
-fn fitted(g: &mut Graph, args: &[NodeId], ports: &[Form]) -> Result<Vec<NodeId>> {
+pub(super) fn fitted(g: &mut Graph, args: &[NodeId], ports: &[Form]) -> Result<Vec<NodeId>> {
     let fits = |(&arg, port): (&NodeId, &Form)| g[arg].dtype == port.0;
     ensure!(
         !g.in_body() && args.len() == ports.len() && args.iter().zip(ports).all(fits),
         Format,
-        "a loop's operands do not fit its ports"
+        "the operands of a loop or an equation do not fit its ports"
     );
     args.iter().zip(ports).map(|(&arg, (_, shape))| g.reshape(arg, shape)).collect()
 }

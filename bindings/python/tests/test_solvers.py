@@ -1,13 +1,14 @@
 """Fixed points, roots, conjugate gradients and minima, against closed forms and NumPy."""
 
 import math
+import pickle
 
 import numpy as np
 import pytest
 
 import tuff
 from plain_programs import derivatives
-from support import assert_close, assert_same
+from support import ROOT, assert_close, assert_same
 
 # Sizes that are eliminated in scalars, eliminated in a loop, and solved by iteration.
 SIZES = [1, 3, 12, 150]
@@ -440,3 +441,41 @@ def test_errors(ctx):
         with pytest.raises(error, match=words):
             call()
     assert_close(tuff.root(lambda y: y - 2, x), [2, 2, 2])
+
+
+def through_bytes(x):
+    return pickle.loads(pickle.dumps(x))
+
+
+@pytest.mark.parametrize("carry", ["history", "function"])
+def test_solvers_are_stored_with_their_derivatives(ctx, carry):
+    def implicit(r, s):
+        points = tuff.vmap(lambda s: point_on_circle(r, s))(s)
+        scaled = tuff.conjugate_gradients(lambda x: r * x, s, preconditioner=lambda x: x / r)
+        given = tuff.root(lambda x: x * x - s, solution=tuff.sqrt(s))
+        return [points, given, scaled, tuff.grad(tuff.sum(scaled), s)]
+
+    def explicit(r, s):
+        points = tuff.vmap(lambda s: closed_point_on_circle(r, s))(s)
+        return [points, tuff.sqrt(s), s / r, tuff.ones_like(s) / r]
+
+    if carry == "history":
+        assert_agree(ctx, lambda r, s: through_bytes(implicit(r, s)), explicit, (), (20,))
+    else:
+        data = tuff.export_function(implicit, ctx.ones(()), ctx.ones(20))
+        assert_agree(ctx, tuff.import_function(data, ctx), explicit, (), (20,))
+
+
+def test_a_minimiser_is_stored_with_its_derivatives(ctx):
+    def implicit(a):
+        found = tuff.optim.minimize(lambda x: tuff.sum(tuff.exp(x) - a * x), ctx.zeros(3))
+        return [through_bytes(found.parameters)]
+
+    assert_agree(ctx, implicit, lambda a: [tuff.log(a)], (3,))
+
+
+def test_the_stored_sample_opens(ctx):
+    data = (ROOT / "bindings/python/tests/stored/solvers.tuff").read_bytes()
+    assert_agree(
+        ctx, tuff.import_function(data, ctx), lambda a, b: [a**0.5, b / tuff.sum(a)], (2,), (2,)
+    )

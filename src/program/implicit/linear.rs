@@ -1,7 +1,5 @@
 //! The solution of a linear system: by the method that suits it, and then checked.
 
-use serde::{Deserialize, Serialize};
-
 use super::krylov::{self, Stop};
 use super::vector::{self, Vector, dot, or_else};
 use super::{Precision, direct};
@@ -11,8 +9,8 @@ use crate::graph::NodeId;
 use crate::op::Binary;
 use crate::program::record::Closure;
 
-/// How to solve a linear system. Stored data holds this, so its fields never change.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+/// How to solve a linear system.
+#[derive(Clone, Copy)]
 pub struct Solver {
     /// The matrix is said to be symmetric and positive definite.
     pub is_definite: bool,
