@@ -93,11 +93,13 @@ impl Graph {
         self.elementwise(Op::Select, dtype, &[mask, if_true, if_false])
     }
 
+    #[inline]
     pub fn cast(&mut self, x: NodeId, dtype: DType) -> Result<NodeId> {
         if self[x].dtype == dtype { Ok(x) } else { self.elementwise(Op::Cast, dtype, &[x]) }
     }
 
     /// `x` in the type that it is computed in: f32 for f16, and otherwise its own.
+    #[inline]
     pub fn widen(&mut self, x: NodeId) -> Result<NodeId> {
         self.cast(x, self[x].dtype.working())
     }
@@ -124,6 +126,7 @@ impl Graph {
     }
 
     /// The type that all the operands have, which is in `domain`.
+    #[inline]
     pub fn common_type(&self, domain: Domain, operands: &[NodeId]) -> Result<DType> {
         let dtype = self[operands[0]].dtype;
         for &operand in &operands[1..] {
@@ -167,7 +170,21 @@ impl Graph {
         if len == 1 || len == lanes.len() { Ok(x) } else { self.broadcast_to(x, lanes) }
     }
 
+    /// The result's shape in the usual case, which needs no broadcast: outside bodies, where the
+    /// operands that are not scalars have one shape, and it is not empty.
+    #[inline(always)]
+    fn plain_shape(&self, operands: &[NodeId]) -> Option<Shape> {
+        let mut shapes = operands.iter().map(|&id| &self[id].shape).filter(|it| !it.is_scalar());
+        let first = shapes.next();
+        let is_plain = first.is_none_or(|first| first.len() > 0 && shapes.all(|it| it == first));
+        (is_plain && !self.in_body()).then(|| first.cloned().unwrap_or_default())
+    }
+
+    #[inline(always)]
     fn elementwise(&mut self, op: Op, dtype: DType, operands: &[NodeId]) -> Result<NodeId> {
+        if let Some(shape) = self.plain_shape(operands) {
+            return self.fold_or_make(op, dtype, shape, operands);
+        }
         let (shape, args) = self.align(operands)?;
         if shape.len() == 0 {
             return self.literal(Scalar::zero(dtype), shape);
@@ -200,6 +217,7 @@ impl Graph {
         }
     }
 
+    #[inline(always)]
     fn fold(&self, op: &Op, dtype: DType, args: &[NodeId]) -> Option<Scalar> {
         let mut values = [Scalar::zero(dtype); 3];
         for (value, &arg) in values.iter_mut().zip(args) {

@@ -1,5 +1,6 @@
 //! A piece of the graph as a flat list, which is what every pass works on and what a body is.
 
+use slotmap::Key;
 use smallvec::SmallVec;
 
 use super::{Graph, Node, NodeId, Op, Role, Shape};
@@ -33,6 +34,7 @@ pub struct Step {
 impl std::ops::Index<Position> for Listing {
     type Output = Step;
 
+    #[inline]
     fn index(&self, at: Position) -> &Step {
         &self.steps[at as usize]
     }
@@ -52,14 +54,21 @@ impl Listing {
         0..self.steps.len() as Position
     }
 
+    #[inline]
     pub fn args(&self, at: Position) -> &[Position] {
         let start = at.checked_sub(1).map_or(0, |before| self[before].args_end);
         &self.args[start as usize..self[at].args_end as usize]
     }
 
     /// The step's operands, looked up in a table with an entry for each step.
+    #[inline(always)]
     pub fn pick<T: Clone>(&self, at: Position, table: &[T]) -> SmallVec<[T; 4]> {
-        self.args(at).iter().map(|&arg| table[arg as usize].clone()).collect()
+        // For so few, this is several times as fast as `collect`.
+        let mut picked = SmallVec::new();
+        for &arg in self.args(at) {
+            picked.push(table[arg as usize].clone());
+        }
+        picked
     }
 
     /// If the step takes a minimum or a maximum: the operand that its derivative compares with it.
@@ -79,6 +88,7 @@ impl Listing {
         Ok(Self { steps, args: self.args.clone(), outputs: self.outputs.clone() })
     }
 
+    #[inline(always)]
     pub fn push(
         &mut self,
         op: Op,
@@ -113,6 +123,23 @@ impl Follow {
     }
 }
 
+/// The nodes, ordered by the serials that they come with.
+fn in_order(mut found: Vec<(u64, NodeId)>) -> Vec<NodeId> {
+    // Most were recorded lately, with few gaps, and go straight to their places. Inputs may be old.
+    let newest = found.iter().map(|entry| entry.0).max().unwrap_or(0);
+    let mut recent = vec![NodeId::null(); 2 * found.len()];
+    found.retain(|&(serial, id)| {
+        let place = recent.get_mut((newest - serial) as usize);
+        place.map(|place| *place = id).is_none()
+    });
+    // The search runs mostly backwards through time, and this sort is quick on such runs.
+    found.sort_by_key(|entry| entry.0);
+    let mut nodes = Vec::with_capacity(recent.len() / 2);
+    nodes.extend(found.into_iter().map(|entry| entry.1));
+    nodes.extend(recent.into_iter().rev().filter(|id| !id.is_null()));
+    nodes
+}
+
 impl Graph {
     /// Lists what `roots` are made from, and returns each step's node too. The order is that of
     /// recording, which keeps a value near its users and repeats when the program does.
@@ -132,15 +159,14 @@ impl Graph {
                 headroom::reserve(&mut found, 1)?;
                 headroom::reserve(&mut pending, args.len())?;
                 found.push((node.serial, id));
-                pending.extend_from_slice(args);
+                // A call of `memcpy` would cost more than these few.
+                args.iter().for_each(|&arg| pending.push(arg));
                 operands += args.len();
             }
         }
         let bytes = found.len() * (size_of::<Step>() + PASS_BYTES_PER_STEP);
         headroom::check(bytes + operands * size_of::<Position>(), 1)?;
-        // The search runs mostly backwards through time, and this sort is quick on such runs.
-        found.sort_by_key(|entry| entry.0);
-        let nodes: Vec<NodeId> = found.into_iter().map(|entry| entry.1).collect();
+        let nodes = in_order(found);
 
         let mut listing = Listing::default();
         listing.steps.reserve_exact(nodes.len());

@@ -219,6 +219,7 @@ impl Graph {
         self.literal(Scalar::from_f64(self[like].dtype, value), self.shape_here(like))
     }
 
+    #[inline]
     pub fn literal_value(&self, id: NodeId) -> Option<Scalar> {
         let node = &self[id];
         if let Op::Literal(bits, _) = node.op {

@@ -59,6 +59,7 @@ impl Graph {
     }
 
     /// Sets [`Age::hidden`] of a new node, and makes the node overdue if that is too high.
+    #[inline]
     pub(super) fn count_hidden_history(&mut self, id: NodeId) {
         let node = &self[id];
         let mut hidden = 0;

@@ -195,7 +195,7 @@ impl Context {
         self.closed.store(true, Ordering::Release);
         self.has_deferred_frees.store(true, Ordering::Release);
         table.released = Vec::new();
-        orphans.extend(std::mem::take(&mut table.entries).into_keys());
+        orphans.extend(std::mem::take(&mut table.entries).iter().map(|(handle, _)| handle));
     }
 
     /// Frees the nodes of released handles. If a call is running, that call frees them as it ends.

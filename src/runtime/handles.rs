@@ -5,17 +5,13 @@
 //! [`unknown`] can say which.
 
 use std::cell::Cell;
-use std::hash::{BuildHasherDefault, Hasher};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use hashbrown::HashMap;
-
 use super::context::State;
+use super::entries::Entries;
 use crate::error::{Error, Result, bail, error};
 use crate::graph::NodeId;
-use crate::hashing::GOLDEN;
-use crate::headroom;
 
 pub type Handle = u64;
 
@@ -108,47 +104,14 @@ impl Entry {
     }
 }
 
-/// Tuff chooses the handles, so one multiplication hashes them well enough.
-#[derive(Default)]
-pub struct HandleHasher(u64);
-
-impl Hasher for HandleHasher {
-    fn write(&mut self, _: &[u8]) {
-        unreachable!("a handle is one word")
-    }
-
-    #[inline(always)]
-    fn write_u64(&mut self, handle: u64) {
-        let product = handle.wrapping_mul(GOLDEN);
-        self.0 = product ^ (product >> 32);
-    }
-
-    #[inline(always)]
-    fn finish(&self) -> u64 {
-        self.0
-    }
-}
-
 /// A context's handles. The table has a lock of its own, held only briefly, so that a release never
 /// waits for an evaluation.
 #[derive(Default)]
 pub struct Table {
-    pub entries: HashMap<Handle, Entry, BuildHasherDefault<HandleHasher>>,
+    pub entries: Entries,
     pub unissued: Block,
     /// Released, but not yet freed in the graph.
     pub released: Vec<Entry>,
     /// The context's state, from a call on the fast path until the next session takes it back.
     pub parked: Option<Box<State>>,
-}
-
-impl Table {
-    /// After this, `count` entries are inserted without allocating.
-    pub fn reserve(&mut self, count: usize) -> Result<()> {
-        if self.entries.capacity() - self.entries.len() < count {
-            // A new table of twice the size stands beside the old for a moment.
-            headroom::check(3 * (self.entries.len() + count), size_of::<(Handle, Entry)>())?;
-            self.entries.try_reserve(count).map_err(|_| headroom::refused())?;
-        }
-        Ok(())
-    }
 }

@@ -8,6 +8,7 @@ pub mod callbacks;
 pub mod context;
 pub mod devices;
 pub mod diagnostics;
+mod entries;
 mod evaluate;
 mod execute;
 pub mod handles;

@@ -8,8 +8,6 @@
 use std::sync::MutexGuard;
 use std::sync::atomic::Ordering;
 
-use hashbrown::hash_map;
-
 use super::context::{Context, State};
 use super::handles::{Entry, Handle, Table};
 use super::{registry, scope};
@@ -50,7 +48,7 @@ pub fn record<const N: usize>(
                 let &Entry::Array { node: found, .. } = entries.get(&operand)? else { return None };
                 *node = found;
             }
-            let handle = unissued.next().ok().filter(|_| entries.len() < entries.capacity())?;
+            let handle = unissued.next().ok().filter(|_| entries.has_room(1))?;
             let node = build(&mut parked.as_mut()?.graph, nodes)?;
             entries.insert(handle, Entry::Array { node, pinned: false });
             Some(handle)
@@ -68,9 +66,8 @@ pub fn release(handle: Handle) -> Option<()> {
     registry::with_last_used(|context| {
         let released = context.lock_parked().and_then(|mut table| {
             let Table { entries, parked, .. } = &mut *table;
-            let hash_map::Entry::Occupied(entry) = entries.entry(handle) else { return None };
-            let &Entry::Array { node, .. } = entry.get() else { return None };
-            entry.remove();
+            let &Entry::Array { node, .. } = entries.get(&handle)? else { return None };
+            entries.remove(&handle);
             if !parked.as_mut()?.graph.let_go_briefly(node) {
                 context.has_deferred_frees.store(true, Ordering::Release);
             }

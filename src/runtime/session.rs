@@ -189,7 +189,7 @@ impl<'a> Session<'a> {
 
     pub fn issue_all(&mut self, nodes: &[NodeId]) -> Result<Vec<Handle>> {
         let nodes = nodes.iter().map(|&node| self.anonymous(node)).collect::<Result<Vec<_>>>()?;
-        self.context.table.lock().reserve(nodes.len())?;
+        self.context.table.lock().entries.reserve(nodes.len())?;
         nodes.into_iter().map(|node| self.issue_as_is(node)).collect()
     }
 
@@ -206,7 +206,7 @@ impl<'a> Session<'a> {
 
     fn add_entry(&mut self, entry: Entry) -> Result<Handle> {
         let mut table = self.context.table.lock();
-        table.reserve(1)?;
+        table.entries.reserve(1)?;
         let handle = table.unissued.next()?;
         ensure!(
             !self.context.is_closed(),

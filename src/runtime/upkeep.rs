@@ -41,7 +41,7 @@ impl Session<'_> {
     fn entries(&self) -> Result<Vec<(Handle, Entry)>> {
         let (table, mut entries) = (self.context.table.lock(), Vec::new());
         headroom::reserve(&mut entries, table.entries.len())?;
-        entries.extend(table.entries.iter().map(|(&handle, &entry)| (handle, entry)));
+        entries.extend(table.entries.iter());
         Ok(entries)
     }
 
