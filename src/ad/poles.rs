@@ -114,6 +114,7 @@ impl Poles {
             let is_base = which == 1 && *op == Op::Binary(Binary::Elementary(Elementary2::Pow));
             let (other, neutral) = (args[1 - which] as usize, f64::from(u8::from(is_base)));
             let may_be_neutral = match g.literal_value(trace.values[other]) {
+                Some(_) if g.is_user_literal(trace.values[other]) => true,
                 Some(value) => value.to_f64() == neutral,
                 None => is_base || survey.facts[other].sign != Sign::Positive,
             };

@@ -239,7 +239,7 @@ impl Variation {
     /// Where `x` is not a constant zero.
     fn nonzero(&self, g: &mut Graph, x: NodeId) -> Result<Varies> {
         let varies = self.known[&x];
-        let is_nonzero = match g.literal_value(x) {
+        let is_nonzero = match g.fixed_value(x) {
             _ if varies == Everywhere || self.sparse.contains(&x) => return Ok(varies),
             Some(value) if value.to_f64() != 0.0 => Everywhere,
             _ => Where(g.with_number(Binary::Ne, x, 0.0)?),

@@ -40,6 +40,14 @@ LOSSES = {
         lambda x, w: tuff.sum(tuff.exp((1 - w) * tuff.sin(x) + w * x)),
         lambda w: np.exp((1 - w) * np.sin(X) + w * X) * ((1 - w) * np.cos(X) + w),
     ),
+    "a weight round a root": (
+        lambda x, w: tuff.sum(tuff.cos(w * tuff.sqrt(x))),
+        lambda w: -np.sin(w * np.sqrt(X)) * w / (2 * np.sqrt(X)),
+    ),
+    "a weight over a pole": (
+        lambda x, w: tuff.sum(w / tuff.log(x + 3)),
+        lambda w: -w / np.log(X + 3) ** 2 / (X + 3),
+    ),
 }
 
 
