@@ -99,7 +99,8 @@ pub unsafe extern "C" fn fold(frame: *mut Frame, operation: usize) -> u64 {
 pub unsafe extern "C" fn run_pack(frame: *mut Frame, pack: usize) -> u64 {
     // SAFETY: generated code passes its own frame, whose homes include the pack's arrays.
     unsafe {
-        let Pack { routine, lanes, operands: [a, b], results, .. } = (&(*frame).packs)[pack];
+        let packs = (*frame).packs;
+        let Pack { routine, lanes, operands: [a, b], results, .. } = packs[pack];
         let [a, b, target] = [a, b, results].map(|home| Frame::home(frame, home).cast::<u8>());
         routine(&Call {
             target,

@@ -2,8 +2,8 @@
 //!
 //! Vector code pays for 64 lanes, and returns to the worker at each scatter and nested loop. Here
 //! the whole kernel is compiled in one pass over its statements, with ordinary branches, once
-//! `fast_path` and `order` have prepared its loops. The bits
-//! are those of `math::fold`, as on the vector path.
+//! `fast_path` and `order` have prepared its loops. The bits are those of `math::fold`, as on the
+//! vector path.
 
 mod control;
 
