@@ -65,10 +65,11 @@ def tuff_gradient(function: Function) -> Function:
 
 
 def jax_gradient(function: Function) -> Function:
-    return jax.grad(lambda *arguments: (function(*arguments) ** 2).sum())
+    gradient: Function = jax.grad(lambda *arguments: (function(*arguments) ** 2).sum())
+    return gradient
 
 
-def milliseconds(sides: list[Callable[[], Any]]) -> np.ndarray:
+def milliseconds(sides: list[Callable[[], Any]]) -> Any:
     """The best time of each, after checking that they agree."""
     results = [jax.tree.leaves(side()) for side in sides]
     for result in results[:-1]:
@@ -89,7 +90,7 @@ def main() -> None:
     options = parser.parse_args()
     random, context = np.random.default_rng(0), tuff.Context("cpu", threads=options.threads)
 
-    def normal(*shape: int) -> np.ndarray:
+    def normal(*shape: int) -> Any:
         return (random.normal(size=shape) / np.sqrt(shape[-1])).astype(np.float32)
 
     layers = [(normal(a, b), normal(b)) for a, b in itertools.pairwise(WIDTHS)]

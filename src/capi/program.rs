@@ -206,10 +206,9 @@ fn end_loop(
 /// # Safety
 /// `axes` is null, or has `count` entries.
 unsafe fn axes_or_zeros(axes: *const i64, count: usize) -> Result<Vec<i64>> {
-    // SAFETY: passed on from the caller.
     if axes.is_null() {
-        Ok(vec![0; count])
-    } else {
-        unsafe { pointers::list(axes, count as u64, "axes") }
+        return Ok(vec![0; count]);
     }
+    // SAFETY: passed on from the caller.
+    unsafe { pointers::list(axes, count as u64, "axes") }
 }

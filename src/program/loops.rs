@@ -40,6 +40,7 @@ pub struct Loop {
 }
 
 /// What a [`Call`] computes.
+#[expect(clippy::large_enum_variant, reason = "each is alone on the heap")]
 pub enum Callee {
     Loop(Arc<Loop>),
     Reverse(Reverse),

@@ -34,7 +34,7 @@ const FEW_SLOTS: usize = 12;
 
 /// What a task keeps for the next run of its plan.
 pub enum Compiled {
-    Kernel(CompiledKernel),
+    Kernel(Box<CompiledKernel>),
     Call(Box<CompiledCall>),
 }
 
@@ -308,7 +308,7 @@ impl<'a> Execution<'a> {
             Some(compiled) => (compiled, None),
             None => self
                 .compile(task)
-                .map(|(new, time)| (compiled.insert(Compiled::Kernel(new)), time))?,
+                .map(|(new, time)| (compiled.insert(Compiled::Kernel(Box::new(new))), time))?,
         };
         let Compiled::Kernel(compiled) = compiled else { unreachable!("the task is a kernel") };
         for &(param, number) in &compiled.lowered.varying {

@@ -190,3 +190,12 @@ tuff.eval(tuff.vmap(lambda h: tuff.scan(step, h, length=3)[0])(x))
 """
     run_python("-c", program, TUFF_VULKAN_DUMP=tmp_path)
     assert max(module.stat().st_size for module in tmp_path.iterdir()) < 150_000
+
+
+def test_a_flattened_pole_gives_the_limit_or_nan(ctx):
+    """With a matrix of ones, each result is `exp(5 log(x) / 5)` along the diagonal."""
+    ones = ctx.array(np.ones((5, 5)))
+    x = tuff.variable(ctx.array(np.zeros(LANES)))
+    y = tuff.vmap(lambda own: tuff.exp((tuff.log(own) * ones[0]) @ ones / 5)[0])(x)
+    for slopes in (tuff.grad(tuff.sum(y), x), tuff.jvp(y, x, x + 1)):
+        assert np.all(np.isnan(slopes.numpy()) | (slopes.numpy() == 1))

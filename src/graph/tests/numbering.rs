@@ -71,7 +71,7 @@ fn a_frozen_function_does_not_find_an_older_node() {
     let g = &mut Graph::default();
     let x = data(g, &[3]);
     let outside = sin(g, x);
-    g.begin_freezing();
+    g.begin_freezing().unwrap();
     let inside = sin(g, x);
     assert_ne!(inside, outside);
     assert_eq!(inside, sin(g, x));

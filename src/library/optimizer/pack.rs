@@ -102,7 +102,7 @@ impl Update {
             });
         }
         let (mut flat_factors, mut factor_nodes) = (Vec::new(), Vec::new());
-        for which in 0..factors[members[0]].len() {
+        for (which, _) in factors[members[0]].iter().enumerate() {
             let own = |&index: &usize| Scalar::from_f64(dtype, factors[index][which]);
             let parts: Vec<Scalar> = members.iter().map(own).collect();
             let stored = match unchanged(last.map(|it| &it.factors[which]), &parts) {
