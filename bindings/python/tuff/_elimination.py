@@ -57,9 +57,9 @@ def _undefined_from_order(order: int, block: Rows, is_zero: Array) -> Array:
     # The weights keep the changes of several entries from cancelling.
     entries = enumerate(entry for row in block for entry in row)
     blend = total(math.exp(-at / 32) * entry for at, entry in entries)
-    # At 0, a power of NaN is 1, and its slope is NaN.
-    steep: Array = math.nan ** where(is_zero, blend, 0) - 1
-    return steep**order
+    # The power's derivatives are infinite from that order on, and infinity less infinity is NaN.
+    steep: Array = where(is_zero, blend, 0) ** (order - 0.5)
+    return 2 * steep - steep
 
 
 def inverse(rows: Rows) -> Rows:
