@@ -1602,7 +1602,7 @@ typedef struct tuff_solve_options {
   // each unknown, up to 100,000. It bounds a derivative's solve only for conjugate gradients.
   uint64_t max_iterations;
   // For `tuff_root_begin`: if not 0, the start is the root, and only gets its derivatives. They are
-  // NaN unless |f(x)| <= tolerance * (1 + |f'(x) x|), where 0 stands for a tolerance of 0.001.
+  // NaN unless |f(x)| <= tolerance * |f'(x)| |x|, where 0 stands for a tolerance of 0.001.
   uint64_t is_solved;
 } tuff_solve_options;
 

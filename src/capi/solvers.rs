@@ -22,7 +22,7 @@ pub struct tuff_solve_options {
     /// each unknown, up to 100,000. It bounds a derivative's solve only for conjugate gradients.
     pub max_iterations: u64,
     /// For `tuff_root_begin`: if not 0, the start is the root, and only gets its derivatives. They are
-    /// NaN unless |f(x)| <= tolerance * (1 + |f'(x) x|), where 0 stands for a tolerance of 0.001.
+    /// NaN unless |f(x)| <= tolerance * |f'(x)| |x|, where 0 stands for a tolerance of 0.001.
     pub is_solved: u64,
 }
 

@@ -70,7 +70,7 @@ An `x` with `f(x) = 0`, by Newton's method; NaN if that does not converge. `f` g
 has, in any structure. The rest is as for [`fixed_point`](@ref).
 
 `solver(f, start)` finds the root in place of Newton's method. That root keeps its value, and its derivatives
-are NaN unless `|f(x)| <= tolerance * (1 + |f'(x) x|)`, where the default tolerance is 0.001.
+are NaN unless `|f(x)| <= tolerance * |f'(x)| |x|`, where the default tolerance is 0.001.
 """
 function root(@nospecialize(f), @nospecialize(start); solver=nothing, tolerance=nothing, max_iterations=nothing)
     options = solve_options(tolerance, max_iterations; is_solved=solver !== nothing)

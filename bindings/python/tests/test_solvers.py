@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -12,6 +13,21 @@ from support import ROOT, assert_close, assert_same
 
 # Sizes that are eliminated in scalars, eliminated in a loop, and solved by iteration.
 SIZES = [1, 3, 12, 150]
+
+# Vulkan compiles slowly, and the solvers have no code of their own for a back end. So it runs only these,
+# which cover each kind of loop.
+ON_VULKAN = re.compile(
+    r"unsymmetric_system.*-(3|12)\]|rotation.*150|rank_one.*True-40|poisson.*float32|awkward.*float32"
+    r"|own_scale.*float32|symmetry.*-5-float32|markov.*-2-float32|double_root|singular|tiny_right"
+    r"|solved_apart|sphere_tracing|one_kernel|euler.*-1\]|frozen_step|warm_starts|stored_sample"
+    r"|own_units.*06|users_solver|no_unknowns|errors|only_a_minimum|jacobians|fourth_order"
+)
+
+
+@pytest.fixture(autouse=True)
+def fewer_cases_on_vulkan(request, device):
+    if device == "vulkan" and not ON_VULKAN.search(request.node.name):
+        pytest.skip("covered on the CPU")
 
 
 def random(*shape):
@@ -191,6 +207,116 @@ def test_a_singular_jacobian_gives_no_derivative(ctx):
     x = tuff.root(lambda x: rank_one @ x - a, solution=[1.0, 1.0])
     assert x.tolist() == [1, 1]
     assert is_nan(tuff.grad(x[0], a))
+
+
+def pair(first, second):
+    return lambda x: tuff.stack([first(*x), second(*x)])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_each_unknown_of_a_fixed_point_settles_on_its_own_scale(ctx, dtype):
+    rtol = 2e-5 if dtype == np.float32 else 1e-11
+    for f, start, expected in [
+        (pair(lambda x, y: x / 2 + 5e4 + y, lambda _, y: 0.99 * y + 0.01), [1e5, 0], [100002, 1]),
+        (pair(lambda x, y: x / 2 + 5e4 + y, lambda _, y: 0.9 * y + 1e-8), [1e5, 0], [1e5, 1e-7]),
+        (pair(lambda _, y: 1 - y, lambda _, y: 2 * y * (1 - y)), [1, 1e-6], [0.5, 0.5]),
+        (pair(lambda x, _: x / 2 + 5e5, lambda _, y: 1.1 * y + 0.01), [1e6, 0], [math.nan] * 2),
+        (pair(lambda x, _: x / 2 + 5e5, lambda _, y: 1e-9 - y), [1e6, 0], [math.nan] * 2),
+        (pair(lambda x, y: x / 2 + 1 + y, lambda _, y: 0.99 * y), [1, 1], [2, 0]),
+        (lambda x: (x + 1e24 / x) / 2, 1e24, 1e12),
+        (lambda x: 1 - 0.99 * x, 0, 1 / 1.99),
+        (lambda x: tuff.sin(x) / 2, 1, 0),
+    ]:
+        assert_close(tuff.fixed_point(f, ctx.array(np.array(start, dtype))), expected, rtol, 0)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_each_unknown_of_a_root_settles_on_its_own_scale(ctx, dtype):
+    epsilon = np.finfo(dtype).eps
+    for f, start, expected in [
+        (pair(lambda x, _: x - 1e4, lambda _, y: y * y + 1), [1, 0.3], [math.nan] * 2),
+        (pair(lambda x, _: x - 2e11, lambda _, y: tuff.arctan(y)), [2e11, 5.5], [2e11, 0]),
+        (pair(lambda x, _: x * x - 2e12, lambda _, y: y * y - 1e-12), [1, 1], [2e12**0.5, 1e-6]),
+        (pair(lambda x, _: x * x - 2, lambda _, y: y * y), [1, 1], [2**0.5, 0]),
+        (lambda x: tuff.log(x - 1), 1 + 2 * epsilon, 2),
+        (lambda x: 1 / (x - 1) - 1, 1 + 2 * epsilon, 2),
+        (lambda x: x * x - 1e-8, 1e8, 1e-4),
+        (lambda x: tuff.maximum(x - 1, 3 * x - 3), 5, 1),
+    ]:
+        assert_close(tuff.root(f, ctx.array(np.array(start, dtype))), expected, 100 * epsilon, 0)
+    x = tuff.root(lambda x: tuff.tan(x) - 1, ctx.array(dtype(math.pi / 2))).item()
+    assert math.isnan(x) or abs(math.tan(x) - 1) < 1e-4
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("size", [5, 151])
+def test_an_unknown_that_is_zero_by_symmetry_converges(ctx, dtype, size):
+    matrix = -0.45 * (np.eye(size, k=1) + np.eye(size, k=-1))
+    expected = np.sin(0.7 * (np.arange(size) - size // 2))
+    step, b = ctx.array(matrix.astype(dtype)), expected - matrix @ np.tanh(expected)
+    b, start = ctx.array(b.astype(dtype)), ctx.array(random(size).astype(dtype))
+    for x in [
+        tuff.fixed_point(lambda x: step @ tuff.tanh(x) + b, start),
+        tuff.root(lambda x: step @ tuff.tanh(x) + b - x, start),
+    ]:
+        assert_close(x, expected, 0, 1e-5 if dtype == np.float32 else 1e-11)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("size", [2, 5, 12, 150])
+def test_a_markov_chain_determines_no_tangent_until_it_is_normalised(ctx, dtype, size):
+    first, second = random(2, size, size) / random(2, size, size).sum(1, keepdims=True)
+    p, start = tuff.variable(ctx.array(dtype(0.3))), ctx.array(np.full(size, 1 / size, dtype))
+    chain = p * ctx.array(first.astype(dtype)) + (1 - p) * ctx.array(second.astype(dtype))
+    v = tuff.fixed_point(lambda v: chain @ v, start)
+    assert_close(tuff.sum(v), 1, 1e-4)
+    assert is_nan(tuff.jvp(v, p, 1.0))
+
+    v = tuff.root(lambda v: chain @ v - v + (1 - tuff.sum(v)) / size, start)
+    matrix = np.eye(size) - 0.3 * first - 0.7 * second + 1 / size
+    expected = np.linalg.solve(matrix, (first - second) @ v.numpy())
+    assert_close(tuff.jvp(v, p, 1.0), expected, 0, 1e-3 * np.abs(expected).max())
+
+
+def test_a_double_root_has_no_derivative(ctx):
+    a = tuff.variable(ctx.array(2.0))
+    x = tuff.root(lambda x: (x - a) ** 2, 2.0)
+    assert x.item() == 2 and is_nan(tuff.grad(x, a)) and is_nan(tuff.jvp(x, a, 1.0))
+    assert tuff.vjp(x, a, 0.0).item() == 0
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1e6])
+def test_a_given_root_is_checked_in_its_own_units(ctx, unit):
+    def slope(f, a, x):
+        return tuff.gradient(lambda a: tuff.root(lambda x: unit * f(x, a), solution=x))(
+            ctx.array(a)
+        )
+
+    assert is_nan(slope(lambda x, a: x * x - a, 2.0, 10.0))
+    assert is_nan(slope(lambda x, a: x * x - a, 1e-12, 1e-5))
+    assert_close(slope(lambda x, a: x * x - a, 2.0, 1.414213562373), 8**-0.5, 1e-10)
+    assert_close(slope(lambda x, a: tuff.sin(x) - a, 0.0, 1e-9), 1)
+
+
+def test_a_users_solver_may_read_or_differentiate_its_function(ctx):
+    def on_the_host(f, _):
+        low, high = 0.0, 5.0
+        for _ in range(45):
+            middle = (low + high) / 2
+            low, high = (middle, high) if float(f(middle)) < 0 else (low, middle)
+        return low
+
+    def newton(f, x):
+        return tuff.scan(lambda x, _: (x - f(x) / tuff.gradient(f)(x), None), x, length=8)[0]
+
+    for solver in on_the_host, newton:
+        found = tuff.gradient(lambda a, s=solver: tuff.root(lambda x: x * x - a, a, solver=s))
+        assert_close(found(ctx.array(2.0)), 8**-0.5, 1e-10)
+
+
+def test_no_unknowns_give_an_empty_solution(ctx):
+    for solve in tuff.root, tuff.fixed_point, tuff.conjugate_gradients:
+        assert solve(lambda x: 2 * x, ctx.zeros((0, 3))).shape == (0, 3)
 
 
 def test_zero_and_tiny_right_hand_sides(ctx):
@@ -429,7 +555,6 @@ def test_errors(ctx):
         (tuff.ShapeError, "as many equations", lambda: tuff.root(tuff.sum, x)),
         (tuff.ShapeError, "must be equal", lambda: tuff.fixed_point(tuff.sum, x)),
         (tuff.ShapeError, "the start", lambda: tuff.conjugate_gradients(abs, x, x[:2])),
-        (tuff.ShapeError, "no unknowns", lambda: tuff.root(abs, x[:0])),
         (tuff.DTypeError, "all f32 or all f64", lambda: tuff.root(abs, x.astype(tuff.float16))),
         (tuff.DTypeError, "cast", lambda: tuff.root(lambda y: y - x, x.astype(tuff.float32))),
         (tuff.ArgumentError, "entries", lambda: tuff.fixed_point(lambda y: y[0], (x, x))),

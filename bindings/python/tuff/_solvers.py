@@ -8,6 +8,7 @@ from . import _abi as abi
 from ._array import Array, convert, handles, results
 from ._bodies import begin, first_type, in_types, with_body
 from ._context import Context, enclosing
+from ._derivatives import detach, has_derivative
 from ._dtypes import HOST_SCALARS
 from ._errors import ArgumentError
 from ._marshal import sized, unsigned
@@ -27,7 +28,8 @@ def fixed_point(
     They cost a linear solve, however many iterations there were.
 
     Args:
-        tolerance: For the error, relative to `x`. By default 1e-12 in float64, and 5e-6 in float32.
+        tolerance: For each unknown's error, relative to that unknown. By default 1e-12 in float64,
+            and 5e-6 in float32.
         max_iterations: By default 10,000.
     """
     options, x0 = _options(tolerance, max_iterations), whole_vectors(x0)
@@ -58,11 +60,12 @@ def root(
     `fixed_point`.
 
     Args:
-        solver: Finds the root in place of Newton's method, as `solver(f, x0)`.
+        solver: Finds the root in place of Newton's method, as `solver(f, x0)`. It may read the
+            results of the `f` that it gets, or differentiate them for `x`.
         solution: A root that is known already, in place of `x0`.
         tolerance: As for `fixed_point`. A root from `solver` or `solution` keeps its value, and its
-            derivatives are NaN unless `|f(x)| <= tolerance * (1 + |f'(x) x|)`; the default is 0.001
-            there.
+            derivatives are NaN unless `|f(x)| <= tolerance * |f'(x)| |x|` in each equation; the
+            default is 0.001 there.
         max_iterations: By default 100.
     """
     if (x0 is None) == (solution is None) or (solver is not None and x0 is None):
@@ -74,7 +77,8 @@ def root(
     def record(context: Context, opened: list[int]) -> Any:
         start = _floats(context, leaves([x0]))
         if solver is not None:
-            start = _like(start, x0, solver(f, rebuild(x0, start)), "the solver's result")
+            solved = solver(partial(_for_a_solver, f), detach(rebuild(x0, start)))
+            start = _like(start, x0, solved, "the solver's result")
         lists = handles(start), len(start), options
         x = _begin(context, opened, start, abi.tuff_root_begin, *lists)
         found = leaves([f(rebuild(x0, x))])
@@ -124,6 +128,14 @@ def conjugate_gradients(
         return rebuild(b, results(context, len(x), end, [*sides, *start, *images, *guesses]))
 
     return _solve([b, x0], record)
+
+
+def _for_a_solver(f: Function, x: Any) -> Any:
+    """`f(x)`, detached so that it can be read, unless the solver takes derivatives for `x`."""
+    y, arrays = f(x), [leaf for leaf in leaves([x]) if isinstance(leaf, Array)]
+    if arrays and has_derivative(arrays):
+        return y
+    return rebuild(y, (detach(leaf) if isinstance(leaf, Array) else leaf for leaf in leaves([y])))
 
 
 def _options(tolerance: float | None, max_iterations: int | None) -> Any:

@@ -4,14 +4,14 @@
 //! or its transpose is another equation, `J y - b = 0`, which gets this same rule. So any order works.
 
 use super::linear::{Solver, System};
-use super::nonlinear::is_within;
 use super::vector::{self, Vector, function_of};
 use crate::ad::passes::{self, Cotangents, Seed, Trace};
 use crate::ad::{Direction, Surroundings, Tracer, or_zeros, port_steps};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::graph::host::Rule;
 use crate::graph::listing::Position;
 use crate::graph::{Graph, NodeId};
+use crate::op::Binary;
 use crate::program::batch::{Batch, Value};
 use crate::program::map::map;
 use crate::program::record::Closure;
@@ -169,17 +169,28 @@ impl Equation {
         let (ports, depth) = ([x, parameters].concat(), self.mappings.len());
         let Closure { program, captures } =
             function_of(cx, &ports, |cx, ports| self.residual(cx, depth, ports))?;
-        let here = Linearised::new(cx, program, &[&ports[..], &captures].concat())?;
+        // At a multiple root `∂F/∂p` may be 0, and hide a failed solve. So it is taken at NaN there.
+        let linearise = |g: &mut Graph, solved: &[NodeId]| {
+            let failed =
+                vector::pairwise(g, [solved, solved], |g, a, b| g.binary(Binary::Ne, a, b))?;
+            let x = vector::replaced(g, x, &failed, f64::NAN)?;
+            let here = Linearised::new(g, program.clone(), &[&x, parameters, &captures].concat())?;
+            Ok::<_, Error>((here, x))
+        };
         if direction == Direction::Forward {
+            let probe =
+                if self.solver.is_definite { x.to_vec() } else { self.probe(cx, depth, &ports)? };
+            let (here, x) = linearise(cx, &probe)?;
             let mut tangents = vec![None; x.len()];
             for &seed in seeds {
                 let is_zero = cx.literal_value(seed).is_some_and(|it| it.bits == 0);
                 tangents.push((!is_zero).then(|| cx.widen(seed)).transpose()?);
             }
             let b = here.push(cx, &tangents)?;
-            return self.invert(cx, depth, direction, &[ports, b].concat());
+            return self.invert(cx, depth, direction, &[&x, parameters, &b].concat());
         }
         let adjoint = self.invert(cx, depth, direction, &[&ports[..], seeds].concat())?;
+        let (here, _) = linearise(cx, &adjoint)?;
         let is_wanted = |(port, &node): (usize, &NodeId)| port >= x.len() && cx[node].traced;
         let wanted: Vec<bool> = ports.iter().enumerate().map(is_wanted).collect();
         let shares = here.pull(cx, &adjoint, &wanted)?.split_off(x.len());
@@ -198,6 +209,26 @@ impl Equation {
         }
     }
 
+    /// A solve that gives NaN if `J` is singular. A tangent's own solve may not: its right-hand side is
+    /// often in the range of `J`, and then any of many solutions fits. This one has no pattern.
+    fn probe(&self, cx: &mut dyn Tracer, depth: usize, ports: &[NodeId]) -> Result<Vector> {
+        let ports = vector::each(cx, ports, Graph::detach)?;
+        if let Some(inner) = depth.checked_sub(1) {
+            return self.for_each(cx, inner, &ports, |cx, own| self.probe(cx, inner, own));
+        }
+        let x = &ports[..self.unknowns];
+        let here = Linearised::new(cx, self.program.part(0..self.unknowns), &ports)?;
+        let operator = here.operator(cx, x, Direction::Forward)?;
+        let seed = cx.scalar(0_u32)?;
+        let rows =
+            vector::filled(cx, x, 1.0).and_then(|it| vector::terms(cx, &operator, &it, seed))?;
+        let rows =
+            vector::zeros_in(cx, &rows).and_then(|it| vector::replaced(cx, &rows, &it, 1.0))?;
+        let b = vector::scrambled(cx, &rows, seed)?;
+        let rough = Solver { tolerance: self.solver.tolerance.sqrt().min(1e-4), ..self.solver };
+        rough.solve(cx, &System { operator: &operator, preconditioner: None, b: &b, start: None })
+    }
+
     /// `-J⁻¹ b`, or in reverse the same with the transpose. `operands` are the ports, and then `b`.
     fn invert(
         &self,
@@ -214,7 +245,8 @@ impl Equation {
         let (x, parameters) = ports.split_at(self.unknowns);
         let here = Linearised::new(cx, self.program.part(0..self.unknowns), ports)?;
         // What is no solution has no derivative, even if `J` is finite there. A zero seed stays zero.
-        let (is_solution, minus_one) = (self.is_solution(cx, &here, x)?, cx.number(x[0], -1.0)?);
+        let (is_solution, minus_one) =
+            (self.is_solution(cx, &here, ports)?, cx.number(x[0], -1.0)?);
         let factor = vector::or_else(cx, is_solution, &[minus_one], f64::NAN)?[0];
         let b = vector::each(cx, b, |g, part| g.chain(part, factor))?;
 
@@ -227,14 +259,34 @@ impl Equation {
         Self::solve_linear(cx, &system, self.solver)
     }
 
-    fn is_solution(&self, cx: &mut dyn Tracer, here: &Linearised, x: &[NodeId]) -> Result<NodeId> {
+    fn is_solution(
+        &self,
+        cx: &mut dyn Tracer,
+        here: &Linearised,
+        ports: &[NodeId],
+    ) -> Result<NodeId> {
+        let (x, parameters) = ports.split_at(self.unknowns);
         let Some(tolerance) = self.check.filter(|it| it.is_finite()) else {
             return vector::is_finite(cx, x);
         };
-        // `J x` tells how large the terms are that cancel in the residual.
-        let terms = here.push(cx, &as_seeds(x)).and_then(|image| vector::largest(cx, &image))?;
-        let error = vector::largest(cx, &here.results())?;
-        is_within(cx, error, terms, [tolerance, tolerance])
+        let (residual, jacobian) = (here.results(), here.operator(cx, x, Direction::Forward)?);
+        let seed = cx.scalar(0_u32)?;
+        let terms = vector::terms(cx, &jacobian, x, seed)?;
+        let fits = vector::within(cx, &residual, tolerance, &terms)?;
+
+        // Near a root at 0 no error is small beside `x`. So an unknown within the tolerance of 0 counts
+        // as 1, in an equation whose slope is the same at 0.
+        let ones = vector::filled(cx, x, 1.0)?;
+        let near_zero = vector::within(cx, x, tolerance, &ones)?;
+        let (sizes, zeroed) =
+            (vector::replaced(cx, x, &near_zero, 1.0)?, vector::replaced(cx, x, &near_zero, 0.0)?);
+        let there = Linearised::new(cx, here.program.clone(), &[&zeroed, parameters].concat())?;
+        let (slope, other) = (jacobian.apply(cx, &sizes)?, there.push(cx, &as_seeds(&sizes))?);
+        let (bend, terms) =
+            (vector::difference(cx, &slope, &other)?, vector::terms(cx, &jacobian, &sizes, seed)?);
+        let error = vector::greater(cx, &residual, &bend)?;
+        let fits_at_zero = vector::within(cx, &error, tolerance, &terms)?;
+        vector::either(cx, &fits, &fits_at_zero).and_then(|it| vector::all(cx, &it))
     }
 
     /// Maps `function` as mapping number `level` says. Operands after the ports are mapped.

@@ -5,7 +5,6 @@
 
 use super::vector::{self, Vector, choose, dot, minus, or_else, plus, repeat};
 use crate::ad::Tracer;
-use crate::dtype::DType;
 use crate::error::Result;
 use crate::graph::{Graph, NodeId};
 use crate::op::Binary;
@@ -99,7 +98,7 @@ pub fn bicgstab(
     stop: Stop,
 ) -> Result<(Vector, NodeId)> {
     // The iteration takes the operator's fourth power, which may overflow unless its size is near 1.
-    let shadow = noise(cx, b)?;
+    let shadow = cx.scalar(0_u32).and_then(|seed| vector::noise(cx, b, seed))?;
     let gain = operator.apply(cx, &shadow).and_then(|image| vector::largest(cx, &image))?;
     let operator = &vector::function_of(cx, b, |g, x| {
         operator.apply(g, x).and_then(|image| vector::over(g, &image, gain))
@@ -186,21 +185,4 @@ fn project(g: &mut Graph, x: &[NodeId], along: &[NodeId]) -> Result<(NodeId, Vec
 fn quotient(g: &mut Graph, a: NodeId, b: NodeId) -> Result<NodeId> {
     let (is_defined, quotient) = (g.with_number(Binary::Ne, b, 0.0)?, g.div(a, b)?);
     Ok(or_else(g, is_defined, &[quotient], 0.0)?[0])
-}
-
-/// A fixed vector with no pattern, so that no problem's structure makes it orthogonal to a residual.
-fn noise(g: &mut Graph, like: &[NodeId]) -> Result<Vector> {
-    let mut first = 1.0;
-    vector::each(g, like, |g, part| {
-        let (dtype, shape) = (g[part].dtype, g[part].shape.clone());
-        let mut bits =
-            g.iota(shape.clone()).and_then(|it| g.with_number(Binary::Add, it, first))?;
-        first += shape.len() as f64;
-        for _ in 0..2 {
-            bits = g.with_number(Binary::Mul, bits, 2_654_435_761.0)?;
-            bits = g.with_number(Binary::Shr, bits, 15.0).and_then(|high| g.xor(bits, high))?;
-        }
-        let signed = g.bitcast(bits, DType::I32).and_then(|it| g.cast(it, dtype))?;
-        g.with_number(Binary::Mul, signed, 0.5_f64.powi(31))
-    })
 }

@@ -4,7 +4,7 @@
 //! A solver records its iterations as loops that have no derivative, and attaches an [`Equation`] to
 //! their result. So a derivative costs one linear solve, however many iterations there were.
 //!
-//! - `nonlinear` and `linear` record the values, the latter by `direct` or `krylov`.
+//! - `fixed_point`, `nonlinear` and `linear` record the values, the last by `direct` or `krylov`.
 //! - `equation` is the rule.
 //! - `elementwise` turns independent equations into a batch.
 //! - `vector` has the algebra that they share.
@@ -12,6 +12,7 @@
 mod direct;
 mod elementwise;
 pub mod equation;
+mod fixed_point;
 mod krylov;
 pub mod linear;
 mod nonlinear;
@@ -91,11 +92,6 @@ impl OpenSolver {
             );
         }
         ensure!(
-            vector::len(g, first) > 0,
-            Shape,
-            "the equation has no unknowns: its arrays are empty"
-        );
-        ensure!(
             options
                 .tolerance
                 .is_none_or(|it| it > 0.0 && (it < 1.0 || problem == Problem::GivenRoot)),
@@ -140,6 +136,9 @@ impl OpenSolver {
         let preconditioner = preconditioner.transpose()?;
         self.open.end(cx);
 
+        if vector::len(cx, first) == 0 {
+            return vector::filled(cx, first, 0.0);
+        }
         if self.problem != Problem::ConjugateGradients {
             return elementwise::solve_apart(cx, function, first, |cx, function, start| {
                 self.solve_nonlinear(cx, function, start)
@@ -175,8 +174,7 @@ impl OpenSolver {
         };
         match self.problem {
             Problem::FixedPoint => {
-                let x =
-                    nonlinear::fixed_point(cx, &function, start, limits(FIXED_POINT_ITERATIONS))?;
+                let x = fixed_point::solve(cx, &function, start, limits(FIXED_POINT_ITERATIONS))?;
                 let residual = vector::function_of(cx, start, |g, x| {
                     function.apply(g, x).and_then(|next| vector::difference(g, x, &next))
                 })?;
@@ -237,6 +235,9 @@ fn regroup(g: &mut Graph, residuals: &[NodeId], x: &[NodeId]) -> Result<Vec<Node
         return vector::pairwise(g, [residuals, x], |g, part, like| {
             g.reshape(part, &g[like].shape.clone())
         });
+    }
+    if unknowns == 0 {
+        return Ok(x.to_vec());
     }
     let parts: Vec<NodeId> =
         residuals.iter().copied().filter(|&it| g[it].shape.len() > 0).collect();

@@ -1,4 +1,7 @@
-//! The values of a fixed point and of a root. Each is NaN if the iteration does not converge.
+//! The value of a root, and the limits that it shares with a fixed point.
+//!
+//! Unknowns and equations may differ in size by any factor, so each must pass a test on its own scale.
+//! A test on the whole vector only ever adds a condition.
 
 use super::Precision;
 use super::equation::Linearised;
@@ -7,7 +10,7 @@ use super::vector::{self, Vector, choose, difference, largest, minus, repeat};
 use crate::ad::{Direction, Tracer};
 use crate::error::Result;
 use crate::graph::{Graph, NodeId};
-use crate::op::{Binary, Unary};
+use crate::op::Binary;
 use crate::program::loops::Trips;
 use crate::program::record::Closure;
 
@@ -17,6 +20,8 @@ const DECREASE: f64 = 1e-4;
 const SHORTEST_STEP: f64 = 1e-30;
 /// A step that leaves this share of the squared residual may have met the limit of rounding.
 const LITTLE_GAIN: f64 = 0.98;
+/// Near a simple root the slope changes by less than this share over a step. Near a pole it does not.
+const SLIGHT_BEND: f64 = 0.1;
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -26,70 +31,25 @@ pub struct Limits {
 
 impl Limits {
     /// The count after one more trip, and whether yet another may follow.
-    fn count(self, g: &mut Graph, count: NodeId) -> Result<[NodeId; 2]> {
+    pub fn count(self, g: &mut Graph, count: NodeId) -> Result<[NodeId; 2]> {
         let count = g.with_number(Binary::Add, count, 1.0)?;
         Ok([count, g.with_number(Binary::Lt, count, self.max_iterations.into())?])
     }
 
-    /// Whether each element of `step` is within `share` of that of `x`. An element that tends to 0
-    /// has no size of its own, so a small part of the start's size is added to each.
-    fn is_small(
-        self,
-        g: &mut Graph,
-        [step, x, start]: [&[NodeId]; 3],
-        share: NodeId,
-    ) -> Result<NodeId> {
-        let floor =
-            largest(g, start).and_then(|it| g.with_number(Binary::Mul, it, self.tolerance))?;
-        let flags = vector::pairwise(g, [step, x], |g, step, x| {
-            let size = g.unary(Unary::Abs, x).and_then(|it| g.add(it, floor))?;
-            let (step, allowed) = (g.unary(Unary::Abs, step)?, g.mul(size, share)?);
-            g.le(step, allowed)
-        })?;
-        vector::all(g, &flags)
+    /// The elements that have shrunk so far below their `peak` that their limit may be 0, which no
+    /// relative test would ever accept. Only the function's value at 0 can tell.
+    pub fn vanishing(self, g: &mut Graph, x: &[NodeId], peak: &[NodeId]) -> Result<Vector> {
+        vector::within(g, x, self.tolerance.powi(2), peak)
     }
 }
 
-fn if_solved(g: &mut Graph, is_solved: NodeId, x: &[NodeId]) -> Result<Vector> {
+pub fn if_solved(g: &mut Graph, is_solved: NodeId, x: &[NodeId]) -> Result<Vector> {
     let is_good = vector::is_finite(g, x).and_then(|it| g.and(it, is_solved))?;
     vector::or_else(g, is_good, x, f64::NAN)
 }
 
-/// Repeats `x = function(x)`.
-pub fn fixed_point(
-    cx: &mut dyn Tracer,
-    function: &Closure,
-    start: &[NodeId],
-    limits: Limits,
-) -> Result<Vector> {
-    let scalars = [cx.scalar(true)?, cx.scalar(false)?, cx.scalar(0_u32)?];
-    let first = ([start.to_vec(), vector::filled(cx, start, f64::NAN)?], scalars);
-    let ([x, _], [_, is_solved, _]) = repeat(cx, Trips::While, first, |g, state| {
-        let ([x, earlier_step], [_, _, count]) = state;
-        let next = function.apply(g, &x)?;
-        let step = difference(g, &next, &x)?;
-        let (size, earlier_size) = (largest(g, &step)?, largest(g, &earlier_step)?);
-        // If each step is 0.99 of the one before, the steps to come add up to 100 times this one.
-        let change = difference(g, &step, &earlier_step).and_then(|it| largest(g, &it))?;
-        let rate =
-            g.div(change, earlier_size).and_then(|it| g.with_number(Binary::Min, it, 1.0))?;
-        let share = g.with_number(Binary::Mul, rate, limits.tolerance)?;
-        let is_small = limits.is_small(g, [&step, &next, start], share)?;
-        // Rounding in the large elements may keep the small ones from settling.
-        let allowed = largest(g, &next).and_then(|it| g.mul(it, share))?;
-        let (is_level, is_within) = (g.le(earlier_size, size)?, g.le(size, allowed)?);
-        let (is_noise, is_still) =
-            (g.and(is_level, is_within)?, g.with_number(Binary::Eq, size, 0.0)?);
-        let is_solved = g.or(is_small, is_noise).and_then(|it| g.or(it, is_still))?;
-
-        let [count, has_trips] = limits.count(g, count)?;
-        let flags = [g.not(is_solved)?, has_trips, vector::is_finite(g, &[size])?];
-        Ok(([next, step], [vector::all(g, &flags)?, is_solved, count]))
-    })?;
-    if_solved(cx, is_solved, &x)
-}
-
-/// Newton's method on `function(x) = 0`, with a line search on the residual's length.
+/// Newton's method on `function(x) = 0`, with a line search on the residual's length. NaN if that does
+/// not converge.
 pub fn root(
     cx: &mut dyn Tracer,
     function: &Closure,
@@ -97,64 +57,120 @@ pub fn root(
     limits: Limits,
 ) -> Result<Vector> {
     let Limits { tolerance, .. } = limits;
-    let noise = Precision::of(cx[start[0]].dtype).epsilon.sqrt().max(tolerance);
+    let epsilon = Precision::of(cx[start[0]].dtype).epsilon;
+    let noise = epsilon.sqrt().max(tolerance);
     // The next step corrects the error of this one, so a rough linear solve serves.
     let solver = Solver::new(false, tolerance.sqrt().min(0.01), vector::len(cx, start));
-    let scalars =
-        [cx.scalar(true)?, cx.scalar(false)?, cx.scalar(0_u32)?, cx.number(start[0], 0.0)?];
-    let ([x], [_, is_solved, ..]) =
-        repeat(cx, Trips::While, ([start.to_vec()], scalars), |cx, state| {
-            let ([x], [_, _, count, worst]) = state;
-            let here = Linearised::new(
-                cx,
-                function.program.clone(),
-                &[&x[..], &function.captures].concat(),
-            )?;
-            let (residual, jacobian) = (here.results(), here.operator(cx, &x, Direction::Forward)?);
-            let system =
-                System { operator: &jacobian, preconditioner: None, b: &residual, start: None };
-            let step = solver.solve(cx, &system)?;
-            let (error, size, step_size) =
-                (largest(cx, &residual)?, largest(cx, &x)?, largest(cx, &step)?);
-            let worst = cx.max(worst, error)?;
+    let zeros = vector::filled(cx, start, 0.0)?;
+    let scalars = [cx.scalar(true)?, cx.scalar(false)?, cx.scalar(0_u32)?];
+    let first = ([start.to_vec(), zeros.clone(), zeros], scalars);
+    let ([x, ..], [_, is_solved, _]) = repeat(cx, Trips::While, first, |cx, state| {
+        let ([x, peak, worst], [_, _, count]) = state;
+        let (residual, jacobian) = linearise(cx, function, &x)?;
+        let system =
+            System { operator: &jacobian, preconditioner: None, b: &residual, start: None };
+        let step = solver.solve(cx, &system)?;
+        let (size, step_size) = (largest(cx, &x)?, largest(cx, &step)?);
+        let (peak, worst) =
+            (vector::greater(cx, &peak, &x)?, vector::greater(cx, &worst, &residual)?);
 
-            // Any step is small beside an `x` that has leapt far away, so there the residual must fall too.
-            let has_fallen =
-                cx.with_number(Binary::Mul, worst, 0.1).and_then(|it| cx.le(error, it))?;
-            let moved = difference(cx, &x, start).and_then(|it| largest(cx, &it))?;
-            let is_near_start = is_within(cx, moved, size, [0.03, tolerance])?;
-            let is_credible = cx.or(has_fallen, is_near_start)?;
-            let share = cx.number(size, tolerance)?;
-            let is_small = limits.is_small(cx, [&step, &x, start], share)?;
-            let has_converged = cx.and(is_small, is_credible)?;
+        // A step also looks small beside a pole, so each equation must be nearly straight along it.
+        // One with a kink or a multiple root is not, and there the residual must have all but gone.
+        let [slope, bend] = bend_along(cx, function, &jacobian, [&x, &step])?;
+        let terms = vector::terms(cx, &jacobian, &x, count)?;
+        let scale = vector::widened(cx, &slope, epsilon, &terms)?;
+        let straight = vector::within(cx, &bend, SLIGHT_BEND, &scale)?;
+        let gone = vector::within(cx, &residual, tolerance.min(epsilon.sqrt()), &worst)?;
+        let mut credible = vector::either(cx, &straight, &gone)?;
+        // Any step is small beside an `x` that has leapt far away, so there the residual must fall too.
+        let (error, worst_error) = (largest(cx, &residual)?, largest(cx, &worst)?);
+        let has_fallen = is_within(cx, error, worst_error, [0.1, 0.0])?;
+        let moved = difference(cx, &x, start).and_then(|it| largest(cx, &it))?;
+        let is_near_start = is_within(cx, moved, size, [0.03, tolerance])?;
+        credible.push(cx.or(has_fallen, is_near_start)?);
+        let is_credible = vector::all(cx, &credible)?;
 
-            let is_needed = [cx.not(has_converged)?, vector::is_finite(cx, &[step_size])?];
-            let is_needed = vector::all(cx, &is_needed)?;
-            let [length, left] = line_search(cx, function, [&x, &step, &residual], is_needed)?;
-            let falls = has_fallen_enough(cx, length, left)?;
-            // Where rounding ends the progress, a step that is nearly small enough must do. Only a
-            // residual that no step lowers excuses one that is small beside 1 alone.
-            let is_slow =
-                cx.with_number(Binary::Lt, left, LITTLE_GAIN).and_then(|it| cx.not(it))?;
-            let bounds =
-                [0.0, tolerance].map(|floor| is_within(cx, step_size, size, [noise, floor]));
-            let [is_relative, is_absolute] = bounds;
-            let is_tiny = cx.select(falls, is_relative?, is_absolute?)?;
-            let is_noise = vector::all(cx, &[is_slow, is_tiny, is_credible])?;
-            let is_solved = cx.or(has_converged, is_noise)?;
+        let vanishing =
+            vector::greater(cx, &x, &step).and_then(|it| limits.vanishing(cx, &it, &peak))?;
+        let small = vector::within(cx, &step, tolerance, &x)?;
+        let zero = zero_unknowns(cx, function, [&x, &residual], [&vanishing, &small])?;
+        let is_small = vector::either(cx, &small, &zero).and_then(|it| vector::all(cx, &it))?;
+        let has_converged = cx.and(is_small, is_credible)?;
 
-            let (whole, shortened) = (difference(cx, &x, &step)?, minus(cx, &x, length, &step)?);
-            let next = choose(cx, falls, &shortened, &x)
-                .and_then(|it| choose(cx, has_converged, &whole, &it))?;
-            let [count, has_trips] = limits.count(cx, count)?;
-            let flags = [cx.not(is_solved)?, has_trips, falls];
-            Ok(([next], [vector::all(cx, &flags)?, is_solved, count, worst]))
-        })?;
+        let is_needed = [cx.not(has_converged)?, vector::is_finite(cx, &[step_size])?];
+        let is_needed = vector::all(cx, &is_needed)?;
+        let [length, left] = line_search(cx, function, [&x, &step, &residual], is_needed)?;
+        let falls = has_fallen_enough(cx, length, left)?;
+        // If every equation is linear along the step and yet the residual stays, it is rounding error.
+        // A jump in the function looks the same, so the step must be tiny too.
+        let is_slow = cx.with_number(Binary::Lt, left, LITTLE_GAIN).and_then(|it| cx.not(it))?;
+        let scale = vector::widened(cx, &terms, noise / tolerance, &slope)?;
+        let is_linear =
+            vector::within(cx, &bend, tolerance, &scale).and_then(|it| vector::all(cx, &it))?;
+        let [is_relative, is_absolute] =
+            [0.0, tolerance].map(|floor| is_within(cx, step_size, size, [noise, floor]));
+        let is_tiny = cx.select(falls, is_relative?, is_absolute?)?;
+        let is_noise = vector::all(cx, &[is_slow, is_linear, is_tiny, is_credible])?;
+        let is_solved = cx.or(has_converged, is_noise)?;
+
+        // Rounding in a large equation may hide a small one's gain, so a tiny step needs none.
+        let is_whole = cx.not(falls).and_then(|it| cx.or(it, is_solved))?;
+        let (whole, shortened) = (difference(cx, &x, &step)?, minus(cx, &x, length, &step)?);
+        let last = vector::replaced(cx, &whole, &zero, 0.0)?;
+        let next = choose(cx, is_whole, &whole, &shortened)
+            .and_then(|it| choose(cx, has_converged, &last, &it))?;
+        let [count, has_trips] = limits.count(cx, count)?;
+        let flags = [cx.not(is_solved)?, has_trips, cx.or(falls, is_tiny)?];
+        Ok(([next, peak, worst], [vector::all(cx, &flags)?, is_solved, count]))
+    })?;
     if_solved(cx, is_solved, &x)
 }
 
+/// The function's value at `x`, and the product with its Jacobian there.
+fn linearise(cx: &mut dyn Tracer, function: &Closure, x: &[NodeId]) -> Result<(Vector, Closure)> {
+    let here = Linearised::new(cx, function.program.clone(), &[x, &function.captures].concat())?;
+    Ok((here.results(), here.operator(cx, x, Direction::Forward)?))
+}
+
+/// Each equation's slope along `step`, and how much that changes over it. The step is stretched so that
+/// rounding cannot swallow it.
+fn bend_along(
+    cx: &mut dyn Tracer,
+    function: &Closure,
+    jacobian: &Closure,
+    [x, step]: [&[NodeId]; 2],
+) -> Result<[Vector; 2]> {
+    let epsilon = Precision::of(cx[x[0]].dtype).epsilon;
+    let lengths = vector::widened(cx, step, epsilon, x)?;
+    let step = vector::pairwise(cx, [step, &lengths], |g, step, length| {
+        let (is_negative, negated) = (g.with_number(Binary::Lt, step, 0.0)?, g.neg(length)?);
+        g.select(is_negative, negated, length)
+    })?;
+    let end = difference(cx, x, &step)?;
+    let (slope, there) = (jacobian.apply(cx, &step)?, linearise(cx, function, &end)?.1);
+    let bend = there.apply(cx, &step).and_then(|it| difference(cx, &it, &slope))?;
+    Ok([slope, bend])
+}
+
+/// The `vanishing` unknowns whose steps are not `small`, if making them 0 solves exactly each equation
+/// that it changes. Otherwise none.
+fn zero_unknowns(
+    g: &mut Graph,
+    function: &Closure,
+    [x, residual]: [&[NodeId]; 2],
+    [vanishing, small]: [&[NodeId]; 2],
+) -> Result<Vector> {
+    let moving = vector::each(g, small, Graph::not)?;
+    let picked = vector::both(g, vanishing, &moving)?;
+    let there = vector::replaced(g, x, &picked, 0.0).and_then(|it| function.apply(g, &it))?;
+    let (solved, same) =
+        (vector::zeros_in(g, &there)?, vector::pairwise(g, [&there, residual], Graph::eq)?);
+    let fits = vector::either(g, &solved, &same).and_then(|it| vector::all(g, &it))?;
+    vector::each(g, &picked, |g, mask| g.and(mask, fits))
+}
+
 /// `amount <= share * size + floor`
-pub fn is_within(
+fn is_within(
     g: &mut Graph,
     amount: NodeId,
     size: NodeId,
@@ -183,9 +199,13 @@ fn line_search(
     let square = |g: &mut Graph, residual: &[NodeId]| {
         vector::over(g, residual, scale).and_then(|unit| vector::dot(g, &unit, &unit))
     };
-    let (before, size, step_size) = (square(cx, residual)?, largest(cx, x)?, largest(cx, step)?);
+    // The step is lost in rounding once it is so for every unknown.
+    let shares = vector::pairwise(cx, [step, x], Graph::div)?;
+    let shares =
+        vector::zeros_in(cx, step).and_then(|it| vector::replaced(cx, &shares, &it, 0.0))?;
+    let (before, size) = (square(cx, residual)?, largest(cx, &shares)?);
     let epsilon = Precision::of(cx[size].dtype).epsilon;
-    let lost = cx.div(size, step_size).and_then(|it| cx.with_number(Binary::Mul, it, epsilon))?;
+    let lost = cx.number_with(Binary::Div, epsilon, size)?;
     let shortest = cx.with_number(Binary::Max, lost, SHORTEST_STEP)?;
     let first = ([], [is_needed, cx.number(size, 2.0)?, cx.number(size, 1.0)?]);
     let ([], [_, length, left]) = repeat(cx, Trips::While, first, |g, ([], [_, length, _])| {

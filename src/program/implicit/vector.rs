@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::ad::Tracer;
+use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::graph::dependence::Link;
 use crate::graph::listing::Listing;
@@ -94,11 +95,88 @@ pub fn dot(g: &mut Graph, a: &[NodeId], b: &[NodeId]) -> Result<NodeId> {
 
 /// The greatest magnitude of an element, or NaN if one is. Unlike a sum of squares, it cannot overflow.
 pub fn largest(g: &mut Graph, x: &[NodeId]) -> Result<NodeId> {
-    each(g, x, |g, part| g.unary(Unary::Abs, part)).and_then(|x| reduce(g, Combine::Max, &x))
+    magnitudes(g, x).and_then(|x| reduce(g, Combine::Max, &x))
 }
 
 pub fn is_finite(g: &mut Graph, x: &[NodeId]) -> Result<NodeId> {
     largest(g, x).and_then(|size| g.with_number(Binary::Lt, size, f64::INFINITY))
+}
+
+pub fn magnitudes(g: &mut Graph, x: &[NodeId]) -> Result<Vector> {
+    each(g, x, |g, part| g.unary(Unary::Abs, part))
+}
+
+/// `|a| + share * |b|`
+pub fn widened(g: &mut Graph, a: &[NodeId], share: f64, b: &[NodeId]) -> Result<Vector> {
+    let (a, b, share) = (magnitudes(g, a)?, magnitudes(g, b)?, g.number(a[0], share)?);
+    plus(g, &a, share, &b)
+}
+
+/// The greater magnitude, for each element.
+pub fn greater(g: &mut Graph, a: &[NodeId], b: &[NodeId]) -> Result<Vector> {
+    let (a, b) = (magnitudes(g, a)?, magnitudes(g, b)?);
+    pairwise(g, [&a, &b], Graph::max)
+}
+
+/// `|a| <= share * |b|`, for each element.
+pub fn within(g: &mut Graph, a: &[NodeId], share: f64, b: &[NodeId]) -> Result<Vector> {
+    let (a, b) = (magnitudes(g, a)?, magnitudes(g, b)?);
+    pairwise(g, [&a, &b], |g, a, b| g.with_number(Binary::Mul, b, share).and_then(|b| g.le(a, b)))
+}
+
+pub fn zeros_in(g: &mut Graph, x: &[NodeId]) -> Result<Vector> {
+    each(g, x, |g, part| g.with_number(Binary::Eq, part, 0.0))
+}
+
+pub fn either(g: &mut Graph, a: &[NodeId], b: &[NodeId]) -> Result<Vector> {
+    pairwise(g, [a, b], Graph::or)
+}
+
+pub fn both(g: &mut Graph, a: &[NodeId], b: &[NodeId]) -> Result<Vector> {
+    pairwise(g, [a, b], Graph::and)
+}
+
+/// `x`, with `value` in the elements that `masks` pick.
+pub fn replaced(g: &mut Graph, x: &[NodeId], masks: &[NodeId], value: f64) -> Result<Vector> {
+    pairwise(g, [x, masks], |g, part, mask| {
+        g.full_like(part, value).and_then(|other| g.select(mask, other, part))
+    })
+}
+
+/// `x`, with each element times a number from [`noise`].
+pub fn scrambled(g: &mut Graph, x: &[NodeId], seed: NodeId) -> Result<Vector> {
+    noise(g, x, seed).and_then(|factors| pairwise(g, [x, &factors], Graph::mul))
+}
+
+/// For each row of `operator(x)`, roughly how large the terms are that add up to it. This is the scale
+/// of that row in its own units, even where the terms cancel.
+pub fn terms(g: &mut Graph, operator: &Closure, x: &[NodeId], seed: NodeId) -> Result<Vector> {
+    let mut sizes = operator.apply(g, x).and_then(|image| magnitudes(g, &image))?;
+    let offsets: &[f64] = if len(g, x) > 1 { &[1.0, 2.0] } else { &[] };
+    for &offset in offsets {
+        let probe =
+            g.with_number(Binary::Add, seed, offset).and_then(|seed| scrambled(g, x, seed))?;
+        sizes = operator.apply(g, &probe).and_then(|image| greater(g, &sizes, &image))?;
+    }
+    Ok(sizes)
+}
+
+/// Numbers in [-1, 1] with no pattern, so that no problem's structure makes them cancel.
+pub fn noise(g: &mut Graph, like: &[NodeId], seed: NodeId) -> Result<Vector> {
+    let (mut first, offset) = (1.0, g.with_number(Binary::Mul, seed, 1_000_003.0)?);
+    each(g, like, |g, part| {
+        let (dtype, shape) = (g[part].dtype, g[part].shape.clone());
+        let mut bits =
+            g.iota(shape.clone()).and_then(|it| g.with_number(Binary::Add, it, first))?;
+        bits = g.add(bits, offset)?;
+        first += shape.len() as f64;
+        for _ in 0..2 {
+            bits = g.with_number(Binary::Mul, bits, 2_654_435_761.0)?;
+            bits = g.with_number(Binary::Shr, bits, 15.0).and_then(|high| g.xor(bits, high))?;
+        }
+        let signed = g.bitcast(bits, DType::I32).and_then(|it| g.cast(it, dtype))?;
+        g.with_number(Binary::Mul, signed, 0.5_f64.powi(31))
+    })
 }
 
 /// Each element as a scalar.
