@@ -14,8 +14,8 @@ from support import ROOT, assert_close, assert_same
 # Sizes that are eliminated in scalars, eliminated in a loop, and solved by iteration.
 SIZES = [1, 3, 12, 150]
 
-# Vulkan compiles slowly, and the solvers have no code of their own for a back end. So it runs only these,
-# which cover each kind of loop.
+# Vulkan compiles slowly, and the solvers have no code of their own for a back end. So it runs only
+# these, which cover each kind of loop.
 ON_VULKAN = re.compile(
     r"unsymmetric_system.*-(3|12)\]|rotation.*150|rank_one.*True-40|poisson.*float32|awkward.*float32"
     r"|own_scale.*float32|symmetry.*-5-float32|markov.*-2-float32|double_root|singular|tiny_right"
