@@ -361,3 +361,12 @@ def test_a_pickle_keeps_the_history_of_loops_and_their_reverses(ctx, dtype):
         assert_same(there[3], (2 * start).astype(dtype))
         expected = 2 * start.sum() * np.array([[2], [6], [2]]) / rows
         assert_same(tuff.grad(there[3].sum(), there[1]), expected.astype(dtype))
+
+
+@pytest.mark.parametrize("number", [1e5, 1e-9])
+def test_a_number_beyond_its_arguments_range_is_refused(ctx, number):
+    x = ctx.array([1000.0], np.float16)
+    divide = tuff.import_function(tuff.export_function(lambda a, k: a / k, x, 1.0), ctx)
+    assert divide(x, 4.0).item() == 250
+    with pytest.raises(tuff.ArgumentError, match="beyond the range of float16"):
+        divide(x, number)

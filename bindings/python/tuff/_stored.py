@@ -14,7 +14,7 @@ from ._array import Array, convert, failure, failure_of, handles, wrap
 from ._bodies import first_type
 from ._context import Context, default_context, enclosing
 from ._custom import borrow
-from ._dtypes import BY_CODE, HOST_SCALARS, DType
+from ._dtypes import BY_CODE, FIT_IN, HOST_SCALARS, DType, Fit
 from ._errors import ArgumentError, DTypeError, FormatError, check, valid
 from ._frozen import call_traced, give_results
 from ._graph import outlive_scopes
@@ -111,7 +111,7 @@ class ImportedFunction(Owner):
         for at, (layout, argument) in enumerate(zip(self._arguments, arguments, strict=True)):
             found += [argument] if layout == ARRAY else pick(layout, argument, f"argument {at}")
         return [
-            x if type(x) is Array else convert(self._context, x, dtype)
+            x if type(x) is Array else convert(self._context, _in_range(x, dtype), dtype)
             for x, dtype in zip(found, self._input_types, strict=True)
         ]
 
@@ -125,6 +125,16 @@ class ImportedFunction(Owner):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return import_function, (_export(self, []),)
+
+
+def _in_range(argument: Any, dtype: DType) -> Any:
+    is_number = dtype in FIT_IN and isinstance(argument, HOST_SCALARS)
+    if is_number and FIT_IN[dtype](argument) in (Fit.ZERO, Fit.INFINITE):
+        raise ArgumentError(
+            f"{argument} is beyond the range of {dtype}, the type that its argument was exported "
+            "with; export the function with a wider example"
+        )
+    return argument
 
 
 def _layouts(structure: bytes, inputs: int, outputs: int) -> tuple[list[Layout], Layout]:
