@@ -64,7 +64,9 @@ for device in "${@:2}"; do
   holds "$(field error) < 1e-5"
   memory_is_flat
 
-  run prlimit --stack=262144 "$programs/deep_graph" --device "$device" --steps "$(length 20000 1000000)"
+  # Lavapipe's own threads get the small stack too, and its unoptimised code would overflow that.
+  run env -u GALLIVM_PERF prlimit --stack=262144 "$programs/deep_graph" --device "$device" \
+    --steps "$(length 20000 1000000)"
   holds "near($(field slope), $(field exact_slope), 1e-8)"
   holds "near($(field curvature), $(field exact_curvature), 1e-8) && $(field live_nodes) == 0"
 done
