@@ -110,7 +110,7 @@ lint-python test-python: $(PYTHON)
 lint-julia test-julia: $(JULIA)
 
 # `make test-NAME` runs one suite. The longest come first, so that no core idles at the end.
-SUITES := rust julia python cxx c-cpu c-debian c-conda c-validation c-fallbacks c-no-driver \
+SUITES := python rust julia cxx c-cpu c-debian c-conda c-validation c-fallbacks c-no-driver \
 	cxx-mpi path-tracer host memcheck layer header released install soak bench
 
 # A suite is skipped if what it needs could not be installed.
@@ -134,6 +134,9 @@ suite-%: FORCE
 
 # Lavapipe compiles twice as fast without LLVM's passes. The other suites keep them.
 suite-python suite-julia suite-cxx suite-c-validation suite-c-fallbacks: export GALLIVM_PERF = nopt
+
+# The newer lavapipe compiles Python's many large kernels several times faster.
+suite-python: DEBIAN_DRIVER := $(if $(wildcard $(CONDA_DRIVER)),,$(DEBIAN_DRIVER))
 
 # They share objects.
 suite-cxx-mpi suite-host: suite-cxx
