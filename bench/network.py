@@ -86,7 +86,7 @@ def milliseconds(sides: list[Callable[[], Any]]) -> Any:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rays", type=int, default=1 << 17)
-    parser.add_argument("--threads", type=int, help="of Tuff; use taskset for JAX")
+    parser.add_argument("--threads", type=int, default=0, help="of Tuff; use taskset for JAX")
     options = parser.parse_args()
     random, context = np.random.default_rng(0), tuff.Context("cpu", threads=options.threads)
 
