@@ -3,8 +3,6 @@
 //! With fewer inputs than outputs, each tangent gives a column. With more, each cotangent gives a
 //! row. A square matrix is made from rows too where that is as cheap, since it is stored in rows.
 
-use std::cmp::Ordering;
-
 use super::batch::{Batch, Value};
 use super::map::map;
 use super::move_axis;
@@ -25,7 +23,8 @@ pub fn jacobian(
     let elements =
         |arrays: &[NodeId]| arrays.iter().map(|&x| cx.shape_here(x).len()).sum::<usize>();
     let (columns, rows) = (elements(variables), elements(outputs));
-    let is_forward = suits_forward(cx, outputs, variables, columns.cmp(&rows))?;
+    let is_forward = columns < rows
+        || columns == rows && (cx.in_body() || suits_forward(cx, outputs, variables)?);
     let (seeded, others) = if is_forward { (variables, outputs) } else { (outputs, variables) };
     let count = columns.min(rows);
     let derive = |cx: &mut dyn Tracer, number: &[NodeId]| {
@@ -86,16 +85,8 @@ pub fn hessian(cx: &mut dyn Tracer, y: NodeId, variables: &[NodeId]) -> Result<V
     ad::grad(cx, y, variables).and_then(|gradients| jacobian(cx, &gradients, variables))
 }
 
-/// Whether to take a Jacobian by columns. `width` compares their number with that of the rows.
-fn suits_forward(
-    g: &mut Graph,
-    outputs: &[NodeId],
-    variables: &[NodeId],
-    width: Ordering,
-) -> Result<bool> {
-    if g.in_body() {
-        return Ok(width.is_le());
-    }
+/// Whether to take a square Jacobian by columns.
+fn suits_forward(g: &mut Graph, outputs: &[NodeId], variables: &[NodeId]) -> Result<bool> {
     let first = variables.iter().map(|&x| g[x].serial).min().unwrap_or(0);
     let follow = |node: &Node| {
         if node.traced && node.serial > first { Follow::All } else { Follow::Nothing }
@@ -104,14 +95,12 @@ fn suits_forward(
     let ops = || history.positions().map(|at| &history[at].op);
     let rules = || ops().filter_map(|op| if let Op::Rule(rule) = op { Some(rule) } else { None });
     let [forward, reverse] = [rules().all(|it| it.has_forward), rules().all(|it| it.has_reverse)];
+    // A rule for one direction may not be linear, and then the other cannot be derived from it.
+    if forward != reverse {
+        return Ok(forward);
+    }
     // Reverse mode needs a tape or a scatter for these.
-    let is_plain =
-        || !ops().any(|op| matches!(op.class(), Class::Access | Class::Scatter | Class::Tuple));
-    Ok(match width {
-        _ if forward != reverse && width.is_eq() => forward,
-        Ordering::Equal => !is_plain(),
-        order => order.is_lt(),
-    })
+    Ok(ops().any(|op| matches!(op.class(), Class::Access | Class::Scatter | Class::Tuple)))
 }
 
 /// Arrays like `arrays`, which together have a 1 at element `number`, and 0 elsewhere.
