@@ -6,7 +6,6 @@ use crate::ad::Tracer;
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::graph::dependence::Link;
-use crate::graph::listing::Listing;
 use crate::graph::view::Layout;
 use crate::graph::{Graph, NodeId, Op, Shape};
 use crate::op::{Binary, Combine, Unary};
@@ -240,7 +239,7 @@ pub fn repeat<const V: usize, const S: usize>(
         next.extend((trips == Trips::While).then(|| state[0]));
         Ok(next)
     })?;
-    let body = without_rules(&program);
+    let body = without_rules(&program)?;
     ensure!(
         !body.has(|op| matches!(op, Op::Host(_))),
         Unsupported,
@@ -255,14 +254,8 @@ pub fn repeat<const V: usize, const S: usize>(
 pub type State<const V: usize, const S: usize> = ([Vector; V], [NodeId; S]);
 
 /// The same values. A rule would keep a loop of small values out of its kernel.
-fn without_rules(program: &Program) -> Program {
+fn without_rules(program: &Program) -> Result<Program> {
     let values = program.between(&[], &program.listing.outputs, Link::Value);
-    let (old, mut listing) = (&values.listing, Listing::default());
-    for at in old.positions() {
-        let step = &old[at];
-        let op = if matches!(step.op, Op::Ruled(_)) { Op::Detach } else { step.op.clone() };
-        listing.push(op, step.dtype, step.role, step.shape.clone(), old.args(at).iter().copied());
-    }
-    listing.outputs = old.outputs.clone();
-    Program { listing: Arc::new(listing), ports: values.ports }
+    let plain = |op: &Op| Ok(if let Op::Ruled(_) = op { Op::Detach } else { op.clone() });
+    Ok(Program { listing: Arc::new(values.listing.map_ops(plain)?), ports: values.ports })
 }
