@@ -1409,7 +1409,8 @@ typedef uint64_t tuff_optimizer;
 // How an optimiser moves a parameter x that has the gradient g.
 typedef uint32_t tuff_method;
 
-// A number that each parameter has. It may change at any step, and never compiles a new kernel.
+// A number that each parameter has. It may change at any step. Only a change of TUFF_SETTING_UNIFORM
+// or TUFF_SETTING_SPARSE compiles a new kernel.
 typedef uint32_t tuff_setting;
 
 typedef struct tuff_optimizer_info {
@@ -1420,6 +1421,8 @@ typedef struct tuff_optimizer_info {
   uint64_t steps;
   // A `tuff_method`.
   uint64_t method;
+  // The moments of each parameter: 1 for SGD, and otherwise 2.
+  uint64_t moments;
 } tuff_optimizer_info;
 
 // v = momentum * v + g, and then x -= rate * v.
@@ -1431,6 +1434,9 @@ typedef struct tuff_optimizer_info {
 // Adam, with a weight decay that scales x by 1 - rate * decay and does not enter g.
 #define TUFF_METHOD_ADAMW 3
 
+// s = beta2 * s + (1 - beta2) * g * g, v = momentum * v + g / (sqrt(s) + epsilon), and x -= rate * v.
+#define TUFF_METHOD_RMSPROP 4
+
 #define TUFF_SETTING_RATE 1
 
 // Each step ends by clipping the parameter to its bounds, which start infinite.
@@ -1438,20 +1444,28 @@ typedef struct tuff_optimizer_info {
 
 #define TUFF_SETTING_UPPER 3
 
-// For SGD and Adam it adds decay * x to g, and starts at 0. For AdamW it starts at 0.01.
+// It adds decay * x to g, and starts at 0. For AdamW it scales x instead, and starts at 0.01.
 #define TUFF_SETTING_WEIGHT_DECAY 4
 
-// Of SGD; it starts at 0.
+// Of SGD and RMSProp; it starts at 0.
 #define TUFF_SETTING_MOMENTUM 5
 
 // Of Adam and AdamW; it starts at 0.9.
 #define TUFF_SETTING_BETA1 6
 
-// Of Adam and AdamW; it starts at 0.999.
+// Of Adam and AdamW, where it starts at 0.999, and of RMSProp, where it starts at 0.99.
 #define TUFF_SETTING_BETA2 7
 
-// Of Adam and AdamW; it starts at 1e-8.
+// Of all but SGD; it starts at 1e-8.
 #define TUFF_SETTING_EPSILON 8
+
+// 0 or 1, of all but SGD. With 1, every element's step is divided by the root of the parameter's
+// largest mean square, so a smooth gradient gives a smooth step (Nicolet et al. 2021).
+#define TUFF_SETTING_UNIFORM 9
+
+// 0 or 1. With 1, a step leaves alone each row (a slice along the first axis) whose gradient is all
+// zero, and its moments. Adam then corrects each row's bias by the steps that the row has taken.
+#define TUFF_SETTING_SPARSE 10
 
 // An optimiser with no parameters yet. A graph reset keeps its parameters and its state.
 tuff_optimizer tuff_optimizer_create(tuff_context context, tuff_method method);
@@ -1469,6 +1483,27 @@ tuff_array tuff_optimizer_parameter(tuff_optimizer optimizer, uint64_t index);
 tuff_status tuff_optimizer_set_parameter(tuff_optimizer optimizer,
                                          uint64_t index,
                                          tuff_array value);
+
+// A moment of a parameter, which has its shape and its type, or f32 for f16. Moment 0 is the velocity,
+// or Adam's running mean of the gradient, and moment 1 is the running mean of the gradient's square.
+// Adam's are those before its correction of bias.
+tuff_array tuff_optimizer_moment(tuff_optimizer optimizer,
+                                 uint64_t index,
+                                 uint64_t moment);
+
+// Gives a moment another value, of its type and shape. Adam's correction of bias goes on as before.
+tuff_status tuff_optimizer_set_moment(tuff_optimizer optimizer,
+                                      uint64_t index,
+                                      uint64_t moment,
+                                      tuff_array value);
+
+// Keeps, drops, copies or reorders the rows of the parameters in `indices`, together with their moments.
+// For each of them, `rows` has a vector of integers that names the old row for each new one, or a mask
+// of the rows to keep. If it fails, as for a row out of range, nothing has changed.
+tuff_status tuff_optimizer_take_rows(tuff_optimizer optimizer,
+                                     const uint64_t *indices,
+                                     const tuff_array *rows,
+                                     uint64_t count);
 
 // Changes a setting of one parameter. To follow a schedule, set the rate before each step.
 tuff_status tuff_optimizer_set(tuff_optimizer optimizer,

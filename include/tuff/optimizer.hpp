@@ -1,7 +1,9 @@
-// SGD, Adam and AdamW.
+// SGD, Adam, AdamW and RMSProp.
 
 #ifndef TUFF_OPTIMIZER_HPP
 #define TUFF_OPTIMIZER_HPP
+
+#include <numeric>
 
 #include "derivative.hpp"
 #include "exchange.hpp"
@@ -13,9 +15,11 @@ enum class Method : tuff_method {
   sgd = TUFF_METHOD_SGD,
   adam = TUFF_METHOD_ADAM,
   adamw = TUFF_METHOD_ADAMW,
+  rmsprop = TUFF_METHOD_RMSPROP,
 };
 
-/// A number that each parameter has. It may change at any step, and never compiles a new kernel.
+/// A number that each parameter has. It may change at any step. `uniform` and `sparse` are 0 or 1,
+/// and only a change of those compiles a new kernel.
 enum class Setting : tuff_setting {
   rate = TUFF_SETTING_RATE,
   lower = TUFF_SETTING_LOWER,
@@ -25,6 +29,8 @@ enum class Setting : tuff_setting {
   beta1 = TUFF_SETTING_BETA1,
   beta2 = TUFF_SETTING_BETA2,
   epsilon = TUFF_SETTING_EPSILON,
+  uniform = TUFF_SETTING_UNIFORM,
+  sparse = TUFF_SETTING_SPARSE,
 };
 
 /// Refers to one parameter of an optimiser, and keeps that alive.
@@ -39,6 +45,24 @@ class Parameter {
   void set_value(const Array<T>& value) const {
     const Handle given = value.handle_in(tuff_context_of(optimizer_.get()));
     check(tuff_optimizer_set_parameter(optimizer_.get(), index_, given.get()));
+  }
+
+  /// The type of the moments: float for a half.
+  using Moment = Array<std::conditional_t<std::is_same_v<T, double>, double, float>>;
+  /// Moment 0 is the velocity, or Adam's mean gradient, and moment 1 the mean squared gradient.
+  Moment moment(std::uint64_t which) const {
+    return Moment(Handle(tuff_optimizer_moment(optimizer_.get(), index_, which)));
+  }
+  void set_moment(std::uint64_t which, const Moment& value) const {
+    const Handle given = value.handle_in(tuff_context_of(optimizer_.get()));
+    check(tuff_optimizer_set_moment(optimizer_.get(), index_, which, given.get()));
+  }
+  /// Keeps, drops or copies rows with their moments. `rows` names the old row for each new one, or
+  /// is a mask of the rows to keep.
+  void take_rows(const AnyArray& rows) const {
+    const Handle given = rows.handle_in(tuff_context_of(optimizer_.get()));
+    const tuff_array chosen = given.get();
+    check(tuff_optimizer_take_rows(optimizer_.get(), &index_, &chosen, 1));
   }
 
   double get(Setting setting) const {
@@ -126,6 +150,15 @@ class Optimizer {
     const detail::Handles others(detail::leaves(also...));
     check(tuff_optimizer_descend(handle(), loss.handle_in(context_).get(), others.data(),
                                  others.size()));
+  }
+
+  /// As `Parameter::take_rows`, for every parameter or, if it fails, for none.
+  void take_rows(const AnyArray& rows) {
+    const Handle given = rows.handle_in(context_);
+    const std::vector<tuff_array> each(size(), given.get());
+    std::vector<std::uint64_t> indices(each.size());
+    std::iota(indices.begin(), indices.end(), 0);
+    check(tuff_optimizer_take_rows(handle(), indices.data(), each.data(), each.size()));
   }
 
   /// The parameters, settings and state.

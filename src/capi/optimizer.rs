@@ -22,23 +22,32 @@ pub const TUFF_METHOD_SGD: tuff_method = 1;
 pub const TUFF_METHOD_ADAM: tuff_method = 2;
 /// Adam, with a weight decay that scales x by 1 - rate * decay and does not enter g.
 pub const TUFF_METHOD_ADAMW: tuff_method = 3;
+/// s = beta2 * s + (1 - beta2) * g * g, v = momentum * v + g / (sqrt(s) + epsilon), and x -= rate * v.
+pub const TUFF_METHOD_RMSPROP: tuff_method = 4;
 
-/// A number that each parameter has. It may change at any step, and never compiles a new kernel.
+/// A number that each parameter has. It may change at any step. Only a change of TUFF_SETTING_UNIFORM
+/// or TUFF_SETTING_SPARSE compiles a new kernel.
 pub type tuff_setting = u32;
 pub const TUFF_SETTING_RATE: tuff_setting = 1;
 /// Each step ends by clipping the parameter to its bounds, which start infinite.
 pub const TUFF_SETTING_LOWER: tuff_setting = 2;
 pub const TUFF_SETTING_UPPER: tuff_setting = 3;
-/// For SGD and Adam it adds decay * x to g, and starts at 0. For AdamW it starts at 0.01.
+/// It adds decay * x to g, and starts at 0. For AdamW it scales x instead, and starts at 0.01.
 pub const TUFF_SETTING_WEIGHT_DECAY: tuff_setting = 4;
-/// Of SGD; it starts at 0.
+/// Of SGD and RMSProp; it starts at 0.
 pub const TUFF_SETTING_MOMENTUM: tuff_setting = 5;
 /// Of Adam and AdamW; it starts at 0.9.
 pub const TUFF_SETTING_BETA1: tuff_setting = 6;
-/// Of Adam and AdamW; it starts at 0.999.
+/// Of Adam and AdamW, where it starts at 0.999, and of RMSProp, where it starts at 0.99.
 pub const TUFF_SETTING_BETA2: tuff_setting = 7;
-/// Of Adam and AdamW; it starts at 1e-8.
+/// Of all but SGD; it starts at 1e-8.
 pub const TUFF_SETTING_EPSILON: tuff_setting = 8;
+/// 0 or 1, of all but SGD. With 1, every element's step is divided by the root of the parameter's
+/// largest mean square, so a smooth gradient gives a smooth step (Nicolet et al. 2021).
+pub const TUFF_SETTING_UNIFORM: tuff_setting = 9;
+/// 0 or 1. With 1, a step leaves alone each row (a slice along the first axis) whose gradient is all
+/// zero, and its moments. Adam then corrects each row's bias by the steps that the row has taken.
+pub const TUFF_SETTING_SPARSE: tuff_setting = 10;
 
 #[repr(C)]
 pub struct tuff_optimizer_info {
@@ -49,6 +58,8 @@ pub struct tuff_optimizer_info {
     pub steps: u64,
     /// A `tuff_method`.
     pub method: u64,
+    /// The moments of each parameter: 1 for SGD, and otherwise 2.
+    pub moments: u64,
 }
 
 // SAFETY: it starts with its size and holds only integers.
@@ -79,6 +90,7 @@ fn method_from(code: tuff_method) -> Result<Method> {
         TUFF_METHOD_SGD => Method::Sgd,
         TUFF_METHOD_ADAM => Method::Adam,
         TUFF_METHOD_ADAMW => Method::AdamW,
+        TUFF_METHOD_RMSPROP => Method::RmsProp,
         _ => bail!(InvalidArgument, "{code} is not a method; use TUFF_METHOD_ADAM or its like"),
     })
 }
@@ -88,6 +100,7 @@ fn method_code(method: Method) -> tuff_method {
         Method::Sgd => TUFF_METHOD_SGD,
         Method::Adam => TUFF_METHOD_ADAM,
         Method::AdamW => TUFF_METHOD_ADAMW,
+        Method::RmsProp => TUFF_METHOD_RMSPROP,
     }
 }
 
@@ -101,6 +114,8 @@ fn setting_from(code: tuff_setting) -> Result<Setting> {
         TUFF_SETTING_BETA1 => Setting::Beta1,
         TUFF_SETTING_BETA2 => Setting::Beta2,
         TUFF_SETTING_EPSILON => Setting::Epsilon,
+        TUFF_SETTING_UNIFORM => Setting::Uniform,
+        TUFF_SETTING_SPARSE => Setting::Sparse,
         _ => bail!(InvalidArgument, "{code} is not a setting; use TUFF_SETTING_RATE or its like"),
     })
 }
@@ -157,6 +172,61 @@ pub extern "C" fn tuff_optimizer_set_parameter(
     })
 }
 
+/// A moment of a parameter, which has its shape and its type, or f32 for f16. Moment 0 is the velocity,
+/// or Adam's running mean of the gradient, and moment 1 is the running mean of the gradient's square.
+/// Adam's are those before its correction of bias.
+#[unsafe(no_mangle)]
+pub extern "C" fn tuff_optimizer_moment(
+    optimizer: tuff_optimizer,
+    index: u64,
+    moment: u64,
+) -> tuff_array {
+    handle("tuff_optimizer_moment", || {
+        with_optimizer(optimizer, |session, own| {
+            session.issue_as_is(own.moment(pointers::size(index), pointers::size(moment))?)
+        })
+    })
+}
+
+/// Gives a moment another value, of its type and shape. Adam's correction of bias goes on as before.
+#[unsafe(no_mangle)]
+pub extern "C" fn tuff_optimizer_set_moment(
+    optimizer: tuff_optimizer,
+    index: u64,
+    moment: u64,
+    value: tuff_array,
+) -> tuff_status {
+    status("tuff_optimizer_set_moment", || {
+        changing_optimizer(optimizer, |session, own| {
+            let place = (pointers::size(index), pointers::size(moment));
+            session.array(value).and_then(|value| own.set_moment(session, place, value))
+        })
+    })
+}
+
+/// Keeps, drops, copies or reorders the rows of the parameters in `indices`, together with their moments.
+/// For each of them, `rows` has a vector of integers that names the old row for each new one, or a mask
+/// of the rows to keep. If it fails, as for a row out of range, nothing has changed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_optimizer_take_rows(
+    optimizer: tuff_optimizer,
+    indices: *const u64,
+    rows: *const tuff_array,
+    count: u64,
+) -> tuff_status {
+    status("tuff_optimizer_take_rows", || {
+        // SAFETY: the header's contract for pointers.
+        let (indices, rows) = unsafe {
+            (pointers::list(indices, count, "indices")?, pointers::list(rows, count, "rows")?)
+        };
+        changing_optimizer(optimizer, |session, own| {
+            let indices = indices.iter().map(|&index| pointers::size(index));
+            let choices: Vec<_> = indices.zip(session.arrays(&rows)?).collect();
+            own.take_rows(session, &choices)
+        })
+    })
+}
+
 /// Changes a setting of one parameter. To follow a schedule, set the rate before each step.
 #[unsafe(no_mangle)]
 pub extern "C" fn tuff_optimizer_set(
@@ -166,8 +236,8 @@ pub extern "C" fn tuff_optimizer_set(
     value: f64,
 ) -> tuff_status {
     status("tuff_optimizer_set", || {
-        changing_optimizer(optimizer, |_, own| {
-            own.set(pointers::size(index), setting_from(setting)?, value)
+        changing_optimizer(optimizer, |session, own| {
+            own.set(session, pointers::size(index), setting_from(setting)?, value)
         })
     })
 }
@@ -242,7 +312,8 @@ pub unsafe extern "C" fn tuff_optimizer_describe(
     let describe = || {
         with_optimizer(optimizer, |_, own| {
             let (count, method) = (own.count() as u64, method_code(own.method).into());
-            Ok(tuff_optimizer_info { size: 0, count, steps: own.steps, method })
+            let moments = own.method.moments() as u64;
+            Ok(tuff_optimizer_info { size: 0, count, steps: own.steps, method, moments })
         })
     };
     // SAFETY: the header's contract for pointers.

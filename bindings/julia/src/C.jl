@@ -77,6 +77,7 @@ const TUFF_NO_FACE = 4294967295
 const TUFF_METHOD_SGD = 1
 const TUFF_METHOD_ADAM = 2
 const TUFF_METHOD_ADAMW = 3
+const TUFF_METHOD_RMSPROP = 4
 const TUFF_SETTING_RATE = 1
 const TUFF_SETTING_LOWER = 2
 const TUFF_SETTING_UPPER = 3
@@ -85,6 +86,8 @@ const TUFF_SETTING_MOMENTUM = 5
 const TUFF_SETTING_BETA1 = 6
 const TUFF_SETTING_BETA2 = 7
 const TUFF_SETTING_EPSILON = 8
+const TUFF_SETTING_UNIFORM = 9
+const TUFF_SETTING_SPARSE = 10
 const TUFF_SOLVER_LBFGS = 1
 const TUFF_SOLVER_NEWTON_CG = 2
 const TUFF_STOP_GRADIENT = 1
@@ -602,6 +605,7 @@ Base.@kwdef struct tuff_optimizer_info
     count::UInt64 = blank(UInt64)
     steps::UInt64 = blank(UInt64)
     method::UInt64 = blank(UInt64)
+    moments::UInt64 = blank(UInt64)
 end
 
 tuff_optimizer_create(context, method) =
@@ -612,6 +616,12 @@ tuff_optimizer_parameter(optimizer, index) =
     @ccall gc_safe=true $(@entry tuff_optimizer_parameter)(optimizer::tuff_optimizer, index::UInt64)::tuff_array
 tuff_optimizer_set_parameter(optimizer, index, value) =
     @ccall gc_safe=true $(@entry tuff_optimizer_set_parameter)(optimizer::tuff_optimizer, index::UInt64, value::tuff_array)::tuff_status
+tuff_optimizer_moment(optimizer, index, moment) =
+    @ccall gc_safe=true $(@entry tuff_optimizer_moment)(optimizer::tuff_optimizer, index::UInt64, moment::UInt64)::tuff_array
+tuff_optimizer_set_moment(optimizer, index, moment, value) =
+    @ccall gc_safe=true $(@entry tuff_optimizer_set_moment)(optimizer::tuff_optimizer, index::UInt64, moment::UInt64, value::tuff_array)::tuff_status
+tuff_optimizer_take_rows(optimizer, indices, rows, count) =
+    @ccall gc_safe=true $(@entry tuff_optimizer_take_rows)(optimizer::tuff_optimizer, indices::Ptr{UInt64}, rows::Ptr{tuff_array}, count::UInt64)::tuff_status
 tuff_optimizer_set(optimizer, index, setting, value) =
     @ccall gc_safe=true $(@entry tuff_optimizer_set)(optimizer::tuff_optimizer, index::UInt64, setting::tuff_setting, value::Float64)::tuff_status
 tuff_optimizer_get(optimizer, index, setting, out) =

@@ -1,17 +1,19 @@
-public Optimizer, SGD, Adam, AdamW, parameters, set_parameters!, setting, adjust!, step!, steps, to_bytes, from_bytes
+public Optimizer, SGD, Adam, AdamW, RMSProp, parameters, set_parameters!, moments, set_moments!, take_rows!
+public setting, adjust!, step!, steps, to_bytes, from_bytes
 
 const SETTINGS = (
     rate=C.TUFF_SETTING_RATE, lower=C.TUFF_SETTING_LOWER, upper=C.TUFF_SETTING_UPPER,
     weight_decay=C.TUFF_SETTING_WEIGHT_DECAY, momentum=C.TUFF_SETTING_MOMENTUM,
     beta1=C.TUFF_SETTING_BETA1, beta2=C.TUFF_SETTING_BETA2, epsilon=C.TUFF_SETTING_EPSILON,
+    uniform=C.TUFF_SETTING_UNIFORM, sparse=C.TUFF_SETTING_SPARSE,
 )
 
-const METHODS = (SGD=C.TUFF_METHOD_SGD, Adam=C.TUFF_METHOD_ADAM, AdamW=C.TUFF_METHOD_ADAMW)
+const METHODS = (SGD=C.TUFF_METHOD_SGD, Adam=C.TUFF_METHOD_ADAM, AdamW=C.TUFF_METHOD_ADAMW, RMSProp=C.TUFF_METHOD_RMSPROP)
 
 """
 Parameters, and the state with which [`step!`](@ref) moves them against their gradients. Make one with
-[`SGD`](@ref), [`Adam`](@ref) or [`AdamW`](@ref). It survives a reset, and a serialised one goes on
-bit for bit.
+[`SGD`](@ref), [`Adam`](@ref), [`AdamW`](@ref) or [`RMSProp`](@ref). It survives a reset, and a
+serialised one goes on bit for bit.
 """
 struct Optimizer <: Object
     handle::Handle
@@ -29,13 +31,14 @@ function Optimizer(method::Integer, @nospecialize(initial); rate, settings...)
 end
 
 for name in keys(METHODS)
-    own = name == :SGD ? "`momentum`" : "`beta1`, `beta2`, `epsilon`"
+    own = name == :SGD ? "`momentum`" : "`$(name == :RMSProp ? :momentum : :beta1)`, `beta2`, `epsilon`, `uniform`"
     meaning = """
             $name(initial; rate, settings...)
 
         An [`Optimizer`](@ref) whose parameters start as `initial`: a `TuffArray`, a number or any
-        structure of them. The settings are $own, `weight_decay`, and the bounds `lower` and `upper`.
-        Each, like `rate`, is one number or a structure with one for each parameter.
+        structure of them. The settings are $own, `weight_decay`, `sparse`, and the bounds `lower` and
+        `upper`. Each, like `rate`, is one number or a structure with one for each parameter. With
+        `sparse = true`, a step leaves alone each slice along the last axis whose gradient is zero.
         """
     @eval @doc $meaning $name(initial; settings...) = Optimizer(METHODS.$name, initial; settings...)
 end
@@ -54,7 +57,7 @@ function steps(optimizer::Optimizer)
     return Int(describe(optimizer).steps)
 end
 
-"Changes settings, as in `adjust!(optimizer; rate = 0.01)`. That never compiles a new kernel."
+"Changes settings, as in `adjust!(optimizer; rate = 0.01)`. Only `uniform` and `sparse` compile a new kernel."
 function adjust!(optimizer::Optimizer; settings...)
     for (name, given) in settings, (index, number) in zip(numbers(optimizer), by_parameter(optimizer, given))
         perform(C.tuff_optimizer_set, optimizer.handle, index, chosen(SETTINGS, name, "a setting"), number)
@@ -87,6 +90,48 @@ end
 function set_parameters!(optimizer::Optimizer, @nospecialize(values))
     for (index, handle) in zip(numbers(optimizer), like_parameters(optimizer, values, "the parameters"))
         perform(C.tuff_optimizer_set_parameter, optimizer.handle, index, handle)
+    end
+    return optimizer
+end
+
+moment_leaves(optimizer::Optimizer, which::Integer) =
+    Any[wrap(record(C.tuff_optimizer_moment, optimizer.handle, index, which - 1)) for index in numbers(optimizer)]
+
+"""
+A tuple of the velocity, or Adam's mean gradient, and then, but for SGD, the mean squared gradient. Each
+has the parameters' structure, with `Float32` for `Float16`. Adam's are those before its correction of bias.
+"""
+moments(optimizer::Optimizer) =
+    Tuple(rebuild(optimizer.layout, moment_leaves(optimizer, which)) for which in 1:describe(optimizer).moments)
+
+"Gives the [`moments`](@ref) other values."
+function set_moments!(optimizer::Optimizer, @nospecialize(values::Tuple))
+    count = describe(optimizer).moments
+    length(values) == count || throw(ArgumentError("the optimiser has $count moments, not $(length(values))"))
+    for (which, given) in enumerate(values)
+        pairs = zip(moment_leaves(optimizer, which), seeds_like(optimizer.layout, given, "a moment"))
+        for (index, (like, x)) in zip(numbers(optimizer), pairs)
+            handle = operand(context(optimizer), element(like), x)
+            perform(C.tuff_optimizer_set_moment, optimizer.handle, index, which - 1, handle)
+        end
+    end
+    return optimizer
+end
+
+"""
+    take_rows!(optimizer, rows; only = true)
+
+Keeps, drops, copies or reorders the parameters' slices along their last axis, together with their
+moments. `rows` names the old slice for each new one, or is a mask of those to keep. `only` is a
+structure with a `Bool` for each parameter, which says whether it takes part.
+"""
+function take_rows!(optimizer::Optimizer, rows::AbstractVector; only=true)
+    own = context(optimizer)
+    indices = UInt64[index for (index, takes_part) in zip(numbers(optimizer), by_parameter(optimizer, only)) if takes_part]
+    chosen = TuffArray(rows; context=own)
+    handles = fill(element(chosen) === Bool ? chosen.handle : offsets(own, chosen), length(indices))
+    allocating(own) do
+        perform(C.tuff_optimizer_take_rows, optimizer.handle, indices, handles, length(indices))
     end
     return optimizer
 end

@@ -76,6 +76,7 @@ TUFF_NO_FACE = 4294967295
 TUFF_METHOD_SGD = 1
 TUFF_METHOD_ADAM = 2
 TUFF_METHOD_ADAMW = 3
+TUFF_METHOD_RMSPROP = 4
 TUFF_SETTING_RATE = 1
 TUFF_SETTING_LOWER = 2
 TUFF_SETTING_UPPER = 3
@@ -84,6 +85,8 @@ TUFF_SETTING_MOMENTUM = 5
 TUFF_SETTING_BETA1 = 6
 TUFF_SETTING_BETA2 = 7
 TUFF_SETTING_EPSILON = 8
+TUFF_SETTING_UNIFORM = 9
+TUFF_SETTING_SPARSE = 10
 TUFF_SOLVER_LBFGS = 1
 TUFF_SOLVER_NEWTON_CG = 2
 TUFF_STOP_GRADIENT = 1
@@ -437,6 +440,7 @@ class tuff_optimizer_info(c.Structure):
         ("count", c.c_uint64),
         ("steps", c.c_uint64),
         ("method", c.c_uint64),
+        ("moments", c.c_uint64),
     )
 
 
@@ -444,6 +448,9 @@ tuff_optimizer_create: Callable[[int, int], int] = _library.declare("tuff_optimi
 tuff_optimizer_add: Callable[[int, int, float], int] = _library.declare("tuff_optimizer_add", tuff_status, c.c_void_p, c.c_void_p, c.c_double)
 tuff_optimizer_parameter: Callable[[int, int], int] = _library.declare("tuff_optimizer_parameter", tuff_array, c.c_void_p, c.c_uint64)
 tuff_optimizer_set_parameter: Callable[[int, int, int], int] = _library.declare("tuff_optimizer_set_parameter", tuff_status, c.c_void_p, c.c_uint64, c.c_void_p)
+tuff_optimizer_moment: Callable[[int, int, int], int] = _library.declare("tuff_optimizer_moment", tuff_array, c.c_void_p, c.c_uint64, c.c_uint64)
+tuff_optimizer_set_moment: Callable[[int, int, int, int], int] = _library.declare("tuff_optimizer_set_moment", tuff_status, c.c_void_p, c.c_uint64, c.c_uint64, c.c_void_p)
+tuff_optimizer_take_rows: Callable[[int, Any, Any, int], int] = _library.declare("tuff_optimizer_take_rows", tuff_status, c.c_void_p, c.POINTER(c.c_uint64), c.POINTER(tuff_array), c.c_uint64)
 tuff_optimizer_set: Callable[[int, int, int, float], int] = _library.declare("tuff_optimizer_set", tuff_status, c.c_void_p, c.c_uint64, tuff_setting, c.c_double)
 tuff_optimizer_get: Callable[[int, int, int, Any], int] = _library.declare("tuff_optimizer_get", tuff_status, c.c_void_p, c.c_uint64, tuff_setting, c.POINTER(c.c_double))
 tuff_optimizer_step: Callable[[int, Any, int, Any, int], int] = _library.declare("tuff_optimizer_step", tuff_status, c.c_void_p, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.c_uint64)

@@ -3,7 +3,7 @@
 import ctypes
 import dataclasses
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeAlias
 
 from . import _abi as abi
@@ -12,12 +12,21 @@ from ._array import Array, ArrayLike, convert, failure_of, handles, results, wra
 from ._context import Context, default_context
 from ._custom import borrow
 from ._derivatives import has_derivative, seeds_for
-from ._dtypes import HOST_SCALARS
-from ._errors import ArgumentError, Error, StateError, check, valid
+from ._dtypes import HOST_SCALARS, int32
+from ._errors import ArgumentError, DTypeError, Error, ShapeError, StateError, check, valid
 from ._frozen import is_freezing
 from ._marshal import choice, sized, take_blob, unsigned
 from ._operands import as_float, context_among, context_for, in_found_context
-from ._tree import arrays_among, arrays_of, leaves, leaves_like, rebuild, whole_vectors
+from ._tree import (
+    arrays_among,
+    arrays_of,
+    children,
+    is_numbers,
+    leaves,
+    leaves_like,
+    rebuild,
+    whole_vectors,
+)
 from ._value import Owner, differentiating
 
 _SETTINGS = {
@@ -29,6 +38,8 @@ _SETTINGS = {
     "beta1": abi.TUFF_SETTING_BETA1,
     "beta2": abi.TUFF_SETTING_BETA2,
     "epsilon": abi.TUFF_SETTING_EPSILON,
+    "uniform": abi.TUFF_SETTING_UNIFORM,
+    "sparse": abi.TUFF_SETTING_SPARSE,
 }
 
 
@@ -37,7 +48,7 @@ def _floats(context: Context, parameters: Any) -> list[Array]:
 
 
 class Optimizer(Owner):
-    """Parameters, and the state with which it moves them; the base of `SGD`, `Adam` and `AdamW`.
+    """Parameters, and the state with which it moves them; the base of `Adam` and the others.
 
     `rate` and the other settings are as for `configure`. A reset keeps an optimiser, and a pickled
     one goes on bit for bit.
@@ -95,6 +106,57 @@ class Optimizer(Owner):
         for index, array in enumerate(seeds_for(self.parameters, values, "parameters")):
             check(abi.tuff_optimizer_set_parameter(self._handle, index, array._handle))
 
+    @property
+    def moments(self) -> tuple[Any, ...]:
+        """The velocity, or Adam's mean gradient; and then, but for SGD, the mean squared gradient.
+
+        Each has the parameters' structure, with float32 for float16. They can be set, and Adam's
+        are those before its correction of bias.
+        """
+
+        def moment(which: int) -> Any:
+            get = abi.tuff_optimizer_moment
+            return self._map(lambda index: wrap(self._context, get(self._handle, index, which)))
+
+        return tuple(map(moment, range(self._describe().moments)))
+
+    @moments.setter
+    def moments(self, values: Sequence[Any]) -> None:
+        old = self.moments
+        new, count = seeds_for(old, tuple(values), "moments"), len(leaves(self._model))
+        # All are checked first, so that a failure changes nothing.
+        for was, array in zip(leaves(old), new, strict=True):
+            if array.dtype != was.dtype:
+                raise DTypeError(f"a moment of {was.dtype} cannot become {array.dtype}; cast it")
+            if array.shape != was.shape:
+                raise ShapeError(f"a moment of shape {was.shape} cannot get {array.shape}")
+        for place, array in enumerate(new):
+            which, index = divmod(place, count)
+            check(abi.tuff_optimizer_set_moment(self._handle, index, which, array._handle))
+
+    def take_rows(self, rows: Any) -> None:
+        """Keeps, drops, copies or reorders the parameters' rows, together with their moments.
+
+        `rows` names the old row for each new one, or is a mask of the rows to keep. It serves all
+        parameters, or is a structure like theirs, with None for each that is to stay as it is. If
+        it fails, nothing has changed.
+        """
+        is_shared = rows is not None and (is_numbers(rows) or children(rows) is None)
+        each = (
+            [rows] * len(leaves(self._model))
+            if is_shared
+            else leaves_like(self._model, rows, "rows")
+        )
+        # NumPy would take an empty list for floats.
+        chosen = {
+            index: convert(self._context, own, int32 if isinstance(own, list) and not own else None)
+            for index, own in enumerate(each)
+            if own is not None
+        }
+        arrays, indices = list(chosen.values()), (ctypes.c_uint64 * len(chosen))(*chosen)
+        if abi.tuff_optimizer_take_rows(self._handle, indices, handles(arrays), len(arrays)):
+            raise failure_of([self, *arrays])
+
     def setting(self, name: str) -> Any:
         """A setting's value for each parameter, in their structure."""
         code, value = choice(_SETTINGS, name, "the setting"), ctypes.c_double()
@@ -106,11 +168,15 @@ class Optimizer(Owner):
         return self._map(read)
 
     def configure(self, **settings: Any) -> None:
-        """Changes settings, which never compiles a kernel: set `rate` at each step for a schedule.
+        """Changes settings, with no new kernel: set `rate` at each step for a schedule.
 
         Each is one number, or one for each parameter in their structure. All methods have `rate`,
-        the bounds `lower` and `upper`, and `weight_decay`. SGD has `momentum`, and the others
-        `beta1`, `beta2` and `epsilon`. If it fails, nothing has changed.
+        the bounds `lower` and `upper`, `weight_decay` and `sparse`. SGD and RMSProp have `momentum`,
+        Adam and AdamW have `beta1`, and all but SGD have `beta2`, `epsilon` and `uniform`. If it
+        fails, nothing has changed.
+
+        Two are switches, and a change of one compiles a kernel. `sparse` leaves alone each row whose
+        gradient is zero. `uniform` scales all of a parameter's elements by its largest mean square.
         """
         before = {name: self.setting(name) for name in settings}
         try:
@@ -152,7 +218,7 @@ class Optimizer(Owner):
         loaded = Optimizer.__new__(Optimizer)
         loaded._load(context or default_context(), bytes(memoryview(data)))
         info = loaded._describe()
-        loaded.__class__ = {cls._method: cls for cls in (SGD, Adam, AdamW)}[info.method]
+        loaded.__class__ = {cls._method: cls for cls in (SGD, Adam, AdamW, RMSProp)}[info.method]
         loaded._model = list(range(info.count))
         return loaded
 
@@ -187,6 +253,12 @@ class AdamW(Optimizer):
     """Adam, with a `weight_decay` that scales x by 1 - rate * decay; it starts at 0.01."""
 
     _method = abi.TUFF_METHOD_ADAMW
+
+
+class RMSProp(Optimizer):
+    """SGD on g / (sqrt(s) + epsilon), where s is the running mean of g * g with `beta2` = 0.99."""
+
+    _method = abi.TUFF_METHOD_RMSPROP
 
 
 _Stop: TypeAlias = Literal["gradient", "loss", "stalled", "iterations"]

@@ -1,5 +1,5 @@
 """Optimisers. Their parameters are an array, or any structure of arrays."""
 
-from ._optim import SGD, Adam, AdamW, Minimum, Optimizer, minimize
+from ._optim import SGD, Adam, AdamW, Minimum, Optimizer, RMSProp, minimize
 
-__all__ = ["SGD", "Adam", "AdamW", "Minimum", "Optimizer", "minimize"]
+__all__ = ["SGD", "Adam", "AdamW", "Minimum", "Optimizer", "RMSProp", "minimize"]

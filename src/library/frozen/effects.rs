@@ -8,7 +8,7 @@
 use crate::error::{Cause, Result};
 use crate::graph::NodeId;
 use crate::library::mesh::Mesh;
-use crate::library::optimizer::{Optimizer, Reading};
+use crate::library::optimizer::{Optimizer, Progress, Reading};
 use crate::library::texture::Texture;
 use crate::runtime::context::Named;
 use crate::runtime::{Handle, Session};
@@ -25,7 +25,7 @@ pub struct Effect {
 
 #[derive(Clone, Copy)]
 enum Change {
-    Parameters { steps: u64 },
+    Parameters(Progress),
     Texels,
     Vertices,
 }
@@ -51,9 +51,7 @@ impl Effect {
                 Change::Vertices
             }
             _ => session.with_object(object, |_, own: &mut Optimizer| {
-                Ok(Change::Parameters {
-                    steps: own.finish_trace(arguments, outputs, &mut readings),
-                })
+                Ok(Change::Parameters(own.finish_trace(arguments, outputs, &mut readings)))
             })?,
         };
         let (arguments, outputs) = (arguments.len() - before.0, outputs.len() - before.1);
@@ -69,11 +67,12 @@ impl Effect {
     }
 
     pub fn is_on_optimizer(&self) -> bool {
-        matches!(self.change, Change::Parameters { .. })
+        matches!(self.change, Change::Parameters(_))
     }
 
-    pub fn takes_steps(&self) -> bool {
-        matches!(self.change, Change::Parameters { steps: 1.. })
+    /// Whether a fault must fail the call, since it would mark every later value of a parameter.
+    pub fn needs_sound_results(&self) -> bool {
+        matches!(self.change, Change::Parameters(done) if done.steps > 0 || done.takes_rows)
     }
 
     /// Adds the object's present state to `ports`. False if the object has been released, or no
@@ -81,7 +80,7 @@ impl Effect {
     pub fn supply(&self, session: &mut Session<'_>, ports: &mut Vec<NodeId>) -> Result<bool> {
         let expected = ports.len() + self.arguments;
         let supplied = match self.change {
-            Change::Parameters { steps } => session
+            Change::Parameters(Progress { steps, .. }) => session
                 .with_object(self.object, |session, own: &mut Optimizer| {
                     own.supply(session, steps, ports)
                 }),
@@ -101,7 +100,7 @@ impl Effect {
         outputs: &[NodeId],
     ) -> Result<()> {
         match self.change {
-            Change::Parameters { steps } => session
+            Change::Parameters(Progress { steps, .. }) => session
                 .with_object(self.object, |session, own: &mut Optimizer| {
                     own.take_over(session, steps, supplied, outputs)
                 }),

@@ -181,7 +181,7 @@ impl Recording {
         for &(port, parameters) in &self.template.steering {
             session.note_steering(&[ports[port as usize]], parameters, start);
         }
-        if self.effects.iter().any(Effect::takes_steps) {
+        if self.effects.iter().any(Effect::needs_sound_results) {
             session.check_faults_of(&outputs)?;
         }
         let (mut supplied, mut taken) = (&ports[self.inputs..], &outputs[self.results..]);

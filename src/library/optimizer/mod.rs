@@ -1,5 +1,6 @@
 //! First-order optimisers, which hold their parameters and the state that goes with each.
 
+mod editing;
 mod pack;
 mod settings;
 mod snapshot;
@@ -10,16 +11,16 @@ use serde::{Deserialize, Serialize};
 
 use super::check_outside_bodies;
 use crate::ad;
-use crate::dtype::DType;
+use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure, error};
 use crate::graph::dropped::ParameterId;
 use crate::graph::steering::Parameters;
-use crate::graph::{Graph, NodeId, Op};
+use crate::graph::{Dims, Graph, NodeId, Op, Shape};
 use crate::op::Domain;
 use crate::runtime::Session;
 use crate::runtime::context::{Named, Object};
 pub use settings::{Setting, Settings};
-pub use stand_in::Reading;
+pub use stand_in::{Progress, Reading};
 
 /// Snapshots hold these by position: add at the end only.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,11 +28,16 @@ pub enum Method {
     Sgd,
     Adam,
     AdamW,
+    RmsProp,
 }
 
 impl Method {
-    fn moments(self) -> usize {
+    pub fn moments(self) -> usize {
         if self == Self::Sgd { 1 } else { 2 }
+    }
+
+    fn corrects_bias(self) -> bool {
+        matches!(self, Self::Adam | Self::AdamW)
     }
 }
 
@@ -57,16 +63,33 @@ struct Parameter {
 #[derive(Clone)]
 struct State {
     value: NodeId,
-    /// The velocity; or the running means of the gradient and of its square.
+    /// The velocity or the running mean of the gradient; then, but for SGD, that of its square.
     moments: Vec<NodeId>,
+    /// Of a sparse parameter under Adam: for each running mean, the weight that each row's gradients
+    /// have in it. A row that is seldom seen so starts as a new parameter would.
+    row_weights: Vec<NodeId>,
     /// For each running mean, the weight that its initial zero still has.
     biases: [f64; 2],
 }
 
 impl State {
     fn arrays(&self) -> impl Iterator<Item = NodeId> {
-        [self.value].into_iter().chain(self.moments.iter().copied())
+        [self.value].into_iter().chain(self.moments.iter().chain(&self.row_weights).copied())
     }
+
+    /// Puts others in the place of its arrays, in the order of [`State::arrays`].
+    fn with_arrays(&self, arrays: impl IntoIterator<Item = NodeId>) -> Self {
+        let mut new = self.clone();
+        let places = [&mut new.value].into_iter().chain(&mut new.moments);
+        places.chain(&mut new.row_weights).zip(arrays).for_each(|(place, array)| *place = array);
+        new
+    }
+}
+
+/// The shape of one number for each row of an array of `shape`, which broadcasts against it.
+fn one_for_each_row(shape: &Shape) -> Result<Shape> {
+    let size = |(axis, &size): (usize, &usize)| if axis == 0 { size } else { 1 };
+    Shape::new(&shape.dims().iter().enumerate().map(size).collect::<Dims>())
 }
 
 impl Parameter {
@@ -107,26 +130,26 @@ impl Parameter {
         new.arrays().for_each(|node| g.hold(node));
         std::mem::replace(self, new).arrays().for_each(|node| g.let_go(node));
     }
+}
 
-    /// `x`, which must be like the parameter, as a constant of the state's type.
-    fn admit(&self, g: &mut Graph, x: NodeId, noun: &str, index: usize) -> Result<NodeId> {
-        let (own, given) = (&g[self.variable], &g[x]);
-        ensure!(
-            own.dtype == given.dtype,
-            Type,
-            "parameter {index} is {} and its {noun} is {}; cast it",
-            own.dtype,
-            given.dtype
-        );
-        ensure!(
-            own.shape == given.shape,
-            Shape,
-            "parameter {index} has shape {} and its {noun} has {}; reshape it",
-            own.shape,
-            given.shape
-        );
-        g.detach(x).and_then(|x| g.widen(x))
-    }
+/// `x`, which must have the type and shape of `like`, as a constant of the state's type.
+fn admit(g: &mut Graph, like: NodeId, x: NodeId, noun: &str, index: usize) -> Result<NodeId> {
+    let (own, given) = (&g[like], &g[x]);
+    ensure!(
+        own.dtype == given.dtype,
+        Type,
+        "parameter {index} needs a {noun} of {}, not of {}; cast it",
+        own.dtype,
+        given.dtype
+    );
+    ensure!(
+        own.shape == given.shape,
+        Shape,
+        "parameter {index} has shape {} and its {noun} has {}; reshape it",
+        own.shape,
+        given.shape
+    );
+    g.detach(x).and_then(|x| g.widen(x))
 }
 
 /// The f32 constant that an f16 gradient was rounded from. That of a mean over a large texture is
@@ -189,8 +212,8 @@ impl Optimizer {
         let settings = Settings::new(self.method).with(self.method, Setting::Rate, rate)?;
         let value = g.detach(initial).and_then(|value| g.widen(value))?;
         let moments = vec![g.full_like(value, 0.0)?; self.method.moments()];
-        let parameter =
-            Parameter::new(g, dtype, State { value, moments, biases: [1.0; 2] }, settings)?;
+        let state = State { value, moments, row_weights: Vec::new(), biases: [1.0; 2] };
+        let parameter = Parameter::new(g, dtype, state, settings)?;
         parameter.claim_source(g, initial);
         parameter.arrays().for_each(|node| g.hold(node));
         self.parameters.push(parameter);
@@ -205,7 +228,7 @@ impl Optimizer {
         check_outside_bodies(g, "change an optimiser")?;
         let parameter = self.at(index)?;
         let dtype = g[parameter.variable].dtype;
-        let mut value = parameter.admit(g, written, "new value", index)?;
+        let mut value = admit(g, parameter.variable, written, "new value", index)?;
         if dtype == DType::F16 {
             // Or a projection between steps would round every small update away.
             let is_unchanged = g.eq(written, parameter.variable)?;
@@ -228,10 +251,22 @@ impl Optimizer {
         Ok(value)
     }
 
-    pub fn set(&mut self, index: usize, setting: Setting, value: f64) -> Result<()> {
+    pub fn set(&mut self, g: &mut Graph, index: usize, setting: Setting, value: f64) -> Result<()> {
         self.check_is_no_stand_in("change the settings")?;
         let (method, parameter) = (self.method, self.at(index)?);
-        parameter.settings = parameter.settings.with(method, setting, value)?;
+        let settings = parameter.settings.with(method, setting, value)?;
+        let is_sparse = settings.variant().is_sparse;
+        if method.corrects_bias() && is_sparse != parameter.settings.variant().is_sparse {
+            let mut new = parameter.clone();
+            let State { value, biases, ref mut row_weights, .. } = new.state;
+            row_weights.clear();
+            for bias in biases.into_iter().filter(|_| is_sparse) {
+                let weight = Scalar::from_f64(g[value].dtype, 1.0 - bias);
+                row_weights.push(g.user_literal(weight, one_for_each_row(&g[value].shape)?)?);
+            }
+            parameter.replace(g, new);
+        }
+        parameter.settings = settings;
         Ok(())
     }
 
@@ -282,12 +317,17 @@ impl Optimizer {
             let now = session.now();
             session.note_steering(gradients, parameters, now);
         }
-        let admit = |(index, (old, &gradient)): (usize, (&Parameter, &NodeId))| {
-            let rounded = old.admit(session, gradient, "gradient", index)?;
+        let as_constant = |(index, (old, &gradient)): (usize, (&Parameter, &NodeId))| {
+            let rounded = admit(session, old.variable, gradient, "gradient", index)?;
             Ok(unrounded(session, gradient)?.unwrap_or(rounded))
         };
-        let gradients: Vec<NodeId> =
-            self.parameters.iter().zip(gradients).enumerate().map(admit).collect::<Result<_>>()?;
+        let gradients: Vec<NodeId> = self
+            .parameters
+            .iter()
+            .zip(gradients)
+            .enumerate()
+            .map(as_constant)
+            .collect::<Result<_>>()?;
         let updated = self.advance(session, &gradients, also)?;
         for (index, new) in updated {
             self.parameters[index].replace(session, new);
@@ -331,10 +371,10 @@ impl Optimizer {
                     None => factor,
                 });
             }
-            let State { value, ref moments, .. } = old.state;
-            let (value, moments) =
-                update::advance(session, method, &all_factors[first..], value, moments, gradient)?;
-            let state = State { value, moments, biases: biases[index] };
+            let (rule, arrays) = ((method, old.settings.variant()), old.state.arrays());
+            let arrays: Vec<NodeId> = arrays.collect();
+            let arrays = update::advance(session, rule, &all_factors[first..], &arrays, gradient)?;
+            let state = State { biases: biases[index], ..old.state.with_arrays(arrays) };
             updated.push((index, old.with_state(session, state)?));
         }
 
@@ -347,7 +387,7 @@ impl Optimizer {
             session.check_faults_of(&results)?;
         } else if let Some(trace) = &mut self.trace {
             trace.placeholders.extend(all_factors);
-            trace.steps += 1;
+            trace.progress.steps += 1;
         }
         let mut packs = Vec::new();
         for update in packed {

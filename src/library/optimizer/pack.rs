@@ -2,10 +2,12 @@
 //!
 //! After such a step, each parameter's value and moments are pending slices of the flat results. The
 //! rest of the optimiser sees ordinary arrays, and the next step starts from the flat ones again.
-//! Each element has factors of its own, so the parameters' settings decide nothing here.
+//! Each element has factors of its own, so the parameters' settings decide nothing here. A uniform or
+//! sparse parameter has a reduction of its own, and joins no pack.
 
 use std::sync::Arc;
 
+use super::settings::Variant;
 use super::update::{self, Factors};
 use super::{Method, Parameter, State};
 use crate::buffer::Stored;
@@ -49,7 +51,8 @@ pub fn choose(g: &Graph, parameters: &[Parameter]) -> Vec<Vec<usize>> {
     let of_type = |dtype: DType| {
         let fits = |&index: &usize| {
             let value = &g[parameters[index].state.value];
-            value.dtype == dtype && (1..=MAX_LEN).contains(&value.shape.len())
+            let is_plain = parameters[index].settings.variant() == Variant::default();
+            is_plain && value.dtype == dtype && (1..=MAX_LEN).contains(&value.shape.len())
         };
         (0..parameters.len()).filter(fits).take(MAX_MEMBERS).collect::<Vec<_>>()
     };
@@ -116,9 +119,9 @@ impl Update {
         }
         let parts: Vec<NodeId> = members.iter().map(|&index| gradients[index]).collect();
         let gradient = join(session, &parts, &shape)?;
-        let (value, moments) =
-            update::advance(session, method, &factor_nodes, arrays[0], &arrays[1..], gradient)?;
-        Ok(Self { members, results: [&[value], &moments[..]].concat(), factors: flat_factors })
+        let rule = (method, Variant::default());
+        let results = update::advance(session, rule, &factor_nodes, &arrays, gradient)?;
+        Ok(Self { members, results, factors: flat_factors })
     }
 
     /// Once the results have been computed: the pack, and the next state of each of its members.
@@ -142,8 +145,8 @@ impl Update {
                 array.parts.push(g.view(result, layout, &shape)?);
             }
             let own = |array: &Flat<NodeId>| array.parts[states.len()];
-            let (value, moments) = (own(&arrays[0]), arrays[1..].iter().map(own).collect());
-            states.push((index, State { value, moments, biases: biases[index] }));
+            let state = parameters[index].state.with_arrays(arrays.iter().map(own));
+            states.push((index, State { biases: biases[index], ..state }));
             offset += shape.len();
         }
         Ok((Pack { members, arrays, factors }, states))

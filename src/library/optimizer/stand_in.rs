@@ -8,10 +8,8 @@ use crate::runtime::context::Object;
 impl Parameter {
     /// Puts others in the place of its arrays, in the order of [`Parameter::arrays`].
     fn with_arrays(&self, arrays: &mut impl Iterator<Item = NodeId>) -> Self {
-        let mut new = self.clone();
-        let places = [&mut new.variable, &mut new.state.value].into_iter();
-        places.chain(&mut new.state.moments).zip(arrays).for_each(|(place, array)| *place = array);
-        new
+        let variable = arrays.next().expect("there is an array for each");
+        Self { variable, state: self.state.with_arrays(arrays), ..*self }
     }
 }
 
@@ -23,22 +21,31 @@ impl Optimizer {
         placeholders.iter().for_each(|&placeholder| g.hold(placeholder));
         let mut arrays = placeholders.iter().copied();
         let parameters = self.parameters.iter().map(|own| own.with_arrays(&mut arrays)).collect();
-        let trace = Some(TraceState { placeholders, steps: 0, readings: Vec::new() });
+        // The switches decide what is recorded, as a setting that the host has read may.
+        let switches = |(index, own): (usize, &Parameter)| {
+            Setting::SWITCHES.map(|setting| Reading {
+                index,
+                setting,
+                value: own.settings[setting],
+            })
+        };
+        let readings = self.parameters.iter().enumerate().flat_map(switches).collect();
+        let trace = Some(TraceState { placeholders, progress: Progress::default(), readings });
         Ok(Self { method: self.method, steps: self.steps, parameters, packs: Vec::new(), trace })
     }
 
-    /// Of a stand-in: adds its placeholders, its last state and its readings, and returns its steps.
+    /// Of a stand-in: adds its placeholders, its last state and its readings, and says what it did.
     pub fn finish_trace(
         &self,
         arguments: &mut Vec<NodeId>,
         outputs: &mut Vec<NodeId>,
         readings: &mut Vec<Reading>,
-    ) -> u64 {
+    ) -> Progress {
         let trace = self.trace.as_ref().expect("it is a stand-in");
         arguments.extend(&trace.placeholders);
         outputs.extend(self.arrays());
         readings.extend(&trace.readings);
-        trace.steps
+        trace.progress
     }
 
     pub fn agrees_with(&self, &Reading { index, setting, value }: &Reading) -> bool {
@@ -93,8 +100,15 @@ impl Optimizer {
 pub struct TraceState {
     /// For the state, and then for each step's factors.
     pub placeholders: Vec<NodeId>,
-    pub steps: u64,
+    pub progress: Progress,
     pub readings: Vec<Reading>,
+}
+
+/// What a frozen function does to an optimiser.
+#[derive(Clone, Copy, Default)]
+pub struct Progress {
+    pub steps: u64,
+    pub takes_rows: bool,
 }
 
 /// A setting of one parameter, as the host was told it.

@@ -20,6 +20,7 @@ ROOT = Path(__file__).parents[4]
         "freezing",
         "coming-from",
         "meshes",
+        "optimisers",
     ],
 )
 def test_the_examples_hold(page):

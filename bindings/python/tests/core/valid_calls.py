@@ -255,6 +255,8 @@ VALID = {
     "tuff_loop_end": World.loop,
     "tuff_optimizer_descend": World.descent,
     "tuff_optimizer_import": lambda w: w.contents(abi.tuff_optimizer_export(w.tuff_optimizer())),
+    **_each("optimizer_moment optimizer_set_moment", lambda w: {"moment": 1}),
+    "tuff_optimizer_take_rows": lambda w: {"indices": [0, 1], "rows": [w.integers(), w.bools()]},
     "tuff_random_bits": lambda w: VALID["tuff_random_normal"](w) | {"dtype": I32},
     "tuff_reduce": lambda w: {"x": w.array(2, 2), "axes": [0, 1]},
     "tuff_root_end": World.root,
