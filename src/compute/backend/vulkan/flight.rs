@@ -175,7 +175,7 @@ impl Flight {
         }
         while self.submitted.front().is_some_and(|batch| batch.contents.done_at <= reached) {
             let mut batch = self.submitted.pop_front().expect("there is a first");
-            if batch.was_dropped() {
+            if batch.was_dropped() && !self.layout.gpu.switches.stub {
                 return self.or_lose(Err(vk::Result::ERROR_DEVICE_LOST));
             }
             for (word, verdict) in std::mem::take(&mut batch.contents).faults {

@@ -22,6 +22,8 @@ pub struct Switches {
     pub as_hardware: bool,
     /// Gives a software driver's small launches the code of its large ones.
     pub always_bind: bool,
+    /// The device is a stub that compiles and runs nothing, which would otherwise count as a loss.
+    pub stub: bool,
     /// The directory for compiled kernels.
     pub cache: Option<PathBuf>,
     /// The directory that gets every SPIR-V module.
@@ -63,6 +65,7 @@ impl Switches {
             minimum_limits: is_on("MINIMUM_LIMITS"),
             as_hardware: is_on("AS_HARDWARE"),
             always_bind: is_on("ALWAYS_BIND"),
+            stub: is_on("STUB"),
             lose_quietly: is_on("LOSE_QUIETLY"),
             cache: cache_directory().filter(|_| !is_on("NO_CACHE")),
             dump: value("DUMP").map(PathBuf::from),
