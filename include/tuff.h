@@ -701,6 +701,86 @@ tuff_array tuff_stack(const tuff_array *arrays, uint64_t count, int64_t axis);
 tuff_status tuff_unstack(tuff_array x, int64_t axis, tuff_array *out, uint64_t count);
 
 // =================================================================================================
+// Padding, repeating and rotating, under the same rules.
+// =================================================================================================
+
+// How `tuff_pad` continues `a b c`.
+typedef uint32_t tuff_padding;
+
+// `0 0 a b c 0 0`
+#define TUFF_PAD_ZERO 1
+
+// `a a a b c c c`
+#define TUFF_PAD_EDGE 2
+
+// `c b a b c b a`
+#define TUFF_PAD_REFLECT 3
+
+// `b a a b c c b`
+#define TUFF_PAD_SYMMETRIC 4
+
+// `b c a b c a b`
+#define TUFF_PAD_WRAP 5
+
+// `x`, with `before[i]` more elements at the start of axis i and `after[i]` more at its end.
+tuff_array tuff_pad(tuff_array x,
+                    const uint64_t *before,
+                    const uint64_t *after,
+                    uint64_t rank,
+                    tuff_padding padding);
+
+// As `tuff_pad`, with the new elements from `value`, which broadcasts to the result.
+tuff_array tuff_pad_with(tuff_array x,
+                         tuff_array value,
+                         const uint64_t *before,
+                         const uint64_t *after,
+                         uint64_t rank);
+
+// Copies of `x` side by side: `a b a b`. The last of `counts` is for the last axis, and `x` gains
+// leading axes if it has too few.
+tuff_array tuff_tile(tuff_array x, const uint64_t *counts, uint64_t rank);
+
+// Each slice along `axis`, `count` times: `a a b b`.
+tuff_array tuff_repeat(tuff_array x, int64_t axis, uint64_t count);
+
+// Slice i along `axis`, `counts[i]` times. The axis gets the size `total`, and it is a fault if a
+// count is negative or their sum is another.
+tuff_array tuff_repeat_each(tuff_array x, tuff_array counts, int64_t axis, uint64_t total);
+
+// Moves each slice `shift` places along `axis`. Those that leave one end come in at the other.
+tuff_array tuff_roll(tuff_array x, int64_t axis, int64_t shift);
+
+// `x` in reverse order along `axis`.
+tuff_array tuff_flip(tuff_array x, int64_t axis);
+
+// =================================================================================================
+// Diagonals and triangles of matrices, which are an array's last two axes. `offset` names a
+// diagonal: that of the elements (i, i + offset).
+// =================================================================================================
+
+// A matrix of zeros, with ones on a diagonal.
+tuff_array tuff_eye(tuff_context context,
+                    tuff_dtype dtype,
+                    uint64_t rows,
+                    uint64_t columns,
+                    int64_t offset);
+
+// `x`, with zeros above a diagonal.
+tuff_array tuff_tril(tuff_array x, int64_t offset);
+
+// `x`, with zeros below a diagonal.
+tuff_array tuff_triu(tuff_array x, int64_t offset);
+
+// A diagonal of each matrix, as the result's last axis.
+tuff_array tuff_diagonal(tuff_array x, int64_t offset);
+
+// Square matrices that have the last axis of `x` as a diagonal, and zeros elsewhere.
+tuff_array tuff_diagonal_matrix(tuff_array x, int64_t offset);
+
+// The sum of a diagonal of each matrix.
+tuff_array tuff_trace(tuff_array x, int64_t offset);
+
+// =================================================================================================
 // Gathers and scatters. They index row-major and flat, with any integer type. An active lane's
 // index that is out of range touches no memory, and is TUFF_ERROR_INDEX when the result is read.
 // =================================================================================================

@@ -2,15 +2,18 @@
 //! derivative rule.
 
 pub mod arithmetic;
+pub mod diagonals;
 pub mod frozen;
 pub mod mesh;
 pub mod minimize;
 pub mod optimizer;
 pub mod ordering;
+pub mod padding;
 pub mod products;
 pub mod random;
 pub mod ranges;
 pub mod reductions;
+pub mod repeats;
 pub mod rows;
 pub mod shapes;
 pub mod texture;

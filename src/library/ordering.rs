@@ -5,7 +5,7 @@ use super::rows::take_along;
 use super::shapes::{flip, swap_axes};
 use super::{check_outside_bodies, check_whole};
 use crate::dtype::DType;
-use crate::error::{Result, ensure};
+use crate::error::{Cause, Result, ensure, error};
 use crate::graph::{Graph, NodeId, Shape};
 use crate::op::Binary::{Add, Sub};
 use crate::op::Domain;
@@ -75,7 +75,14 @@ pub fn compress(session: &mut Session<'_>, mask: NodeId) -> Result<NodeId> {
     }
     let counts = session.prefix_sum(ones, 0, false)?;
     let total = session.slice(counts, 0, len - 1, 1, 1)?;
-    session.evaluate(&[mask, counts, total])?;
+    session.evaluate(&[mask, counts, total]).map_err(|error| match error.cause {
+        Cause::State => error!(
+            State,
+            "the result's shape depends on values, which are not known here; keep a fixed shape, \
+             and mask with `where` (`select` in C). The cause: {error}"
+        ),
+        _ => error,
+    })?;
     let mut bytes = [0; 4];
     session.read(total, &mut bytes)?;
 

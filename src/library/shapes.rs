@@ -117,7 +117,7 @@ pub fn unstack(g: &mut Graph, x: NodeId, axis: usize) -> Result<Vec<NodeId>> {
     Ok(slices)
 }
 
-pub(super) fn flip(g: &mut Graph, x: NodeId, axis: usize) -> Result<NodeId> {
+pub fn flip(g: &mut Graph, x: NodeId, axis: usize) -> Result<NodeId> {
     let size = g[x].shape.dims()[axis];
     g.slice(x, axis, size.saturating_sub(1), size, -1)
 }

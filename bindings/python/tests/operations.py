@@ -1,4 +1,9 @@
-"""Every operation, beside its reference from NumPy or SciPy."""
+"""The table of operations, each beside its reference from NumPy or SciPy.
+
+Each file named operations_*.py adds rows, as a list ELEMENTWISE, a list SHAPED or both, and may name
+in MODULES the package's files whose every public function must have a row. test_operations.py runs
+them all.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -22,6 +27,10 @@ class Operation(NamedTuple):
     ulps: int = 0
     # Below this size, the error allowed is absolute.
     floor: float = 0
+    # The shape of its result depends on values, so `vmap` and `freeze` refuse it.
+    is_dynamic: bool = False
+    # It also runs with its operands' lengths made 1, and 0, where the reference allows those.
+    has_edges: bool = True
 
 
 def named(names, *operands, source=np, **options):
@@ -107,6 +116,8 @@ ELEMENTWISE = [
     *both("to bool", lambda m, x: x.astype("?"), ANY),
 ]
 
+MODULES = "elementary elementwise indexed linear operators ordering reductions shapes"
+
 BLOCK, ROW, SQUARE = (2, 3, 4), (4,), (4, 4)
 INDEX, UNIQUE, MASK = np.array([3, 0, 3, 1]), np.array([2, 0, 3, 1]), np.array([1, 0, 1, 1], bool)
 SUMMED = {"kinds": "iuf", "ulps": 8}
@@ -183,7 +194,8 @@ SHAPED = [
     *scatters(MASK),
     *scatter("scatter_slices", np.ndarray.__setitem__, INDEX),
     *scatter("scatter_add_slices", np.add.at, INDEX, **SUMMED),
-    *named("flatnonzero sort", BLOCK),
+    *named("flatnonzero", BLOCK, is_dynamic=True),
+    *named("sort", BLOCK),
     *own("argsort", lambda x: np.argsort(x, stable=True), BLOCK),
     *pair(
         "falling",

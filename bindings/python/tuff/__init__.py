@@ -25,6 +25,7 @@ from ._control import cond, shared, switch, while_loop
 from ._creation import (
     arange,
     array,
+    asarray,
     from_dlpack,
     full,
     full_like,
@@ -36,6 +37,7 @@ from ._creation import (
 )
 from ._custom import attach_rule, custom_derivative, host_function
 from ._derivatives import accumulate, detach, grad, jvp, variable, vjp
+from ._diagonals import diag, diagflat, diagonal, eye, identity, trace, tril, triu
 from ._dtypes import bool_, float16, float32, float64, int32, int64, uint32, uint64
 from ._elementary import (
     arccos,
@@ -158,6 +160,7 @@ from ._operators import (
     subtract,
 )
 from ._ordering import argsort, compress, cumsum, flatnonzero, searchsorted, sort
+from ._padding import pad, repeat, roll, tile
 from ._programs import iterate, scan, vmap
 from ._reductions import all, any, argmax, argmin, logsumexp, max, mean, min, prod, sum
 from ._shapes import (
@@ -187,7 +190,6 @@ acos = arccos
 acosh = arccosh
 amax = max
 amin = min
-asarray = array
 asin = arcsin
 asinh = arcsinh
 atan = arctan
@@ -196,6 +198,8 @@ atanh = arctanh
 bitwise_not = invert
 bool = bool_
 concat = concatenate
+empty = zeros
+empty_like = zeros_like
 expit = sigmoid
 gammaln = lgamma
 mod = remainder
@@ -295,9 +299,14 @@ __all__ = [
     "default_context",
     "detach",
     "devices",
+    "diag",
+    "diagflat",
+    "diagonal",
     "divide",
     "dot",
     "e",
+    "empty",
+    "empty_like",
     "equal",
     "erf",
     "erfinv",
@@ -309,6 +318,7 @@ __all__ = [
     "expm1",
     "export_arrays",
     "export_function",
+    "eye",
     "fixed_point",
     "flatnonzero",
     "flip",
@@ -335,6 +345,7 @@ __all__ = [
     "host_function",
     "hvp",
     "hypot",
+    "identity",
     "import_arrays",
     "import_function",
     "inf",
@@ -385,6 +396,7 @@ __all__ = [
     "ones_like",
     "optim",
     "outer",
+    "pad",
     "pi",
     "pin",
     "plan_text",
@@ -397,9 +409,11 @@ __all__ = [
     "ravel",
     "reciprocal",
     "remainder",
+    "repeat",
     "reshape",
     "right_shift",
     "rint",
+    "roll",
     "root",
     "round",
     "round_away",
@@ -434,7 +448,11 @@ __all__ = [
     "take_along_axis",
     "tan",
     "tanh",
+    "tile",
+    "trace",
     "transpose",
+    "tril",
+    "triu",
     "true_divide",
     "trunc",
     "uint32",

@@ -368,6 +368,10 @@ class Array(Value):
     def __copy__(self) -> Array:
         return apply(abi.tuff_retain, self)
 
+    def copy(self) -> Array:
+        """Another object for the same immutable value, with its derivatives."""
+        return self.__copy__()
+
     def __deepcopy__(self, memo: Any) -> Array:
         return self.__copy__()
 

@@ -1,7 +1,12 @@
-"""New arrays. Those that take no array are made in `context`, or else in the default context."""
+"""New arrays. Those that take no array are made in `context`, or else in the default context.
 
+`device` is the Array API standard's name for `context`.
+"""
+
+import functools
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ParamSpec
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -16,9 +21,51 @@ from ._marshal import Ints, unsigned
 from ._operands import as_array, context_for
 
 
+Arguments = ParamSpec("Arguments")
+
+
+def chosen_context(context: Context | None, device: Context | None) -> Context | None:
+    if device is None:
+        return context
+    if not isinstance(device, Context) or context not in (None, device):
+        raise ArgumentError(
+            f"device is {device!r}; give one Context, such as another array's `device`"
+        )
+    return device
+
+
+def _with_fill_value(function: Callable[Arguments, Array]) -> Callable[Arguments, Array]:
+    """Also takes `value` under the name that NumPy and the standard have for it."""
+
+    @functools.wraps(function)
+    def renaming(*positional: Arguments.args, **named: Arguments.kwargs) -> Array:
+        if "fill_value" in named and "value" not in named:
+            named["value"] = named.pop("fill_value")
+        return function(*positional, **named)
+
+    return renaming
+
+
 def array(data: Any, dtype: DTypeLike | None = None, *, context: Context | None = None) -> Array:
     """As `Context.array`. Tuff arrays in `data` stay in their own context by default."""
     return (context or context_for(data)).array(data, dtype)
+
+
+def asarray(
+    data: Any,
+    dtype: DTypeLike | None = None,
+    *,
+    context: Context | None = None,
+    device: Context | None = None,
+    copy: bool | None = None,
+) -> Array:
+    """As `array`. With `copy=False` it is an error unless `data` is such an array already."""
+    made = array(data, dtype, context=chosen_context(context, device))
+    if made is data:
+        return made.copy() if copy else made
+    if copy is False:
+        raise ArgumentError("making this array needs a copy; leave out copy=False")
+    return made
 
 
 def from_dlpack(data: Any, *, context: Context | None = None) -> Array:
@@ -26,43 +73,72 @@ def from_dlpack(data: Any, *, context: Context | None = None) -> Array:
     return array(data if isinstance(data, Array) else np.from_dlpack(data), context=context)
 
 
+@_with_fill_value
 def full(
-    shape: Ints, value: Any, dtype: DTypeLike | None = None, *, context: Context | None = None
+    shape: Ints,
+    value: Any,
+    dtype: DTypeLike | None = None,
+    *,
+    context: Context | None = None,
+    device: Context | None = None,
 ) -> Array:
     """Copies of `value`, which take no memory until they are needed."""
-    return (context or context_for(value)).full(shape, value, dtype)
+    return (chosen_context(context, device) or context_for(value)).full(shape, value, dtype)
 
 
-def zeros(shape: Ints, dtype: DTypeLike | None = None, *, context: Context | None = None) -> Array:
+def zeros(
+    shape: Ints,
+    dtype: DTypeLike | None = None,
+    *,
+    context: Context | None = None,
+    device: Context | None = None,
+) -> Array:
     """Zeros; float64 by default."""
-    return (context or default_context()).zeros(shape, dtype)
+    return (chosen_context(context, device) or default_context()).zeros(shape, dtype)
 
 
-def ones(shape: Ints, dtype: DTypeLike | None = None, *, context: Context | None = None) -> Array:
+def ones(
+    shape: Ints,
+    dtype: DTypeLike | None = None,
+    *,
+    context: Context | None = None,
+    device: Context | None = None,
+) -> Array:
     """Ones; float64 by default."""
-    return (context or default_context()).ones(shape, dtype)
+    return (chosen_context(context, device) or default_context()).ones(shape, dtype)
 
 
-def full_like(x: ArrayLike, value: Any, dtype: DTypeLike | None = None) -> Array:
+@_with_fill_value
+def full_like(
+    x: ArrayLike, value: Any, dtype: DTypeLike | None = None, *, device: Context | None = None
+) -> Array:
     """Copies of `value`, with the context and shape of `x`, and by default its type."""
     x = as_array(x)
-    if x.context._recording.depth:
-        return x.context.array(value, x.dtype if dtype is None else dtype)
-    return x.context.full(x.shape, value, x.dtype if dtype is None else dtype)
+    context = chosen_context(None, device) or x.context
+    if context._recording.depth:
+        return context.array(value, x.dtype if dtype is None else dtype)
+    return context.full(x.shape, value, x.dtype if dtype is None else dtype)
 
 
-def zeros_like(x: ArrayLike, dtype: DTypeLike | None = None) -> Array:
+def zeros_like(
+    x: ArrayLike, dtype: DTypeLike | None = None, *, device: Context | None = None
+) -> Array:
     """Zeros with the context and shape of `x`, and by default its type."""
-    return _filled(x, 0.0, dtype)
+    return _filled(x, 0.0, dtype, device)
 
 
-def ones_like(x: ArrayLike, dtype: DTypeLike | None = None) -> Array:
+def ones_like(
+    x: ArrayLike, dtype: DTypeLike | None = None, *, device: Context | None = None
+) -> Array:
     """Ones with the context and shape of `x`, and by default its type."""
-    return _filled(x, 1.0, dtype)
+    return _filled(x, 1.0, dtype, device)
 
 
-def _filled(x: ArrayLike, value: float, dtype: DTypeLike | None) -> Array:
-    filled = apply(abi.tuff_full_like, as_array(x), value)
+def _filled(x: ArrayLike, value: float, dtype: DTypeLike | None, device: Context | None) -> Array:
+    x = as_array(x)
+    if device not in (None, x.context):
+        return full_like(x, value, dtype, device=device)
+    filled = apply(abi.tuff_full_like, x, value)
     return filled if dtype is None else filled.astype(dtype)
 
 
@@ -73,12 +149,13 @@ def arange(
     dtype: DTypeLike | None = None,
     *,
     context: Context | None = None,
+    device: Context | None = None,
 ) -> Array:
     """From `start` up to `stop`, which is left out; or from 0, if only one bound is given."""
     bounds = (0, start, step) if stop is None else (start, stop, step)
     if not all(isinstance(x, HOST_SCALARS) and math.isfinite(x) for x in bounds) or step == 0:
         raise ArgumentError(f"arange takes finite host numbers and a step other than 0: {bounds}")
-    context = context or default_context()
+    context = chosen_context(context, device) or default_context()
     first, last, step = (x.item() if isinstance(x, np.generic) else x for x in bounds)
     if isinstance(first, int) and isinstance(last, int) and isinstance(step, int):
         count, natural = -((first - last) // step), int64
@@ -100,9 +177,10 @@ def linspace(
     *,
     dtype: DTypeLike | None = None,
     context: Context | None = None,
+    device: Context | None = None,
 ) -> Array:
     """`num` evenly spaced floats from `start` to `stop`, along a new first axis."""
-    context = context or context_for(start, stop)
+    context = chosen_context(context, device) or context_for(start, stop)
     if isinstance(start, HOST_SCALARS) and isinstance(stop, HOST_SCALARS):
         code, count = CODES[as_dtype(float64 if dtype is None else dtype)], unsigned(num, "num")
         bounds = float(start), float(stop)

@@ -24,6 +24,13 @@ def unsigned(value: SupportsIndex, name: str, bits: int = 64) -> int:
     return number
 
 
+def signed(value: SupportsIndex, name: str) -> int:
+    number = operator.index(value)
+    if not -(1 << 63) <= number < 1 << 63:
+        raise ArgumentError(f"{name} is {number}; it must fit in 64 bits")
+    return number
+
+
 def int_tuple(values: Ints) -> tuple[int, ...]:
     """One integer or several, as NumPy takes a shape or axes."""
     if type(values) is int:

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _abi as abi
@@ -10,7 +11,7 @@ from ._dtypes import bool_, int64
 from ._errors import ShapeError
 from ._indexed import take
 from ._marshal import choice
-from ._operands import along, as_array, as_mask, context_for, promote
+from ._operands import along, as_array, context_among, promote
 
 
 def sort(x: ArrayLike, axis: int | None = -1, *, descending: bool = False) -> Array:
@@ -38,10 +39,12 @@ def flatnonzero(mask: ArrayLike) -> Array:
 
 def compress(mask: ArrayLike, x: ArrayLike, axis: int | None = None) -> Array:
     """The slices of `x` along `axis` at which `mask`, which has rank 1, is true."""
-    mask = as_mask(context_for(mask, x), mask)
-    if mask.ndim != 1:
-        raise ShapeError(f"the mask has shape {mask.shape}; give it one axis, or write x[mask]")
-    return take(x, flatnonzero(mask), axis)
+    # The positions in a host's mask are known without reading, so `vmap` and `freeze` can use them.
+    is_host = context_among([mask]) is None
+    known = np.asarray(mask) if is_host else as_array(mask)
+    if known.ndim != 1:
+        raise ShapeError(f"the mask has shape {known.shape}; give it one axis, or write x[mask]")
+    return take(x, np.flatnonzero(known) if is_host else flatnonzero(known), axis)
 
 
 def cumsum(

@@ -223,6 +223,13 @@ VALID = {
     **_each("and or xor shl shr mul_high", lambda w: {"a": w.integers(), "b": w.integers()}),
     **_each("not popcount leading_zeros", lambda w: {"x": w.integers()}),
     **_each("reshape broadcast_to", lambda w: {"dims": [1, 2], "rank": 2}),
+    **_each("tril triu diagonal trace", lambda w: {"x": w.array(2, 2)}),
+    **_each(
+        "pad pad_with",
+        lambda w: {"x": w.array(2, 2), "value": w.array(), "before": [1, 0], "after": [0, 1]},
+    ),
+    "tuff_tile": lambda w: {"counts": [1, 2]},
+    "tuff_repeat_each": lambda w: {"counts": w.integers(), "total": 1},
     **_each("import import_count", World.exported),
     **_each("switch_next switch_end", World.switch),
     **_each("texture_create texture_set_texels", lambda w: {"texels": w.array(2, 2, 2)}),
