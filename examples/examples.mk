@@ -57,6 +57,7 @@ CXX_DEVICES = $$(echo $${TUFF_TEST_DEVICES:-cpu,vulkan} | tr , ' ')
 
 test-cxx-layer: $(CXX_BUILD)/tests $(CXX_BUILD)/first_example
 	ffi-tests/cxx/wrappers.sh $(CXX_TESTS)
+	ffi-tests/cxx/mistakes.sh $(CXX) -std=c++17 -Iinclude
 	$(call first-block,text) > $(CXX_BUILD)/first_example.txt
 	set -e; for device in $(CXX_DEVICES); do \
 		$(CXX_BUILD)/tests $$device $(CASES); \

@@ -150,6 +150,15 @@ typedef void (*tuff_destructor)(void *payload);
 
 #define TUFF_F64 8
 
+// The integers of 8 and 16 bits are computed in 32, and wrap after each operation.
+#define TUFF_I8 9
+
+#define TUFF_U8 10
+
+#define TUFF_I16 11
+
+#define TUFF_U16 12
+
 // =================================================================================================
 // The calling thread's last error. None of these fails.
 // =================================================================================================
@@ -225,6 +234,8 @@ typedef struct tuff_context_options {
   uint64_t check_nan;
   // Not 0: waits for each launch, and remembers it for `tuff_context_kernel_history`.
   uint64_t keep_history;
+  // TUFF_F32 or TUFF_F64, and 0 for TUFF_F64: see `tuff_context_default_float`.
+  uint64_t default_float;
 } tuff_context_options;
 
 typedef struct tuff_stats {
@@ -263,6 +274,11 @@ tuff_context tuff_context_create_with(const char *device,
 
 // Describes the context's device.
 tuff_status tuff_context_describe(tuff_context context, struct tuff_device_info *out);
+
+// Gives the context's `default_float`, which is the type for floats that have none of their
+// own, such as a host's numbers and the quotients of integers. Every function here is told its
+// types, so code that passes this one serves devices with and without f64.
+tuff_status tuff_context_default_float(tuff_context context, tuff_dtype *out);
 
 // Counts what the context holds and has done, once unreachable history has been freed.
 tuff_status tuff_context_stats(tuff_context context, struct tuff_stats *out);
@@ -564,6 +580,10 @@ tuff_array tuff_round(tuff_array x);
 
 // (1 - t) * a + t * b, of floats. It is exactly a at 0 and b at 1.
 tuff_array tuff_lerp(tuff_array a, tuff_array b, tuff_array t);
+
+// A smooth step, of floats: 0 where x is at most `start`, 1 from `end` on, and 3t^2 - 2t^3 of
+// t = (x - start) / (end - start) between them. It falls if `start` is the greater.
+tuff_array tuff_smoothstep(tuff_array start, tuff_array end, tuff_array x);
 
 // minimum(maximum(x, lower), upper). A NaN spreads, and a tie goes to x.
 tuff_array tuff_clip(tuff_array x, tuff_array lower, tuff_array upper);
@@ -1385,6 +1405,17 @@ tuff_status tuff_texture_sample_level(tuff_texture texture,
                                       tuff_array level,
                                       tuff_array *out,
                                       uint64_t channels);
+
+// As `tuff_texture_sample`, for `points` whose last axis holds x, y and z, as many as the texture
+// has axes. The result has the channels in that place: [n, 2] gives [n, channels]. It takes whole
+// arrays, and so not the values of a loop's or a switch's lanes.
+tuff_array tuff_texture_sample_points(tuff_texture texture, tuff_array points);
+
+// As `tuff_texture_sample_points`, in the mipmap that `level` names. `level` broadcasts against
+// the points without their last axis.
+tuff_array tuff_texture_sample_points_level(tuff_texture texture,
+                                            tuff_array points,
+                                            tuff_array level);
 
 // =================================================================================================
 // Triangle meshes, and rays against them. A mesh holds its arrays, so their handles may be

@@ -42,7 +42,8 @@ static tuff_array_info describe_at(const char *file, int line, tuff_array array)
 // Converts on the host, so that a check launches no kernel of its own; f16 alone needs a cast.
 static double *values_at(const char *file, int line, tuff_array array) {
   tuff_array_info info = describe_at(file, line, array);
-  if (info.dtype == TUFF_F16) return values_at(file, line, tuff_cast(array, TUFF_F32));
+  bool is_storage = info.dtype == TUFF_F16 || info.dtype >= TUFF_I8;
+  if (is_storage) return values_at(file, line, tuff_cast(array, TUFF_F32));
   void *raw = calloc(info.count + 1, 8);
   double *values = calloc(info.count + 1, sizeof *values);
   if (tuff_read(array, raw, info.count * 8)) fail_at(file, line, "the array could not be read");

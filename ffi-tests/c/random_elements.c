@@ -2,7 +2,8 @@
 
 #define TYPE(dtype) (1u << (dtype))
 enum {
-  INTEGERS = TYPE(TUFF_I32) | TYPE(TUFF_U32) | TYPE(TUFF_I64) | TYPE(TUFF_U64),
+  SMALL = TYPE(TUFF_I8) | TYPE(TUFF_U8) | TYPE(TUFF_I16) | TYPE(TUFF_U16),
+  INTEGERS = SMALL | TYPE(TUFF_I32) | TYPE(TUFF_U32) | TYPE(TUFF_I64) | TYPE(TUFF_U64),
   FLOATS = TYPE(TUFF_F16) | TYPE(TUFF_F32) | TYPE(TUFF_F64),
   NUMBERS = INTEGERS | FLOATS,
   BITS = INTEGERS | TYPE(TUFF_BOOL),
@@ -12,7 +13,8 @@ enum {
 bool is_float(tuff_dtype dtype) { return TYPE(dtype) & FLOATS; }
 
 size_t size_of(tuff_dtype dtype) {
-  if (dtype == TUFF_BOOL || dtype == TUFF_F16) return dtype == TUFF_F16 ? 2 : 1;
+  if (dtype == TUFF_BOOL || dtype == TUFF_I8 || dtype == TUFF_U8) return 1;
+  if (dtype == TUFF_F16 || dtype == TUFF_I16 || dtype == TUFF_U16) return 2;
   return dtype == TUFF_I32 || dtype == TUFF_U32 || dtype == TUFF_F32 ? 4 : 8;
 }
 
@@ -34,7 +36,8 @@ static bool is_subnormal(tuff_dtype dtype, double number) {
 }
 
 tuff_dtype random_type(const program *p, generator *random) {
-  tuff_dtype dtype = TUFF_BOOL + (tuff_dtype)below(random, 8);
+  // The small integers come last, and are drawn half as often.
+  tuff_dtype dtype = TUFF_BOOL + (tuff_dtype)below(random, 20) % 12;
   return p->style == STYLE_SMOOTH && (is_float(dtype) || below(random, 2)) ? TUFF_F64 : dtype;
 }
 
@@ -60,7 +63,9 @@ uint64_t random_bits(const program *p, generator *random, tuff_dtype dtype) {
 static tuff_array reinterpret(tuff_array x) {
   static const tuff_dtype others[] = {
       [TUFF_I32] = TUFF_F32, [TUFF_U32] = TUFF_I32, [TUFF_F32] = TUFF_U32,
-      [TUFF_I64] = TUFF_U64, [TUFF_U64] = TUFF_F64, [TUFF_F64] = TUFF_I64};
+      [TUFF_I64] = TUFF_U64, [TUFF_U64] = TUFF_F64, [TUFF_F64] = TUFF_I64,
+      [TUFF_I8] = TUFF_U8,   [TUFF_U8] = TUFF_I8,   [TUFF_I16] = TUFF_U16,
+      [TUFF_U16] = TUFF_F16, [TUFF_F16] = TUFF_I16};
   return tuff_bitcast(x, others[describe(x).dtype]);
 }
 
@@ -105,7 +110,7 @@ static const operation OPERATIONS[] = {
     UNARY(tuff_isinf, ALL, EXACT),           UNARY(tuff_isfinite, ALL, EXACT),
     UNARY(tuff_detach, ALL, EXACT),          TERNARY(tuff_clip, NUMBERS, EXACT),
     BINARY(tuff_copysign, FLOATS, READS_NAN_BITS),
-    UNARY(reinterpret, NUMBERS & ~TYPE(TUFF_F16), READS_NAN_BITS),
+    UNARY(reinterpret, NUMBERS, READS_NAN_BITS),
     TERNARY(tuff_fma, FLOATS, CPU_ONLY),     TERNARY(tuff_lerp, FLOATS, CPU_ONLY),
     UNARY(cube, NUMBERS, CPU_ONLY),          UNARY(tuff_lgamma, FLOATS, CPU_ONLY),
     BINARY(tuff_pow, FLOATS, LOOSE),         BINARY(tuff_atan2, FLOATS, LOOSE),

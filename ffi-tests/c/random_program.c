@@ -55,7 +55,9 @@ static void input(program *p, value *x) {
 }
 
 static void arange(program *p, value *x) {
-  value *y = add_value(p, "arange", any_number(p, x)->dtype, (shape){1, {p->sizes[0]}});
+  tuff_dtype dtype = any_number(p, x)->dtype;
+  if (size_of(dtype) == 1 && p->sizes[0] > 128) return;
+  value *y = add_value(p, "arange", dtype, (shape){1, {p->sizes[0]}});
   for (uint64_t i = 0; i < p->sizes[0]; i++)
     y->folded[i] = tuff_cast(index_literal(p, i), y->dtype);
   RECORD(y, tuff_arange(p->contexts[c], y->dtype, p->sizes[0]));
@@ -235,7 +237,7 @@ static void sort(program *p, value *x) {
 }
 
 static void matmul(program *p, value *a) {
-  if (a->shape.rank != 2 || !is_float(a->dtype) || a->dtype == TUFF_F16) return;
+  if (a->shape.rank != 2 || a->dtype == TUFF_BOOL || a->dtype == TUFF_F16) return;
   uint64_t rows = a->shape.dims[0], length = a->shape.dims[1], columns = 1 + below(&p->random, 3);
   if ((rows > length ? rows : length) * columns > MOST_ELEMENTS) return;
   a = made_summable(p, a);
@@ -271,7 +273,9 @@ static address random_address(program *p, uint64_t len) {
   value *index = add_elementwise(p, &remainder, (value *[]){raw, bounds[is_masked]}, raw->shape);
   value *mask =
       is_masked ? add_elementwise(p, &less, (value *[]){index, bounds[0]}, raw->shape) : NULL;
-  return (address){cast_to(p, index, TUFF_I32 + (tuff_dtype)below(&p->random, 4)), mask};
+  // A small type serves only where it holds every index.
+  tuff_dtype first = len < 120 && below(&p->random, 3) == 0 ? TUFF_I8 : TUFF_I32;
+  return (address){cast_to(p, index, first + (tuff_dtype)below(&p->random, 4)), mask};
 }
 
 static void gather(program *p, value *x) {

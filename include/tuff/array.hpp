@@ -23,6 +23,10 @@ template <class T>
 class Array;
 
 using Bool = Array<bool>;
+using Int8 = Array<std::int8_t>;
+using UInt8 = Array<std::uint8_t>;
+using Int16 = Array<std::int16_t>;
+using UInt16 = Array<std::uint16_t>;
 using Int32 = Array<std::int32_t>;
 using UInt32 = Array<std::uint32_t>;
 using Int64 = Array<std::int64_t>;
@@ -46,9 +50,11 @@ constexpr tuff_dtype dtype_code() {
   if constexpr (std::is_same_v<T, bool>) return TUFF_BOOL;
   else if constexpr (std::is_same_v<T, Half>) return TUFF_F16;
   else {
-    static_assert(std::is_arithmetic_v<T> && (is_wide || sizeof(T) == 4),
-                  "an array holds bool, Half, float, double or integers of 32 or 64 bits");
+    static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8,
+                  "an array holds bool, Half, float, double or integers of 8 to 64 bits");
     if (std::is_floating_point_v<T>) return is_wide ? TUFF_F64 : TUFF_F32;
+    if (sizeof(T) == 1) return std::is_signed_v<T> ? TUFF_I8 : TUFF_U8;
+    if (sizeof(T) == 2) return std::is_signed_v<T> ? TUFF_I16 : TUFF_U16;
     if (std::is_signed_v<T>) return is_wide ? TUFF_I64 : TUFF_I32;
     return is_wide ? TUFF_U64 : TUFF_U32;
   }
@@ -61,6 +67,11 @@ struct Integers : std::vector<T> {
   Integers(N... values) : std::vector<T>(std::initializer_list<T>{static_cast<T>(values)...}) {}
   Integers(std::vector<T> values) : std::vector<T>(std::move(values)) {}
 };
+
+// A deleted function cannot carry a message before C++26, and a static_assert would hide from
+// traits that the call is not allowed. So the compiler's error gives the cure as one of these names.
+struct an_array_is_not_a_condition_so_use_select_or_cond_or_read_it_with_item;
+struct the_types_differ_so_cast_one_operand_as_in_Float32_of_i;
 
 /// Marks an array whose type the operation has fixed.
 struct Unchecked {};
@@ -136,8 +147,9 @@ inline tuff_array_info describe(tuff_array array) {
 }
 
 inline const char* dtype_name(tuff_dtype dtype) {
-  const char* const names[] = {"bool", "i32", "u32", "i64", "u64", "f16", "f32", "f64"};
-  return dtype >= TUFF_BOOL && dtype <= TUFF_F64 ? names[dtype - TUFF_BOOL] : "unknown";
+  const char* const names[] = {"bool", "i32", "u32", "i64", "u64", "f16",
+                               "f32",  "f64", "i8",  "u8",  "i16", "u16"};
+  return dtype >= TUFF_BOOL && dtype <= TUFF_U16 ? names[dtype - TUFF_BOOL] : "unknown";
 }
 
 inline void require_dtype(tuff_dtype actual, tuff_dtype wanted) {
@@ -270,6 +282,15 @@ class Array : public AnyArray {
     read(&element, 1);
     return element;
   }
+
+  /// `take(*this, index)`: the elements or the rows at a host integer, or at an array of integers.
+  /// The result is const, since assigning to it could not change this array: use `put` for that.
+  template <class I>
+  const Array operator[](const I& index) const;
+
+  template <class Cure =
+                detail::an_array_is_not_a_condition_so_use_select_or_cond_or_read_it_with_item>
+  explicit operator bool() const = delete;  // Use select or cond, or read it with item, any or all.
 };
 
 template <class T>
@@ -301,6 +322,16 @@ template <class... A>
 using Common =
     std::enable_if_t<(std::is_convertible_v<const A&, typename FirstArray<A...>::type> && ...),
                      typename FirstArray<A...>::type>;
+
+template <class, class... A>
+inline constexpr bool have_common = false;
+template <class... A>
+inline constexpr bool have_common<std::void_t<Common<A...>>, A...> = true;
+
+/// They are arrays of two types, or a host float and an array of integers.
+template <class... A>
+inline constexpr bool are_mixed = (is_array<A> || ...) && !have_common<void, A...> &&
+                                  ((is_array<A> || std::is_arithmetic_v<A>) && ...);
 
 /// An array of indices, or a host integer as one.
 template <class I>
@@ -371,6 +402,14 @@ template <class T>
 template <class U>
 Array<T>::Array(const Array<U>& other)
     : AnyArray(detail::record_or_fold(detail::with(tuff_cast, dtype_of<T>), other)) {}
+
+template <class T>
+template <class I>
+const Array<T> Array<T>::operator[](const I& index) const {
+  static_assert(!std::is_same_v<I, Bool>, "an index is an integer; write x[compress(mask)]");
+  static_assert(is_array<I> || std::is_integral_v<I>, "an index is an integer; cast it");
+  return detail::record<Array>(detail::with(tuff_take, 0), *this, detail::Indices<I>(index));
+}
 
 }  // namespace tuff
 

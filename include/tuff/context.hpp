@@ -71,6 +71,14 @@ class Context {
   friend bool operator==(const Context& a, const Context& b) { return a.handle_ == b.handle_; }
   friend bool operator!=(const Context& a, const Context& b) { return !(a == b); }
 
+  /// TUFF_F32 or TUFF_F64, as the option of this name says. C++ states each type, so this is for
+  /// code that chooses between its `float` and its `double` version.
+  tuff_dtype default_float() const {
+    tuff_dtype dtype = 0;
+    check(tuff_context_default_float(handle_, &dtype));
+    return dtype;
+  }
+
   /// Copies elements from the host, into an array of rank 1.
   template <class T>
   Array<T> array(const T* elements, std::uint64_t count) const {

@@ -53,7 +53,9 @@ std::string plan_text(const Trees&... trees) {
 template <class Char, class Traits, class T>
 std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out,
                                              const Array<T>& array) {
-  using Shown = std::conditional_t<std::is_same_v<T, Half>, float, T>;
+  // A stream would show an integer of 8 bits as a character.
+  using Number = std::conditional_t<sizeof(T) == 1 && !std::is_same_v<T, bool>, int, T>;
+  using Shown = std::conditional_t<std::is_same_v<T, Half>, float, Number>;
   if (array.is_in_body()) return out << "(a value of a body)";
   const std::vector<Shown> elements = Array<Shown>(array).to_vector();
   if (array.rank() == 0) return out << elements[0];

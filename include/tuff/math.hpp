@@ -22,14 +22,17 @@ template <class... A>
 using MaskOf = Like<Common<A...>, bool>;
 
 template <class A>
-inline constexpr bool is_short_array = std::is_same_v<A, Int32> || std::is_same_v<A, UInt32>;
+inline constexpr bool is_short_array = false;
+template <class T>
+inline constexpr bool is_short_array<Array<T>> =
+    std::is_integral_v<T> && !std::is_same_v<T, bool> && sizeof(T) < 8;
 
 template <class Host, class Narrow>
 using Beside =
     std::conditional_t<std::is_integral_v<Host> && sizeof(Host) == 8 && is_short_array<Narrow>,
                        std::conditional_t<std::is_signed_v<Host>, Int64, UInt64>, Narrow>;
 
-/// The type of a sum, a difference or a product. As in C++, a host integer of 64 bits widens 32.
+/// The type of a sum, a difference or a product. As in C++, a host integer of 64 bits widens fewer.
 template <class A, class B>
 using Widened = Beside<std::conditional_t<is_array<A>, B, A>, Common<A, B>>;
 
@@ -63,6 +66,16 @@ Result binary(F function, [[maybe_unused]] tuff_op op, const A& a, const B& b) {
 
 }  // namespace detail
 
+#define TUFF_MIXED_RESULT detail::the_types_differ_so_cast_one_operand_as_in_Float32_of_i
+
+#define TUFF_NOT_MIXED(name)                                     \
+  template <class... A, detail::If<detail::are_mixed<A...>> = 0> \
+  TUFF_MIXED_RESULT name(const A&...) = delete; /* The types differ: cast one, as in Float32(i). */
+
+#define TUFF_NOT_MIXED_OPERATOR(op)                                    \
+  template <class A, class B, detail::If<detail::are_mixed<A, B>> = 0> \
+  TUFF_MIXED_RESULT operator op(const A&, const B&) = delete; /* Cast one, as in Float32(i). */
+
 #define TUFF_ON_VECS(name)                                                                    \
   template <class... A, detail::If<detail::are_vec_operands<A...>> = 0>                       \
   auto name(const A&... operands) {                                                           \
@@ -73,7 +86,8 @@ Result binary(F function, [[maybe_unused]] tuff_op op, const A& a, const B& b) {
   template <class... A, detail::If<sizeof...(A) == arity> = 0>                                  \
   detail::Result<A...> name(const A&... operands) {                                             \
     return detail::elementwise<detail::Result<A...>, detail::Common<A...>>(function, operands...); \
-  }
+  }                                                                                             \
+  TUFF_NOT_MIXED(name)
 
 // Defines a function that <cmath> has. The using-declaration lets `tuff::name` take host scalars.
 #define TUFF_STANDARD(name, function, arity, Result) \
@@ -115,7 +129,8 @@ Result binary(F function, [[maybe_unused]] tuff_op op, const A& a, const B& b) {
   template <class A, class B, detail::If<detail::are_vec_operands<A, B>> = 0>                \
   auto operator op(const A& a, const B& b) {                                                 \
     return detail::componentwise([](const auto& x, const auto& y) { return x op y; }, a, b); \
-  }
+  }                                                                                          \
+  TUFF_NOT_MIXED_OPERATOR(op)
 
 // As in C++, an assignment gives a result that a host scalar widened its old type again.
 #define TUFF_ARITHMETIC(op, assign, function, code, Result)                    \
@@ -123,7 +138,8 @@ Result binary(F function, [[maybe_unused]] tuff_op op, const A& a, const B& b) {
   template <class A, class B, detail::If<is_array<A> || vec_size<A> != 0> = 0> \
   auto operator assign(A& a, const B& b)->decltype(a = A(a op b)) {            \
     return a = A(a op b);                                                      \
-  }
+  }                                                                            \
+  TUFF_NOT_MIXED_OPERATOR(assign)
 
 TUFF_UNARY_OPERATOR(-, tuff_neg)
 TUFF_UNARY_OPERATOR(~, tuff_not)
@@ -218,6 +234,7 @@ detail::Common<A, B, C> fma(const A& a, const B& b, const C& c) {
   detail::check_operand<typename Each::value_type>(c, false);
   return detail::elementwise<Each, Each>(tuff_fma, a, b, c);
 }
+TUFF_NOT_MIXED(fma)
 TUFF_ON_VECS(fma)
 
 TUFF_SPECIAL(erfinv, tuff_erfinv, 1, HostFloat)
@@ -243,6 +260,17 @@ detail::HostFloat<A, B, T> lerp(const A& a, const B& b, const T& t) {
   return (1 - t) * a + t * b;
 }
 TUFF_ON_VECS(lerp)
+
+/// 0 up to `start`, 1 from `end` on, and 3t^2 - 2t^3 of the share t of the way between them.
+TUFF_ON_ARRAYS(smoothstep, tuff_smoothstep, 3, Common)
+template <class A, class B, class X>
+detail::HostFloat<A, B, X> smoothstep(const A& start, const B& end, const X& x) {
+  using Float = detail::HostFloat<A, B, X>;
+  const Float share = (Float(x) - Float(start)) / (Float(end) - Float(start));
+  const Float t = Float(x) == Float(end) || share > 1 ? 1 : share < 0 ? 0 : share;
+  return t * t * (3 - 2 * t);
+}
+TUFF_ON_VECS(smoothstep)
 
 /// `x` to a whole power, by multiplications.
 template <class T>
@@ -282,6 +310,8 @@ std::common_type_t<A, B> select(bool mask, const A& if_true, const B& if_false) 
   using Result = std::common_type_t<A, B>;
   return mask ? Result(if_true) : Result(if_false);
 }
+template <class A, class B, detail::If<detail::are_mixed<A, B>> = 0>
+TUFF_MIXED_RESULT select(const Bool&, const A&, const B&) = delete;  // Cast one, as in Float32(i).
 TUFF_ON_VECS(select)
 
 // A NaN spreads, and a tie goes to the first. The overloads for two operands of one type win over
@@ -300,6 +330,7 @@ TUFF_ON_VECS(select)
   Array<T> name(const Array<T>& a, const Array<T>& b) {                                         \
     return detail::elementwise<Array<T>, Array<T>>(function, a, b);                             \
   }                                                                                             \
+  TUFF_NOT_MIXED(name)                                                                          \
   TUFF_ON_VECS(name)                                                                            \
   template <class T, int N>                                                                     \
   Vec<T, N> name(const Vec<T, N>& a, const Vec<T, N>& b) {                                      \
@@ -355,6 +386,9 @@ T bit_cast(U x) {
 #undef TUFF_STANDARD
 #undef TUFF_ON_ARRAYS
 #undef TUFF_ON_VECS
+#undef TUFF_NOT_MIXED_OPERATOR
+#undef TUFF_NOT_MIXED
+#undef TUFF_MIXED_RESULT
 
 }  // namespace tuff
 

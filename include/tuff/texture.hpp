@@ -68,6 +68,15 @@ class Texture {
     });
   }
 
+  /// For `points` whose last axis holds their coordinates, an array with the channels there.
+  Value sample_points(const Value& points) const {
+    return Value(Handle(tuff_texture_sample_points(handle(), points.handle_in(context_).get())));
+  }
+  Value sample_points(const Value& points, const Value& level) const {
+    return Value(Handle(tuff_texture_sample_points_level(handle(), points.handle_in(context_).get(),
+                                                         level.handle_in(context_).get())));
+  }
+
  private:
   template <int Channels, class Point, class F>
   Texel<Channels> look_up(const Point& point, F call) const {

@@ -42,6 +42,15 @@ pub extern "C" fn tuff_lerp(a: tuff_array, b: tuff_array, t: tuff_array) -> tuff
     record("tuff_lerp", [a, b, t], |g, [a, b, t]| arithmetic::lerp(g, a, b, t))
 }
 
+/// A smooth step, of floats: 0 where x is at most `start`, 1 from `end` on, and 3t^2 - 2t^3 of
+/// t = (x - start) / (end - start) between them. It falls if `start` is the greater.
+#[unsafe(no_mangle)]
+pub extern "C" fn tuff_smoothstep(start: tuff_array, end: tuff_array, x: tuff_array) -> tuff_array {
+    record("tuff_smoothstep", [start, end, x], |g, [start, end, x]| {
+        arithmetic::smoothstep(g, start, end, x)
+    })
+}
+
 /// minimum(maximum(x, lower), upper). A NaN spreads, and a tie goes to x.
 #[unsafe(no_mangle)]
 pub extern "C" fn tuff_clip(x: tuff_array, lower: tuff_array, upper: tuff_array) -> tuff_array {

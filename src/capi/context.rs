@@ -9,7 +9,7 @@ use super::call::{self, handle, status};
 use super::pointers::{self, Growable};
 use super::types::*;
 use crate::backend::{Description, Options};
-use crate::error::error;
+use crate::error::{Result, ensure, error};
 use crate::runtime::context::{self, Settings};
 use crate::runtime::devices::{self, DeviceName};
 use crate::runtime::handles::Entry;
@@ -41,6 +41,8 @@ pub struct tuff_context_options {
     pub check_nan: u64,
     /// Not 0: waits for each launch, and remembers it for `tuff_context_kernel_history`.
     pub keep_history: u64,
+    /// TUFF_F32 or TUFF_F64, and 0 for TUFF_F64: see `tuff_context_default_float`.
+    pub default_float: u64,
 }
 
 #[repr(C)]
@@ -68,7 +70,12 @@ unsafe impl Growable for tuff_context_options {}
 unsafe impl Growable for tuff_stats {}
 
 impl tuff_context_options {
-    pub(super) fn split(&self) -> (Options, Settings) {
+    pub(super) fn split(&self) -> Result<(Options, Settings)> {
+        ensure!(
+            [0, TUFF_F32, TUFF_F64].map(u64::from).contains(&self.default_float),
+            InvalidArgument,
+            "default_float must be f32 or f64"
+        );
         let options = Options {
             fast_math: self.fast_math != 0,
             memory_limit: (self.memory_limit != 0).then_some(self.memory_limit),
@@ -80,8 +87,9 @@ impl tuff_context_options {
             no_fusion: self.no_fusion != 0,
             check_nan: self.check_nan != 0,
             keep_history: self.keep_history != 0,
+            defaults_to_f32: self.default_float == u64::from(TUFF_F32),
         };
-        (options, settings)
+        Ok((options, settings))
     }
 }
 
@@ -154,7 +162,7 @@ pub unsafe extern "C" fn tuff_context_create_with(
         // SAFETY: the header's contract for pointers.
         let (device, options) =
             unsafe { (pointers::text(device, "the device's name")?, pointers::options(options)?) };
-        let (options, settings) = options.split();
+        let (options, settings) = options.split()?;
         context::create(device, &options, settings)
     })
 }
@@ -173,6 +181,23 @@ pub unsafe extern "C" fn tuff_context_describe(
     };
     // SAFETY: the header's contract for pointers.
     unsafe { call::struct_out("tuff_context_describe", out, describe) }
+}
+
+/// Gives the context's `default_float`, which is the type for floats that have none of their
+/// own, such as a host's numbers and the quotients of integers. Every function here is told its
+/// types, so code that passes this one serves devices with and without f64.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_context_default_float(
+    context: tuff_context,
+    out: *mut tuff_dtype,
+) -> tuff_status {
+    let find = || {
+        with_context(context, |session| {
+            Ok(if session.state().settings.defaults_to_f32 { TUFF_F32 } else { TUFF_F64 })
+        })
+    };
+    // SAFETY: the header's contract for pointers.
+    unsafe { call::value_out("tuff_context_default_float", out, find) }
 }
 
 /// Counts what the context holds and has done, once unreachable history has been freed.

@@ -154,3 +154,40 @@ pub unsafe extern "C" fn tuff_texture_sample_level(
     // SAFETY: the header's contract for pointers.
     unsafe { sample(name, texture, (coordinates, count), Some(level), (out, channels)) }
 }
+
+fn sample_points(
+    name: &str,
+    texture: tuff_texture,
+    points: tuff_array,
+    level: Option<tuff_array>,
+) -> tuff_array {
+    handle(name, || {
+        call::with_object(texture, |session, own: &mut Texture| {
+            let points = session.array(points)?;
+            let level = level.map(|level| session.array(level)).transpose()?;
+            own.sample_points(session, points, level).and_then(|texels| session.issue(texels))
+        })
+    })
+}
+
+/// As `tuff_texture_sample`, for `points` whose last axis holds x, y and z, as many as the texture
+/// has axes. The result has the channels in that place: [n, 2] gives [n, channels]. It takes whole
+/// arrays, and so not the values of a loop's or a switch's lanes.
+#[unsafe(no_mangle)]
+pub extern "C" fn tuff_texture_sample_points(
+    texture: tuff_texture,
+    points: tuff_array,
+) -> tuff_array {
+    sample_points("tuff_texture_sample_points", texture, points, None)
+}
+
+/// As `tuff_texture_sample_points`, in the mipmap that `level` names. `level` broadcasts against
+/// the points without their last axis.
+#[unsafe(no_mangle)]
+pub extern "C" fn tuff_texture_sample_points_level(
+    texture: tuff_texture,
+    points: tuff_array,
+    level: tuff_array,
+) -> tuff_array {
+    sample_points("tuff_texture_sample_points_level", texture, points, Some(level))
+}

@@ -76,9 +76,16 @@ pub const TUFF_U64: tuff_dtype = 5;
 pub const TUFF_F16: tuff_dtype = 6;
 pub const TUFF_F32: tuff_dtype = 7;
 pub const TUFF_F64: tuff_dtype = 8;
+/// The integers of 8 and 16 bits are computed in 32, and wrap after each operation.
+pub const TUFF_I8: tuff_dtype = 9;
+pub const TUFF_U8: tuff_dtype = 10;
+pub const TUFF_I16: tuff_dtype = 11;
+pub const TUFF_U16: tuff_dtype = 12;
 
-const DTYPE_CODES: [tuff_dtype; 8] =
-    [TUFF_BOOL, TUFF_I32, TUFF_U32, TUFF_I64, TUFF_U64, TUFF_F16, TUFF_F32, TUFF_F64];
+const DTYPE_CODES: [tuff_dtype; 12] = [
+    TUFF_BOOL, TUFF_I32, TUFF_U32, TUFF_I64, TUFF_U64, TUFF_F16, TUFF_F32, TUFF_F64, TUFF_I8,
+    TUFF_U8, TUFF_I16, TUFF_U16,
+];
 
 const _: () = assert!(TUFF_MAX_RANK as usize == crate::graph::MAX_RANK);
 

@@ -233,7 +233,7 @@ pub unsafe extern "C" fn tuff_vulkan_context_create(
         let info = host.device_info.as_ref().ok_or_else(|| {
             error!(InvalidArgument, "device_info is a null pointer; give what made the device")
         })?;
-        let (options, settings) = pointers::options(options)?.split();
+        let (options, settings) = pointers::options(options)?.split()?;
         let queue = (host.queue, host.queue_family.try_into().unwrap_or(u32::MAX));
         vulkan::after_background_drops(run_destructors);
         // Lent as a copy, so that after a failure on another thread the last drop is on this one.

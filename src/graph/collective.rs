@@ -1,6 +1,6 @@
 //! Operations across lanes: reductions, prefix sums, sorting and matrix products.
 //!
-//! Each computes f16 in f32, so no back end needs to.
+//! Each computes a storage type in 32 bits, so no back end needs to.
 
 use super::columns::worth_columns;
 use super::{Dims, Graph, NodeId, Op, Shape};
@@ -43,7 +43,7 @@ impl Graph {
             return self.literal(combine.identity(dtype), shape);
         }
 
-        let mut value = self.widen(x)?;
+        let mut value = self.cast(x, dtype.arithmetic())?;
         let (mut length, mut inner) = (1, 1);
         let mut sizes = sizes().rev().filter(|&(size, _)| size > 1).peekable();
         // A short last axis is joined first, so that `sum(v * v)` takes one lane for each row of
@@ -126,7 +126,7 @@ impl Graph {
             return Ok(x);
         }
         let inner = shape.dims()[axis + 1..].iter().product::<usize>() as u32;
-        let wide = self.widen(x)?;
+        let wide = self.cast(x, dtype.arithmetic())?;
         let op = Op::PrefixSum { reverse, length, inner };
         let sums = self.make(op, self[wide].dtype, shape, &[wide])?;
         self.cast(sums, dtype)
@@ -139,7 +139,8 @@ impl Graph {
         if shape.len() <= 1 {
             return self.literal(Scalar::zero(DType::U32), shape);
         }
-        let keys = if dtype == DType::Bool { self.cast(x, DType::U32)? } else { self.widen(x)? };
+        let keys =
+            self.cast(x, if dtype == DType::Bool { DType::U32 } else { dtype.arithmetic() })?;
         self.make(Op::Argsort, DType::U32, shape, &[keys])
     }
 
@@ -169,11 +170,12 @@ impl Graph {
         if shape.len() == 0 || depth == 0 {
             return self.literal(Scalar::zero(dtype), shape);
         }
-        let args = [self.widen(operands[0])?, self.widen(operands[1])?];
+        let wide = dtype.arithmetic();
+        let args = [self.cast(operands[0], wide)?, self.cast(operands[1], wide)?];
         let chain = chain && dtype.is_float();
         let product = match depth {
             1 => self.outer_product(args, &shape, chain)?,
-            _ => self.make(Op::MatMul { transposed, chain }, dtype.working(), shape, &args)?,
+            _ => self.make(Op::MatMul { transposed, chain }, wide, shape, &args)?,
         };
         self.cast(product, dtype)
     }

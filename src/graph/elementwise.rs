@@ -111,7 +111,11 @@ impl Graph {
             Type,
             "{from} and {dtype} differ in size, so their bits cannot be exchanged; cast instead"
         );
-        if from == dtype { Ok(x) } else { self.elementwise(Op::Bitcast, dtype, &[x]) }
+        // A bool is 0 or 1, whichever byte it was made from.
+        if from == dtype || from == DType::Bool || dtype == DType::Bool {
+            return self.cast(x, dtype);
+        }
+        self.elementwise(Op::Bitcast, dtype, &[x])
     }
 
     pub fn print(&mut self, x: NodeId, label: &str, mask: NodeId) -> Result<NodeId> {

@@ -133,7 +133,10 @@ impl Emitter {
                 block.push(Stmt::Fault { condition, site: FaultReport::LOOP_CUT.ilog2() as u8 });
                 return args[0];
             }
-            Op::Cast => Expr::Cast(self.value(block, args[0])),
+            Op::Cast => {
+                let value = self.value(block, args[0]);
+                return Operand::Value(self.kernel.cast(block, value, dtype));
+            }
             Op::Bitcast => Expr::Bitcast(self.value(block, args[0])),
             Op::Gather => Expr::Gather(self.address(block, args[0], args[1], args.get(2))),
             Op::Intersect { any } => {
@@ -170,26 +173,17 @@ impl Emitter {
         Operand::Value(self.kernel.define(block, dtype, expr))
     }
 
-    /// f16 is computed in f32, which rounds its sums, products, quotients and roots exactly.
     fn arithmetic(&mut self, block: &mut Block, step: &Step, args: &[Operand]) -> Value {
         let mut values = [Value(0); 3];
         for (value, &arg) in values.iter_mut().zip(args) {
             *value = self.value(block, arg);
-            if self.kernel.dtype(*value) == DType::F16 {
-                *value = self.kernel.define(block, DType::F32, Expr::Cast(*value));
-            }
         }
-        let [a, b, c] = values;
-        let expr = match step.op {
-            Op::Unary(op) => Expr::Unary(op, a),
-            Op::Binary(op) => Expr::Binary(op, a, b),
-            _ => Expr::Fma(a, b, c),
-        };
-        if step.dtype != DType::F16 {
-            return self.kernel.define(block, step.dtype, expr);
+        let [a, b, _] = values;
+        match step.op {
+            Op::Unary(op) => self.kernel.unary(block, op, a),
+            Op::Binary(op) => self.kernel.binary(block, op, [a, b]),
+            _ => self.kernel.fma(block, values),
         }
-        let wide = self.kernel.define(block, DType::F32, expr);
-        self.kernel.define(block, DType::F16, Expr::Cast(wide))
     }
 
     fn address(
@@ -206,7 +200,8 @@ impl Emitter {
 
     /// An index as a u32, which is below `len` only if the index is in range.
     fn index(&mut self, block: &mut Block, index: Operand, len: usize) -> Value {
-        let mut value = self.value(block, index);
+        let value = self.value(block, index);
+        let mut value = self.kernel.widen(block, value);
         match self.kernel.dtype(value) {
             DType::U32 => return value,
             // A negative index wraps to 2^31 or more.

@@ -57,9 +57,7 @@ impl Emitter {
         mut value: Value,
         mask: Value,
     ) {
-        if self.kernel.dtype(value) == DType::F16 {
-            value = self.kernel.define(block, DType::F32, Expr::Cast(value));
-        }
+        value = self.kernel.widen(block, value);
         let (dtype, kernel) = (self.kernel.dtype(value), &mut self.kernel);
         let prints = self.prints.get_or_insert_with(|| {
             kernel.locals.push(LocalInfo { dtype: DType::U32, len: 1 });

@@ -19,6 +19,20 @@ pub fn lerp(g: &mut Graph, a: NodeId, b: NodeId, t: NodeId) -> Result<NodeId> {
     g.add(from_a, from_b).and_then(|sum| g.cast(sum, dtype))
 }
 
+/// 0 up to `start`, 1 from `end` on, and `3t² - 2t³` of the share `t` of the way between them.
+pub fn smoothstep(g: &mut Graph, start: NodeId, end: NodeId, x: NodeId) -> Result<NodeId> {
+    let dtype = g.common_type(Domain::Floats, &[start, end, x])?;
+    let [start, end, x] = [g.widen(start)?, g.widen(end)?, g.widen(x)?];
+    let (way, width) = (g.sub(x, start)?, g.sub(end, start)?);
+    let (zero, one) = (g.number(x, 0.0)?, g.number(x, 1.0)?);
+    let t = g.div(way, width).and_then(|share| clip(g, share, zero, one))?;
+    // Where the edges coincide, the share at them is 0 / 0.
+    let t = g.eq(x, end).and_then(|is_at_end| g.select(is_at_end, one, t))?;
+    let (square, twice) = (g.mul(t, t)?, g.add(t, t)?);
+    let rest = g.number_with(Sub, 3.0, twice)?;
+    g.mul(square, rest).and_then(|step| g.cast(step, dtype))
+}
+
 /// By repeated squaring, so a small power is as cheap and as exact as its products.
 pub fn powi(g: &mut Graph, x: NodeId, exponent: i64) -> Result<NodeId> {
     let dtype = g.common_type(Domain::Numbers, &[x])?;

@@ -108,7 +108,7 @@ fn short_row_columns(
         return Ok(None);
     }
     // A bad index, negative ones too, becomes the row after the last, so that it is a fault.
-    let unsigned = if dtype.size() == 4 { DType::U32 } else { DType::U64 };
+    let unsigned = if dtype.size() <= 4 { DType::U32 } else { DType::U64 };
     let row = g.flatten(index).and_then(|row| g.cast(row, unsigned))?;
     let row =
         g.with_number(Min, row, shape.dims()[0] as f64).and_then(|row| g.cast(row, DType::U32))?;
@@ -162,7 +162,7 @@ fn flat_index(
         flat = g.iota(Shape::new(after)?).and_then(|within| g.add(flat, within))?;
     }
     // A bad index must be a fault, and not reach into a neighbouring slice.
-    let is_narrow = dtype == DType::U32 || dtype == DType::I32 && size <= 1 << 31;
+    let is_narrow = dtype.size() <= 4 && (!dtype.is_signed_integer() || size <= 1 << 31);
     let unsigned = if is_narrow { narrow } else { g.cast(index, DType::U64)? };
     let (is_valid, nowhere) = (g.with_number(Lt, unsigned, size as f64)?, g.scalar(u32::MAX)?);
     g.select(is_valid, flat, nowhere)

@@ -78,6 +78,8 @@ pub struct Settings {
     pub check_nan: bool,
     /// Times and remembers each launch.
     pub keep_history: bool,
+    /// A binding gives floats that have no type of their own f32, and not f64.
+    pub defaults_to_f32: bool,
 }
 
 /// Anything behind a handle that is not an array or a context.

@@ -36,6 +36,10 @@ const TUFF_U64 = 5
 const TUFF_F16 = 6
 const TUFF_F32 = 7
 const TUFF_F64 = 8
+const TUFF_I8 = 9
+const TUFF_U8 = 10
+const TUFF_I16 = 11
+const TUFF_U16 = 12
 const TUFF_OP_ADD = 1
 const TUFF_OP_SUB = 2
 const TUFF_OP_MUL = 3
@@ -147,6 +151,7 @@ Base.@kwdef struct tuff_context_options
     no_fusion::UInt64 = blank(UInt64)
     check_nan::UInt64 = blank(UInt64)
     keep_history::UInt64 = blank(UInt64)
+    default_float::UInt64 = blank(UInt64)
 end
 
 Base.@kwdef struct tuff_stats
@@ -173,6 +178,8 @@ tuff_context_create_with(device, options) =
     @ccall gc_safe=true $(@entry tuff_context_create_with)(device::Cstring, options::Ptr{tuff_context_options})::tuff_context
 tuff_context_describe(context, out) =
     @ccall gc_safe=true $(@entry tuff_context_describe)(context::tuff_context, out::Ptr{tuff_device_info})::tuff_status
+tuff_context_default_float(context, out) =
+    @ccall gc_safe=true $(@entry tuff_context_default_float)(context::tuff_context, out::Ptr{tuff_dtype})::tuff_status
 tuff_context_stats(context, out) =
     @ccall gc_safe=true $(@entry tuff_context_stats)(context::tuff_context, out::Ptr{tuff_stats})::tuff_status
 tuff_context_flush(context) =
@@ -310,6 +317,8 @@ tuff_round(x) =
     @ccall gc_safe=true $(@entry tuff_round)(x::tuff_array)::tuff_array
 tuff_lerp(a, b, t) =
     @ccall gc_safe=true $(@entry tuff_lerp)(a::tuff_array, b::tuff_array, t::tuff_array)::tuff_array
+tuff_smoothstep(start, end_, x) =
+    @ccall gc_safe=true $(@entry tuff_smoothstep)(start::tuff_array, end_::tuff_array, x::tuff_array)::tuff_array
 tuff_clip(x, lower, upper) =
     @ccall gc_safe=true $(@entry tuff_clip)(x::tuff_array, lower::tuff_array, upper::tuff_array)::tuff_array
 tuff_copysign(a, b) =
@@ -600,6 +609,10 @@ tuff_texture_sample(texture, coordinates, count, out, channels) =
     @ccall gc_safe=true $(@entry tuff_texture_sample)(texture::tuff_texture, coordinates::Ptr{tuff_array}, count::UInt64, out::Ptr{tuff_array}, channels::UInt64)::tuff_status
 tuff_texture_sample_level(texture, coordinates, count, level, out, channels) =
     @ccall gc_safe=true $(@entry tuff_texture_sample_level)(texture::tuff_texture, coordinates::Ptr{tuff_array}, count::UInt64, level::tuff_array, out::Ptr{tuff_array}, channels::UInt64)::tuff_status
+tuff_texture_sample_points(texture, points) =
+    @ccall gc_safe=true $(@entry tuff_texture_sample_points)(texture::tuff_texture, points::tuff_array)::tuff_array
+tuff_texture_sample_points_level(texture, points, level) =
+    @ccall gc_safe=true $(@entry tuff_texture_sample_points_level)(texture::tuff_texture, points::tuff_array, level::tuff_array)::tuff_array
 const tuff_mesh = UInt64
 
 Base.@kwdef struct tuff_hit

@@ -159,6 +159,7 @@ end
 
 function Base.ifelse(condition::Traced{Bool}, if_true::Real, if_false::Real)
     T = element(common_type((if_true, if_false)))
+    T === Float64 && !(if_true isa Traced || if_false isa Traced) && (T = float_type(condition))
     a, b = Traced{T}(if_true), Traced{T}(if_false)
     is_constant(condition) && return condition.constant ? a : b
     return elementwise(T, C.tuff_select, condition, a, b)

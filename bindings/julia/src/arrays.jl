@@ -47,14 +47,15 @@ function uploaded(::Type{T}, range::OrdinalRange{<:Whole}, context::Context) whe
 end
 
 """
-    Tuff.linspace(T = Float64, start, stop, count; exclusive = false, context = context())
+    Tuff.linspace(T = default_float(context), start, stop, count; exclusive = false, context = context())
 
 `count` evenly spaced floats from `start` to `stop`, or to one step short of it if `exclusive`. Unlike
 `TuffArray(range(start, stop, count))` it copies nothing to the device.
 """
 linspace(T::Type, start::Real, stop::Real, count::Integer; exclusive::Bool=false, context::Context=context()) =
     wrap(record(C.tuff_linspace, context, dtype(T), start, stop, count, exclusive))
-linspace(start::Real, stop::Real, count::Integer; options...) = linspace(Float64, start, stop, count; options...)
+linspace(start::Real, stop::Real, count::Integer; context::Context=context(), options...) =
+    linspace(default_float(context), start, stop, count; context, options...)
 
 "An array of scalars, some of them traced."
 function assembled(::Type{T}, data::AbstractArray, context::Context) where {T}
@@ -78,13 +79,13 @@ function fill(value::Real, dims::Tuple{Vararg{Integer}}; context::Context=contex
 end
 
 for (name, number) in ((:zeros, :zero), (:ones, :one))
-    meaning = "    Tuff.$name(T = Float64, dims...; context = context())\n\nA `TuffArray` of $name."
+    meaning = "    Tuff.$name(T = default_float(context), dims...; context = context())\n\nA `TuffArray` of $name."
     @eval @doc $meaning $name(T::Type, dims...; options...) = fill($number(T), dims...; options...)
-    @eval $name(dims...; options...) = $name(Float64, dims...; options...)
+    @eval $name(dims...; context::Context=context()) = $name(default_float(context), dims...; context)
 end
 
 Base.zero(x::TuffArray{T}) where {T} = as_array(T, constant_like(x.handle, 0), size(x))
-Base.float(x::TuffArray{T}) where {T} = TuffArray{float(T)}(x)
+Base.float(x::TuffArray) = TuffArray{float_type(x)}(x)
 Base.copy(x::TuffArray) = typeof(x)(retained(x.handle), size(x))
 
 constant_like(handle::Handle, number) = Handle(check(C.tuff_full_like(handle, number)), handle.context)

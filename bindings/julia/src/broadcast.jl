@@ -26,7 +26,12 @@ struct Lanes
     context::Context
     dims::Dims
     source::Union{Source,Nothing}
+    "The type that a plain array of `Float64` takes."
+    floats::DataType
 end
+
+holds_doubles(call::Call) = any(holds_doubles, call.arguments)
+holds_doubles(@nospecialize(x)) = unwrapped(x) isa Value{Float64}
 
 Base.copy(tree::Broadcasted{TuffStyle}) = record_broadcast(untyped(tree)::Call, size(tree))
 
@@ -36,12 +41,13 @@ Base.copy(tree::Broadcasted{TuffStyle}) = record_broadcast(untyped(tree)::Call, 
 end
 
 function record_broadcast(tree::Call, context::Context, dims::Dims)
-    lanes = Lanes(context, dims, Source(:lanes))
+    floats = default_float(context) === Float64 || holds_doubles(tree) ? Float64 : Float32
+    lanes = Lanes(context, dims, Source(:lanes), floats)
     result = try
         on_lanes(lane_of, lanes, tree)
     catch error
         error isa TuffError && error.cause == :state && prod(dims) == 1 && !in_body(context) || rethrow()
-        lanes = Lanes(context, dims, nothing)
+        lanes = Lanes(context, dims, nothing, floats)
         lane_of(lanes, tree)
     end
     result isa Complex && throw_complex_result()
@@ -73,7 +79,8 @@ function lane_of(lanes::Lanes, @nospecialize(x))
     x isa Tuple && return lane_of(lanes, collect(x))
     x isa AbstractArray || return x isa Ref ? x[] : x
     ndims(x) == 0 && !(x isa TuffArray) && return x[]
-    array = x isa TuffArray ? x : TuffArray(x; lanes.context)
+    array = x isa TuffArray ? x :
+            eltype(x) === Float64 ? TuffArray{lanes.floats}(x; lanes.context) : TuffArray(x; lanes.context)
     handle = lanes.source === nothing ? reshaped(array.handle, ()) : with_source(array.handle, lanes.source)
     return Traced{element(array)}(handle)
 end

@@ -1,4 +1,5 @@
 public Context, context, default_context!, with_context, devices, device, stats, synchronize, cancel, trim!
+public default_float
 
 "Tells this process from the others that values travel between."
 const PROCESS = Ref{UInt64}(0)
@@ -10,8 +11,8 @@ struct Identity
 end
 
 """
-    Context(device = "auto"; memory_limit = 0, threads = 0, fast_math = false, fusion = true,
-            check_nan = false, keep_history = false)
+    Context(device = "auto"; default_float = Float64, memory_limit = 0, threads = 0, fast_math = false,
+            fusion = true, check_nan = false, keep_history = false)
     Context(f, device = "auto"; options...)
 
 One device (`"auto"`, `"cpu"`, `"vulkan"` or `"vulkan:N"`), one graph and its kernels. It lives
@@ -20,6 +21,7 @@ the current context while it calls `f(context)`, and then closes it.
 """
 mutable struct Context
     const handle::UInt64
+    const default_float::DataType
     "A stand-in has that of the context that it stands in for."
     identity::Identity
     "Held by the task that has bodies open. They belong to its thread, which other tasks share."
@@ -43,9 +45,12 @@ const CONTEXTS = Base.Lockable(WeakKeyDict{Context,Nothing}())
 find_context(test) = get(filter(test, @lock CONTEXTS collect(keys(CONTEXTS[]))), 1, nothing)
 
 function context_options(;
-    memory_limit=0, threads=0, fast_math=false, fusion=true, check_nan=false, keep_history=false,
+    default_float=Float64, memory_limit=0, threads=0, fast_math=false, fusion=true, check_nan=false,
+    keep_history=false,
 )
-    return C.tuff_context_options(; memory_limit, threads, fast_math, no_fusion=!fusion, check_nan, keep_history)
+    default_float = default_float === Float64 ? 0 : dtype(default_float)
+    return C.tuff_context_options(;
+        default_float, memory_limit, threads, fast_math, no_fusion=!fusion, check_nan, keep_history)
 end
 
 function Context(device::AbstractString="auto"; chosen...)
@@ -56,7 +61,8 @@ end
 
 function own_context(handle::UInt64)
     identity = Identity(PROCESS[], handle)
-    context = Context(handle, identity, ReentrantLock(), nothing, false, 0, typemax(Int), 0, 0, 0, nothing)
+    floats = ELEMENT_TYPES[receive(UInt32(0), C.tuff_context_default_float, handle)]
+    context = Context(handle, floats, identity, ReentrantLock(), nothing, false, 0, typemax(Int), 0, 0, 0, nothing)
     @lock CONTEXTS CONTEXTS[][context] = nothing
     return finalizer(close, context)
 end
@@ -96,6 +102,16 @@ default_context!(context::Context) = @lock DEFAULT DEFAULT[][] = context
 The current context, in which new values are made, or the one that `x` belongs to.
 """
 context() = @something CURRENT[] default_context()
+
+"""
+    default_float(context = context())
+
+`Float64` or `Float32`: the type of `Tuff.zeros(n)` and its like, of the quotients and functions of traced
+integers, and of a plain `Float64` that meets them.
+"""
+default_float(context::Context) = context.default_float
+# Asking must not open a device.
+default_float() = default_float(@something CURRENT[] (@lock DEFAULT DEFAULT[][]) return Float64)
 
 "Calls `f()` with `context` as the current one, for this task and those that it starts."
 with_context(@nospecialize(f), context::Context) = with(Opaque(f), CURRENT => context)

@@ -1,4 +1,4 @@
-public rsqrt, erf, erfinv, lgamma, sigmoid, softplus
+public rsqrt, erf, erfinv, lgamma, sigmoid, softplus, smoothstep
 
 for (name, entry) in (
     (:sqrt, :(C.tuff_sqrt)), (:cbrt, :(C.tuff_cbrt)),
@@ -9,12 +9,17 @@ for (name, entry) in (
     (:sinh, :(C.tuff_sinh)), (:cosh, :(C.tuff_cosh)), (:tanh, :(C.tuff_tanh)),
     (:asinh, :(C.tuff_asinh)), (:acosh, :(C.tuff_acosh)), (:atanh, :(C.tuff_atanh)),
 )
-    @eval Base.$name(x::Traced{T}) where {T} = lifted(float(T), $name, $entry, float(x))
+    @eval Base.$name(x::Traced) = lifted(float_type(x), $name, $entry, float(x))
     @eval Base.$name(x::Input) = answer($name, x)
 end
 
-Base.atan(y::Traced{T}, x::Traced{T}) where {T} = lifted(float(T), atan, C.tuff_atan2, float(y), float(x))
-Base.hypot(x::Traced{T}, y::Traced{T}) where {T} = lifted(float(T), hypot, C.tuff_hypot, float(x), float(y))
+function of_floats(host::H, entry::F, a::Traced, b::Traced) where {H,F}
+    T = float_type(is_constant(a) ? b : a)
+    return lifted(T, host, entry, Traced{T}(a), Traced{T}(b))
+end
+
+Base.atan(y::Traced{T}, x::Traced{T}) where {T} = of_floats(atan, C.tuff_atan2, y, x)
+Base.hypot(x::Traced{T}, y::Traced{T}) where {T} = of_floats(hypot, C.tuff_hypot, x, y)
 @promoting Base.hypot
 Base.hypot(x::Traced, y::Real, z::Real, more::Real...) = euclidean_norm(promote(x, y, z, more...))
 
@@ -40,6 +45,9 @@ for (name, entry, meaning) in (
 )
     @eval @doc $meaning $name(x::Real) = library_function($entry, x)
 end
+
+"0 up to `start`, 1 from `stop` on, and `3t^2 - 2t^3` of the share `t` of the way between them."
+smoothstep(start::Real, stop::Real, x::Real) = library_function(C.tuff_smoothstep, start, stop, x)
 
 Base.sincos(x::Traced) = (sin(x), cos(x))
 Base.exp10(x::Traced) = 10^float(x)

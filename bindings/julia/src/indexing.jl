@@ -46,6 +46,8 @@ function offsets(context::Context, index::Operand)
     element(index) <: Whole || throw(TuffError(:type, "an index is an integer, not a $(element(index))"))
     index isa Real && !is_on_device(index) && return handle_in(context, host_as(element(index), index) - 1)
     handle = handle_in(context, index)
+    # In a small type, the index 0 would wrap round to one that may be in range.
+    sizeof(element(index)) < 4 && (handle = cast(handle, Int32))
     return record(C.tuff_sub, handle, record(C.tuff_scalar_like, handle, 1))
 end
 

@@ -43,7 +43,7 @@ for count in 0:15, ask in (:promote_typeof, :promote_eltypeof)
         common_type(($(names...), x, rest...))
 end
 
-const Short = Traced{<:Union{Int32,UInt32}}
+const Short = Traced{<:Union{Int8,UInt8,Int16,UInt16,Int32,UInt32}}
 const Long = Union{Int64,UInt64,Input{Int64},Input{UInt64}}
 
 "`x` in the type that Julia gives it beside `n`."
@@ -59,9 +59,12 @@ Base.muladd(n::Long, x::Short, z::Real) = n * x + z
 Base.muladd(x::Short, y::Short, n::Long) = beside(x, n) * y + n
 Base.muladd(m::Long, n::Long, z::Short) = m * n + z
 
-# Base's `sum`, `prod` and their running forms carry 32-bit integers in 64 bits.
+# Base's `sum`, `prod` and their running forms carry short integers in 64 bits.
+longest(::Type{Traced{T}}) where {T} = Traced{T <: Signed ? Int64 : UInt64}
+longest(x::Short) = longest(typeof(x))(x)
+
 for (name, operator, neutral) in ((:add_sum, :+, :zero), (:mul_prod, :*, :one))
-    @eval Base.$name(a::Short, b::Short) = $operator(widen(a), widen(b))
-    @eval Base.reduce_first(::typeof(Base.$name), x::Short) = widen(x)
-    @eval Base.reduce_empty(::typeof(Base.$name), ::Type{T}) where {T<:Short} = $neutral(widen(T))
+    @eval Base.$name(a::Short, b::Short) = $operator(longest(a), longest(b))
+    @eval Base.reduce_first(::typeof(Base.$name), x::Short) = longest(x)
+    @eval Base.reduce_empty(::typeof(Base.$name), ::Type{T}) where {T<:Short} = $neutral(longest(T))
 end

@@ -29,7 +29,8 @@ normal(::Type{NTuple{N,T}}, seed::Real, stream::Real, counter::Real) where {N,T}
 for (name, draw) in ((:rand, :uniform), (:randn, :normal))
     @eval $draw(::Type{T}, address::Vararg{Real,3}) where {T<:Real} = only($draw(Tuple{T}, address...))
     meaning = """
-            Tuff.$name(T = Float64, dims...; seed = rand(UInt64), counter = 0, context = context())
+            Tuff.$name(T = default_float(context), dims...; seed = rand(UInt64), counter = 0,
+                       context = context())
 
         A `TuffArray` of [`$draw`](@ref) samples, whose streams count from 0 along it.
         """
@@ -37,7 +38,7 @@ for (name, draw) in ((:rand, :uniform), (:randn, :normal))
         size = size_from(dims...)
         return $draw.(T, seed, reshape(TuffArray(0:(prod(size) - 1); context), size), counter)
     end
-    @eval $name(dims...; options...) = $name(Float64, dims...; options...)
+    @eval $name(dims...; context=context(), options...) = $name(default_float(context), dims...; context, options...)
 end
 
 size_from(dims::Integer...) = Dims(dims)

@@ -61,21 +61,21 @@ Serialization.deserialize(stream::AbstractSerializer, ::Type{Handle}) = imported
 
 function Serialization.serialize(stream::AbstractSerializer, context::Context)
     serialize_type(stream, Context)
-    serialize(stream, (context.identity, context === @lock DEFAULT DEFAULT[][]))
+    serialize(stream, (context.identity, context === @lock DEFAULT DEFAULT[][], context.default_float))
 end
 
 Serialization.deserialize(stream::AbstractSerializer, ::Type{Context}) = stand_in(deserialize(stream)...)
 
 """
 The context with `identity`, or else its stand-in here. Default contexts stand in for each other, and
-any other gets a new one on the default's device.
+any other gets a new one on the default's device. A new one has the original's `default_float`.
 """
-function stand_in(identity::Identity, is_default::Bool)
+function stand_in(identity::Identity, is_default::Bool, default_float::Type=Float64)
     @lock DEFAULT begin
         found = find_context(context -> context.identity == identity)
         found === nothing || return found
-        is_default && return default_context()
-        made = Context(device(default_context()).name)
+        is_default && return @something DEFAULT[][] (DEFAULT[][] = Context(; default_float))
+        made = Context(device(default_context()).name; default_float)
         made.identity = identity
         return made
     end

@@ -12,6 +12,7 @@ const WRAPS = (clamp=C.TUFF_WRAP_CLAMP, repeat=C.TUFF_WRAP_REPEAT, mirror=C.TUFF
 """
     Texture(texels; filter = :linear, wrap = :clamp)
     texture(x[, y[, z]]; level)
+    texture(points; level)
 
 A grid of float `texels` of size `(channels, width[, height[, depth]])`. `filter` is `:nearest`,
 `:linear` or `:cubic`; `wrap` is `:clamp`, `:repeat` or `:mirror`, or a tuple of one for each axis.
@@ -19,6 +20,8 @@ A grid of float `texels` of size `(channels, width[, height[, depth]])`. `filter
 Calling it gives a tuple of the channels at a point; broadcast it over arrays of coordinates. Each
 runs from 0 to 1, and texel `i` of `n` has its centre at `(i - 0.5) / n`. `level` blends the mipmaps
 around it, of which 0 is the texels. Lookups have derivatives for the texels and the coordinates.
+
+An array of `points` has the coordinates along its first axis, and gives an array with the channels there.
 """
 mutable struct Texture <: Object
     const handle::Handle
@@ -63,6 +66,14 @@ function (texture::Texture)(coordinates::Real...; level::Union{Real,Nothing}=not
     sample(arguments...) = entry(arguments..., channels)
     results = record_list(sample, channels, handle, point, length(point), more...; origin)
     return Tuple(Traced{texture.coordinate_type}(result) for result in results)
+end
+
+function (texture::Texture)(points::AbstractArray; level::Union{Real,AbstractArray,Nothing}=nothing)
+    array(x) = operand(context(texture), texture.coordinate_type, x)
+    entry, more = level === nothing ? (C.tuff_texture_sample_points, ()) :
+                  (C.tuff_texture_sample_points_level, (array(level),))
+    handle = record(entry, texture.handle, array(points), more...)
+    return wrap(retained(handle, merged(handle.sources, texture.sources)))
 end
 
 Base.show(io::IO, texture::Texture) =

@@ -3,12 +3,13 @@
 public Traced
 
 const DTYPES = (
-    Bool => C.TUFF_BOOL, Int32 => C.TUFF_I32, UInt32 => C.TUFF_U32, Int64 => C.TUFF_I64,
+    Bool => C.TUFF_BOOL, Int8 => C.TUFF_I8, UInt8 => C.TUFF_U8, Int16 => C.TUFF_I16, UInt16 => C.TUFF_U16,
+    Int32 => C.TUFF_I32, UInt32 => C.TUFF_U32, Int64 => C.TUFF_I64,
     UInt64 => C.TUFF_U64, Float16 => C.TUFF_F16, Float32 => C.TUFF_F32, Float64 => C.TUFF_F64,
 )
 const Element = Union{first.(DTYPES)...}
 const Float = Union{Float16,Float32,Float64}
-const Whole = Union{Int32,UInt32,Int64,UInt64}
+const Whole = Union{Int8,UInt8,Int16,UInt16,Int32,UInt32,Int64,UInt64}
 
 for (T, code) in DTYPES
     @eval dtype(::Type{$T}) = UInt32($code)
@@ -60,8 +61,6 @@ element(::Type{<:Value{T}}) where {T} = T
 element(::Type{<:AbstractArray{T}}) where {T} = element(T)
 element(::Type{TuffArray{T,N}}) where {T,N} = T
 element(::Type{T}) where {T<:Element} = T
-element(::Type{<:Union{Int8,Int16}}) = Int32
-element(::Type{<:Union{UInt8,UInt16}}) = UInt32
 element(::Type{<:Union{Rational,AbstractIrrational}}) = Float64
 element(T::Type) = dtype(T)
 
@@ -93,6 +92,10 @@ has_lanes(x) = x isa Traced && !is_constant(x) && has_lanes(x.handle)
 
 "Whether `x` stands for many values, those of lanes, slices or trips, and so cannot be branched on."
 is_symbolic(x) = has_lanes(x) || has_kind(sources(x), :program)
+
+"The float type of a type or a value: its own, or for integers the context's default."
+float_type(T::Type) = T <: Float ? T : default_float()
+float_type(x) = element(x) <: Float ? element(x) : default_float(context_of((x,)))
 
 describe(handle::Handle) = receive(C.tuff_array_info(), C.tuff_describe, handle)
 
@@ -166,8 +169,10 @@ decided(x::Traced) = is_symbolic(x) ? x : read_value(x)
 # A host number takes the type of the traced one, unless it is of a wider kind.
 function with_host_type(::Type{T}, ::Type{S}) where {T,S}
     T <: AbstractFloat && return T
-    S <: Integer && return T === Bool && S !== Bool ? (S <: Whole ? S : Int64) : T
-    return S <: Float ? S : Float64
+    # Julia's code expects `pixel * 2` and `pixel ÷ 300` to have room.
+    sizeof(T) < 4 && S <: Whole && return promote_type(T, S)
+    S <: Integer && return T === Bool && S !== Bool ? Int64 : T
+    return S <: Float && sizeof(S) < 8 ? S : default_float()
 end
 
 Base.promote_rule(::Type{Traced{T}}, ::Type{Traced{S}}) where {T,S} = Traced{promote_type(T, S)}
@@ -191,8 +196,8 @@ for T in first.(DTYPES)
     @eval Base.$(nameof(T))(x::Traced) = must_stay_traced($T, x) ? Traced{$T}(x) : $T(as_host(x))
 end
 Base.Integer(x::Traced{T}) where {T} = T <: Integer ? T(x) : Int(x)
-Base.AbstractFloat(x::Traced{T}) where {T} = Traced{float(T)}(x)
-Base.float(::Type{Traced{T}}) where {T} = Traced{float(T)}
+Base.AbstractFloat(x::Traced) = Traced{float_type(x)}(x)
+Base.float(::Type{Traced{T}}) where {T} = Traced{float_type(T)}
 
 function Base.convert(::Type{T}, x::Traced) where {T<:Union{AbstractFloat,Integer}}
     # A float that happens to be whole has a derivative too.

@@ -7,9 +7,9 @@ rewrap(like::Real, handle::Handle) = Traced{element(like)}(handle)
 rewrap(like::TuffArray, handle::Handle) = as_array(element(like), handle, size(like))
 rewrap(like::Shared, handle::Handle) = updated(like, handle)
 
-as_float(x::Real) = x isa Traced ? float(x) : Traced{float(element(x))}(x)
+as_float(x::Real) = x isa Traced ? float(x) : Traced{float_type(x)}(x)
 as_float(x::TuffArray) = float(x)
-as_float(x::Array) = TuffArray{float(stored_type(x))}(x)
+as_float(x::Array) = TuffArray{float_type(stored_type(x))}(x)
 
 function new_variable(context::Context, x, from::Sources)
     x = x isa Array ? with_context(() -> as_float(x), context) : as_float(x)

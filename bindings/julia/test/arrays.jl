@@ -10,7 +10,7 @@ on_devices("round trips") do
         @test same(TuffArray(data), Array(data))
     end
     @test same(TuffArray(Any[1, 2.5]), [1.0, 2.5])
-    @test same(TuffArray(UInt8[1, 255]), UInt32[1, 255])
+    @test same(TuffArray(UInt8[1, 255]), UInt8[1, 255])
     @test same(Tuff.zeros(Float32, 2, 3), zeros(Float32, 2, 3))
     @test same(Tuff.ones(3) + Tuff.fill(2, 3) + zero(Tuff.ones(3)), fill(3.0, 3))
     @test same(TuffArray([sum(TuffArray([1.0, 2.0])), 5]), [3.0, 5.0])

@@ -57,7 +57,7 @@ end
 with_file(f, path) = isfile(path) ? f(path) : @info "Skipping a test, since there is no $path"
 
 const FILES = (
-    "abi", "numbers", "arrays", "derivatives", "packing", "linear_algebra", "ties", "complex", "ranges", "control",
+    "abi", "numbers", "types", "arrays", "derivatives", "packing", "linear_algebra", "ties", "complex", "ranges", "control",
     "programs", "solvers", "callbacks", "lifetimes", "serialization", "stored", "library", "wrapping", "meshes",
     "frozen", "host_state", "lost_derivatives", "processes", "examples",
 )

@@ -9,7 +9,7 @@ on_devices("a wrapped Array is held until it is unwrapped") do
     Tuff.verify(doubled)
     @test same(doubled, [2.0 4; 6 8])
     @test fails(() -> Tuff.unwrap!(doubled), :invalid_argument, "wrapped")
-    @test fails(() -> Tuff.wrap_host(Int8[1]), :type)
+    @test fails(() -> Tuff.wrap_host(Int128[1]), :type)
 end
 
 "vulkan" in DEVICES && @testset "a context on a lent device shares buffers and semaphores" begin

@@ -65,6 +65,11 @@ def lgamma(x):
     return np.where(np.isinf(x), np.inf, special.gammaln(x))
 
 
+def smoothstep(start, end, x):
+    t = np.where(x == end, 1, np.clip((x - start) / (end - start), 0, 1))
+    return 3 * t**2 - 2 * t**3
+
+
 ANY, POSITIVE, UNIT, ABOVE_ONE = (-3, 3), (0.3, 4), (-0.9, 0.9), (1.2, 5)
 REAL = {"kinds": "iuf", "ulps": 4}
 FLOAT = {"kinds": "f", "ulps": 4}
@@ -110,6 +115,7 @@ ELEMENTWISE = [
     *own("sigmoid", special.expit, ANY, **FLOAT),
     *own("softplus", lambda x: np.logaddexp(0, x), ANY, **FLOAT),
     *own("fma", lambda a, b, c: a * b + c, POSITIVE, POSITIVE, POSITIVE, **FLOAT),
+    *own("smoothstep", smoothstep, (-1, 0), (1, 2), (-2, 3), kinds="f", ulps=8, floor=1),
     *own("lerp", lambda a, b, t: (1 - t) * a + t * b, POSITIVE, POSITIVE, (0, 1), **FLOAT),
     *both("bit cast", lambda m, x: x.view(f"u{x.dtype.itemsize}"), ANY, kinds="iu"),
     *both("to float64", lambda m, x: x.astype("f8"), ANY),

@@ -76,7 +76,7 @@ def test_the_data_is_copied(ctx):
 @pytest.mark.parametrize(
     ("data", "dtype", "error", "cause"),
     [
-        (np.uint8([1]), None, TypeError, "no type uint8; choose a dtype"),
+        (np.complex64([1]), None, TypeError, "no type complex64; choose a dtype"),
         ([1j], None, TypeError, "complex"),
         ([1j], "f8", TypeError, "complex"),
         (["1"], "f8", TypeError, "real numbers"),

@@ -91,7 +91,7 @@ def test_vectors(ctx):
     assert_close(tuff.cross(u, Vector(0, 0, 1)).to_array(), np.cross(a, [0, 0, 1]))
     assert_close(tuff.normalize(u[:2]).to_array(), a[:, :2] / np.hypot(*a.T[:2])[:, None])
     assert_close(u.map(tuff.maximum, v).to_array(), np.maximum(a, b))
-    for misuse in (lambda: u + u[:2], lambda: tuff.sin(u), lambda: u + [1, 2, 3]):  # noqa: RUF005
+    for misuse in (lambda: u + u[:2], lambda: u * [1, 2]):
         with pytest.raises(tuff.Error):
             misuse()
 

@@ -104,6 +104,11 @@ def evaluate(results):
 
 def value_fault(operation, operands, found):
     expected = np.asarray(operation.reference(*operands))
+    if expected.dtype.kind == "f" and operands[0].dtype.kind in "iu":
+        # NumPy gives a function of small integers a small float, and Tuff the default one.
+        expected = np.asarray(
+            operation.reference(*(x.astype("i8") if x.itemsize < 4 else x for x in operands))
+        )
     dtype, tolerance = expected.dtype, 0
     if operation.ulps and dtype.kind == "f":
         dtype = operands[0].dtype if operands[0].dtype.kind == "f" else dtype
@@ -139,7 +144,9 @@ def cpu():
     return tuff.Context("cpu")
 
 
-@pytest.mark.parametrize("dtype", ["?", "i4", "u4", "i8", "u8", "f2", "f4", "f8"])
+@pytest.mark.parametrize(
+    "dtype", ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"]
+)
 @pytest.mark.parametrize("table", TABLES)
 def test_values(ctx, table, dtype):
     if dtype != "f4" and not is_in_full(ctx, table):

@@ -26,7 +26,7 @@ def test_a_wrapped_array_is_kept_alive_until_it_is_unwrapped(fresh):
 
 
 @pytest.mark.parametrize(
-    "data", [[1.0], np.ones(4)[::2], np.ones(2, ">f4"), np.ma.ones(2), np.ones(2, np.int8)]
+    "data", [[1.0], np.ones(4)[::2], np.ones(2, ">f4"), np.ma.ones(2), np.ones(2, np.complex64)]
 )
 def test_what_needs_a_copy_is_not_wrapped(ctx, data):
     with pytest.raises(tuff.Error):

@@ -38,7 +38,20 @@ from ._creation import (
 from ._custom import attach_rule, custom_derivative, host_function
 from ._derivatives import accumulate, detach, grad, jvp, variable, vjp
 from ._diagonals import diag, diagflat, diagonal, eye, identity, trace, tril, triu
-from ._dtypes import bool_, float16, float32, float64, int32, int64, uint32, uint64
+from ._dtypes import (
+    bool_,
+    float16,
+    float32,
+    float64,
+    int8,
+    int16,
+    int32,
+    int64,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+)
 from ._elementary import (
     arccos,
     arccosh,
@@ -95,6 +108,7 @@ from ._elementwise import (
     round,
     round_away,
     sign,
+    smoothstep,
     square,
     trunc,
     where,
@@ -349,6 +363,8 @@ __all__ = [
     "import_arrays",
     "import_function",
     "inf",
+    "int8",
+    "int16",
     "int32",
     "int64",
     "invert",
@@ -434,6 +450,7 @@ __all__ = [
     "sign",
     "sin",
     "sinh",
+    "smoothstep",
     "softplus",
     "sort",
     "sqrt",
@@ -455,6 +472,8 @@ __all__ = [
     "triu",
     "true_divide",
     "trunc",
+    "uint8",
+    "uint16",
     "uint32",
     "uint64",
     "unpin",

@@ -35,6 +35,10 @@ TUFF_U64 = 5
 TUFF_F16 = 6
 TUFF_F32 = 7
 TUFF_F64 = 8
+TUFF_I8 = 9
+TUFF_U8 = 10
+TUFF_I16 = 11
+TUFF_U16 = 12
 TUFF_OP_ADD = 1
 TUFF_OP_SUB = 2
 TUFF_OP_MUL = 3
@@ -142,6 +146,7 @@ class tuff_context_options(c.Structure):
         ("no_fusion", c.c_uint64),
         ("check_nan", c.c_uint64),
         ("keep_history", c.c_uint64),
+        ("default_float", c.c_uint64),
     )
 
 
@@ -165,6 +170,7 @@ tuff_device_describe: Callable[[int, Any], int] = _library.declare("tuff_device_
 tuff_context_create: Callable[[Any], int] = _library.declare("tuff_context_create", tuff_context, c.c_char_p)
 tuff_context_create_with: Callable[[Any, Any], int] = _library.declare("tuff_context_create_with", tuff_context, c.c_char_p, c.POINTER(tuff_context_options))
 tuff_context_describe: Callable[[int, Any], int] = _library.declare("tuff_context_describe", tuff_status, c.c_void_p, c.POINTER(tuff_device_info))
+tuff_context_default_float: Callable[[int, Any], int] = _library.declare("tuff_context_default_float", tuff_status, c.c_void_p, c.POINTER(tuff_dtype))
 tuff_context_stats: Callable[[int, Any], int] = _library.declare("tuff_context_stats", tuff_status, c.c_void_p, c.POINTER(tuff_stats))
 tuff_context_flush: Callable[[int], int] = _library.declare("tuff_context_flush", tuff_status, c.c_void_p)
 tuff_context_sync: Callable[[int], int] = _library.declare("tuff_context_sync", tuff_status, c.c_void_p)
@@ -243,6 +249,7 @@ tuff_floor_rem: Callable[[int, int], int] = _library.declare("tuff_floor_rem", t
 tuff_sign: Callable[[int], int] = _library.declare("tuff_sign", tuff_array, c.c_void_p)
 tuff_round: Callable[[int], int] = _library.declare("tuff_round", tuff_array, c.c_void_p)
 tuff_lerp: Callable[[int, int, int], int] = _library.declare("tuff_lerp", tuff_array, c.c_void_p, c.c_void_p, c.c_void_p)
+tuff_smoothstep: Callable[[int, int, int], int] = _library.declare("tuff_smoothstep", tuff_array, c.c_void_p, c.c_void_p, c.c_void_p)
 tuff_clip: Callable[[int, int, int], int] = _library.declare("tuff_clip", tuff_array, c.c_void_p, c.c_void_p, c.c_void_p)
 tuff_copysign: Callable[[int, int], int] = _library.declare("tuff_copysign", tuff_array, c.c_void_p, c.c_void_p)
 tuff_isnan: Callable[[int], int] = _library.declare("tuff_isnan", tuff_array, c.c_void_p)
@@ -426,6 +433,8 @@ tuff_texture_texels: Callable[[int], int] = _library.declare("tuff_texture_texel
 tuff_texture_set_texels: Callable[[int, int], int] = _library.declare("tuff_texture_set_texels", tuff_status, c.c_void_p, c.c_void_p)
 tuff_texture_sample: Callable[[int, Any, int, Any, int], int] = _library.declare("tuff_texture_sample", tuff_status, c.c_void_p, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.c_uint64)
 tuff_texture_sample_level: Callable[[int, Any, int, int, Any, int], int] = _library.declare("tuff_texture_sample_level", tuff_status, c.c_void_p, c.POINTER(tuff_array), c.c_uint64, c.c_void_p, c.POINTER(tuff_array), c.c_uint64)
+tuff_texture_sample_points: Callable[[int, int], int] = _library.declare("tuff_texture_sample_points", tuff_array, c.c_void_p, c.c_void_p)
+tuff_texture_sample_points_level: Callable[[int, int, int], int] = _library.declare("tuff_texture_sample_points_level", tuff_array, c.c_void_p, c.c_void_p, c.c_void_p)
 tuff_mesh = c.c_uint64
 
 

@@ -14,6 +14,7 @@ from numpy.typing import DTypeLike, NDArray
 from . import _abi as abi
 from . import _arithmetic, _numpy_dispatch, _subscript
 from ._bare import as_argument, bare, known_numbers, number_argument
+from ._composite import Composite
 from ._dtypes import (
     BY_CODE,
     CODES,
@@ -31,6 +32,7 @@ from ._dtypes import (
     host_array,
     int32,
     int64,
+    is_untyped,
     promote_types,
     type_beside,
     uint32,
@@ -120,7 +122,7 @@ def scalar(context: Context, value: Any, dtype: DType) -> Array:
 def from_host(context: Context, data: Any, dtype: DTypeLike | None = None) -> Array:
     if hasattr(type(data), "_as_tuff_array"):
         return data._as_tuff_array(context, dtype)  # type: ignore[no-any-return]
-    host = host_array(data, dtype)
+    host = host_array(data, dtype, context._default_float)
     code = CODES[host.dtype]
     dtype, source = BY_CODE[code], host.tobytes() if host.nbytes <= _SMALL else host.ctypes.data
     if host.ndim == 0:
@@ -135,6 +137,8 @@ def arrays_within(data: Any) -> Iterator[Array]:
     """The arrays in nested lists. Those of plain numbers are skipped at the speed of C."""
     if isinstance(data, Array):
         yield data
+    elif isinstance(data, Composite):
+        yield from arrays_within(data._entries)
     elif isinstance(data, list | tuple) and not set(map(type, data)) <= {float, int, bool}:
         for item in data:
             yield from arrays_within(item)
@@ -145,10 +149,14 @@ def convert(context: Context, data: Any, dtype: DType | None = None) -> Array:
     if isinstance(data, Array):
         return data if dtype is None else data.astype(dtype)
     if dtype is None and type(data) is float:
-        dtype = float64
+        dtype = context._default_float
     if dtype is not None and isinstance(data, HOST_SCALARS):
         return scalar(context, data, dtype)
-    if type(data) is np.ndarray or next(arrays_within(data), None) is None:
+    if (
+        type(data) is np.ndarray
+        or isinstance(data, Composite)
+        or next(arrays_within(data), None) is None
+    ):
         return from_host(context, data, dtype)
     rows = (
         promote_in(context, data) if dtype is None else [convert(context, x, dtype) for x in data]
@@ -183,15 +191,18 @@ def promote_in(context: Context, operands: Sequence[Any], floating: bool = False
             for x in operands
         ]
     items: list[Any] = [x if isinstance(x, HOST_SCALARS) else convert(context, x) for x in operands]
-    dtype = bool_
+    dtype, default_float = bool_, context._default_float
     for item in items:
         if isinstance(item, Array):
-            dtype = promote_types(dtype, item._dtype)
+            dtype = promote_types(dtype, item._dtype, default_float)
     for item in items:
         if not isinstance(item, Array):
-            dtype = type_beside(item, dtype)
+            dtype = type_beside(item, dtype, default_float)
     if floating and dtype.kind != "f":
-        dtype = float64
+        dtype = default_float
+    if dtype is float64 and default_float is not float64:
+        # The numbers of a list must not lose their digits on the way.
+        items = [x if is_untyped(x) else item for x, item in zip(operands, items, strict=True)]
     return [convert(context, item, dtype) for item in items]
 
 
@@ -335,8 +346,13 @@ def _comparison(function: Function, op: int) -> Callable[[Array, Any], Array]:
     def general(a: Array, b: Any) -> Array:
         if isinstance(b, np.ndarray):
             b = from_host(a._context, b)
+        elif a._dtype.kind in "iu" and a._dtype.itemsize < 8 and isinstance(b, int):
+            # As in NumPy, `pixels < 256` compares, though the type cannot hold the number.
+            a = a.astype(int64)
         if isinstance(b, Array) and {a._dtype.kind, b._dtype.kind} == {"i", "u"}:
-            # The float64 that a signed type and uint64 promote to would round them.
+            if uint64 not in (a._dtype, b._dtype):
+                return promoting(a, b)
+            # The float that a signed type and uint64 promote to would round them.
             signed = a if a._dtype.kind == "i" else b
             exact = compare(a.astype(uint64), b.astype(uint64))
             return (signed < 0)._select(promoting(a, b), exact)
@@ -484,8 +500,8 @@ class Array(Value):
         return self.astype(bool_)._reduce(abi.TUFF_REDUCE_ALL, axis, keepdims)
 
     def mean(self, axis: Ints | None = None, *, keepdims: bool = False) -> Array:
-        """The mean over the axes, or over all. Integers are taken as float64."""
-        floats = self if self._dtype.kind == "f" else self.astype(float64)
+        """The mean over the axes, or over all. Integers are taken as the default float."""
+        floats = self if self._dtype.kind == "f" else self.astype(self._context._default_float)
         return floats._reduce(abi.TUFF_REDUCE_MEAN, axis, keepdims)
 
     def argmin(self, axis: int | None = None, *, keepdims: bool = False) -> Array:
@@ -518,7 +534,7 @@ class Array(Value):
         ):
             return wrap(self._context, abi.tuff_powi(self._handle, exponent), self._dtype)
         if isinstance(exponent, HOST_SCALARS):
-            base = self.astype(type_beside(exponent, self._dtype))
+            base = self.astype(type_beside(exponent, self._dtype, self._context._default_float))
             return _arithmetic.power_of_number(base, exponent)
         return self._power(exponent)
 
@@ -551,7 +567,7 @@ class Array(Value):
     __hash__ = None  # type: ignore[assignment]
 
 
-ArrayLike: TypeAlias = Array | float | np.generic | NDArray[Any] | Sequence[Any]
+ArrayLike: TypeAlias = Array | Composite | float | np.generic | NDArray[Any] | Sequence[Any]
 
 _allocate = object.__new__
 

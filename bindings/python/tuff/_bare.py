@@ -8,8 +8,10 @@ import ctypes
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from . import _abi as abi
-from ._dtypes import EXACT_IN_A_DOUBLE, FIT_IN, DType, Fit, bool_, float32
+from ._dtypes import CODES, EXACT_IN_A_DOUBLE, FIT_IN, DType, Fit, float32
 
 bare, brief = abi._library.bare, abi._library.brief
 as_argument: Callable[[int], Any] = ctypes.c_void_p.from_param
@@ -19,12 +21,22 @@ _as_double: Callable[[float], Any] = ctypes.c_double.from_param
 # since it would stand for -0.0 too.
 known_numbers: dict[float, Any] = {}
 _MOST_KNOWN = 1024
+# The range that both an integer type and a double hold.
+_WHOLE_NUMBERS = {
+    dtype: (
+        max(np.iinfo(dtype).min, -EXACT_IN_A_DOUBLE),
+        min(np.iinfo(dtype).max, EXACT_IN_A_DOUBLE),
+    )
+    for dtype in CODES
+    if dtype.kind in "iu"
+}
 
 
 def number_argument(number: float, dtype: DType) -> Any:
     """The number as a C double, or None unless an array of `dtype` takes it as it is."""
     if dtype.kind != "f":
-        is_plain = type(number) is int and abs(number) <= EXACT_IN_A_DOUBLE and dtype is not bool_
+        least, most = _WHOLE_NUMBERS.get(dtype, (1, 0))
+        is_plain = type(number) is int and least <= number <= most
         return _as_double(number) if is_plain else None
     if not number:
         return _as_double(number)

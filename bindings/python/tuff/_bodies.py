@@ -63,13 +63,13 @@ def record_loop(
 
     `trip` opens the body on the first state, and gives the next state and the way to end the body.
     """
-    types = [first_type(leaf, [*start, *neighbours]) for leaf in start]
+    types = [first_type(context, leaf, [*start, *neighbours]) for leaf in start]
 
     def attempt(is_last: bool, opened: list[int]) -> Any:
         first = [convert(context, *pair) for pair in zip(start, types, strict=True)]
         following, finish = trip(opened, first)
         yielded = [
-            type_with(dtype, value) if isinstance(leaf, HOST_SCALARS) else dtype
+            type_with(context, dtype, value) if isinstance(leaf, HOST_SCALARS) else dtype
             for leaf, dtype, value in zip(start, types, following, strict=True)
         ]
         if yielded != types and not is_last:
@@ -113,19 +113,25 @@ def conditional_loop(
     return record_loop(context, leaves(state), [], trip)
 
 
-def first_type(value: Any, neighbours: list[Any]) -> DType:
+def first_type(context: Context, value: Any, neighbours: list[Any]) -> DType:
+    if isinstance(value, Array):
+        return value.dtype
     if not isinstance(value, HOST_SCALARS):
-        return value.dtype if isinstance(value, Array) else as_dtype(host_array(value).dtype)
-    dtype = type_beside(value, bool_)
+        return as_dtype(host_array(value, None, context.default_float).dtype)
+    dtype = type_beside(value, bool_, context.default_float)
     floats = (x.dtype for x in neighbours if isinstance(x, Array) and x.dtype.kind == "f")
     return next(floats, dtype) if dtype.kind == "f" else dtype
 
 
-def type_with(guess: DType, value: Any) -> DType:
+def type_with(context: Context, guess: DType, value: Any) -> DType:
     """The type for a place that was given a host scalar, once it has also been given `value`."""
     if isinstance(value, Array):
         return value.dtype
-    return type_beside(value, guess) if isinstance(value, HOST_SCALARS) else guess
+    return (
+        type_beside(value, guess, context.default_float)
+        if isinstance(value, HOST_SCALARS)
+        else guess
+    )
 
 
 def in_types(context: Context, values: list[Any], types: list[DType]) -> list[Array]:

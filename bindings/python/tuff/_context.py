@@ -18,7 +18,7 @@ from . import _abi as abi
 from . import _callbacks
 from ._array import Array, apply, convert, handles, import_blob, wrap
 from ._cleanup import safe_start
-from ._dtypes import CODES, as_dtype, float64, int64
+from ._dtypes import BY_CODE, CODES, DType, as_dtype, float64, int64
 from ._errors import ArgumentError, check, last_error, valid
 from ._interrupt import watch_signals
 from ._marshal import Ints, dims_list, int_tuple, sized, take_blob, text, unsigned
@@ -75,6 +75,9 @@ class Context:
     TUFF_DEVICE names, or else a hardware GPU that can run every program, or else the CPU.
 
     Args:
+        default_float: float64 or float32. Python's floats, lists of them, new arrays, random
+            numbers, and the quotients, means and functions of integers take it. A NumPy array keeps
+            its own type.
         memory_limit: The most bytes that it may take; 0 for no limit.
         threads: The most threads that the CPU back end uses; 0 for all cores.
         fast_math: Allows contraction and the device's own, less accurate, functions.
@@ -92,6 +95,7 @@ class Context:
         self,
         device: str | Device | None = "auto",
         *,
+        default_float: DTypeLike = float64,
         memory_limit: int = 0,
         threads: int = 0,
         fast_math: bool = False,
@@ -110,10 +114,15 @@ class Context:
         }
         chosen = {key: value for key, value in self._settings.items() if key != "device"}
         self._settings["fusion"] = fusion
+        if (floats := as_dtype(default_float)) is not float64:
+            self._settings["default_float"], chosen["default_float"] = floats.name, CODES[floats]
         options = sized(abi.tuff_context_options, no_fusion=not fusion, **chosen)
         is_plain = fusion and not any(chosen.values())
         self._handle = valid(self._create(text(name), None if is_plain else options))
         self._device = _device(abi.tuff_context_describe, self._handle)
+        code = abi.tuff_dtype()
+        check(abi.tuff_context_default_float(self._handle, code))
+        self._default_float: DType = BY_CODE[code.value]
         self._recording = _Recording()
         self._identity = uuid.uuid4().hex
         _process.by_handle[self._handle] = _process.by_identity[self._identity] = self
@@ -155,11 +164,17 @@ class Context:
         """The device that it computes on."""
         return self._device
 
+    @property
+    def default_float(self) -> DType:
+        """The type for floats that have none of their own."""
+        return self._default_float
+
     def array(self, data: Any, dtype: DTypeLike | None = None) -> Array:
         """A copy of a number, of nested lists, or of any array that NumPy or DLPack can read.
 
-        The type is NumPy's unless `dtype` is given; a value that an integer type cannot hold is
-        an error. A Tuff array keeps its derivatives, even if it comes from another context.
+        Without `dtype`, the type is NumPy's, or `default_float` for Python's floats. A value that
+        an integer type cannot hold is an error. A Tuff array keeps its derivatives, even if it
+        comes from another context.
         """
         if isinstance(data, Array) and data._context is not self:
             blob = take_blob(abi.tuff_export(handles([data]), 1, True))
@@ -173,18 +188,18 @@ class Context:
         """Copies of `value`, which take no memory until they are needed."""
         dims = int_tuple(shape)
         if type(value) is float and len(dims) == 1:
-            code = CODES[as_dtype(float64 if dtype is None else dtype)]
+            code = CODES[as_dtype(self._default_float if dtype is None else dtype)]
             return wrap(
                 self, abi.tuff_full(self._handle, code, value, unsigned(dims[0], "the length"))
             )
         return apply(abi.tuff_broadcast_to, self.array(value, dtype), *dims_list(dims))
 
     def zeros(self, shape: Ints, dtype: DTypeLike | None = None) -> Array:
-        """Zeros; float64 by default."""
+        """Zeros; by default of `default_float`."""
         return self.full(shape, 0.0, dtype)
 
     def ones(self, shape: Ints, dtype: DTypeLike | None = None) -> Array:
-        """Ones; float64 by default."""
+        """Ones; by default of `default_float`."""
         return self.full(shape, 1.0, dtype)
 
     def arange(self, count: SupportsIndex, dtype: DTypeLike | None = None) -> Array:

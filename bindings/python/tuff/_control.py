@@ -88,8 +88,8 @@ def _branch(
                 if number == 0:
                     model = result
                 values = leaves_like(model, result, f"the result of case {number}")
-                types[:] = types or [first_type(value, given) for value in values]
-                if _settle(types, settled, values) and number > 0:
+                types[:] = types or [first_type(context, value, given) for value in values]
+                if _settle(context, types, settled, values) and number > 0:
                     return AGAIN
                 yielded = in_types(context, values, types)
                 if number == len(cases) - 1:
@@ -104,12 +104,12 @@ def _branch(
     return in_found_context(context_among(given), record)  # type: ignore[no-any-return]
 
 
-def _settle(types: list[DType], settled: set[int], values: list[Any]) -> bool:
+def _settle(context: Context, types: list[DType], settled: set[int], values: list[Any]) -> bool:
     """Improves the guessed types from one case's results, and says whether any has changed."""
     before = list(types)
     for at, value in enumerate(values):
         if at not in settled:
-            types[at] = type_with(types[at], value)
+            types[at] = type_with(context, types[at], value)
         if isinstance(value, Array):
             settled.add(at)
     return types != before

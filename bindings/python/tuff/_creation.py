@@ -13,13 +13,13 @@ from numpy.typing import DTypeLike
 
 from . import _abi as abi
 from ._array import Array, ArrayLike, apply, promote_in, wrap
+from ._composite import entrywise
 from ._context import Context, default_context
-from ._dtypes import CODES, HOST_SCALARS, as_dtype, float64, int64
+from ._dtypes import CODES, HOST_SCALARS, as_dtype, int64
 from ._elementwise import floor, lerp
 from ._errors import ArgumentError
 from ._marshal import Ints, unsigned
 from ._operands import as_array, context_for
-
 
 Arguments = ParamSpec("Arguments")
 
@@ -93,7 +93,7 @@ def zeros(
     context: Context | None = None,
     device: Context | None = None,
 ) -> Array:
-    """Zeros; float64 by default."""
+    """Zeros; by default of the context's `default_float`."""
     return (chosen_context(context, device) or default_context()).zeros(shape, dtype)
 
 
@@ -104,11 +104,12 @@ def ones(
     context: Context | None = None,
     device: Context | None = None,
 ) -> Array:
-    """Ones; float64 by default."""
+    """Ones; by default of the context's `default_float`."""
     return (chosen_context(context, device) or default_context()).ones(shape, dtype)
 
 
 @_with_fill_value
+@entrywise
 def full_like(
     x: ArrayLike, value: Any, dtype: DTypeLike | None = None, *, device: Context | None = None
 ) -> Array:
@@ -134,6 +135,7 @@ def ones_like(
     return _filled(x, 1.0, dtype, device)
 
 
+@entrywise
 def _filled(x: ArrayLike, value: float, dtype: DTypeLike | None, device: Context | None) -> Array:
     x = as_array(x)
     if device not in (None, x.context):
@@ -160,7 +162,7 @@ def arange(
     if isinstance(first, int) and isinstance(last, int) and isinstance(step, int):
         count, natural = -((first - last) // step), int64
     else:
-        count, natural = math.ceil((last - first) / step), float64
+        count, natural = math.ceil((last - first) / step), context.default_float
     count = unsigned(max(count, 0), "the count")
     wanted = as_dtype(natural if dtype is None else dtype)
     if wanted.kind in "iu" and count and max(abs(first), abs(last), abs(step)) > 2**53:
@@ -182,7 +184,8 @@ def linspace(
     """`num` evenly spaced floats from `start` to `stop`, along a new first axis."""
     context = chosen_context(context, device) or context_for(start, stop)
     if isinstance(start, HOST_SCALARS) and isinstance(stop, HOST_SCALARS):
-        code, count = CODES[as_dtype(float64 if dtype is None else dtype)], unsigned(num, "num")
+        code = CODES[as_dtype(context.default_float if dtype is None else dtype)]
+        count = unsigned(num, "num")
         bounds = float(start), float(stop)
         return wrap(context, abi.tuff_linspace(context._handle, code, *bounds, count, not endpoint))
     first, last = promote_in(context, (start, stop), floating=True)

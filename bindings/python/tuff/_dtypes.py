@@ -1,4 +1,4 @@
-"""The eight element types, which are NumPy's own, and host data in them."""
+"""The element types, which are NumPy's own, and host data in them."""
 
 import enum
 import functools
@@ -16,6 +16,10 @@ from ._errors import ArgumentError, DTypeError, ShapeError
 DType: TypeAlias = np.dtype[Any]
 
 bool_: DType = np.dtype(np.bool_)
+int8: DType = np.dtype(np.int8)
+uint8: DType = np.dtype(np.uint8)
+int16: DType = np.dtype(np.int16)
+uint16: DType = np.dtype(np.uint16)
 int32: DType = np.dtype(np.int32)
 uint32: DType = np.dtype(np.uint32)
 int64: DType = np.dtype(np.int64)
@@ -26,6 +30,10 @@ float64: DType = np.dtype(np.float64)
 
 CODES = {
     bool_: abi.TUFF_BOOL,
+    int8: abi.TUFF_I8,
+    uint8: abi.TUFF_U8,
+    int16: abi.TUFF_I16,
+    uint16: abi.TUFF_U16,
     int32: abi.TUFF_I32,
     uint32: abi.TUFF_U32,
     int64: abi.TUFF_I64,
@@ -44,7 +52,7 @@ HOST_SCALARS = (float, int, np.floating, np.integer, np.bool_)
 
 
 def as_dtype(dtype: DTypeLike) -> DType:
-    """One of the eight objects above, so that `is` can compare it."""
+    """One of the objects above, so that `is` can compare it."""
     try:
         found = _BY_NAME.get(dtype)
         return _BY_NAME[np.dtype(dtype).newbyteorder("=")] if found is None else found
@@ -55,8 +63,12 @@ def as_dtype(dtype: DTypeLike) -> DType:
         ) from None
 
 
-def promote_types(a: DType, b: DType) -> DType:
-    return a if a is b else as_dtype(np.promote_types(a, b))
+def promote_types(a: DType, b: DType, default_float: DType = float64) -> DType:
+    """NumPy's common type, but `default_float` where that is float64 and neither type is."""
+    if a is b:
+        return a
+    common = as_dtype(np.promote_types(a, b))
+    return default_float if common is float64 and a is not float64 and b is not float64 else common
 
 
 def answer(question: Callable[[Any], Any], scalar: Any) -> Any:
@@ -64,7 +76,7 @@ def answer(question: Callable[[Any], Any], scalar: Any) -> Any:
     return scalar._answer(question) if hasattr(type(scalar), "_answer") else question(scalar)
 
 
-def type_beside(scalar: Any, dtype: DType) -> DType:
+def type_beside(scalar: Any, dtype: DType, default_float: DType) -> DType:
     """The type for a host scalar and an array: the array's, unless that is of a lower kind.
 
     A NumPy integer widens an integer type, as in NumPy, but never to a float.
@@ -72,7 +84,7 @@ def type_beside(scalar: Any, dtype: DType) -> DType:
     if dtype.kind == "f" or isinstance(scalar, bool | np.bool_):
         return dtype
     if isinstance(scalar, float | np.floating):
-        return float64
+        return default_float
     if dtype is bool_:
         return int64
     if issubclass(kind := answer(type, scalar), np.integer):
@@ -105,8 +117,13 @@ FIT_IN = {
 }
 
 
-def host_array(data: Any, dtype: DTypeLike | None = None) -> NDArray[Any]:
-    """The data in one of Tuff's types, contiguous, aligned and in this machine's byte order."""
+def host_array(
+    data: Any, dtype: DTypeLike | None = None, default_float: DType = float64
+) -> NDArray[Any]:
+    """The data in one of Tuff's types, contiguous, aligned and in this machine's byte order.
+
+    Python's floats, and lists of floats, have no type of their own and take `default_float`.
+    """
     if type(data) is np.ndarray and data.dtype in CODES and (dtype is None or data.dtype is dtype):
         return _packed(data)
     # Naming np.ma would import it, which takes longer than a first result does.
@@ -119,6 +136,8 @@ def host_array(data: Any, dtype: DTypeLike | None = None) -> NDArray[Any]:
     except ValueError as error:
         raise ShapeError(f"the data is not a rectangular array: {error}") from None
     wanted = as_dtype(given.dtype if dtype is None else dtype)
+    if dtype is None and wanted is float64 and is_untyped(data):
+        wanted = default_float
     if wanted.kind in "iu" and given.dtype.kind in "fO" and not isinstance(data, np.ndarray):
         # NumPy has rounded, or could not hold, a list's integers from 2**63 up.
         given = np.asarray(data, object)
@@ -127,6 +146,14 @@ def host_array(data: Any, dtype: DTypeLike | None = None) -> NDArray[Any]:
     if wanted.kind in "iu" and not np.can_cast(given.dtype, wanted):
         _check_fits(given, wanted)
     return _packed(np.asarray(given, wanted, "C"))
+
+
+class Untyped(np.ndarray[Any, Any]):
+    """The numbers of a list, as one array that has not met a context yet."""
+
+
+def is_untyped(data: Any) -> bool:
+    return isinstance(data, float | list | tuple | Untyped) and not isinstance(data, np.generic)
 
 
 def _packed(host: NDArray[Any]) -> NDArray[Any]:

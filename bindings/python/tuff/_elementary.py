@@ -1,4 +1,4 @@
-"""Functions of floats. As in NumPy, they take integers as float64."""
+"""Functions of floats. They take integers as the context's `default_float`."""
 
 from . import _abi as abi
 from ._array import Array, ArrayLike

@@ -4,12 +4,19 @@ from collections.abc import Callable
 
 from . import _abi as abi
 from ._array import Array, ArrayLike, Function, Operator, apply, short_path
+from ._composite import Composite, entrywise, has_composite, map_arrays
 from ._dtypes import bool_
 from ._operands import apply_promoted, as_array, as_mask, context_for, promote
 
 
 def where(mask: ArrayLike, if_true: ArrayLike, if_false: ArrayLike) -> Array:
     """`if_true` where `mask` is true, else `if_false`. The other never reaches a derivative."""
+    if (
+        isinstance(if_true, Composite)
+        or isinstance(if_false, Composite)
+        or isinstance(mask, Composite)
+    ):
+        return map_arrays(where, mask, if_true, if_false)  # type: ignore[no-any-return]
     if type(mask) is not Array or mask._dtype is not bool_:
         mask = as_mask(context_for(mask, if_true, if_false), mask)
     return mask._select(if_true, if_false)
@@ -21,6 +28,8 @@ def _extreme(
     """The function for a first operand that is an array, and for one that is not."""
 
     def general(a: ArrayLike, b: ArrayLike) -> Array:
+        if has_composite(a, b):
+            return map_arrays(general, a, b)  # type: ignore[no-any-return]
         a, b = promote(a, b)
         return apply(on_bools if a._dtype is bool_ else function, a, b, dtype=a._dtype)
 
@@ -46,6 +55,7 @@ def maximum(a: ArrayLike, b: ArrayLike) -> Array:
     return _maximum(a, b) if type(a) is Array else _maximum_of_host(a, b)
 
 
+@entrywise
 def fmod(a: ArrayLike, b: ArrayLike) -> Array:
     """The remainder with the sign of a. For integers, a divisor of 0 gives 0."""
     a, b = promote(a, b)
@@ -53,12 +63,14 @@ def fmod(a: ArrayLike, b: ArrayLike) -> Array:
     return rest if a.dtype.kind == "f" else where(b == 0, 0, rest)
 
 
+@entrywise
 def square(x: ArrayLike) -> Array:
     """x * x."""
     x = as_array(x)
     return x * x
 
 
+@entrywise
 def _round(function: Function, x: ArrayLike) -> Array:
     x = as_array(x)
     return apply(function, x, dtype=x._dtype) if x._dtype.kind == "f" else x
@@ -84,6 +96,7 @@ def round(x: ArrayLike) -> Array:
     return _round(abi.tuff_rint, x)
 
 
+@entrywise
 def _logical(function: Function, *operands: ArrayLike) -> Array:
     context = context_for(*operands)
     return apply(function, *[as_mask(context, operand) for operand in operands], dtype=bool_)
@@ -109,11 +122,13 @@ def logical_not(x: ArrayLike) -> Array:
     return _logical(abi.tuff_not, x)
 
 
+@entrywise
 def popcount(x: ArrayLike) -> Array:
     """The number of bits that are set, in two's complement."""
     return apply(abi.tuff_popcount, as_array(x))
 
 
+@entrywise
 def leading_zeros(x: ArrayLike) -> Array:
     """The number of zero bits above the highest that is set; the width, for 0."""
     return apply(abi.tuff_leading_zeros, as_array(x))
@@ -129,6 +144,7 @@ def round_away(x: ArrayLike) -> Array:
     return _round(abi.tuff_round, x)
 
 
+@entrywise
 def sign(x: ArrayLike) -> Array:
     """1 or -1; a zero or a NaN is its own sign."""
     return apply(abi.tuff_sign, as_array(x))
@@ -139,11 +155,13 @@ def copysign(a: ArrayLike, b: ArrayLike) -> Array:
     return apply_promoted(abi.tuff_copysign, a, b, floating=True)
 
 
+@entrywise
 def reciprocal(x: ArrayLike) -> Array:
-    """1 / x. Integers are divided as float64."""
+    """1 / x. Integers are divided as the default float."""
     return 1 / as_array(x)
 
 
+@entrywise
 def clip(x: ArrayLike, lower: ArrayLike | None = None, upper: ArrayLike | None = None) -> Array:
     """minimum(maximum(x, lower), upper); None is no bound. A NaN spreads, and a tie goes to x."""
     if lower is None:
@@ -156,16 +174,24 @@ def lerp(a: ArrayLike, b: ArrayLike, t: ArrayLike) -> Array:
     return apply_promoted(abi.tuff_lerp, a, b, t, floating=True)
 
 
+def smoothstep(start: ArrayLike, end: ArrayLike, x: ArrayLike) -> Array:
+    """0 up to `start`, 1 from `end` on, and 3t^2 - 2t^3 of the share t of the way between them."""
+    return apply_promoted(abi.tuff_smoothstep, start, end, x, floating=True)
+
+
+@entrywise
 def isnan(x: ArrayLike) -> Array:
     """Whether x is NaN."""
     return apply(abi.tuff_isnan, as_array(x))
 
 
+@entrywise
 def isinf(x: ArrayLike) -> Array:
     """Whether x is infinite."""
     return apply(abi.tuff_isinf, as_array(x))
 
 
+@entrywise
 def isfinite(x: ArrayLike) -> Array:
     """Whether x is neither infinite nor NaN."""
     return apply(abi.tuff_isfinite, as_array(x))

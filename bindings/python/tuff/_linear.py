@@ -48,7 +48,7 @@ def _as_vector(x: Any) -> Vector:
 
 
 @overload
-def cross(a: Vector, b: Vector) -> Vector: ...
+def cross(a: Vector, b: Vector) -> Vector: ...  # type: ignore[overload-overlap]
 @overload
 def cross(a: ArrayLike, b: ArrayLike) -> Array: ...
 def cross(a: Any, b: Any) -> Array | Vector:
@@ -75,7 +75,7 @@ def norm(
 
 
 @overload
-def normalize(x: Vector) -> Vector: ...
+def normalize(x: Vector) -> Vector: ...  # type: ignore[overload-overlap]
 @overload
 def normalize(x: ArrayLike) -> Array: ...
 def normalize(x: Any) -> Array | Vector:

@@ -9,7 +9,7 @@ import numpy as np
 from . import _abi as abi
 from ._array import Array, ArrayLike, arrays_within, convert, failure_of, handles, results, wrap
 from ._context import Context
-from ._dtypes import float16, float32, uint32
+from ._dtypes import uint32
 from ._errors import ShapeError, check
 from ._operands import as_float, as_mask, context_for, in_type
 from ._value import Owner
@@ -34,12 +34,14 @@ class Hit(NamedTuple):
 
 
 def _table(context: Context, rows: Any, usual: type[np.generic]) -> Array:
-    """Rows of three. Narrow NumPy types widen to the `usual` one, which an empty list takes too."""
+    """Rows of three. Narrow types widen to the `usual` one, which an empty list takes too."""
     if isinstance(rows, list | tuple) and not rows:
         rows = np.empty((0, 3), usual)
-    elif isinstance(rows, np.ndarray) and rows.dtype.kind in "iuf" and rows.itemsize not in (4, 8):
-        rows = rows.astype(np.promote_types(rows.dtype, usual) if rows.itemsize < 4 else np.float64)
-    return convert(context, rows)
+    elif isinstance(rows, np.ndarray) and rows.dtype.kind == "f" and rows.itemsize > 8:
+        rows = rows.astype(np.float64)
+    table = convert(context, rows)
+    is_narrow = table.dtype.kind in "iuf" and table.dtype.itemsize < 4
+    return table.astype(np.promote_types(table.dtype, usual)) if is_narrow else table
 
 
 class Mesh(Owner):
@@ -53,7 +55,6 @@ class Mesh(Owner):
     def __init__(self, vertices: ArrayLike, faces: ArrayLike) -> None:
         self._context = context = context_for(vertices, faces)
         points = as_float(_table(context, vertices, np.float32))
-        points = points.astype(float32) if points.dtype is float16 else points
         indices = _table(context, faces, np.int32)
         self._dtype = points.dtype
         self._handle = abi.tuff_mesh_create(points._handle, indices._handle)

@@ -153,6 +153,8 @@ class NumberTracer:
 
     def _as_tuff_array(self, context: Context, dtype: DTypeLike | None) -> Array:
         wanted = self._array.dtype if dtype is None else as_dtype(dtype)
+        if dtype is None and context.default_float is not wanted and self._answer(type) is float:
+            wanted = context.default_float
         if wanted.kind in "iu" and wanted is not self._array.dtype:
             limits, formula = np.iinfo(wanted), self._formula
 

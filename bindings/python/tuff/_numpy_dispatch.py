@@ -52,7 +52,11 @@ def _in_place(name: str) -> DTypeError:
 def _is_foreign(kind: type, own: type, protocol: str) -> bool:
     """Whether another library has its own answer to NumPy's call."""
     plain = getattr(np.ndarray, protocol)
-    return not issubclass(kind, own) and getattr(kind, protocol, plain) is not plain
+    return not issubclass(kind, own) and getattr(kind, protocol, plain) not in (
+        plain,
+        call_ufunc,
+        call_function,
+    )
 
 
 def _array_class(array: Any) -> type:

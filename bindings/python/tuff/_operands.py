@@ -1,11 +1,13 @@
 """Chooses the context and the type for the operands of a function."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from ._array import Array, Function, apply, arrays_within, convert, promote_in, wrap
+from ._composite import Composite, has_composite, map_arrays
 from ._context import Context, default_context, inside
-from ._dtypes import DType, bool_, float32, float64
+from ._dtypes import DType, bool_, float32
 from ._errors import Error
 from ._marshal import axis_index
 
@@ -16,7 +18,7 @@ def context_among(operands: Sequence[Any]) -> Context | None:
     for operand in operands:
         if isinstance(operand, Array):
             return operand._context
-        if isinstance(operand, list | tuple):
+        if isinstance(operand, list | tuple | Composite):
             for array in arrays_within(operand):
                 return array._context
     return None
@@ -31,8 +33,9 @@ def as_array(x: Any) -> Array:
 
 
 def as_float(x: Any) -> Array:
+    """Bools and integers take their context's `default_float`."""
     array = as_array(x)
-    return array if array._dtype.kind == "f" else array.astype(float64)
+    return array if array._dtype.kind == "f" else array.astype(array._context.default_float)
 
 
 def along(x: Array, axis: int | None) -> tuple[Array, int]:
@@ -55,12 +58,16 @@ def promote(*operands: Any, floating: bool = False) -> list[Array]:
 
 def apply_promoted(function: Function, *operands: Any, floating: bool = False) -> Array:
     """Calls a function of the ABI whose operands and result have one type."""
+    if has_composite(*operands):
+        return map_arrays(partial(apply_promoted, function, floating=floating), *operands)  # type: ignore[no-any-return]
     arrays = promote_in(context_for(*operands), operands, floating)
     return apply(function, *arrays, dtype=arrays[0]._dtype)
 
 
 def float_function(function: Function, x: Any) -> Array:
     if type(x) is not Array or (x._dtype is not float32 and x._dtype.kind != "f"):
+        if isinstance(x, Composite):
+            return map_arrays(partial(float_function, function), x)  # type: ignore[no-any-return]
         x = as_float(x)
     return wrap(x._context, function(x._handle), x._dtype)
 

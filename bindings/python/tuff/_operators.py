@@ -2,28 +2,35 @@
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ._array import Array, ArrayLike, convert
-from ._dtypes import HOST_SCALARS, type_beside
+from ._composite import entrywise, has_composite, map_arrays
+from ._dtypes import HOST_SCALARS, float64, is_untyped, type_beside
 from ._operands import as_array, context_for
 
 
 def _operate(operation: Callable[[Any, Any], Array], a: ArrayLike, b: ArrayLike) -> Array:
     if type(a) is Array and type(b) in (Array, float, int):
         return operation(a, b)
+    if has_composite(a, b):
+        return map_arrays(partial(_operate, operation), a, b)  # type: ignore[no-any-return]
     context = context_for(a, b)
     if isinstance(a, HOST_SCALARS) and not isinstance(b, HOST_SCALARS):
         if isinstance(a, np.integer):
             b = convert(context, b)
-            b = b.astype(type_beside(a, b.dtype))
+            b = b.astype(type_beside(a, b.dtype, context.default_float))
         # A NumPy scalar would hand the operation back to NumPy.
         a = a.item() if isinstance(a, np.generic) else a
+    elif is_untyped(a) and isinstance(b, Array) and b._dtype is float64:
+        a = convert(context, a, float64)
     else:
         a = convert(context, a)
-    return operation(a, b if isinstance(b, HOST_SCALARS) else convert(context, b))
+    is_plain = isinstance(b, HOST_SCALARS) or (isinstance(a, Array) and is_untyped(b))
+    return operation(a, b if is_plain else convert(context, b))
 
 
 def add(a: ArrayLike, b: ArrayLike) -> Array:
@@ -42,7 +49,7 @@ def multiply(a: ArrayLike, b: ArrayLike) -> Array:
 
 
 def divide(a: ArrayLike, b: ArrayLike) -> Array:
-    """a / b. Integers are divided as float64."""
+    """a / b. Integers are divided as the default float."""
     return _operate(operator.truediv, a, b)
 
 
@@ -116,21 +123,25 @@ def greater_equal(a: ArrayLike, b: ArrayLike) -> Array:
     return _operate(operator.ge, a, b)
 
 
+@entrywise
 def negative(x: ArrayLike) -> Array:
     """-x."""
     return -as_array(x)
 
 
+@entrywise
 def positive(x: ArrayLike) -> Array:
     """+x."""
     return as_array(x)
 
 
+@entrywise
 def absolute(x: ArrayLike) -> Array:
     """abs(x). Its slope at 0 is 1."""
     return abs(as_array(x))
 
 
+@entrywise
 def invert(x: ArrayLike) -> Array:
     """~x."""
     return ~as_array(x)

@@ -6,15 +6,14 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from . import _abi as abi
 from ._array import Array, ArrayLike, convert, handles, results
 from ._bodies import Finish, begin, conditional_loop, record_loop, with_body
 from ._context import Context, enclosing
 from ._errors import ArgumentError, ShapeError
 from ._operands import context_among, in_found_context
-from ._tree import children, is_numbers, leaves, leaves_like, rebuild, with_children
+from ._small_arrays import SmallArray
+from ._tree import children, is_numbers, leaves, leaves_like, rebuild, whole_vectors, with_children
 
 
 def vmap(f: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> Callable[..., Any]:
@@ -142,11 +141,14 @@ def _in_context(given: list[Any], record: Callable[[Context], Any]) -> Any:
 
 def _with_whole_lists(tree: Any) -> Any:
     """A list of numbers has rows to take only as one array. A tuple of lists is a structure."""
+    if isinstance(tree, SmallArray):
+        # Each entry needs the rows, even one that is a number.
+        return tree._spread(tree.context)
     parts = children(tree)
     if not parts:
         return tree
     if is_numbers(tree) and not (isinstance(tree, tuple) and any(map(children, tree))):
-        return np.asarray(tree)
+        return whole_vectors(tree)
     return with_children(tree, {key: _with_whole_lists(part) for key, part in parts.items()})
 
 

@@ -6,12 +6,14 @@ from numpy.typing import DTypeLike
 
 from . import _abi as abi
 from ._array import ArrayLike, Function, convert, results
-from ._dtypes import CODES, as_dtype, float64, int64, uint32, uint64
+from ._dtypes import CODES, as_dtype, int64, uint32, uint64
 from ._errors import ArgumentError
 from ._operands import context_for
 
 
-def _draw(function: Function, keys: tuple[Any, ...], dtype: DTypeLike, count: int | None) -> Any:
+def _draw(
+    function: Function, keys: tuple[Any, ...], dtype: DTypeLike | None, count: int | None
+) -> Any:
     if count is not None and not 1 <= count <= 4:
         raise ArgumentError(f"count is {count}; it must be from 1 to 4")
     context, drawn = context_for(*keys), count or 1
@@ -19,6 +21,7 @@ def _draw(function: Function, keys: tuple[Any, ...], dtype: DTypeLike, count: in
         convert(context, key, (int64 if key < 0 else uint64) if isinstance(key, int) else None)
         for key in keys
     ]
+    dtype = context.default_float if dtype is None else dtype
     arguments = *(array._handle for array in arrays), CODES[as_dtype(dtype)]
     found = results(context, drawn, lambda out: function(*arguments, out, drawn), arrays)
     return tuple(found) if count else found[0]
@@ -40,7 +43,7 @@ def uniform(
     seed: ArrayLike,
     stream: ArrayLike,
     counter: ArrayLike = 0,
-    dtype: DTypeLike = float64,
+    dtype: DTypeLike | None = None,
     *,
     count: int | None = None,
 ) -> Any:
@@ -52,7 +55,7 @@ def normal(
     seed: ArrayLike,
     stream: ArrayLike,
     counter: ArrayLike = 0,
-    dtype: DTypeLike = float64,
+    dtype: DTypeLike | None = None,
     *,
     count: int | None = None,
 ) -> Any:

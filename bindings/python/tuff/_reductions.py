@@ -51,7 +51,7 @@ def all(x: ArrayLike, axis: Ints | None = None, *, keepdims: bool = False) -> Ar
 
 
 def mean(x: ArrayLike, axis: Ints | None = None, *, keepdims: bool = False) -> Array:
-    """The mean. Integers are taken as float64."""
+    """The mean. Integers are taken as the default float."""
     return as_array(x).mean(axis, keepdims=keepdims)
 
 

@@ -156,7 +156,7 @@ def _solve(given: list[Any], record: Callable[[Context, list[int]], Any]) -> Any
 def _floats(context: Context, values: list[Any]) -> list[Array]:
     """A host scalar takes the type of the arrays beside it."""
     values = [float(x) if isinstance(x, HOST_SCALARS) else x for x in values]
-    return [as_float(convert(context, x, first_type(x, values))) for x in values]
+    return [as_float(convert(context, x, first_type(context, x, values))) for x in values]
 
 
 def _begin(

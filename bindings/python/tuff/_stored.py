@@ -35,7 +35,10 @@ def _as_arrays(context: Context, tree: Any, what: str, cure: str) -> list[Array]
                 f"is a {type(leaf).__name__} object; {cure}"
             )
     found = [x if type(x) in (bool, int, float) else convert(context, x) for x in found]
-    return [x if isinstance(x, Array) else convert(context, x, first_type(x, found)) for x in found]
+    return [
+        x if isinstance(x, Array) else convert(context, x, first_type(context, x, found))
+        for x in found
+    ]
 
 
 class _Traced(Owner):

@@ -1,8 +1,8 @@
 """Textures."""
 
 import functools
-from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, TypeAlias, TypeGuard
 
 from . import _abi as abi
 from ._array import Array, ArrayLike, convert, failure_of, handles, results, wrap
@@ -26,6 +26,13 @@ _WRAPS = {
     "repeat": abi.TUFF_WRAP_REPEAT,
     "mirror": abi.TUFF_WRAP_MIRROR,
 }
+
+
+def _is_struct(coordinates: Any) -> TypeGuard[Iterable[Any]]:
+    """As for a mesh, a tuple of Tuff arrays counts as a `Vector`."""
+    if isinstance(coordinates, tuple):
+        return any(isinstance(x, Array) for x in coordinates)
+    return isinstance(coordinates, Vector)
 
 
 class Texture(Owner):
@@ -75,8 +82,11 @@ class Texture(Owner):
         if abi.tuff_texture_set_texels(self._handle, texels._handle):
             raise failure_of([self, texels])
 
-    def sample(self, *coordinates: ArrayLike | Vector, level: ArrayLike | None = None) -> Vector:
-        """The channels at the coordinates x, y and z, which may come as one `Vector`.
+    def sample(self, *coordinates: ArrayLike, level: ArrayLike | None = None) -> Any:
+        """A `Vector` of the channels at the coordinates x, y and z, which may come as one `Vector`.
+
+        A texture of two or three axes also takes one array of points, of shape (..., 2) or
+        (..., 3), and then gives an array of shape (..., channels).
 
         x runs along the width from 0 to 1, and texel i of n has its centre at (i + 0.5) / n.
         `level` chooses a mipmap, and blends the two around it. Lookups work in bodies, and have
@@ -84,10 +94,18 @@ class Texture(Owner):
         """
         texels = self.texels
         dtype, channels = float32 if texels.dtype is float16 else texels.dtype, texels.shape[-1]
-        given = [c for part in coordinates for c in (part if isinstance(part, Vector) else [part])]
+        given = [c for part in coordinates for c in (part if _is_struct(part) else [part])]
         point = [texels._convert(coordinate, dtype) for coordinate in given]
         mipmap = [] if level is None else [texels._convert(level, dtype)]
-        function: Any = abi.tuff_texture_sample_level if mipmap else abi.tuff_texture_sample
+        function: Any
+        if len(point) == 1 and texels.ndim > 2 and not _is_struct(coordinates[0]):
+            function = (
+                abi.tuff_texture_sample_points_level if mipmap else abi.tuff_texture_sample_points
+            )
+            if not (handle := function(self._handle, *(x._handle for x in point + mipmap))):
+                raise failure_of([self, *point, *mipmap])
+            return wrap(self._context, handle, dtype)
+        function = abi.tuff_texture_sample_level if mipmap else abi.tuff_texture_sample
         arguments = self._handle, handles(point), len(point), *(x._handle for x in mipmap)
 
         def look_up(out: Any) -> Any:

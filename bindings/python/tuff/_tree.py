@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ._array import Array
-from ._dtypes import HOST_SCALARS
+from ._composite import Composite
+from ._dtypes import HOST_SCALARS, Untyped
 from ._errors import ArgumentError, DTypeError
 
 
@@ -66,6 +67,8 @@ def leaves_like(model: Any, tree: Any, name: str) -> list[Any]:
     expected = children(model)
     if expected is None:
         return [tree]
+    if isinstance(model, Composite) and isinstance(tree, Array | np.ndarray):
+        tree = model._split(tree)
     found = children(tree)
     if found is None or found.keys() != expected.keys():
         what = "one value" if found is None else f"the entries {list(found)}"
@@ -115,7 +118,7 @@ def is_numbers(tree: Any) -> bool:
 
 
 def whole_vectors(point: Any) -> Any:
-    return np.asarray(point) if is_numbers(point) else point
+    return np.asarray(point).view(Untyped) if is_numbers(point) else point
 
 
 _ARRAY = object()

@@ -7,8 +7,8 @@ import functools
 import itertools
 import math
 import operator
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NoReturn, TypeAlias, overload
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, overload
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from ._elementary import cos, sin, sqrt
 from ._elimination import Rows, determinant, inverse, total
 from ._errors import DTypeError, ShapeError
 from ._operands import as_array, promote
-from ._shapes import broadcast_to, stack
+from ._small_arrays import SmallArray
 
 # For each float type: the integers of its size, the bits below its exponent, and the exponent of 1.
 _LAYOUTS = {float32: (int32, 23, 127), float64: (int64, 52, 1023)}
@@ -38,22 +38,17 @@ def scale_for(size: Array) -> Array:
     return apply(abi.tuff_sub, two, power).view(size.dtype)
 
 
-_Operator: TypeAlias = "Callable[[Vector, Any], Vector]"
-
-
-def _operators(operation: Callable[[Any, Any], Any]) -> tuple[_Operator, _Operator]:
-    return (lambda a, b: a.map(operation, b)), (lambda a, b: a.map(lambda x, y: operation(y, x), b))
-
-
 def _component(index: int) -> Any:
     return property(lambda vector: vector[index], doc=f"Component {index}.")
 
 
 @dataclasses.dataclass(frozen=True, init=False, eq=False)
-class Vector:
+class Vector(SmallArray):
     """A few components, each an array or a number: `Vector(x, y, 1)`.
 
-    Arithmetic acts on each component; an operand that is not a `Vector` applies to them all.
+    Operators and elementwise functions act on each component, and give a `Vector`. A list, or an
+    array of the vector's own `shape`, has an element for each component; any other operand applies
+    to them all. Every other function takes it as `to_array()`, with the components last.
     """
 
     components: tuple[Any, ...]
@@ -71,11 +66,21 @@ class Vector:
             raise ShapeError("an array of rank 0 has no axis to take components from")
         return Vector(*(array[..., at] for at in range(array.shape[-1])))
 
-    def to_array(self) -> Array:
-        """The components, broadcast, along a new last axis."""
-        arrays = promote(*self)
-        shape = np.broadcast_shapes(*(array.shape for array in arrays))
-        return stack([broadcast_to(array, shape) for array in arrays], -1)
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of `to_array()`: that of the components, and then their number."""
+        return self._entry_shape + self._axes
+
+    @property
+    def _axes(self) -> tuple[int, ...]:
+        return (len(self.components),)
+
+    @property
+    def _entries(self) -> Sequence[Any]:
+        return self.components
+
+    def _with_entries(self, entries: Sequence[Any]) -> Vector:
+        return Vector(*entries)
 
     x, y, z, w = _component(0), _component(1), _component(2), _component(3)
 
@@ -85,41 +90,24 @@ class Vector:
     def __iter__(self) -> Iterator[Any]:
         return iter(self.components)
 
-    def __getitem__(self, index: int | slice) -> Any:
-        found = self.components[index]
-        return Vector(*found) if isinstance(index, slice) else found
+    def __getitem__(self, index: Any) -> Any:
+        """An integer or a slice picks components. Any other key indexes `to_array()`."""
+        if isinstance(index, slice):
+            return Vector(*self.components[index])
+        if isinstance(index, int) or (hasattr(index, "__index__") and not np.ndim(index)):
+            return self.components[index]
+        return self.to_array()[index]
 
-    __array_ufunc__ = None
+    def __matmul__(self, other: Any) -> Any:
+        if isinstance(other, Matrix):
+            return other.T @ self
+        return (
+            self.dot(other) if isinstance(other, Vector) else operator.matmul(*promote(self, other))
+        )
 
-    def __array__(self, *arguments: Any, **options: Any) -> NoReturn:
-        raise DTypeError("a Vector is not an array; use its map or to_array")
-
-    def map(self, function: Callable[..., Any], *others: Any) -> Vector:
-        """Applies `function` to each component, and to that of each of `others`."""
-        size, columns = len(self.components), [self.components]
-        for other in others:
-            if isinstance(other, (list, tuple)):
-                raise DTypeError("a list is neither a Vector nor an array; make it into one")
-            columns.append(other.components if isinstance(other, Vector) else (other,) * size)
-            if len(columns[-1]) != size:
-                raise ShapeError(f"the vectors have {list(map(len, columns))} components")
-        return Vector(*map(function, *columns))
-
-    __add__, __radd__ = _operators(operator.add)
-    __sub__, __rsub__ = _operators(operator.sub)
-    __mul__, __rmul__ = _operators(operator.mul)
-    __truediv__, __rtruediv__ = _operators(operator.truediv)
-    __pow__, __rpow__ = _operators(operator.pow)
-
-    def __neg__(self) -> Vector:
-        return self.map(operator.neg)
-
-    def __abs__(self) -> Vector:
-        return self.map(abs)
-
-    def sum(self) -> Any:
-        """The sum of the components."""
-        return total(self)
+    def sum(self, *arguments: Any, **options: Any) -> Any:
+        """The sum of the components. With an axis, even None, it is the sum of `to_array()`."""
+        return self.to_array().sum(*arguments, **options) if arguments or options else total(self)
 
     def dot(self, other: Vector) -> Any:
         """The dot product."""
@@ -171,11 +159,12 @@ _NOT_COMPONENTS = itertools.repeat((list, tuple, Vector))
 
 
 @dataclasses.dataclass(frozen=True, init=False, eq=False)
-class Matrix:
+class Matrix(SmallArray):
     """A few rows of arrays or numbers: `Matrix([a, b], [c, 1])`.
 
     `@` multiplies it by a `Vector` or a `Matrix`. A transform has one more row and column than
-    the points that it acts on, and the one on the right of `@` acts first.
+    the points that it acts on, and the one on the right of `@` acts first. Other operators and
+    functions treat it as they do a `Vector`, with its rows and columns as the last two axes.
     """
 
     rows: tuple[Vector, ...]
@@ -225,24 +214,47 @@ class Matrix:
         """The transpose."""
         return Matrix(*zip(*self.rows, strict=True))
 
-    def __getitem__(self, at: tuple[int, int]) -> Any:
-        return self.rows[at[0]][at[1]]
+    @staticmethod
+    def from_array(x: ArrayLike) -> Matrix:
+        """The matrix whose rows and columns lie along the last two axes of `x`."""
+        array = as_array(x)
+        if array.ndim < 2:
+            raise ShapeError(f"an array of shape {array.shape} has no rows and columns")
+        return Matrix(*(Vector.from_array(array[..., at, :]) for at in range(array.shape[-2])))
 
-    def to_array(self) -> Array:
-        """The entries, broadcast, along two new last axes."""
-        entries = Vector(*(entry for row in self.rows for entry in row)).to_array()
-        return entries.reshape(entries.shape[:-1] + self.shape)
+    @property
+    def _axes(self) -> tuple[int, ...]:
+        return self.shape
+
+    @property
+    def _entries(self) -> Sequence[Any]:
+        return [entry for row in self.rows for entry in row]
+
+    def _with_entries(self, entries: Sequence[Any]) -> Matrix:
+        width = self.shape[1]
+        return Matrix(*(entries[at : at + width] for at in range(0, len(entries), width)))
+
+    def __getitem__(self, at: Any) -> Any:
+        """An integer picks a row, and two an entry. Any other key indexes `to_array()`."""
+        if isinstance(at, int | np.integer):
+            return self.rows[at]
+        is_pair = isinstance(at, tuple) and len(at) == 2
+        if is_pair and isinstance(at[0], int | np.integer) and at[1] is not Ellipsis:
+            return self.rows[at[0]][at[1]]
+        return self.to_array()[at]
 
     @overload
-    def __matmul__(self, other: Vector) -> Vector: ...
+    def __matmul__(self, other: Vector) -> Vector: ...  # type: ignore[overload-overlap]
     @overload
-    def __matmul__(self, other: Matrix) -> Matrix: ...
-    def __matmul__(self, other: Vector | Matrix) -> Vector | Matrix:
+    def __matmul__(self, other: Matrix) -> Matrix: ...  # type: ignore[overload-overlap]
+    @overload
+    def __matmul__(self, other: ArrayLike) -> Array: ...
+    def __matmul__(self, other: Any) -> Any:
         if isinstance(other, Matrix):
             return Matrix(*(self @ column for column in other.T.rows)).T
         if isinstance(other, Vector):
             return Vector(*(row.dot(other) for row in self.rows))
-        raise DTypeError("a Matrix multiplies a Vector or a Matrix; see Vector.from_array")
+        return operator.matmul(*promote(self, other))
 
     def _square(self) -> Rows:
         if self.shape[0] != self.shape[1]:

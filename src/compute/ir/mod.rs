@@ -5,8 +5,9 @@
 //!
 //! - A value is defined once, before its uses, and is visible to the end of its block, nested
 //!   blocks included. Only a loop's state changes.
-//! - f16 is a storage type. It is loaded, stored, gathered, scattered, selected, cast and carried,
-//!   and never an operand of arithmetic or of a reduction.
+//! - f16 and the small integers are storage types. They are loaded, stored, gathered, scattered,
+//!   selected, cast and carried, and never an operand of arithmetic or of a reduction. A small
+//!   integer is cast only to and from i32 and u32. [`storage`] writes the rest in those terms.
 //! - A slot is only read or only written, and a written slot's buffer is bound to no other slot.
 //! - `Store` and `Reduce` stand in the outermost block, one for each slot of theirs.
 //! - `StoreView` stands in the outermost block. A slot may have several, and in a launch no two
@@ -18,6 +19,7 @@ pub mod code_size;
 mod equal_params;
 pub mod expand;
 pub mod rays;
+pub mod storage;
 mod text;
 
 use self::code_size::CodeLimit;
@@ -319,7 +321,7 @@ pub struct Case {
 }
 
 /// Work in which lanes cooperate, so that it is no one lane's program. No size is 0, and the type
-/// is neither bool nor f16.
+/// is neither bool nor a storage type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Collective {
     /// The inclusive scan of one input along the axis; from its far end if `reverse`.

@@ -14,7 +14,8 @@ use crate::op::{Binary, Unary};
 macro_rules! with_host {
     ($dtype:expr, $name:ident => $body:expr) => {
         with_host!($dtype, $name => $body;
-            Bool bool, I32 i32, U32 u32, I64 i64, U64 u64, F16 f16, F32 f32, F64 f64)
+            Bool bool, I8 i8, U8 u8, I16 i16, U16 u16, I32 i32, U32 u32, I64 i64, U64 u64,
+            F16 f16, F32 f32, F64 f64)
     };
     ($dtype:expr, $name:ident => $body:expr; $($variant:ident $host:ty),*) => {
         match $dtype {
@@ -30,6 +31,10 @@ pub fn unary(op: Unary, a: Scalar) -> Scalar {
     match a.dtype {
         DType::Bool if op == Unary::Not => (!read::<bool>(a)).into(),
         DType::Bool => unreachable!("{op:?} of bool"),
+        DType::I8 => integer_unary::<i8>(op, read(a)).into(),
+        DType::U8 => integer_unary::<u8>(op, read(a)).into(),
+        DType::I16 => integer_unary::<i16>(op, read(a)).into(),
+        DType::U16 => integer_unary::<u16>(op, read(a)).into(),
         DType::I32 => integer_unary::<i32>(op, read(a)).into(),
         DType::U32 => integer_unary::<u32>(op, read(a)).into(),
         DType::I64 => integer_unary::<i64>(op, read(a)).into(),
@@ -46,6 +51,10 @@ pub fn binary(op: Binary, a: Scalar, b: Scalar) -> Scalar {
     }
     match a.dtype {
         DType::Bool => bits_binary::<bool>(op, read(a), read(b)).into(),
+        DType::I8 => integer_binary::<i8>(op, read(a), read(b)).into(),
+        DType::U8 => integer_binary::<u8>(op, read(a), read(b)).into(),
+        DType::I16 => integer_binary::<i16>(op, read(a), read(b)).into(),
+        DType::U16 => integer_binary::<u16>(op, read(a), read(b)).into(),
         DType::I32 => integer_binary::<i32>(op, read(a), read(b)).into(),
         DType::U32 => integer_binary::<u32>(op, read(a), read(b)).into(),
         DType::I64 => integer_binary::<i64>(op, read(a), read(b)).into(),

@@ -127,6 +127,10 @@ macro_rules! elements {
 
 elements! {
     bool, Bool, |bits| bits != 0;
+    i8, I8, |bits| bits as i8;
+    u8, U8, |bits| bits as u8;
+    i16, I16, |bits| bits as i16;
+    u16, U16, |bits| bits as u16;
     i32, I32, |bits| bits as i32;
     u32, U32, |bits| bits as u32;
     i64, I64, |bits| bits as i64;
@@ -166,11 +170,11 @@ macro_rules! integers {
                     ((<$wide>::from(self) * <$wide>::from(b)) >> Self::BITS) as Self
                 }
                 fn shl(self, count: Self) -> Self {
-                    let fits = (count as $unsigned) < Self::BITS.into();
+                    let fits = (count as $unsigned) < Self::BITS as $unsigned;
                     if fits { self.wrapping_shl(count as u32) } else { 0 }
                 }
                 fn shr(self, count: Self) -> Self {
-                    let fits = (count as $unsigned) < Self::BITS.into();
+                    let fits = (count as $unsigned) < Self::BITS as $unsigned;
                     let beyond = self >> (Self::BITS - 1) >> 1;
                     if fits { self.wrapping_shr(count as u32) } else { beyond }
                 }
@@ -180,6 +184,10 @@ macro_rules! integers {
 }
 
 integers! {
+    i8, u8, i16;
+    u8, u8, u16;
+    i16, u16, i32;
+    u16, u16, u32;
     i32, u32, i64;
     u32, u32, u64;
     i64, u64, i128;
@@ -234,19 +242,23 @@ macro_rules! cast {
 
 macro_rules! casts {
     ($($host:ty)*) => {$(
-        casts!($host => i32 u32 i64 u64 f32 f64);
+        casts!($host => i8 u8 i16 u16 i32 u32 i64 u64 f32 f64);
         cast!($host => bool, |value| value != <$host>::default());
-        cast!(bool => $host, |value| u8::from(value).into());
+        cast!(bool => $host, |value| u8::from(value) as $host);
         cast!(f16 => $host, |value| value.to_f32() as $host);
     )*};
     ($from:ty => $($to:ty)*) => {$(cast!($from => $to, |value| value as $to);)*};
 }
 
-casts!(i32 u32 i64 u64 f32 f64);
+casts!(i8 u8 i16 u16 i32 u32 i64 u64 f32 f64);
 cast!(bool => bool, |value| value);
 cast!(bool => f16, |value| if value { f16::ONE } else { f16::ZERO });
 cast!(f16 => bool, |value| value.to_bits() << 1 != 0);
 cast!(f16 => f16, |value| value);
+cast!(i8 => f16, |value| f16::from_f32(value.into()));
+cast!(u8 => f16, |value| f16::from_f32(value.into()));
+cast!(i16 => f16, |value| f16::from_f32(value.into()));
+cast!(u16 => f16, |value| f16::from_f32(value.into()));
 // An integer that f32 would round is far beyond f16's range.
 cast!(i32 => f16, |value| f16::from_f32(value as f32));
 cast!(u32 => f16, |value| f16::from_f32(value as f32));

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::arithmetic::{clip, lerp};
 use super::check_whole;
+use super::shapes::{stack, unstack};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::graph::{Graph, NodeId};
@@ -116,6 +117,31 @@ impl Texture {
             }
         };
         values.into_iter().map(|value| session.cast(value, dtype)).collect()
+    }
+
+    /// Takes the coordinates along the last axis of `points`, and gives the channels there.
+    pub fn sample_points(
+        &mut self,
+        session: &mut Session<'_>,
+        points: NodeId,
+        level: Option<NodeId>,
+    ) -> Result<NodeId> {
+        ensure!(
+            !session.in_body(),
+            State,
+            "a lane of a body has no axes; give the texture its coordinates one by one"
+        );
+        let (shape, axes) = (&session[points].shape, session[self.texels].shape.rank() - 1);
+        ensure!(
+            shape.dims().last() == Some(&axes),
+            Shape,
+            "the texture takes {axes} coordinates, one by one or along the last axis of an array, \
+             and the points have shape {shape}"
+        );
+        let last = shape.rank() - 1;
+        let coordinates = unstack(session, points, last)?;
+        let channels = self.sample(session, &coordinates, level, self.channels)?;
+        stack(session, &channels, -1)
     }
 
     /// The type of the results.

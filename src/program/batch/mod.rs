@@ -310,7 +310,7 @@ pub fn with_captures(mut arguments: Vec<Value>, closure: Closure) -> (Program, V
 /// The flat index of element `index` of row `row`, where each row has `len`. A bad index stays a fault,
 /// and does not reach into the next row.
 fn index_in_row(g: &mut Graph, index: NodeId, row: NodeId, len: usize) -> Result<NodeId> {
-    let is_narrow = g[index].dtype.size() == 4 && len <= 1 << 31;
+    let is_narrow = g[index].dtype.size() <= 4 && len <= 1 << 31;
     let unsigned = g.cast(index, if is_narrow { DType::U32 } else { DType::U64 })?;
     let is_valid = g.with_number(Binary::Lt, unsigned, len as f64)?;
     let (start, within) =

@@ -104,7 +104,7 @@ def bad_handles(kind, has_company, kinds):
         yield EITHER, "a shared target", lambda w, other, good: abi.tuff_shared(w.array(2))
         for dims in ((), (0,), (3,), (2, 0), (1,) * 32):
             yield EITHER, dims, lambda w, other, good, dims=dims: w.array(*dims)
-        for dtype in (abi.TUFF_BOOL, I32, abi.TUFF_U64, abi.TUFF_F16, abi.TUFF_F64):
+        for dtype in (abi.TUFF_BOOL, abi.TUFF_I8, I32, abi.TUFF_U64, abi.TUFF_F16, abi.TUFF_F64):
             yield EITHER, f"of type {dtype}", lambda w, o, good, t=dtype: w.array(2, dtype=t)
 
 

@@ -269,6 +269,9 @@ VALID = {
     "tuff_root_end": World.root,
     "tuff_scan_end": World.scan,
     "tuff_switch_begin": lambda w: {"selector": w.integers()},
+    **_each(
+        "texture_sample_points texture_sample_points_level", lambda w: {"points": w.array(2, 2)}
+    ),
     "tuff_transpose": lambda w: {"x": w.array(2, 2), "axes": [1, 0]},
     "tuff_unwrap": lambda w: {
         "array": abi.tuff_wrap_host(w.context, F32, _ZEROS, 2, None, abi.tuff_destructor())

@@ -12,7 +12,7 @@ from .program import Program, names_in, random_input
 
 Shape = tuple[int, ...]
 FLOATS = ["float32"] * 6 + ["float64"] * 4 + ["float16"]
-INTEGERS = ["int32", "int32", "uint32", "int64", "uint64"]
+INTEGERS = ["int32", "int32", "uint32", "int64", "uint64", "int8", "uint8", "int16", "uint16"]
 
 
 class Unsuitable(Exception):
@@ -123,9 +123,10 @@ class Writer(random.Random):
 
     def index(self, shape: Shape, length: int) -> str:
         require(length)
+        dtype = np.dtype(self.choice([name for name in INTEGERS if length <= np.iinfo(name).max]))
         if self.chance(0.3):
-            return f"{self.matching(shape, np.dtype(self.choice(INTEGERS)))} % {length}"
-        return self.new_input(shape, self.choice(INTEGERS), length)
+            return f"{self.matching(shape, dtype)} % {length}"
+        return self.new_input(shape, dtype, length)
 
     def elementwise(self, a: str) -> str:
         forms = ["{a} + {b}", "{a} - {b}", "{a} * {b}", "{b} * {a} + {a}", "{a} * {a}", "2 * {a}"]

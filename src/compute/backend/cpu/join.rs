@@ -33,18 +33,7 @@ macro_rules! joinable_numbers {
     )*};
 }
 
-joinable_numbers!(i32 u32 i64 u64 f32 f64);
-
-/// A bool.
-impl Joinable for u8 {
-    #[inline(always)]
-    fn join(self, combine: Combine, other: Self) -> Self {
-        match combine {
-            Combine::Min | Combine::Mul => self & other,
-            Combine::Max | Combine::Add => self | other,
-        }
-    }
-}
+joinable_numbers!(i8 u8 i16 u16 i32 u32 i64 u64 f32 f64);
 
 impl Joinable for f16 {
     fn join(self, combine: Combine, other: Self) -> Self {
@@ -56,9 +45,16 @@ impl Joinable for f16 {
 macro_rules! with_join {
     ($dtype:expr, $combine:expr, $host:ident, $constant:ident => $body:expr) => {{
         use $crate::dtype::DType;
+        // A bool is a byte of 0 or 1, on which "and" is the minimum and "or" the maximum.
+        let combine = match ($dtype, $combine) {
+            (DType::Bool, $crate::op::Combine::Mul) => $crate::op::Combine::Min,
+            (DType::Bool, $crate::op::Combine::Add) => $crate::op::Combine::Max,
+            (_, combine) => combine,
+        };
         $crate::backend::cpu::routines::with_type!($dtype, $host => {
-            with_join!(@ $combine, $constant, $body, Add Mul Min Max)
-        }; DType::Bool => u8, DType::I32 => i32, DType::U32 => u32, DType::I64 => i64,
+            with_join!(@ combine, $constant, $body, Add Mul Min Max)
+        }; DType::Bool | DType::U8 => u8, DType::I8 => i8, DType::I16 => i16, DType::U16 => u16,
+            DType::I32 => i32, DType::U32 => u32, DType::I64 => i64,
             DType::U64 => u64, DType::F16 => half::f16, DType::F32 => f32, DType::F64 => f64)
     }};
     (@ $combine:expr, $constant:ident, $body:expr, $($variant:ident)*) => {

@@ -189,7 +189,7 @@ impl Operation {
 
     /// Bools are bytes here, since the lanes that pad a chunk may hold anything.
     pub fn routine(self, isa: Isa) -> Routine<Call> {
-        use DType::{Bool, F16, F32, F64, I32, I64, U32, U64};
+        use DType::{Bool, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
         match self {
             Self::Copy(dtype) => with_word!(dtype.size(), W => lanewise!(isa, |a: W| a)),
             Self::Select(dtype) => with_word!(dtype.size(), W => {
@@ -199,7 +199,9 @@ impl Operation {
                 lanewise!(isa, |a: T, b: T, c: T| Float::fma(a, b, c))
             }; F32 => f32, _ => f64),
             Self::Unary(_, Bool) => lanewise!(isa, |a: u8| a ^ 1),
-            Self::Unary(_, F16) | Self::Binary(_, F16) => unreachable!("f16 is for storage"),
+            Self::Unary(_, dtype) | Self::Binary(_, dtype) if dtype.is_storage() => {
+                unreachable!("{dtype} is for storage")
+            }
             Self::Unary(op, F32) => float_unary::<f32>(isa, op),
             Self::Unary(op, F64) => float_unary::<f64>(isa, op),
             Self::Unary(op, dtype) => with_type!(dtype, T => integer_unary::<T>(isa, op);
@@ -212,11 +214,17 @@ impl Operation {
             Self::Binary(op, F64) => float_binary::<f64>(isa, op),
             Self::Binary(op, dtype) => with_type!(dtype, T => integer_binary::<T>(isa, op);
                 I32 => i32, U32 => u32, I64 => i64, _ => u64),
+            // The other type has 32 bits, and its sign makes no difference.
+            Self::Cast { from, .. } if from.is_small_integer() => with_type!(from, From => {
+                lanewise!(isa, |a: From| Cast::<u32>::cast(a))
+            }; I8 => i8, U8 => u8, I16 => i16, _ => u16),
+            Self::Cast { to: I8 | U8, .. } => lanewise!(isa, |a: u32| a as u8),
+            Self::Cast { to: I16 | U16, .. } => lanewise!(isa, |a: u32| a as u16),
             Self::Cast { from, to } => with_type!(to, To => match from {
                 Bool => lanewise!(isa, |a: u8| Cast::<To>::cast(a != 0)),
                 _ => with_type!(from, From => lanewise!(isa, |a: From| Cast::<To>::cast(a));
                     I32 => i32, U32 => u32, I64 => i64, U64 => u64, F16 => f16, F32 => f32, _ => f64),
-            }; Bool => bool, I32 => i32, U32 => u32, I64 => i64, U64 => u64, F16 => f16, F32 => f32, F64 => f64),
+            }; Bool => bool, I32 => i32, U32 => u32, I64 => i64, U64 => u64, F16 => f16, F32 => f32, _ => f64),
         }
     }
 }

@@ -5,6 +5,7 @@ use crate::backend::{Device, Launch};
 use crate::buffer::{Buffer, FaultReport};
 use crate::dtype::{DType, Scalar};
 use crate::error::Result;
+use crate::ir::storage::casts_directly;
 use crate::ir::{
     Access, Address, Axis, Block, Case, Expr, Kernel, Local, LocalInfo, Loop, Slot, Stmt, Switch,
     Value, View,
@@ -115,6 +116,10 @@ impl Job {
     }
 
     pub fn cast(&mut self, value: Value, dtype: DType) -> Value {
+        if !casts_directly(self.kernel.dtype(value), dtype) {
+            let word = self.define(DType::I32, Expr::Cast(value));
+            return self.define(dtype, Expr::Cast(word));
+        }
         self.define(dtype, Expr::Cast(value))
     }
 

@@ -4,6 +4,7 @@ use super::job::{Job, Random, bits_of, same};
 use super::reference::{self, is_subnormal, may_differ};
 use super::{Subject, subjects};
 use crate::dtype::{DType, Scalar};
+use crate::ir::storage::casts_directly;
 use crate::ir::{Expr, Stmt, Value};
 use crate::op::{Binary, Elementary, Elementary2, Unary};
 
@@ -63,7 +64,7 @@ pub fn edges(dtype: DType) -> Vec<u64> {
         bits_of(dtype, magnitudes.flat_map(|value| [value, -value]))
     } else {
         let small = [0, 1, 2, 3, 7, 31, 32, 33, 63, 64, 2049, 65519, (1 << 24) + 1];
-        let large = [31, 32, 53, 63]
+        let large = [7, 15, 31, 32, 53, 63]
             .into_iter()
             .flat_map(|power| [-1, 0, 1].map(|it| it + (1i128 << power)));
         let halfway = (1 << 60) + (1 << 36) + 1;
@@ -78,7 +79,7 @@ pub fn edges(dtype: DType) -> Vec<u64> {
 }
 
 fn arithmetic_types() -> impl Iterator<Item = DType> {
-    DType::ALL.into_iter().filter(|&dtype| dtype != DType::F16)
+    DType::ALL.into_iter().filter(|dtype| !dtype.is_storage())
 }
 
 /// A job whose lanes are every combination of the columns' values.
@@ -164,13 +165,15 @@ fn unary_operations_and_casts() {
     let mut subjects = subjects();
     for dtype in DType::ALL {
         let (mut job, [a]) = combinations([(dtype, edges(dtype))]);
-        for op in UNARY.into_iter().filter(|op| op.domain().contains(dtype) && dtype != DType::F16)
+        for op in UNARY.into_iter().filter(|op| op.domain().contains(dtype) && !dtype.is_storage())
         {
             output(&mut job, dtype, Expr::Unary(op, a));
         }
         for to in DType::ALL.into_iter().filter(|&to| to != dtype) {
-            output(&mut job, to, Expr::Cast(a));
-            if to.size() == dtype.size() {
+            if casts_directly(dtype, to) {
+                output(&mut job, to, Expr::Cast(a));
+            }
+            if to.size() == dtype.size() && ![dtype, to].contains(&DType::Bool) {
                 output(&mut job, to, Expr::Bitcast(a));
             }
         }
@@ -195,7 +198,7 @@ fn rounding_and_casts_beside_ties() {
         for op in [Unary::Floor, Unary::Ceil, Unary::Trunc, Unary::Rint] {
             output(&mut job, dtype, Expr::Unary(op, a));
         }
-        for to in DType::ALL.into_iter().filter(|&to| to != dtype) {
+        for to in DType::ALL.into_iter().filter(|&to| to != dtype && casts_directly(dtype, to)) {
             output(&mut job, to, Expr::Cast(a));
         }
         check(&job, &mut subjects);
@@ -206,7 +209,7 @@ fn rounding_and_casts_beside_ties() {
 #[test]
 fn integers_round_once_beside_ties() {
     let mut subjects = subjects();
-    for dtype in DType::ALL.into_iter().filter(|dtype| dtype.is_integer()) {
+    for dtype in arithmetic_types().filter(|dtype| dtype.is_integer()) {
         let width = 8 * dtype.size() as u32;
         let ties = (0..width).flat_map(|power| {
             [11, 24, 53].map(|digits| [1, 3].map(|odd| (1i128 << power) + (odd << power >> digits)))

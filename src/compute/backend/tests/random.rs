@@ -5,6 +5,7 @@ use super::operations::{BINARY, ELEMENTARY, UNARY};
 use super::reference::may_differ;
 use super::subjects;
 use crate::dtype::{DType, Scalar};
+use crate::ir::storage::casts_directly;
 use crate::ir::{Access, Address, Axis, Block, Expr, Local, Slot, Stmt, Value};
 use crate::op::{Binary, Combine, Unary};
 
@@ -35,7 +36,7 @@ impl Generator {
     }
 
     fn number_type(&mut self) -> DType {
-        Some(self.dtype()).filter(|&dtype| dtype != DType::F16).unwrap_or(DType::F32)
+        Some(self.dtype()).filter(|dtype| !dtype.is_storage()).unwrap_or(DType::F32)
     }
 
     /// Mostly a recent value, so that chains form, but any can live long.
@@ -124,7 +125,8 @@ impl Generator {
             }
             2 => {
                 let [from, to] = [self.dtype(), self.dtype()];
-                (from != to).then(|| (to, Expr::Cast(self.value(from))))?
+                (from != to && casts_directly(from, to))
+                    .then(|| (to, Expr::Cast(self.value(from))))?
             }
             3 if dtype.is_float() => {
                 (dtype, Expr::Fma(self.value(dtype), self.value(dtype), self.value(dtype)))
@@ -183,7 +185,7 @@ impl Generator {
                 0 => None,
                 1 => Some(Combine::Min),
                 // Sums in f16 soon round.
-                2 | 3 if dtype.size() > 2 => Some(Combine::Add),
+                2 | 3 if dtype.size() > 2 || dtype.is_integer() => Some(Combine::Add),
                 _ => Some(Combine::Max),
             };
             let contents = self.random.whole_numbers(dtype, 2, len);

@@ -58,7 +58,7 @@ fn rows_of_many_lengths() {
 #[test]
 fn reductions_of_every_type() {
     let (mut subjects, mut random) = (subjects(), Random(5));
-    for dtype in DType::ALL.into_iter().filter(|&dtype| dtype != DType::F16) {
+    for dtype in DType::ALL.into_iter().filter(|dtype| !dtype.is_storage()) {
         let mut job = Job::along(Axis { outer: 4, length: 83, inner: 1 });
         let mut values =
             bits_of(dtype, (0..job.lanes).map(|_| random.pick(&[1.0, -1.0, 2.0, 1.0])));
@@ -122,6 +122,8 @@ fn scatters_from_many_lanes() {
             (DType::F16, Some(Combine::Max)),
             (DType::I64, Some(Combine::Add)),
             (DType::U64, None),
+            (DType::U8, Some(Combine::Add)),
+            (DType::I16, Some(Combine::Min)),
         ] {
             let slot = job.slot(dtype, Access::Scatter(combine), bits_of(dtype, vec![2.0; len]));
             let value = job.load(dtype, random.whole_numbers(dtype, 100, lanes));

@@ -5,6 +5,7 @@ use super::operations::{BINARY, ELEMENTARY, UNARY, combinations, edges};
 use super::{Subject, cpus};
 use crate::backend::Options;
 use crate::dtype::{DType, Scalar};
+use crate::ir::storage::casts_directly;
 use crate::ir::{Access, Address, Expr, Value};
 use crate::math::fold;
 use crate::op::{Binary, Combine, Elementary2, Unary};
@@ -103,7 +104,9 @@ fn a_few_wide_operations_among_narrow_ones() {
             check(wide, op.result(wide), &|a, b, _| Expr::Binary(op, a, b));
         }
         check(wide, wide, &|a, b, mask| Expr::Select(mask, a, b));
-        for other in DType::ALL.into_iter().filter(|&other| other != wide) {
+        for other in
+            DType::ALL.into_iter().filter(|&other| other != wide && casts_directly(wide, other))
+        {
             check(wide, other, &|a, _, _| Expr::Cast(a));
             check(other, wide, &|a, _, _| Expr::Cast(a));
         }

@@ -199,10 +199,10 @@ impl Features {
     /// Bytes of one element in a buffer: as on the host, or a word where the device has nothing
     /// smaller.
     pub fn stride(&self, dtype: DType) -> usize {
-        match dtype {
-            DType::Bool if !self.has(Feature::Storage8) => 4,
-            DType::F16 if !self.has(Feature::Storage16) => 4,
-            _ => dtype.size(),
+        match dtype.size() {
+            1 if !self.has(Feature::Storage8) => 4,
+            2 if !self.has(Feature::Storage16) => 4,
+            size => size,
         }
     }
 }

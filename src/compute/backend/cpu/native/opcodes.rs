@@ -178,9 +178,14 @@ opcodes! {
     VCVTTPS2UQQ      Evex X66  X0F   W0     0x78;
     VCVTTPD2UQQ      Evex X66  X0F   W1     0x78;
     VPMOVZXBD        Both X66  X0F38 W0     0x31;
+    VPMOVZXWD        Both X66  X0F38 W0     0x33;
     VPMOVSXDQ        Both X66  X0F38 W0     0x25;
     VPMOVZXDQ        Both X66  X0F38 W0     0x35;
     VPMOVQD          Evex XF3  X0F38 W0     0x35;
+    VPMOVDB          Evex XF3  X0F38 W0     0x31;
+    VPMOVDW          Evex XF3  X0F38 W0     0x33;
+    VPACKUSWB        Vex  X66  X0F   W0     0x67;
+    VPACKUSDW        Vex  X66  X0F38 W0     0x2b;
     VPACKSSWB        Vex  X66  X0F   W0     0x63;
     VPACKSSDW        Vex  X66  X0F   W0     0x6b;
 

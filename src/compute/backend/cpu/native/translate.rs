@@ -26,6 +26,8 @@ pub struct Translator<'a> {
     selector: Selector<'a>,
     fast_path: bool,
     values: HashMap<Register, Value>,
+    /// The type of each register that a step writes.
+    types: HashMap<Register, DType>,
     inputs: HashSet<Register>,
     /// Values that are either right or NaN.
     suspects: HashSet<Value>,
@@ -45,6 +47,7 @@ impl<'a> Translator<'a> {
             selector,
             fast_path,
             values: HashMap::new(),
+            types: HashMap::new(),
             inputs: HashSet::new(),
             suspects: HashSet::new(),
             active: None,
@@ -104,6 +107,7 @@ impl<'a> Translator<'a> {
                     let [next, now] =
                         [next, Operand::Varying(target)].map(|it| self.read(it, dtype));
                     self.verify(next);
+                    self.types.insert(target, dtype);
                     overwrites.push((
                         target,
                         self.selector.operation(Operation::Select(dtype), [active, next, now]),
@@ -121,10 +125,13 @@ impl<'a> Translator<'a> {
     }
 
     fn step(&mut self, step: &Step) -> Option<(Register, Value)> {
-        let (target, value) = match *step {
-            Step::Map(map) => (map.target, self.map(&map)),
-            Step::Gather { target, place } => (target, self.gather(place)),
-            Step::LoadLocal { target, cell } => (target, self.local(cell, None)),
+        let plan = self.context.plan;
+        let (target, dtype, value) = match *step {
+            Step::Map(map) => (map.target, map.operation.result(), self.map(&map)),
+            Step::Gather { target, place } => (target, plan.dtype(place.slot), self.gather(place)),
+            Step::LoadLocal { target, cell } => {
+                (target, plan.locals[cell.local as usize].dtype, self.local(cell, None))
+            }
             Step::StoreLocal { value, cell } => {
                 self.local(cell, Some(value));
                 return None;
@@ -138,6 +145,7 @@ impl<'a> Translator<'a> {
             _ => unreachable!("no other step joins a run"),
         };
         self.values.insert(target, value);
+        self.types.insert(target, dtype);
         Some((target, value))
     }
 
@@ -155,7 +163,7 @@ impl<'a> Translator<'a> {
 
     fn store(&mut self, register: Register, value: Value) {
         let prefetch = self.context.prefetches.get(&register).copied();
-        self.selector.store(register, self.context.plan.size(register), prefetch, value);
+        self.selector.store(register, self.types[&register], prefetch, value);
     }
 
     fn only_active(&mut self, mask: Value) -> Value {

@@ -159,6 +159,14 @@ fn mul_high<'m>(a: Val<'m>, b: Val<'m>) -> Val<'m> {
 pub fn cast(a: Val<'_>, to: DType) -> Val<'_> {
     match (a.dtype, to) {
         (from, to) if from == to => a,
+        // The other type of a small integer's cast has 32 bits.
+        _ if to.is_small_integer() => (a.bits() & to.mask() as u32).bitcast(to),
+        (DType::U8 | DType::U16, _) => a.bitcast(to),
+        (from @ (DType::I8 | DType::I16), _) => {
+            // Flipping the sign bit and subtracting it extends the sign.
+            let sign = from.sign_bit() as u32;
+            ((a.bits() ^ sign) - sign).bitcast(to)
+        }
         (DType::F16, _) => cast(from_half(a), to),
         (DType::F64, DType::F16) => to_half(narrow_to_odd(a)),
         // An integer that f32 rounds is infinite in f16 either way.

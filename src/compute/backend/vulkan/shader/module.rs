@@ -110,11 +110,18 @@ impl Module {
         })
     }
 
-    /// Integers are all unsigned, since instructions carry the sign. An f16 is a word of bits.
+    /// Integers are all unsigned, since instructions carry the sign. A storage type is the low
+    /// bits of a word, whose other bits are zeros.
     pub fn type_of(&self, dtype: DType) -> Word {
         match dtype {
             DType::Bool => self.declare(Op::TypeBool, &[]),
-            DType::I32 | DType::U32 | DType::F16 => self.declare(Op::TypeInt, &[32, 0]),
+            DType::I8
+            | DType::U8
+            | DType::I16
+            | DType::U16
+            | DType::F16
+            | DType::I32
+            | DType::U32 => self.declare(Op::TypeInt, &[32, 0]),
             DType::I64 | DType::U64 => self.declare(Op::TypeInt, &[64, 0]),
             DType::F32 => self.declare(Op::TypeFloat, &[32]),
             DType::F64 => {
@@ -245,18 +252,24 @@ impl Module {
 
         let sections = self.sections.into_inner();
         let uses = |capability| sections.capabilities.contains(&capability);
-        for (capability, wanted, feature) in [
-            (Capability::Float64, Feature::Float64, "shaderFloat64, which f64 needs"),
+        for (capability, wanted, feature, cure) in [
+            (
+                Capability::Float64,
+                Feature::Float64,
+                "shaderFloat64, which f64 needs",
+                "make the context with f32 as its default_float and cast any f64 data to f32",
+            ),
             (
                 Capability::Int64Atomics,
                 Feature::Int64Atomics,
                 "shaderBufferInt64Atomics, which a scatter that combines 64-bit values needs",
+                "use a 32-bit type",
             ),
         ] {
             ensure!(
                 features.has(wanted) || !uses(capability),
                 Unsupported,
-                "{} lacks {feature}; use a 32-bit type, or the CPU",
+                "{} lacks {feature}; {cure}, or use the CPU",
                 features.name
             );
         }

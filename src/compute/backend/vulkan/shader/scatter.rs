@@ -60,6 +60,7 @@ fn atomic_for(features: &Features, how: Combine, dtype: DType) -> Option<Op> {
         (Combine::Add, DType::F64) if features.has(Feature::Float64AtomicAdd) => {
             Some(Op::AtomicFAddEXT)
         }
+        _ if dtype.is_storage() => None,
         // The atomic minimum and maximum of floats skip NaN.
         _ if !dtype.is_integer() => None,
         (Combine::Add, _) => Some(Op::AtomicIAdd),
@@ -86,7 +87,7 @@ pub fn apply<'m>(binding: u32, how: Combine, place: Val<'m>, value: Val<'m>) {
     apply_as(value.dtype, binding, how, place, value);
 }
 
-/// `dtype` is the element's type. The value for an f16 is an f32.
+/// `dtype` is the element's type. The value for a storage type has been widened.
 fn apply_as<'m>(dtype: DType, binding: u32, how: Combine, place: Val<'m>, value: Val<'m>) {
     let module = value.module;
     match atomic_for(&module.features, how, dtype) {
@@ -109,7 +110,7 @@ pub fn scatter<'m>(binding: u32, how: Combine, index: Val<'m>, value: Val<'m>, j
         let changes = if how == Combine::Max { value } else { !value };
         return module.when(changes, || element().store(value));
     }
-    let value = if dtype == DType::F16 { cast(value, DType::F32) } else { value };
+    let value = cast(value, dtype.arithmetic());
     let apply = |value| apply_as(dtype, binding, how, place, value);
     if !(joins && module.features.subgroups) {
         return apply(value);
@@ -124,8 +125,8 @@ pub fn scatter<'m>(binding: u32, how: Combine, index: Val<'m>, value: Val<'m>, j
 
 fn compare_and_swap<'m>(address: Val<'m>, dtype: DType, how: Combine, value: Val<'m>) {
     let module = value.module;
-    // An f16 is swapped with the other half of its word.
-    let shift = (dtype == DType::F16).then(|| (address.resize(DType::U32) & 2) << 3);
+    // A storage type is swapped with the rest of its word.
+    let shift = dtype.is_storage().then(|| (address.resize(DType::U32) & 3) << 3);
     let word = if shift.is_some() { address & address.pattern(!3) } else { address };
     let word = module.at(word, bits_type(dtype));
     let seen = word.atomic(Op::AtomicLoad, &[]).variable();
@@ -134,9 +135,9 @@ fn compare_and_swap<'m>(address: Val<'m>, dtype: DType, how: Combine, value: Val
         let new = match shift {
             None => combine(how, old.bitcast(dtype), value).bits(),
             Some(shift) => {
-                let half = (old >> shift) & 0xffff;
-                let joined = combine(how, cast(half.bitcast(dtype), DType::F32), value);
-                old ^ ((half ^ cast(joined, dtype).bits()) << shift)
+                let own = (old >> shift) & dtype.mask() as u32;
+                let joined = combine(how, cast(own.bitcast(dtype), value.dtype), value);
+                old ^ ((own ^ cast(joined, dtype).bits()) << shift)
             }
         };
         exit.unless(new.ne(old));

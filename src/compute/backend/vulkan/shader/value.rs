@@ -167,8 +167,8 @@ impl<'m> Val<'m> {
         let op = match self.dtype {
             DType::F32 | DType::F64 => ops[0],
             DType::I32 | DType::I64 => ops[1],
-            DType::U32 | DType::U64 | DType::F16 => ops[2],
             DType::Bool => ops[3],
+            _ => ops[2],
         };
         self.apply(op, result, &[other.beside(self)])
     }

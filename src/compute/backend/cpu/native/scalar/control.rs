@@ -12,13 +12,12 @@ use super::order::reorder;
 use super::registers::Contents;
 use super::uses::Uses;
 use crate::backend::cpu::isa::Isa;
-use crate::dtype::DType;
 use crate::ir::{Access, Block, Kernel, Loop, SlotInfo, Stmt, Switch};
 
 pub fn compile(kernel: &Kernel, isa: Isa) -> Option<Function> {
-    let joins_f16 =
-        |it: &SlotInfo| it.dtype == DType::F16 && matches!(it.access, Access::Scatter(Some(_)));
-    if kernel.slots.iter().any(joins_f16) {
+    let joins_storage =
+        |it: &SlotInfo| it.dtype.is_storage() && matches!(it.access, Access::Scatter(Some(_)));
+    if kernel.slots.iter().any(joins_storage) {
         return None;
     }
     let (uses, mut kernel) = (Uses::of(kernel)?, kernel.clone());

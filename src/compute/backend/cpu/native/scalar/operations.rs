@@ -272,6 +272,22 @@ impl Emitter<'_> {
         let (source, code) = (Register(a), self.code());
         let is_unusual = match (from, to) {
             (F16, _) | (_, F16) => code.jump(),
+            // In a register, the bits above a small integer are zeros.
+            _ if to.is_small_integer() => {
+                code.copy(Register(target), source);
+                return code.with_number(WithNumber::And, 4, Register(target), to.mask() as u32);
+            }
+            (DType::I8 | DType::I16, _) => {
+                // Flipping the sign bit and subtracting it extends the sign.
+                code.copy(Register(target), source);
+                code.with_number(WithNumber::Xor, 4, Register(target), from.sign_bit() as u32);
+                return code.with_number(
+                    WithNumber::Sub,
+                    4,
+                    Register(target),
+                    from.sign_bit() as u32,
+                );
+            }
             (_, Bool) => {
                 let zero = self.constant(0);
                 return self.binary(Binary::Ne, from, [target, a], zero);

@@ -12,7 +12,11 @@ use crate::op::Binary;
 impl Selector<'_> {
     pub fn load(&mut self, register: Register, dtype: DType, prefetch: Option<Register>) -> Value {
         let (size, widened) = (dtype.size(), dtype.size().max(4));
-        let opcode = if dtype == Bool { VPMOVZXBD } else { VMOVUPS };
+        let opcode = match size {
+            1 => VPMOVZXBD,
+            2 => VPMOVZXWD,
+            _ => VMOVUPS,
+        };
         let length = (self.shape.lanes * widened).min(self.shape.bytes());
         let load = |selector: &mut Self, upper| {
             let access = Access { opcode, length, register, size, prefetch, upper };
@@ -33,11 +37,16 @@ impl Selector<'_> {
     pub fn store(
         &mut self,
         register: Register,
-        size: usize,
+        dtype: DType,
         prefetch: Option<Register>,
         value: Value,
     ) {
-        let value = if size == 1 { self.bytes(value) } else { value };
+        let size = dtype.size();
+        let value = match dtype {
+            Bool => self.bytes(value),
+            _ if size < 4 => self.packed(value, size),
+            _ => value,
+        };
         let (opcode, length) = match self.shape.lanes * size {
             4 => (VMOVD_STORE, 16),
             8 => (VMOVQ_STORE, 16),
@@ -83,6 +92,17 @@ impl Selector<'_> {
         self.first(compressed)
     }
 
+    /// Small integers side by side, at the start of a vector.
+    fn packed(&mut self, value: Value, size: usize) -> Value {
+        if self.shape.avx512 {
+            let form = self.form(if size == 1 { VPMOVDB } else { VPMOVDW }, 4);
+            let form = Form { layout: Operands::Reversed, ..form };
+            return self.compute(form, Class::Vector(4), None, value);
+        }
+        let words = self.pack_words(VPACKUSDW, value);
+        if size == 1 { self.plain(VPACKUSWB, words, words) } else { words }
+    }
+
     /// A mask as bytes of 0 and 1, at the start of a vector.
     fn bytes(&mut self, mask: Value) -> Value {
         let [zeros, ones] = [0u32, 0x0101_0101].map(|bits| self.constant(bits.into()));
@@ -92,7 +112,7 @@ impl Selector<'_> {
             return self.listing.add(Kind::Compute(form), Class::Vector(4), operands);
         }
         let mask = self.resized(mask, 4);
-        let halves = self.pack_words(mask);
+        let halves = self.pack_words(VPACKSSDW, mask);
         let bytes = self.plain(VPACKSSWB, halves, halves);
         self.logic(Binary::And, bytes, ones)
     }

@@ -1,4 +1,6 @@
 //! Chooses the AVX-512 or AVX2 instructions for each operation.
+//!
+//! In a vector a small integer takes 32 bits, of which the upper ones are zeros.
 
 mod halves;
 mod idioms;
@@ -155,19 +157,19 @@ impl<'a> Selector<'a> {
         self.compute(form, Class::Vector(4), None, word)
     }
 
-    /// Narrows each 32 bits of an AVX2 mask to 16.
-    fn pack_words(&mut self, mask: Value) -> Value {
+    /// Narrows each 32 bits of an AVX2 vector to 16, by an instruction that saturates.
+    fn pack_words(&mut self, pack: Opcode, a: Value) -> Value {
         let upper = Form { length: 32, immediate: Some(0x0e), ..self.form(VPERMQ, 4) };
-        let upper = self.compute(upper, Class::Vector(4), None, mask);
-        let pack = Form { length: 16, ..self.form(VPACKSSDW, 4) };
-        self.compute(pack, Class::Vector(4), Some(mask), upper)
+        let upper = self.compute(upper, Class::Vector(4), None, a);
+        let pack = Form { length: 16, ..self.form(pack, 4) };
+        self.compute(pack, Class::Vector(4), Some(a), upper)
     }
 
     /// The mask, fit for elements of this size.
     pub fn resized(&mut self, mask: Value, size: usize) -> Value {
         match size {
             _ if self.shape.avx512 || self.size(mask) == size => mask,
-            4 => self.pack_words(mask),
+            4 => self.pack_words(VPACKSSDW, mask),
             _ => self.convert(VPMOVSXDQ, mask, 8),
         }
     }
@@ -420,6 +422,17 @@ impl<'a> Selector<'a> {
 
     fn cast(&mut self, a: Value, from: DType, to: DType) -> Value {
         match (from, to) {
+            _ if to.is_small_integer() => {
+                let low_bits = self.bits(a, to.mask());
+                self.logic(Binary::And, a, low_bits)
+            }
+            (DType::U8 | DType::U16, _) => a,
+            (DType::I8 | DType::I16, _) => {
+                // Flipping the sign bit and subtracting it extends the sign.
+                let sign = self.bits(a, from.sign_bit());
+                let flipped = self.logic(Binary::Xor, a, sign);
+                self.binary(Binary::Sub, I32, flipped, sign)
+            }
             (Bool, _) => {
                 let [one, zero] = [1.0, 0.0].map(|value| self.number(to, value));
                 self.select(a, one, zero)
