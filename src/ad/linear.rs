@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use super::convolution::Convolution;
 use super::{conform, or_zeros};
 use crate::error::Result;
 use crate::graph::pad::Piece;
@@ -60,6 +61,7 @@ pub enum Linear {
         which: usize,
         transposed: [bool; 2],
     },
+    Convolve(Convolution),
 }
 
 /// What a cotangent sends back to an operand.
@@ -118,6 +120,7 @@ impl Linear {
             Self::PrefixSum { reverse, length, inner } => {
                 prefix_sum(g, tangent, reverse, length, inner)?
             }
+            Self::Convolve(ref own) => own.apply(g, tangent)?,
             Self::MatMul { other, which, transposed } => {
                 let operands = if which == 0 { [tangent, other] } else { [other, tangent] };
                 g.matmul(operands, transposed, true)?
@@ -152,6 +155,7 @@ impl Linear {
             Self::PrefixSum { reverse, length, inner } => {
                 prefix_sum(g, cotangent, !reverse, length, inner)?
             }
+            Self::Convolve(ref own) => own.transpose(g, cotangent)?,
             Self::MatMul { other, which, transposed } => {
                 let (own, others) = (transposed[which], transposed[1 - which]);
                 // (ABᵀ)ᵀ = BAᵀ puts the cotangent on the other side for a transposed operand.

@@ -17,6 +17,7 @@
 mod checkpoint;
 mod checks;
 mod control;
+mod convolution;
 mod crossing;
 mod custom;
 mod linear;

@@ -167,7 +167,7 @@ impl Poles {
         }
         let is_opaque = match op {
             Op::Output(_) => !has_bodies(&listing[args[0]].op),
-            _ => matches!(op, Op::MatMul { .. } | Op::Ruled(_)),
+            _ => matches!(op, Op::MatMul { .. } | Op::Convolve { .. } | Op::Ruled(_)),
         };
         if is_opaque || pole == Some(Pole::Elsewhere) {
             return Ok(only(is_infinite(g, y)?, false));

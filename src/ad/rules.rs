@@ -2,6 +2,7 @@
 
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10};
 
+use super::convolution::Convolution;
 use super::linear::Linear;
 use crate::dtype::DType;
 use crate::error::{Result, bail, ensure};
@@ -44,6 +45,9 @@ pub fn linearize(
         }
         Op::PrefixSum { reverse, length, inner } => {
             Linear::PrefixSum { reverse, length: length as usize, inner: inner as usize }
+        }
+        Op::Convolve { ref windows, transposed, .. } => {
+            Linear::Convolve(Convolution { windows: **windows, other: args[1 - which], which, transposed })
         }
         Op::MatMul { transposed, .. } => {
             Linear::MatMul { other: args[1 - which], which, transposed }

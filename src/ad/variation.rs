@@ -15,6 +15,7 @@ use crate::graph::listing::{Listing, Position};
 use crate::graph::product::Action;
 use crate::graph::view::Layout;
 use crate::graph::{Dims, Draft, Graph, NodeId, Op, Role, Shape};
+use crate::ir::windows::Windows;
 use crate::op::{Binary, Combine, Unary};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -336,6 +337,7 @@ impl Variation {
             | Op::Pad(_)
             | Op::Scatter(_) => Where(move_mask(g, y, &op, &args, &of)?),
             Op::MatMul { transposed, .. } => self.matrix_product(g, &args, transposed)?,
+            Op::Convolve { windows, transposed, .. } => self.convolution(g, &args, *windows, transposed)?,
             _ => of.iter().try_fold(Nowhere, |any, &more| either(g, any, more))?,
         };
         if is_sparse && matches!(varies, Where(_)) {
@@ -356,6 +358,35 @@ impl Variation {
         })
     }
 
+    /// The elements of a product's operand that can make a term vary. If the other operand is a
+    /// constant, this one must vary; else it need only not be zero.
+    fn passing(&self, g: &mut Graph, args: &[NodeId], side: usize) -> Result<Varies> {
+        match self.known[&args[1 - side]] {
+            Nowhere => Ok(self.known[&args[side]]),
+            _ => self.nonzero(g, args[side]),
+        }
+    }
+
+    /// Where a convolution varies, by counting the terms that do.
+    fn convolution(
+        &self,
+        g: &mut Graph,
+        args: &[NodeId],
+        windows: Windows,
+        transposed: bool,
+    ) -> Result<Varies> {
+        let passing = [self.passing(g, args, 0)?, self.passing(g, args, 1)?];
+        if passing == [Everywhere; 2] {
+            return Ok(Everywhere);
+        }
+        let mut ones = |side: usize| {
+            whole_mask(g, passing[side], args[side]).and_then(|mask| g.cast(mask, DType::F32))
+        };
+        let ones = [ones(0)?, ones(1)?];
+        let counts = g.convolve(windows, ones, transposed, false)?;
+        g.cast(counts, DType::Bool).map(Where)
+    }
+
     /// Where a matrix product varies. It notices only whole rows and columns of constant zeros, since
     /// an exact answer would take a second product.
     fn matrix_product(
@@ -364,11 +395,9 @@ impl Variation {
         args: &[NodeId],
         transposed: [bool; 2],
     ) -> Result<Varies> {
-        let (of, mut lines) = ([self.known[&args[0]], self.known[&args[1]]], [Everywhere; 2]);
+        let mut lines = [Everywhere; 2];
         for (side, line) in lines.iter_mut().enumerate() {
-            // If the other operand is a constant, this one must vary; else it need only not be zero.
-            let passes =
-                if of[1 - side] == Nowhere { of[side] } else { self.nonzero(g, args[side])? };
+            let passes = self.passing(g, args, side)?;
             if passes != Everywhere {
                 let mask = whole_mask(g, passes, args[side])?;
                 let mut dims = Dims::from(g[mask].shape.dims());

@@ -33,6 +33,7 @@ use crate::graph::dropped::{Dropped, Identity};
 use crate::graph::product::Product;
 use crate::graph::view::Layout;
 use crate::headroom;
+use crate::ir::windows::Windows;
 use crate::op::{Binary, Combine, Unary};
 
 const ARRAYS: envelope::Format = envelope::Format { kind: 1, version: 1, contents: "arrays" };
@@ -153,6 +154,11 @@ enum SavedOp {
     /// A solver's rule, by its number among the equation records. Its operands are the parameters and
     /// then the solution's values, and its outputs are those values with their derivatives.
     Equation(u32),
+    Convolve {
+        windows: Windows,
+        transposed: bool,
+        chain: bool,
+    },
 }
 
 #[derive(Serialize, Deserialize)]

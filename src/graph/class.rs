@@ -70,6 +70,7 @@ impl Op {
             Self::PrefixSum { .. } | Self::Argsort | Self::MatMul { .. } => {
                 row(Collective, [Table; 2])
             }
+            Self::Convolve { .. } => row(Collective, [Table; 2]),
             Self::Control(_) => faulting(Tuple, Lane),
             Self::Call(_) | Self::Host(_) => row(Tuple, [Table; 2]),
             Self::Rule(_) => plain(Tuple),

@@ -1,11 +1,14 @@
-//! Operations across lanes: reductions, prefix sums, sorting and matrix products.
+//! Operations across lanes: reductions, prefix sums, sorting, matrix products and convolutions.
 //!
 //! Each computes a storage type in 32 bits, so no back end needs to.
+
+use std::sync::Arc;
 
 use super::columns::worth_columns;
 use super::{Dims, Graph, NodeId, Op, Shape};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
+use crate::ir::windows::Windows;
 use crate::op::{Binary, Combine, Domain};
 
 /// A product of floats multiplies this many neighbours from left to right, and then the results.
@@ -178,6 +181,30 @@ impl Graph {
             _ => self.make(Op::MatMul { transposed, chain }, wide, shape, &args)?,
         };
         self.cast(product, dtype)
+    }
+
+    /// The matrix of an input's windows, or its transpose, times `right`. Both operands hold a batch in
+    /// any shape, and the result has the shape [batch, rows, columns].
+    pub fn convolve(
+        &mut self,
+        windows: Windows,
+        [input, right]: [NodeId; 2],
+        transposed: bool,
+        chain: bool,
+    ) -> Result<NodeId> {
+        let dtype = self.collective_type("convolve", Domain::Numbers, &[input, right])?;
+        ensure!(windows.is_valid(), Shape, "the windows of a convolution do not fit its input");
+        let [rows, depth] = windows.matrix(transposed).map(|places| places.count());
+        let lens = [input, right].map(|x| self[x].shape.len());
+        let batch = (lens[0] / windows.input_len()).max(1);
+        let columns = (lens[1] / batch / depth).max(1);
+        let fits = lens == [batch * windows.input_len(), batch * depth * columns];
+        ensure!(fits, Shape, "the operands of a convolution do not fit its windows");
+        let args = [self.widen(input)?, self.widen(right)?];
+        let (windows, chain) = (Arc::new(windows), chain && dtype.is_float());
+        let (op, shape) =
+            (Op::Convolve { windows, transposed, chain }, Shape::new(&[batch, rows, columns])?);
+        self.make(op, self[args[0]].dtype, shape, &args).and_then(|product| self.cast(product, dtype))
     }
 
     /// Columns times rows, as a multiplication, so that `sum + outer(g, h)` is one pass over `sum`.

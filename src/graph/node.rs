@@ -16,6 +16,7 @@ use super::shape::Shape;
 use super::view::Layout;
 use crate::buffer::Stored;
 use crate::dtype::DType;
+use crate::ir::windows::Windows;
 use crate::op::{Binary, Combine, Unary};
 
 slotmap::new_key_type! {
@@ -80,6 +81,12 @@ pub enum Op {
     /// Of the last two axes; the others are equal in both operands.
     MatMul {
         transposed: [bool; 2],
+        chain: bool,
+    },
+    /// `input, right`: a matrix product whose left operand is the input's windows, or their transpose.
+    Convolve {
+        windows: Arc<Windows>,
+        transposed: bool,
         chain: bool,
     },
     /// A tuple. Its shape is that of its lanes.

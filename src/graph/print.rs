@@ -31,6 +31,7 @@ pub fn name(op: &Op) -> String {
         Op::Reduce { combine, .. } => format!("reduce_{combine:?}"),
         Op::PrefixSum { .. } => "prefix_sum".into(),
         Op::MatMul { .. } => "matmul".into(),
+        Op::Convolve { .. } => "convolve".into(),
         Op::Intersect { any } => if *any { "occluded" } else { "intersect" }.into(),
         Op::Control(control) => match control.kind {
             Kind::Loop { .. } => "loop".into(),

@@ -237,6 +237,12 @@ impl Plan {
                 let depth = self.len(self.listing.args(at)[0]) / (batch * rows);
                 Collective::MatMul { batch, rows, depth, columns, transposed, chain }
             }
+            Op::Convolve { ref windows, transposed, chain } => {
+                let &[batch, _, columns] = step.shape.dims() else {
+                    unreachable!("a convolution has three axes")
+                };
+                Collective::Convolve { batch, windows: **windows, columns, transposed, chain }
+            }
             _ => return Work::Kernel { lanes, axis: None },
         })
     }

@@ -55,6 +55,7 @@ fn operands(listing: &Listing, at: Position) -> Verdict {
         Op::Unary(_) | Op::Cast | Op::Bitcast | Op::View(_) | Op::Load(_) => 1..=1,
         Op::Reduce { .. } | Op::PrefixSum { .. } | Op::Argsort => 1..=1,
         Op::Binary(_) | Op::Print(_) | Op::Trips | Op::MatMul { .. } => 2..=2,
+        Op::Convolve { .. } => 2..=2,
         Op::Fma | Op::Select => 3..=3,
         Op::Gather => 2..=3,
         Op::Scatter(_) => 3..=4,

@@ -21,9 +21,11 @@ pub mod expand;
 pub mod rays;
 pub mod storage;
 mod text;
+pub mod windows;
 
 use self::code_size::CodeLimit;
 use self::rays::Ray;
+use self::windows::Windows;
 use crate::dtype::{DType, Scalar};
 use crate::op::{Binary, Combine, Unary};
 
@@ -340,6 +342,8 @@ pub enum Collective {
         /// Multiplies as [`Binary::Chain`] does.
         chain: bool,
     },
+    /// As `MatMul`, where the left matrix is that of the first input's windows, or its transpose.
+    Convolve { batch: usize, windows: Windows, columns: usize, transposed: bool, chain: bool },
 }
 
 /// All that making kernels knows of a device.

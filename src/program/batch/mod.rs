@@ -20,6 +20,7 @@ use crate::graph::columns::{MANY_ROWS, VECTOR};
 use crate::graph::listing::{Listing, Position};
 use crate::graph::view::Layout;
 use crate::graph::{Class, Graph, NodeId, Op, Role, Shape};
+use crate::ir::windows::Windows;
 use crate::op::{Binary, Combine};
 
 /// A value of the program, for the whole batch.
@@ -205,6 +206,17 @@ impl Batch {
             Op::PrefixSum { .. } | Op::Argsort => g.record_as(step, shape, &[args[0].node]),
             Op::MatMul { transposed, chain } => {
                 self.product(g, [args[0], args[1]], transposed, chain, &step.shape)
+            }
+            // With shared filters, the elements are only more images.
+            Op::Convolve { ref windows, transposed: false, chain }
+                if !args[1].is_mapped && step.shape.dims()[0] == 1 =>
+            {
+                let windows = Windows { images: windows.images * self.0 as u32, ..**windows };
+                g.convolve(windows, [args[0].node, args[1].node], false, chain)
+            }
+            Op::Convolve { ref windows, transposed, chain } => {
+                let operands = [self.rows(g, args[0])?, self.rows(g, args[1])?];
+                g.convolve(**windows, operands, transposed, chain)
             }
             Op::Detach | Op::Print(_) => {
                 by_lane(g, args, &step.shape).and_then(|args| g.record_as(step, shape, &args))

@@ -6,7 +6,7 @@ use super::engine::{Engine, Work, binding};
 use super::reduction::Reduction;
 use super::shader::matmul::MatMul;
 use super::shader::scan::Scan;
-use super::shader::{bits_type, sort};
+use super::shader::{bits_type, sort, windows};
 use crate::buffer::Buffer;
 use crate::dtype::DType;
 use crate::error::Result;
@@ -29,23 +29,38 @@ pub fn run(
         }
         Collective::Argsort { rows, length } => argsort(engine, rows, length, inputs[0], output),
         Collective::MatMul { batch, rows, depth, columns, transposed, chain } => {
+            let features = &engine.gpu.features;
+            let product = MatMul::new(features, output.dtype, [rows, columns], transposed, chain);
+            multiply(engine, product, [batch, rows, depth, columns], &[], inputs, output)
+        }
+        Collective::Convolve { batch, windows, columns, transposed, chain } => {
+            let [rows, depth] = windows.matrix(transposed).map(|places| places.count());
             let (features, extents) = (&engine.gpu.features, [rows, columns]);
-            let product = MatMul::new(features, output.dtype, extents, transposed, chain);
-            let slicing = product.slicing(features, batch, extents, depth);
-            let routine = engine.compiler.routine(Routine::MatMul(product))?;
-            let slices = Axis { outer: batch, length: slicing.slices, inner: rows * columns };
-            let sum = Reduction::plan(engine, Combine::Add, slices, output)?;
-            let bindings =
-                [binding(inputs[0], false), binding(inputs[1], false), binding(sum.parts(), true)];
-            let (invocations, cost) = (slicing.invocations, 4 * slicing.cost);
-            engine.run(
-                &routine,
-                &bindings,
-                &Work { invocations, cost, sizes: &slicing.sizes, params: &[] },
-            )?;
-            Reduction::run_all(&[sum], engine)
+            let mut product = MatMul::new(features, output.dtype, extents, [transposed, false], chain);
+            product.windowed = true;
+            let params = windows::params(&windows, transposed);
+            multiply(engine, product, [batch, rows, depth, columns], &params, inputs, output)
         }
     }
+}
+
+fn multiply(
+    engine: &mut Engine,
+    product: MatMul,
+    [batch, rows, depth, columns]: [usize; 4],
+    params: &[u64],
+    inputs: &[&Buffer],
+    output: &Buffer,
+) -> Result<()> {
+    let slicing = product.slicing(&engine.gpu.features, batch, [rows, columns], depth);
+    let routine = engine.compiler.routine(Routine::MatMul(product))?;
+    let slices = Axis { outer: batch, length: slicing.slices, inner: rows * columns };
+    let sum = Reduction::plan(engine, Combine::Add, slices, output)?;
+    let bindings =
+        [binding(inputs[0], false), binding(inputs[1], false), binding(sum.parts(), true)];
+    let (invocations, cost) = (slicing.invocations, 4 * slicing.cost);
+    engine.run(&routine, &bindings, &Work { invocations, cost, sizes: &slicing.sizes, params })?;
+    Reduction::run_all(&[sum], engine)
 }
 
 /// Recurses once for each sevenfold of the length, at most.

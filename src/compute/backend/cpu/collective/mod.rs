@@ -29,6 +29,10 @@ pub fn run(
         Collective::MatMul { batch, rows, depth, columns, .. } => {
             (&[rows * depth, depth * columns, rows * columns].map(|len| len * batch), dtype)
         }
+        Collective::Convolve { batch, windows, columns, transposed, .. } => {
+            let [rows, depth] = windows.matrix(transposed).map(|places| places.count());
+            (&[windows.input_len(), depth * columns, rows * columns].map(|len| len * batch), dtype)
+        }
     };
     let matches = inputs.iter().chain([&output]).map(|it| it.len).eq(lengths.iter().copied())
         && inputs.iter().all(|input| input.dtype == dtype)
@@ -51,6 +55,10 @@ pub fn run(
                 Collective::MatMul { batch, rows, depth, columns, transposed, chain } => {
                     let shape = matmul::Shape { batch, rows, depth, columns, transposed };
                     matmul::multiply(resources, isa, shape, chain, [input(0), input(1)], data(output).cast())
+                }
+                Collective::Convolve { batch, windows, columns, transposed, chain } => {
+                    let (shape, inputs) = ((batch, windows.matrix(transposed), columns), [input(0), input(1)]);
+                    matmul::windows::convolve((resources, isa), shape, chain, inputs, data(output).cast())
                 }
             }
         }

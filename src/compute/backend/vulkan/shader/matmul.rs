@@ -12,6 +12,7 @@ use super::arithmetic::binary;
 use super::module::Module;
 use super::place::Place;
 use super::value::{Val, is_real};
+use super::windows;
 use crate::dtype::{DType, Scalar};
 use crate::op::Binary;
 
@@ -40,6 +41,8 @@ pub struct MatMul {
     patch: [u32; 2],
     /// A work group takes one tile, and passes its operands through shared memory.
     shared: bool,
+    /// The left matrix is the windows of the first input.
+    pub windowed: bool,
 }
 
 pub struct Slicing {
@@ -72,6 +75,7 @@ impl MatMul {
             depth_is_inner: [!transposed[0], transposed[1]],
             patch: extents.map(|extent| if extent >= 4 { 4 } else { 1 }),
             shared: !features.software && extents.iter().all(|&extent| extent >= 24),
+            windowed: false,
         }
     }
 
@@ -135,6 +139,9 @@ impl MatMul {
         let module = matrix.module;
         let (extent, depth) = (module.number(EXTENTS[side]), module.number(DEPTH));
         let line = line.min(extent - 1);
+        if self.windowed && side == 0 {
+            return module.element(0, self.dtype, windows::index(matrix, line, step)).load();
+        }
         let within =
             if self.depth_is_inner[side] { line * depth + step } else { step * extent + line };
         module.element(side as u32, self.dtype, matrix * extent * depth + within).load()

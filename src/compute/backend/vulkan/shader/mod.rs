@@ -20,6 +20,7 @@ mod subgroup;
 mod tiling;
 mod value;
 mod variant;
+pub mod windows;
 
 pub use arguments::{Arguments, Binding, Inputs, MAX_ARGUMENT_BYTES, SEAL_ARGUMENT};
 pub use arithmetic::native;

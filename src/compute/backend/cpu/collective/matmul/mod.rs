@@ -1,35 +1,31 @@
 //! A tiled matrix product for every number type.
 //!
 //! A panel of the right operand is packed so that it stays in the first-level cache, and a few rows
-//! of the left pass over it with their sums in registers. A small result of a long product is
-//! split along the depth instead, by its shape alone, so the bits do not depend on the threads.
-//! A product with a short side takes the routines of `thin`.
+//! of the left pass over it with their sums in registers. A product with a short side takes the
+//! routines of `thin`, and a convolution those of `windows`.
 
+mod division;
 mod thin;
+pub mod windows;
 
 use std::ops::Range;
 
+use self::division::{Division, SHORTEST_PART, Share};
 use super::super::isa::{Isa, Level, Routine, prefetch_beyond};
-use super::super::join::{Slabs, reducer};
 use super::super::launch::Resources;
-use super::super::memory::Shared;
 use super::super::routines::Operation;
 use super::super::tiles;
 use crate::dtype::Scalar;
 use crate::error::Result;
 use crate::math::scalar::Number;
-use crate::op::{Binary, Combine};
+use crate::op::Binary;
 
 /// Rows whose sums are in registers at once.
 const TILE_ROWS: usize = 6;
 const PANEL_DEPTH: usize = 64;
 const PANEL_BYTES: usize = PANEL_DEPTH * 256;
 const BAND_ROWS: usize = 8 * TILE_ROWS;
-const TASK_ROWS: usize = 64 * TILE_ROWS;
 const TASK_COLUMNS: usize = 64;
-/// The depth is split, into parts no shorter than this, until there are this many tasks.
-const SHORTEST_PART: usize = 16 * PANEL_DEPTH;
-const ENOUGH_TASKS: usize = 64;
 /// A part of a thin product has at least this many elements of the large operand.
 const SMALLEST_THIN_PART: usize = 1 << 17;
 
@@ -41,20 +37,23 @@ pub struct Shape {
     pub transposed: [bool; 2],
 }
 
-type ThinRoutine<T> = fn(Isa) -> Routine<Task<T>>;
+type ForIsa<Work> = fn(Isa) -> Routine<Work>;
 
 pub trait Factor: Number {
     /// Gives the routine for thin products, if the type has one.
-    const THIN: Option<ThinRoutine<Self>>;
+    const THIN: Option<ForIsa<Task<Self>>>;
+    /// Likewise for convolutions.
+    const WINDOWED: Option<ForIsa<windows::Task<Self>>>;
 
     /// `self * b + c`, rounded once.
     fn fused(self, b: Self, c: Self) -> Self;
 }
 
 macro_rules! factors {
-    (|$a:ident, $b:ident, $c:ident| $body:expr; $thin:expr; $($host:ty)*) => {$(
+    (|$a:ident, $b:ident, $c:ident| $body:expr; $tiled:expr; $($host:ty)*) => {$(
         impl Factor for $host {
-            const THIN: Option<ThinRoutine<Self>> = $thin;
+            const THIN: Option<ForIsa<Task<Self>>> = $tiled;
+            const WINDOWED: Option<ForIsa<windows::Task<Self>>> = $tiled;
 
             #[inline(always)]
             fn fused(self, $b: Self, $c: Self) -> Self {
@@ -124,52 +123,22 @@ pub unsafe fn multiply<T: Factor>(
         }
         None => (routine::<T>(isa, columns), TASK_COLUMNS, SHORTEST_PART, height),
     };
-    let (bands, strips) = (height.div_ceil(TASK_ROWS), width.div_ceil(strip_width));
-    let part_depth = depth.div_ceil(ENOUGH_TASKS.div_ceil(batch * bands * strips));
-    let part_depth = part_depth.max(shortest_part).next_multiple_of(PANEL_DEPTH);
-    let (parts, len) = (depth.div_ceil(part_depth), batch * rows * columns);
-    let later_parts =
-        (parts > 1).then(|| resources.pool.allocate((parts - 1) * len, size_of::<T>()));
-    let later_parts = later_parts.transpose()?;
-    let later = later_parts.as_ref().map_or(output, |parts| parts.data().cast());
-    let (first, later) = (Shared(output), Shared(later));
-
-    let products = (batch * steps * width.max(16)) as u64 * depth as u64;
-    let span = |index: usize, step: usize, end: usize| index * step..end.min((index + 1) * step);
-    resources.threads.for_work(products / 32).share(parts * batch * bands * strips, &|_, queue| {
-        for item in queue.items() {
-            let (item, strip) = (item / strips, item % strips);
-            let (item, band) = (item / bands, item % bands);
-            let (part, pair) = (item / batch, item % batch);
-            let products = if part == 0 { first.at(0) } else { later.at((part - 1) * len) };
-            let data = products.wrapping_add(pair * rows * columns).cast_const();
-            let left = Matrix::new(left, pair, (rows, depth), transposed[0]);
-            let right = Matrix::new(right, pair, (depth, columns), transposed[1]);
-            let product = Matrix { data, row_step: columns, column_step: 1 };
-            let [left, right, product] = match is_turned {
-                true => [right, left, product].map(Matrix::transposed),
-                false => [left, right, product],
-            };
-            let task = Task {
-                left,
-                right,
-                product,
-                rows: span(band, TASK_ROWS, height),
-                depth: span(part, part_depth, depth),
-                columns: span(strip, strip_width, width),
-                chain: chain && T::DTYPE.is_float(),
-            };
-            // SAFETY: the ranges are within the matrices, and no other task has these results.
-            unsafe { routine(&task) };
-        }
-    });
-    if let Some(later_parts) = &later_parts {
-        let (source, target) = (later_parts.data().cast_const(), output.cast());
-        let slabs = Slabs { source, target, slabs: 1, rows: parts - 1, width: len };
-        // SAFETY: every part has been written.
-        unsafe { reducer(isa, T::DTYPE, Combine::Add)(&slabs) };
-    }
-    Ok(())
+    let division = Division { batch, height, width, depth, strip_width, shortest_part, steps };
+    let run = |share: Share<T>| {
+        let left = Matrix::new(left, share.pair, (rows, depth), transposed[0]);
+        let right = Matrix::new(right, share.pair, (depth, columns), transposed[1]);
+        let product = Matrix { data: share.product, row_step: columns, column_step: 1 };
+        let [left, right, product] = match is_turned {
+            true => [right, left, product].map(Matrix::transposed),
+            false => [left, right, product],
+        };
+        let Share { rows, depth, columns, .. } = share;
+        let chain = chain && T::DTYPE.is_float();
+        // SAFETY: the ranges are within the matrices, and no other task has these results.
+        unsafe { routine(&Task { left, right, product, rows, depth, columns, chain }) };
+    };
+    // SAFETY: the caller vouches for the output, and a task writes all its results.
+    unsafe { division.run(resources, isa, output, &run) }
 }
 
 /// A tile is as wide as the registers allow, unless the product is narrower.
@@ -328,14 +297,17 @@ impl<T: Factor> Task<T> {
     /// The chain rule's product differs only where the plain one is NaN, so only those are redone.
     #[cold]
     unsafe fn chained(&self, row: usize, column: usize, depth: Range<usize>) -> T {
-        let chain = Operation::Binary(Binary::Chain, T::DTYPE);
-        depth.fold(T::from_word(0), |sum, k| {
-            // SAFETY: the caller vouches for the row, the column and the depth.
-            let factors = unsafe { [*self.left.at(row, k), *self.right.at(k, column)] };
-            let [a, b] = factors.map(|factor| Into::<Scalar>::into(factor).bits);
-            sum.add(T::from_word(chain.fold([a, b, 0])))
-        })
+        // SAFETY: the caller vouches for the row, the column and the depth.
+        sum_of_chained(depth.map(|k| unsafe { [*self.left.at(row, k), *self.right.at(k, column)] }))
     }
+}
+
+fn sum_of_chained<T: Factor>(terms: impl Iterator<Item = [T; 2]>) -> T {
+    let chain = Operation::Binary(Binary::Chain, T::DTYPE);
+    terms.fold(T::from_word(0), |sum, factors| {
+        let [a, b] = factors.map(|factor| Into::<Scalar>::into(factor).bits);
+        sum.add(T::from_word(chain.fold([a, b, 0])))
+    })
 }
 
 /// Copies the corner of a matrix to rows of `width`. It reads four columns together, which suits a
