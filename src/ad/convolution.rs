@@ -70,14 +70,16 @@ fn spread(
     let [z, y, x] = windows.axes.map(Backwards::of);
     let (backwards, channels) = ([z?, y?, x?], windows.channels as usize);
     let images = batch * windows.images as usize;
-    let dims = |first: usize, middle: [usize; 3], last: &[usize]| [&[first], &middle[..], last].concat();
+    let dims =
+        |first: usize, middle: [usize; 3], last: &[usize]| [&[first], &middle[..], last].concat();
 
     let counts = dims(images, windows.axes.map(WindowAxis::window_count), &[columns]);
     let padded = dims(images, backwards.map(|it| it.axis.size as usize), &[columns]);
     let results = place(g, results, &counts, &padded, backwards.map(|it| (it.axis.span() - 1, 1)))?;
 
     let taps = dims(batch, windows.axes.map(|axis| axis.taps as usize), &[channels, columns]);
-    let padded = dims(batch, backwards.map(|it| it.axis.taps as usize * it.phases), &[channels, columns]);
+    let padded =
+        dims(batch, backwards.map(|it| it.axis.taps as usize * it.phases), &[channels, columns]);
     let filters = place(g, filters, &taps, &padded, backwards.map(|it| (0, it.tap_spacing)))?;
     let split = backwards.map(|it| [it.axis.taps as usize, it.phases]);
     let split = [&[batch], split.as_flattened(), &[channels, columns]].concat();
@@ -93,7 +95,8 @@ fn spread(
     let sums = g.convolve(backward_windows, [results, filters], false, true)?;
 
     let (counts, phases) = (axes.map(WindowAxis::window_count), backwards.map(|it| it.phases));
-    let sums = g.reshape(sums, &Shape::new(&dims(images, counts, &[&phases[..], &[channels]].concat()))?)?;
+    let sums =
+        g.reshape(sums, &Shape::new(&dims(images, counts, &[&phases[..], &[channels]].concat()))?)?;
     let woven = g.transpose(sums, &[0, 1, 4, 2, 5, 3, 6, 7])?;
     let sizes = [0, 1, 2].map(|axis| counts[axis] * phases[axis]);
     let woven = g.reshape(woven, &Shape::new(&dims(images, sizes, &[channels]))?)?;

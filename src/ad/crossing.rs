@@ -8,6 +8,7 @@
 //! - The tangent of a value that a pole has made infinite crosses as NaN.
 //!
 //! A loop's seeds cross in the same way from one trip to the next. They need no more state for it.
+//! Sums that a body scatters lose these marks, and `probe` restores them.
 
 use super::variation::Varies;
 use crate::dtype::DType;

@@ -187,7 +187,9 @@ fn vanishes_with_probes(listing: &Listing, probes: usize) -> bool {
         let (step, args) = (&listing[at], listing.pick(at, &is_zero));
         is_zero[at as usize] |= match step.op {
             Op::Literal(bits, _) => Scalar { dtype: step.dtype, bits }.to_f64() == 0.0,
-            Op::Binary(Binary::Mul | Binary::Chain) | Op::MatMul { .. } | Op::Convolve { .. } => args[0] || args[1],
+            Op::Binary(Binary::Mul | Binary::Chain) | Op::MatMul { .. } | Op::Convolve { .. } => {
+                args[0] || args[1]
+            }
             Op::Binary(Binary::Add | Binary::Sub) => args[0] && args[1],
             Op::Fma => (args[0] || args[1]) && args[2],
             Op::Select => args[1] && args[2],

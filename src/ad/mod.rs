@@ -23,6 +23,7 @@ mod custom;
 mod linear;
 pub mod passes;
 mod poles;
+mod probe;
 mod product;
 mod roots;
 mod rules;

@@ -15,7 +15,7 @@ use hashbrown::HashMap;
 
 use super::control::Call;
 use super::crossing::Surroundings;
-use super::linear::{Share, add_to, scattered, worth_a_pad};
+use super::linear::{Linear, Share, add_to, scattered, worth_a_pad};
 use super::roots::{ChainRule, Pass};
 use super::{Direction, Tracer, conform, control, custom, or_zeros};
 use crate::dtype::Scalar;
@@ -107,7 +107,9 @@ pub fn forward(
             let members = match &step.op {
                 Op::Control(control) => {
                     let call = Call { control, args: &args, lanes: &step.shape, around };
-                    control::push(cx, call, &seeds, wanted)?
+                    let mut members = control::push(cx, call, &seeds, wanted)?;
+                    chain_rule.mark_sums(cx, (at, call), &seeds, &mut members)?;
+                    members
                 }
                 Op::Call(call) => {
                     cx.derive_call((call, around), Direction::Forward, &args, &seeds, wanted)?
@@ -131,9 +133,15 @@ pub fn forward(
                 if let Some(tangent) =
                     tangents[arg as usize].filter(|_| step.op.passes_derivative(which))
                 {
-                    let (linear, tangent) = chain_rule.linearize(cx, (at, which), tangent)?;
-                    tangents[at as usize] =
-                        Some(linear.apply(cx, tangent, tangents[at as usize], y)?);
+                    let (linear, mut tangent) = chain_rule.linearize(cx, (at, which), tangent)?;
+                    if cx.in_body() && matches!(linear, Linear::Place { .. }) {
+                        tangent = chain_rule.end(cx, arg, tangent)?;
+                    }
+                    let mut sum = linear.apply(cx, tangent, tangents[at as usize], y)?;
+                    if cx.in_body() && matches!(linear, Linear::Gather { .. }) {
+                        sum = chain_rule.begin(cx, at, sum)?;
+                    }
+                    tangents[at as usize] = Some(sum);
                 }
             }
         }
@@ -321,12 +329,14 @@ pub fn reverse(
             let shares = match &step.op {
                 Op::Control(control) => {
                     let lend = |port| {
-                        (wanted[port] && is_table(port))
+                        (wanted[port] && is_table(port) && !chain_rule.is_probed(cx, at, port))
                             .then(|| cotangents.targets.remove(&operands[port]))?
                     };
                     let targets: Vec<Seed> = (0..operands.len()).map(lend).collect();
                     let call = Call { control, args: &args, lanes: &step.shape, around };
-                    control::pull(cx, call, &members, &wanted, &targets)?
+                    let mut shares = control::pull(cx, call, &members, &wanted, &targets)?;
+                    chain_rule.mark_sums(cx, (at, call), &members, &mut shares)?;
+                    shares
                 }
                 Op::Call(call) => {
                     cx.derive_call((call, around), Direction::Reverse, &args, &members, &wanted)?
@@ -361,7 +371,14 @@ pub fn reverse(
                     dense(cx.view(cotangent, layouts[which].clone(), &listing[arg].shape)?)
                 } else {
                     let (linear, seed) = chain_rule.linearize(cx, (at, which), cotangent)?;
-                    linear.transpose(cx, seed, args[which])?
+                    match linear.transpose(cx, seed, args[which])? {
+                        Share::Dense { value, .. }
+                            if cx.in_body() && matches!(linear, Linear::Place { .. }) =>
+                        {
+                            dense(chain_rule.begin(cx, arg, value)?)
+                        }
+                        share => share,
+                    }
                 };
                 cotangents.add(cx, arg, args[which], share)?;
             }

@@ -11,18 +11,19 @@
 
 use hashbrown::HashMap;
 
+use super::control::{Call, true_indices};
 use super::crossing::{self, Surroundings};
 use super::linear::Linear;
 use super::passes::{Seed, Trace};
 use super::poles::Poles;
 use super::survey::{Growth, Root, Survey, carried_ports};
 use super::variation::{Variation, Varies};
-use super::{Direction, rules};
+use super::{Direction, Tracer, probe, rules};
 use crate::error::Result;
 use crate::graph::control::{Crossing, Kind};
 use crate::graph::listing::{Listing, Position};
 use crate::graph::{Graph, NodeId, Op, Role};
-use crate::op::{Binary, Elementary2, Unary};
+use crate::op::{Binary, Combine, Elementary2, Unary};
 
 /// For one step: whether a computed zero in the seed, or in the partial derivative, must give NaN
 /// when it meets an infinity.
@@ -51,6 +52,8 @@ pub struct ChainRule<'a> {
     checks: Vec<Checks>,
     /// For each control that a root or a pole concerns.
     crossings: HashMap<Position, Crossing>,
+    /// The steps whose seed's computed zeros may meet a root, here or outside. Empty with no tuple.
+    meets_root: Vec<bool>,
     variation: Variation,
     poles: Poles,
 }
@@ -62,7 +65,8 @@ impl<'a> ChainRule<'a> {
         let survey = Survey::new(g, trace, relevant, is_crossed);
         let poles = Poles::new(trace.listing, &survey, relevant, outer.poles.then_some(pass.ends));
         let (checks, crossings, variation) = (Vec::new(), HashMap::new(), Variation::default());
-        let mut own = Self { pass, survey, checks, crossings, variation, poles };
+        let mut own =
+            Self { pass, survey, checks, crossings, meets_root: Vec::new(), variation, poles };
         let has_root = own.survey.facts.iter().any(|facts| facts.root.is_some());
         if is_crossed || has_root || own.survey.controls.keys().any(|&at| own.poles.crosses(at)) {
             own.place_checks(g, seeds);
@@ -116,6 +120,20 @@ impl<'a> ChainRule<'a> {
         let before_check =
             |direction| beyond(listing, direction, |at| self.checks[at as usize].seed);
         let (will_meet, feeds_slope) = (before_check(back), before_check(Direction::Reverse));
+        let is_marked_port = |at: Position| {
+            matches!(listing[at].op, Op::Input(_))
+                && self.pass.relevant[at as usize]
+                && self.leaves_marked(at)
+        };
+        let follows_marked_port = beyond(listing, Direction::Forward, is_marked_port);
+        let meets_root = |at: Position| match direction {
+            Direction::Forward => will_meet[at as usize] || outer.zeros,
+            Direction::Reverse => {
+                let at_own = self.checks[at as usize].seed || is_marked_port(at);
+                at_own || will_meet[at as usize] || follows_marked_port[at as usize]
+            }
+        };
+        self.meets_root = listing.positions().map(meets_root).collect();
         let is_near = [direction, back].map(|direction| beyond_root(direction, &is_unbounded));
         for at in tuples {
             let Checks { seed, factor } = self.checks[at as usize];
@@ -221,7 +239,10 @@ impl<'a> ChainRule<'a> {
         let (op, operands, is_forward) =
             (&listing[at].op, listing.args(at), direction == Direction::Forward);
         for (index, seed) in seeds.iter_mut().enumerate() {
-            if let Some(seed) = seed.as_mut().filter(|_| can_cross(op, is_forward, index)) {
+            // A body passes a table on to the controls inside it as it came.
+            if let Some(seed) =
+                seed.as_mut().filter(|_| !g.in_body() || is_of_lane(op, is_forward, index))
+            {
                 let step = if is_forward { operands[index] } else { at };
                 *seed = self.send(g, (crossing.zeros, crossing.poles), step, *seed)?;
             }
@@ -231,7 +252,7 @@ impl<'a> ChainRule<'a> {
         let mut masks = vec![None; operands.len()];
         for (port, &arg) in operands.iter().enumerate().filter(|it| relevant[*it.1 as usize]) {
             match self.variation.of(g, values[arg as usize])? {
-                Varies::Where(mask) if is_switch && can_cross(op, true, port) => {
+                Varies::Where(mask) if is_switch && is_of_lane(op, true, port) => {
                     masks[port] = Some(mask)
                 }
                 Varies::Nowhere if is_switch => crossing.varying_ports[port] = false,
@@ -254,13 +275,84 @@ impl<'a> ChainRule<'a> {
         let (op, is_reverse) =
             (&self.pass.trace.listing[tuple].op, self.pass.direction == Direction::Reverse);
         match self.crossings.get(&tuple) {
-            Some(crossing) if can_cross(op, is_reverse, index) => {
+            _ if self.is_probed(g, tuple, index) => self.receive(g, (true, true), at, seed),
+            Some(crossing) if is_of_lane(op, is_reverse, index) => {
                 let zeros =
                     if is_reverse { crossing.marks_cotangent(index) } else { crossing.zeros };
                 self.receive(g, (zeros, crossing.poles), at, seed)
             }
+            Some(crossing) if !g.in_body() => self.receive(g, (false, crossing.poles), at, seed),
             _ => Ok(seed),
         }
+    }
+
+    /// Whether the sum that leaves the `tuple` at `index`, as for [`Self::leave`], needs its marks.
+    pub fn is_probed(&self, g: &Graph, tuple: Position, index: usize) -> bool {
+        let listing = self.pass.trace.listing;
+        let Op::Control(control) = &listing[tuple].op else { return false };
+        let meets_root = |at: Position| self.meets_root.get(at as usize) == Some(&true);
+        match self.pass.direction {
+            _ if g.in_body() => false,
+            Direction::Forward => control.results[index].role == Role::Target && meets_root(tuple),
+            Direction::Reverse => {
+                let table = listing.args(tuple)[index];
+                let meets_pole = self.poles.crosses(tuple) && self.poles.is_on_the_way(table);
+                control.ports[index].role == Role::Table && (meets_root(table) || meets_pole)
+            }
+        }
+    }
+
+    /// Marks those of the `sums` that need it. They have left the control at `at`, which got `seeds`.
+    pub fn mark_sums(
+        &mut self,
+        cx: &mut dyn Tracer,
+        (at, call): (Position, Call<'_>),
+        seeds: &[Seed],
+        sums: &mut [Seed],
+    ) -> Result<()> {
+        let is_wanted = |index: usize| sums[index].is_some() && self.is_probed(cx, at, index);
+        let wanted: Vec<bool> = (0..sums.len()).map(is_wanted).collect();
+        if !wanted.contains(&true) {
+            return Ok(());
+        }
+        let mut probes = vec![None; seeds.len()];
+        for (probe, &seed) in probes.iter_mut().zip(seeds) {
+            let Some(seed) = seed else { continue };
+            *probe = self.variation.live(cx, seed).and_then(|live| probe::seed(cx, seed, live))?;
+        }
+        let probes = match self.pass.direction {
+            _ if probes.iter().all(Option::is_none) => vec![None; sums.len()],
+            Direction::Forward => probe::push(cx, call, &probes, &wanted)?,
+            Direction::Reverse => {
+                let gate = self.reached_by_pole(cx, at, &wanted)?;
+                let ports: Vec<bool> = sums.iter().map(Option::is_some).collect();
+ probe::pull(cx, call, &probes, &ports, gate)?
+            }
+        };
+        for index in true_indices(&wanted) {
+            sums[index] = sums[index].map(|sum| probe::mark(cx, sum, probes[index])).transpose()?;
+        }
+        Ok(())
+    }
+
+    /// Whether a pole has made any element of these `tables` of a control infinite, if only that
+    /// would make their marks matter. It seldom has, and then the probe costs no time.
+    fn reached_by_pole(
+        &mut self,
+        g: &mut Graph,
+        at: Position,
+        tables: &[bool],
+    ) -> Result<Option<NodeId>> {
+        let (trace, mut any) = (self.pass.trace, g.scalar(false)?);
+        for table in true_indices(tables).map(|port| trace.listing.args(at)[port]) {
+            if self.meets_root[table as usize] {
+                return Ok(None);
+            }
+            if let Some(mask) = self.poles.mask(g, (trace, &self.survey), table)? {
+                any = g.reduce_all(Combine::Max, mask).and_then(|own| g.or(any, own))?;
+            }
+        }
+        Ok(Some(any))
     }
 
     /// In a body: takes a `seed` from outside, or from another trip, for the step at `at`.
@@ -344,9 +436,8 @@ impl<'a> ChainRule<'a> {
     }
 }
 
-/// Whether marks can travel in the seeds of a tuple's operand or result with this number. A control's
-/// tables and targets cannot, since the sum of a scatter may lose the sign of a zero.
-fn can_cross(tuple: &Op, is_operand: bool, index: usize) -> bool {
+/// Whether a tuple's operand or result with this number is neither a control's table nor its target.
+fn is_of_lane(tuple: &Op, is_operand: bool, index: usize) -> bool {
     match tuple {
         Op::Control(control) if is_operand => control.ports[index].role == Role::Lane,
         Op::Control(control) => control.results[index].role == Role::Lane,

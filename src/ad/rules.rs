@@ -46,9 +46,12 @@ pub fn linearize(
         Op::PrefixSum { reverse, length, inner } => {
             Linear::PrefixSum { reverse, length: length as usize, inner: inner as usize }
         }
-        Op::Convolve { ref windows, transposed, .. } => {
-            Linear::Convolve(Convolution { windows: **windows, other: args[1 - which], which, transposed })
-        }
+        Op::Convolve { ref windows, transposed, .. } => Linear::Convolve(Convolution {
+            windows: **windows,
+            other: args[1 - which],
+            which,
+            transposed,
+        }),
         Op::MatMul { transposed, .. } => {
             Linear::MatMul { other: args[1 - which], which, transposed }
         }

@@ -343,14 +343,18 @@ impl<'a> Surveyor<'a> {
             (Op::Unary(Unary::Elementary(Elementary::Log)), Growth::Rational) => {
                 Growth::Logarithmic
             }
-            (Op::Binary(Mul | Chain | Div) | Op::Fma | Op::MatMul { .. } | Op::Convolve { .. }, Growth::Rational) => {
-                growth
-            }
+            (
+                Op::Binary(Mul | Chain | Div) | Op::Fma | Op::MatMul { .. } | Op::Convolve { .. },
+                Growth::Rational,
+            ) => growth,
             (Op::Binary(Add | Sub | Min | Max | Binary::Elementary(Elementary2::Hypot)), _) => {
                 growth
             }
             (Op::Unary(Unary::Neg | Unary::Abs), _) => growth,
-            (Op::Unary(_) | Op::Binary(_) | Op::Fma | Op::MatMul { .. } | Op::Convolve { .. }, _) => Growth::Fractional,
+            (
+                Op::Unary(_) | Op::Binary(_) | Op::Fma | Op::MatMul { .. } | Op::Convolve { .. },
+                _,
+            ) => Growth::Fractional,
             _ => growth,
         }
     }

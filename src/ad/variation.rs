@@ -115,6 +115,11 @@ impl Variation {
         Ok(self.known[&x])
     }
 
+    /// Where `x` is anything but a constant zero.
+    pub fn live(&mut self, g: &mut Graph, x: NodeId) -> Result<Varies> {
+        self.of(g, x).and_then(|_| self.nonzero(g, x))
+    }
+
     /// Where a member of a tuple varies, once that is known of the tuple's operands.
     fn member(&mut self, g: &mut Graph, y: NodeId) -> Result<Varies> {
         let (&Op::Output(index), tuple) = (&g[y].op, g[y].args[0]) else {
@@ -125,11 +130,9 @@ impl Variation {
             return crossing::is_live(g, y).map(Where);
         }
         if let Op::Control(control) = g[tuple].op.clone() {
-            // Most of a target's elements may never have been written.
-            if control.results[index as usize].role != Role::Lane {
-                return Ok(Nowhere);
-            }
             let is_exact = match &control.kind {
+                // Which elements of a target were written is not followed.
+                _ if control.results[index as usize].role != Role::Lane => false,
                 Kind::Reverse { .. } => false,
                 Kind::Product(_) => true,
                 // Exact masks take a second run of the loop.
@@ -337,7 +340,9 @@ impl Variation {
             | Op::Pad(_)
             | Op::Scatter(_) => Where(move_mask(g, y, &op, &args, &of)?),
             Op::MatMul { transposed, .. } => self.matrix_product(g, &args, transposed)?,
-            Op::Convolve { windows, transposed, .. } => self.convolution(g, &args, *windows, transposed)?,
+            Op::Convolve { windows, transposed, .. } => {
+                self.convolution(g, &args, *windows, transposed)?
+            }
             _ => of.iter().try_fold(Nowhere, |any, &more| either(g, any, more))?,
         };
         if is_sparse && matches!(varies, Where(_)) {

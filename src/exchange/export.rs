@@ -137,7 +137,9 @@ impl Writer {
                 SavedOp::PrefixSum { reverse, length, inner }
             }
             Op::Argsort => SavedOp::Argsort,
-            Op::Convolve { ref windows, transposed, chain } => SavedOp::Convolve { windows: **windows, transposed, chain },
+            Op::Convolve { ref windows, transposed, chain } => {
+                SavedOp::Convolve { windows: **windows, transposed, chain }
+            }
             Op::MatMul { transposed, chain } => SavedOp::MatMul { transposed, chain },
             Op::Control(ref control) => SavedOp::Control(self.control(control)?),
             Op::Output(index) => SavedOp::Output(saved_output(listing, at, index)),

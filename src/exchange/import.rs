@@ -226,7 +226,9 @@ impl Reader<'_> {
             }
             (&SavedOp::Intersect { any }, &[tree, ref ray @ ..]) => g.intersect(any, tree, ray)?,
             (SavedOp::Argsort, &[x]) => g.argsort(x)?,
-            (&SavedOp::Convolve { windows, transposed, chain }, &[input, right]) => g.convolve(windows, [input, right], transposed, chain)?,
+            (&SavedOp::Convolve { windows, transposed, chain }, &[input, right]) => {
+                g.convolve(windows, [input, right], transposed, chain)?
+            }
             (&SavedOp::MatMul { transposed, chain }, &[a, b]) => {
                 g.matmul([a, b], transposed, chain)?
             }

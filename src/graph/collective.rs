@@ -204,7 +204,8 @@ impl Graph {
         let (windows, chain) = (Arc::new(windows), chain && dtype.is_float());
         let (op, shape) =
             (Op::Convolve { windows, transposed, chain }, Shape::new(&[batch, rows, columns])?);
-        self.make(op, self[args[0]].dtype, shape, &args).and_then(|product| self.cast(product, dtype))
+        self.make(op, self[args[0]].dtype, shape, &args)
+            .and_then(|product| self.cast(product, dtype))
     }
 
     /// Columns times rows, as a multiplication, so that `sum + outer(g, h)` is one pass over `sum`.

@@ -256,6 +256,32 @@ def on_two_scanned_trips(first, second):
     return run
 
 
+def from_a_table(function, body):
+    """The table's first element is never read."""
+
+    def run(x):
+        table, index = tuff.stack([x, x]), x.context.array([1])[0]
+        return body(lambda _: function(table[index + 0]))(tuff.zeros_like(x))
+
+    return run
+
+
+def into_a_target(function, body):
+    """The target's first element is never written."""
+
+    def run(x):
+        def add(target):
+            return tuff.scatter_add(target, x.context.array([1])[0], function(x))
+
+        return body(add)(tuff.shared(x.context.zeros(2)))[1]
+
+    return run
+
+
+def with_a_target_in_a_branch(function):
+    return lambda target: tuff.cond(target.context.array([True])[0], lambda: function(target), lambda: target)
+
+
 def then(first, second):
     return lambda x: second(first(x))
 
@@ -278,6 +304,12 @@ PLACES = {
     "outside, captured": lambda f, g: then(f, captured_by_a_scan(g)),
     "after a scan": lambda f, g: then(in_a_scan(lambda v: -v, 2), then(f, g)),
     "two scanned trips": on_two_scanned_trips,
+    "outside, loop's table": lambda f, g: then(f, from_a_table(g, in_a_loop)),
+    "outside, nested table": lambda f, g: then(f, from_a_table(g, lambda h: in_a_branch(in_a_loop(h)))),
+    "table, outside": lambda f, g: then(then(f, from_a_table(lambda v: v, in_a_loop)), g),
+    "loop's target, outside": lambda f, g: then(into_a_target(f, in_a_loop), g),
+    "branch's target, outside": lambda f, g: then(into_a_target(f, with_a_target_in_a_branch), g),
+    "through a target": lambda f, g: then(then(f, into_a_target(lambda v: v, in_a_loop)), g),
 }
 each_place = pytest.mark.parametrize("place", PLACES.values(), ids=PLACES)
 
@@ -342,6 +374,23 @@ def test_a_mask_on_the_other_side_of_a_body_beats_a_root(ctx, vanishing):
 
     for found in derivatives(function, ctx.array([0.0, 2.0]), 1):
         assert found.tolist() == [0, 4]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "slope"), [(sqrt, tuff.cos, -math.sin(2) / 4), (tuff.log, tuff.exp, 1)]
+)
+def test_each_element_of_a_table_keeps_its_own_kind_of_zero(ctx, first, second, slope):
+    """The elements are read, read under a mask, never read, and away from the root."""
+    x = tuff.variable(ctx.array([0.0, 0.0, 0.0, 4.0]))
+    table = first(x)
+
+    def step(i, total):
+        return i + 1, total + where(i == 1, 0, second(table[i + i // 2]))
+
+    total = tuff.while_loop(lambda i, _: i < 3, step, (ctx.array(0), ctx.array(0.0)))[1]
+    for found in forward(total, x), reverse(total, x):
+        assert_close(found, [math.nan, 0, 0, slope])
+        assert_close(pickle.loads(pickle.dumps(found)), [math.nan, 0, 0, slope])
 
 
 def test_a_zero_seed_beats_a_root_after_a_loop_at_the_second_order(ctx):

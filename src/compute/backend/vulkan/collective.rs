@@ -36,7 +36,8 @@ pub fn run(
         Collective::Convolve { batch, windows, columns, transposed, chain } => {
             let [rows, depth] = windows.matrix(transposed).map(|places| places.count());
             let (features, extents) = (&engine.gpu.features, [rows, columns]);
-            let mut product = MatMul::new(features, output.dtype, extents, [transposed, false], chain);
+            let mut product =
+                MatMul::new(features, output.dtype, extents, [transposed, false], chain);
             product.windowed = true;
             let params = windows::params(&windows, transposed);
             multiply(engine, product, [batch, rows, depth, columns], &params, inputs, output)

@@ -64,22 +64,26 @@ impl Division {
         let (first, later) = (Shared(output), Shared(later));
 
         let products = (batch * steps * width.max(16)) as u64 * depth as u64;
-        let span = |index: usize, step: usize, end: usize| index * step..end.min((index + 1) * step);
-        resources.threads.for_work(products / 32).share(parts * batch * bands * strips, &|_, queue| {
-            for item in queue.items() {
-                let (item, strip) = (item / strips, item % strips);
-                let (item, band) = (item / bands, item % bands);
-                let (part, pair) = (item / batch, item % batch);
-                let products = if part == 0 { first.at(0) } else { later.at((part - 1) * len) };
-                task(Share {
-                    pair,
-                    product: products.wrapping_add(pair * height * width),
-                    rows: span(band, TASK_ROWS, height),
-                    depth: span(part, part_depth, depth),
-                    columns: span(strip, strip_width, width),
-                });
-            }
-        });
+        let span =
+            |index: usize, step: usize, end: usize| index * step..end.min((index + 1) * step);
+        resources.threads.for_work(products / 32).share(
+            parts * batch * bands * strips,
+            &|_, queue| {
+                for item in queue.items() {
+                    let (item, strip) = (item / strips, item % strips);
+                    let (item, band) = (item / bands, item % bands);
+                    let (part, pair) = (item / batch, item % batch);
+                    let products = if part == 0 { first.at(0) } else { later.at((part - 1) * len) };
+                    task(Share {
+                        pair,
+                        product: products.wrapping_add(pair * height * width),
+                        rows: span(band, TASK_ROWS, height),
+                        depth: span(part, part_depth, depth),
+                        columns: span(strip, strip_width, width),
+                    });
+                }
+            },
+        );
         if let Some(later_parts) = &later_parts {
             let (source, target) = (later_parts.data().cast_const(), output.cast());
             let slabs = Slabs { source, target, slabs: 1, rows: parts - 1, width: len };

@@ -80,7 +80,11 @@ pub unsafe fn convolve<T: Factor>(
 }
 
 /// The places with these numbers, written into `room`.
-fn list<'a>(places: &Places, numbers: Range<usize>, room: &'a mut [MaybeUninit<usize>]) -> &'a [usize] {
+fn list<'a>(
+    places: &Places,
+    numbers: Range<usize>,
+    room: &'a mut [MaybeUninit<usize>],
+) -> &'a [usize] {
     let room = &mut room[..numbers.len()];
     let inner = (0..4).rfind(|&axis| places.sizes[axis] > 1).unwrap_or(3);
     let (mut number, mut rest) = (numbers.start, &mut *room);
@@ -91,7 +95,8 @@ fn list<'a>(places: &Places, numbers: Range<usize>, room: &'a mut [MaybeUninit<u
             outer /= places.sizes[axis];
         }
         let run;
-        (run, rest) = rest.split_at_mut(rest.len().min(places.sizes[inner] - number % places.sizes[inner]));
+        (run, rest) =
+            rest.split_at_mut(rest.len().min(places.sizes[inner] - number % places.sizes[inner]));
         for (next, entry) in run.iter_mut().enumerate() {
             entry.write(place + next * places.strides[inner]);
         }
@@ -108,7 +113,8 @@ impl<T: Factor> Task<T> {
         unsafe {
             let start = self.input.add((*self.rows)[row]);
             let steps = (*self.steps).iter().enumerate();
-            steps.map(move |(k, &step)| [*start.add(step), *self.right.add(k * self.pitch + column)])
+            steps
+                .map(move |(k, &step)| [*start.add(step), *self.right.add(k * self.pitch + column)])
         }
     }
 
@@ -126,7 +132,11 @@ impl<T: Factor> Task<T> {
                 // SAFETY: the row and the column are the task's.
                 unsafe {
                     let terms = self.terms(row, column);
-                    self.deliver(row, column, terms.fold(T::from_word(0), |sum, [a, b]| a.fused(b, sum)));
+                    self.deliver(
+                        row,
+                        column,
+                        terms.fold(T::from_word(0), |sum, [a, b]| a.fused(b, sum)),
+                    );
                 }
             }
         }
@@ -255,7 +265,8 @@ impl<T: Factor + Real> Task<T> {
     #[cold]
     unsafe fn deliver_chained(&self, (row, column): (usize, usize), count: usize) {
         for lane in 0..count {
-            let (row, column) = if self.pitch == 1 { (row + lane, 0) } else { (row, column + lane) };
+            let (row, column) =
+                if self.pitch == 1 { (row + lane, 0) } else { (row, column + lane) };
             // SAFETY: the caller vouches for these results.
             unsafe { self.deliver(row, column, sum_of_chained(self.terms(row, column))) };
         }
