@@ -801,6 +801,64 @@ tuff_array tuff_diagonal_matrix(tuff_array x, int64_t offset);
 tuff_array tuff_trace(tuff_array x, int64_t offset);
 
 // =================================================================================================
+// Convolutions in one to three dimensions. In a body they are TUFF_ERROR_STATE.
+// =================================================================================================
+
+// At which places a filter is applied.
+typedef uint32_t tuff_extent;
+
+// The lists have an entry for each spatial axis, from the first.
+typedef struct tuff_conv_options {
+  uint64_t size;
+  // 0 for `TUFF_EXTENT_VALID`. With `TUFF_EXTENT_SAME` an axis of n gives ceil(n / stride) results,
+  // and an odd element of padding goes at its end.
+  tuff_extent extent;
+  // What lies beyond the input; 0 for `TUFF_PAD_ZERO`.
+  tuff_padding boundary;
+  // Padding at the start and at the end, beyond what `extent` asks for.
+  uint32_t before[3];
+  uint32_t after[3];
+  // The distance between two windows; 0 for 1.
+  uint32_t stride[3];
+  // The distance between two taps; 0 for 1.
+  uint32_t dilation[3];
+  // The channels and the filters are cut into so many groups, which do not mix; 0 for 1.
+  uint64_t groups;
+} tuff_conv_options;
+
+// Where it lies wholly inside the input.
+#define TUFF_EXTENT_VALID 1
+
+// Centred on each element.
+#define TUFF_EXTENT_SAME 2
+
+// Wherever it overlaps the input.
+#define TUFF_EXTENT_FULL 3
+
+// A network's convolutional layer, whose weights are not turned round. `x` has the shape
+// [batch..., sizes..., channels] with 1 to 3 sizes, `weights` has [taps..., channels / groups,
+// filters], and the result [batch..., windows..., filters].
+tuff_array tuff_conv(tuff_array x, tuff_array weights, const struct tuff_conv_options *options);
+
+// The convolution of two arrays with the same 1 to 3 axes, and zeros beyond them. `TUFF_EXTENT_SAME`
+// gives the length of the longer vector, as in NumPy, and otherwise the shape of `a`, as in SciPy.
+tuff_array tuff_convolve(tuff_array a,
+                         tuff_array v,
+                         tuff_extent extent);
+
+// As `tuff_convolve`, where `v` is not turned round.
+tuff_array tuff_correlate(tuff_array a, tuff_array v, tuff_extent extent);
+
+// Correlates `x` with the vector `filters[i]` along `axes[i]`, for each i. The centre of n taps is
+// tap n / 2, and `boundary` says what lies beyond `x`.
+tuff_array tuff_separable_filter(tuff_array x,
+                                 const tuff_array *filters,
+                                 const int64_t *axes,
+                                 uint64_t count,
+                                 tuff_extent extent,
+                                 tuff_padding boundary);
+
+// =================================================================================================
 // Gathers and scatters. They index row-major and flat, with any integer type. An active lane's
 // index that is out of range touches no memory, and is TUFF_ERROR_INDEX when the result is read.
 // =================================================================================================

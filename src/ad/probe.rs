@@ -59,8 +59,15 @@ pub fn pull(
     let recorded = [false, true].into_iter().try_for_each(|runs| {
         cx.open_body(&mut draft)?;
         let inside = Call { lanes: &Shape::SCALAR, ..call };
-        let sums = if runs { control::pull(cx, inside, seeds, wanted, &targets)? } else { targets.clone() };
-        cx.close_body(&mut draft, &Vec::from_iter(true_indices(&tables).filter_map(|port| sums[port])))
+        let sums = if runs {
+            control::pull(cx, inside, seeds, wanted, &targets)?
+        } else {
+            targets.clone()
+        };
+        cx.close_body(
+            &mut draft,
+            &Vec::from_iter(true_indices(&tables).filter_map(|port| sums[port])),
+        )
     });
     let args = [&[gate], draft.captures()].concat();
     cx.discard(&mut draft);

@@ -326,7 +326,7 @@ impl<'a> ChainRule<'a> {
             Direction::Reverse => {
                 let gate = self.reached_by_pole(cx, at, &wanted)?;
                 let ports: Vec<bool> = sums.iter().map(Option::is_some).collect();
- probe::pull(cx, call, &probes, &ports, gate)?
+                probe::pull(cx, call, &probes, &ports, gate)?
             }
         };
         for index in true_indices(&wanted) {

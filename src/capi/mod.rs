@@ -11,6 +11,7 @@ mod call;
 mod callback;
 mod context;
 mod control;
+mod convolution;
 mod custom;
 mod derivative;
 mod diagonals;

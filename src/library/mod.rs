@@ -2,6 +2,7 @@
 //! derivative rule.
 
 pub mod arithmetic;
+pub mod convolution;
 pub mod diagonals;
 pub mod frozen;
 pub mod mesh;

@@ -63,6 +63,9 @@ const TUFF_PAD_EDGE = 2
 const TUFF_PAD_REFLECT = 3
 const TUFF_PAD_SYMMETRIC = 4
 const TUFF_PAD_WRAP = 5
+const TUFF_EXTENT_VALID = 1
+const TUFF_EXTENT_SAME = 2
+const TUFF_EXTENT_FULL = 3
 const TUFF_REDUCE_SUM = 1
 const TUFF_REDUCE_PROD = 2
 const TUFF_REDUCE_MIN = 3
@@ -428,6 +431,27 @@ tuff_diagonal_matrix(x, offset) =
     @ccall gc_safe=true $(@entry tuff_diagonal_matrix)(x::tuff_array, offset::Int64)::tuff_array
 tuff_trace(x, offset) =
     @ccall gc_safe=true $(@entry tuff_trace)(x::tuff_array, offset::Int64)::tuff_array
+const tuff_extent = UInt32
+
+Base.@kwdef struct tuff_conv_options
+    size::UInt64 = sizeof(tuff_conv_options)
+    extent::tuff_extent = blank(tuff_extent)
+    boundary::tuff_padding = blank(tuff_padding)
+    before::NTuple{3,UInt32} = blank(NTuple{3,UInt32})
+    after::NTuple{3,UInt32} = blank(NTuple{3,UInt32})
+    stride::NTuple{3,UInt32} = blank(NTuple{3,UInt32})
+    dilation::NTuple{3,UInt32} = blank(NTuple{3,UInt32})
+    groups::UInt64 = blank(UInt64)
+end
+
+tuff_conv(x, weights, options) =
+    @ccall gc_safe=true $(@entry tuff_conv)(x::tuff_array, weights::tuff_array, options::Ptr{tuff_conv_options})::tuff_array
+tuff_convolve(a, v, extent) =
+    @ccall gc_safe=true $(@entry tuff_convolve)(a::tuff_array, v::tuff_array, extent::tuff_extent)::tuff_array
+tuff_correlate(a, v, extent) =
+    @ccall gc_safe=true $(@entry tuff_correlate)(a::tuff_array, v::tuff_array, extent::tuff_extent)::tuff_array
+tuff_separable_filter(x, filters, axes, count, extent, boundary) =
+    @ccall gc_safe=true $(@entry tuff_separable_filter)(x::tuff_array, filters::Ptr{tuff_array}, axes::Ptr{Int64}, count::UInt64, extent::tuff_extent, boundary::tuff_padding)::tuff_array
 tuff_gather(source, index) =
     @ccall gc_safe=true $(@entry tuff_gather)(source::tuff_array, index::tuff_array)::tuff_array
 tuff_gather_masked(source, index, mask) =

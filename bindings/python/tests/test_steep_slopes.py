@@ -279,7 +279,9 @@ def into_a_target(function, body):
 
 
 def with_a_target_in_a_branch(function):
-    return lambda target: tuff.cond(target.context.array([True])[0], lambda: function(target), lambda: target)
+    return lambda target: tuff.cond(
+        target.context.array([True])[0], lambda: function(target), lambda: target
+    )
 
 
 def then(first, second):
@@ -305,7 +307,9 @@ PLACES = {
     "after a scan": lambda f, g: then(in_a_scan(lambda v: -v, 2), then(f, g)),
     "two scanned trips": on_two_scanned_trips,
     "outside, loop's table": lambda f, g: then(f, from_a_table(g, in_a_loop)),
-    "outside, nested table": lambda f, g: then(f, from_a_table(g, lambda h: in_a_branch(in_a_loop(h)))),
+    "outside, nested table": lambda f, g: then(
+        f, from_a_table(g, lambda h: in_a_branch(in_a_loop(h)))
+    ),
     "table, outside": lambda f, g: then(then(f, from_a_table(lambda v: v, in_a_loop)), g),
     "loop's target, outside": lambda f, g: then(into_a_target(f, in_a_loop), g),
     "branch's target, outside": lambda f, g: then(into_a_target(f, with_a_target_in_a_branch), g),

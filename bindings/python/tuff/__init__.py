@@ -22,6 +22,7 @@ from ._context import (
     set_worker_device,
 )
 from ._control import cond, shared, switch, while_loop
+from ._convolution import conv, convolve, correlate, separable_filter
 from ._creation import (
     arange,
     array,
@@ -303,7 +304,10 @@ __all__ = [
     "concatenate",
     "cond",
     "conjugate_gradients",
+    "conv",
+    "convolve",
     "copysign",
+    "correlate",
     "cos",
     "cosh",
     "cross",
@@ -443,6 +447,7 @@ __all__ = [
     "scatter_slices",
     "scope",
     "searchsorted",
+    "separable_filter",
     "set_default_context",
     "set_worker_device",
     "shared",

@@ -62,6 +62,9 @@ TUFF_PAD_EDGE = 2
 TUFF_PAD_REFLECT = 3
 TUFF_PAD_SYMMETRIC = 4
 TUFF_PAD_WRAP = 5
+TUFF_EXTENT_VALID = 1
+TUFF_EXTENT_SAME = 2
+TUFF_EXTENT_FULL = 3
 TUFF_REDUCE_SUM = 1
 TUFF_REDUCE_PROD = 2
 TUFF_REDUCE_MIN = 3
@@ -305,6 +308,26 @@ tuff_triu: Callable[[int, int], int] = _library.declare("tuff_triu", tuff_array,
 tuff_diagonal: Callable[[int, int], int] = _library.declare("tuff_diagonal", tuff_array, c.c_void_p, c.c_int64)
 tuff_diagonal_matrix: Callable[[int, int], int] = _library.declare("tuff_diagonal_matrix", tuff_array, c.c_void_p, c.c_int64)
 tuff_trace: Callable[[int, int], int] = _library.declare("tuff_trace", tuff_array, c.c_void_p, c.c_int64)
+tuff_extent = c.c_uint32
+
+
+class tuff_conv_options(c.Structure):
+    _fields_ = (
+        ("size", c.c_uint64),
+        ("extent", tuff_extent),
+        ("boundary", tuff_padding),
+        ("before", c.c_uint32 * 3),
+        ("after", c.c_uint32 * 3),
+        ("stride", c.c_uint32 * 3),
+        ("dilation", c.c_uint32 * 3),
+        ("groups", c.c_uint64),
+    )
+
+
+tuff_conv: Callable[[int, int, Any], int] = _library.declare("tuff_conv", tuff_array, c.c_void_p, c.c_void_p, c.POINTER(tuff_conv_options))
+tuff_convolve: Callable[[int, int, int], int] = _library.declare("tuff_convolve", tuff_array, c.c_void_p, c.c_void_p, tuff_extent)
+tuff_correlate: Callable[[int, int, int], int] = _library.declare("tuff_correlate", tuff_array, c.c_void_p, c.c_void_p, tuff_extent)
+tuff_separable_filter: Callable[[int, Any, Any, int, int, int], int] = _library.declare("tuff_separable_filter", tuff_array, c.c_void_p, c.POINTER(tuff_array), c.POINTER(c.c_int64), c.c_uint64, tuff_extent, tuff_padding)
 tuff_gather: Callable[[int, int], int] = _library.declare("tuff_gather", tuff_array, c.c_void_p, c.c_void_p)
 tuff_gather_masked: Callable[[int, int, int], int] = _library.declare("tuff_gather_masked", tuff_array, c.c_void_p, c.c_void_p, c.c_void_p)
 tuff_scatter: Callable[[int, int, int], int] = _library.declare("tuff_scatter", tuff_array, c.c_void_p, c.c_void_p, c.c_void_p)

@@ -1,6 +1,6 @@
 """Padding, repeating and rotating."""
 
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -12,7 +12,9 @@ from ._marshal import Ints, axis_index, choice, dims_list, int_tuple, unsigned
 from ._operands import along, as_array, context_for
 from ._shapes import broadcast_to
 
-_PADDINGS = {
+Padding: TypeAlias = Literal["constant", "edge", "reflect", "symmetric", "wrap"]
+
+PADDINGS = {
     "constant": abi.TUFF_PAD_ZERO,
     "edge": abi.TUFF_PAD_EDGE,
     "reflect": abi.TUFF_PAD_REFLECT,
@@ -40,7 +42,7 @@ def _width_lists(pairs: Any) -> tuple[Any, Any, int]:
 def pad(
     x: ArrayLike,
     pad_width: Any,
-    mode: Literal["constant", "edge", "reflect", "symmetric", "wrap"] = "constant",
+    mode: Padding = "constant",
     *,
     constant_values: ArrayLike | None = None,
 ) -> Array:
@@ -50,7 +52,7 @@ def pad(
     each axis. The constant is 0 by default. `a b c` goes on as `c c` with "edge", as `b a` with
     "reflect", as `c b` with "symmetric", and as `a b` with "wrap".
     """
-    x, padding = convert(context_for(x, constant_values), x), choice(_PADDINGS, mode, "mode")
+    x, padding = convert(context_for(x, constant_values), x), choice(PADDINGS, mode, "mode")
     pairs = _width_pairs(pad_width, x.ndim)
     if constant_values is None or (type(constant_values) is int and constant_values == 0):
         return x._apply(abi.tuff_pad, *_width_lists(pairs), padding)

@@ -228,6 +228,8 @@ VALID = {
         "pad pad_with",
         lambda w: {"x": w.array(2, 2), "value": w.array(), "before": [1, 0], "after": [0, 1]},
     ),
+    "tuff_conv": lambda w: {"x": w.array(2, 2), "weights": w.array(2, 2, 2)},
+    "tuff_separable_filter": lambda w: {"x": w.array(3, 3), "axes": [0, 1]},
     "tuff_tile": lambda w: {"counts": [1, 2]},
     "tuff_repeat_each": lambda w: {"counts": w.integers(), "total": 1},
     **_each("import import_count", World.exported),
