@@ -105,15 +105,18 @@ pub fn release(handle: Handle) -> Result<()> {
 }
 
 /// While this lives, no other thread is inside the registry.
+#[cfg(unix)]
 pub struct Paused {
     _orphans: MutexGuard<'static, HashSet<Handle>>,
     contexts: MutexGuard<'static, Vec<Arc<Context>>>,
 }
 
+#[cfg(unix)]
 pub fn pause() -> Paused {
     Paused { _orphans: ORPHANS.lock(), contexts: CONTEXTS.lock() }
 }
 
+#[cfg(unix)]
 impl Paused {
     /// In a forked child, abandons each context that was locked. The thread that held the lock does
     /// not exist here, so the context may be half changed.

@@ -26,7 +26,7 @@ pub type Meanings = HashMap<Value, Meaning<Value>>;
 
 /// The same results in fewer operations, for a processor that rounds division, `sqrt` and `Fma`
 /// correctly and keeps subnormals.
-#[cfg(all(target_arch = "x86_64", unix))]
+#[cfg(target_arch = "x86_64")]
 pub fn expand_for_exact(kernel: &Kernel) -> (Kernel, Meanings) {
     expand_for(true, kernel, &|_, _| false)
 }

@@ -37,6 +37,13 @@ pub struct Frame {
     pub may_pause: usize,
 }
 
+/// Generated code follows System V's calling convention, on Windows too.
+#[cfg(target_arch = "x86_64")]
+type Function = unsafe extern "sysv64" fn(&mut Frame) -> usize;
+/// Other processors have no generated code to call.
+#[cfg(not(target_arch = "x86_64"))]
+type Function = unsafe extern "C" fn(&mut Frame) -> usize;
+
 /// The functions of one plan.
 pub struct Code {
     memory: Mmap,
@@ -62,8 +69,7 @@ impl Code {
     /// # Safety
     /// A function begins at `entry`, and the frame is one of its plan's.
     pub unsafe fn call(&self, entry: usize, frame: &mut Frame) -> usize {
-        type Function = unsafe extern "C" fn(&mut Frame) -> usize;
-        // SAFETY: the caller vouches for it. Code is generated only where "C" is System V's.
+        // SAFETY: the caller vouches for it.
         unsafe { std::mem::transmute::<*const u8, Function>(self.address(entry))(frame) }
     }
 }

@@ -45,7 +45,7 @@ pub struct Compiled {
     isa: Isa,
     generation: Generation,
     most_scalar_lanes: usize,
-    #[cfg(all(target_arch = "x86_64", unix))]
+    #[cfg(target_arch = "x86_64")]
     scalar: OnceLock<Option<super::native::ScalarCode>>,
     vectorised: OnceLock<Vectorised>,
 }
@@ -64,7 +64,7 @@ impl Compiled {
             isa,
             generation,
             most_scalar_lanes,
-            #[cfg(all(target_arch = "x86_64", unix))]
+            #[cfg(target_arch = "x86_64")]
             scalar: OnceLock::new(),
             vectorised: OnceLock::new(),
         }
@@ -78,7 +78,7 @@ impl Compiled {
 
     /// Gives the faults that the launch found.
     pub fn run(&self, resources: &Resources, launch: &Launch) -> Result<u32> {
-        #[cfg(all(target_arch = "x86_64", unix))]
+        #[cfg(target_arch = "x86_64")]
         if self.prefers_scalar(launch) {
             let compile = || super::native::ScalarCode::new(&self.kernel, self.isa);
             if let Some(code) = self.form(&self.scalar, compile)? {
@@ -121,10 +121,10 @@ fn laid_out(mut plan: Plan) -> (Plan, Layout) {
     (plan, layout)
 }
 
-#[cfg(all(target_arch = "x86_64", unix))]
+#[cfg(target_arch = "x86_64")]
 use super::native::generate;
 
-#[cfg(not(all(target_arch = "x86_64", unix)))]
+#[cfg(not(target_arch = "x86_64"))]
 fn generate(_: &Plan) -> Option<Plan> {
     None
 }

@@ -148,6 +148,7 @@ fn the_pool_is_bounded() {
     assert!((1..80 << 20).contains(&device.memory().pooled));
 }
 
+#[cfg(unix)]
 #[test]
 fn many_threads_and_the_child_of_a_fork_share_the_helpers() {
     let job = long_sum(1, 400_000, 1);

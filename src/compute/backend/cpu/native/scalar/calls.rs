@@ -19,14 +19,14 @@ const LARGEST_PACK: usize = 256;
 /// What a routine takes at once. It would finish a shorter rest in narrower vectors, one by one.
 const STRIDE_BYTES: usize = 128;
 
-/// Picks the address of a C function that computes an elementary one.
+/// Picks the address of a System V function that computes an elementary one.
 struct Entry<T>(PhantomData<T>);
 
 impl<T: Real> Pick for Entry<T> {
     type Output = usize;
 
     fn with<G: Function>(self) -> usize {
-        extern "C" fn call<G: Function, T: Real>(x: T) -> T {
+        extern "sysv64" fn call<G: Function, T: Real>(x: T) -> T {
             slices::single::<G, T>(x)
         }
         call::<G, T> as *const () as usize
@@ -37,7 +37,7 @@ impl<T: Real> Pick2 for Entry<T> {
     type Output = usize;
 
     fn with<G: Function2>(self) -> usize {
-        extern "C" fn call<G: Function2, T: Real>(x: T, y: T) -> T {
+        extern "sysv64" fn call<G: Function2, T: Real>(x: T, y: T) -> T {
             slices::single2::<G, T>(x, y)
         }
         call::<G, T> as *const () as usize

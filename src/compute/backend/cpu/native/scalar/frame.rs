@@ -87,16 +87,16 @@ impl Frame<'_> {
 }
 
 /// Does what is too rare or too long for instructions of its own. Its caller keeps all its registers.
-pub type Helper = unsafe extern "C" fn(*mut Frame, usize) -> u64;
+pub type Helper = unsafe extern "sysv64" fn(*mut Frame, usize) -> u64;
 
 /// Applies one of [`Frame::operations`] to the first argument.
-pub unsafe extern "C" fn fold(frame: *mut Frame, operation: usize) -> u64 {
+pub unsafe extern "sysv64" fn fold(frame: *mut Frame, operation: usize) -> u64 {
     // SAFETY: generated code passes its own frame.
     let frame = unsafe { &*frame };
     frame.operations[operation].fold([frame.arguments[0]; 3])
 }
 
-pub unsafe extern "C" fn run_pack(frame: *mut Frame, pack: usize) -> u64 {
+pub unsafe extern "sysv64" fn run_pack(frame: *mut Frame, pack: usize) -> u64 {
     // SAFETY: generated code passes its own frame, whose homes include the pack's arrays.
     unsafe {
         let packs = (*frame).packs;
@@ -114,7 +114,7 @@ pub unsafe extern "C" fn run_pack(frame: *mut Frame, pack: usize) -> u64 {
 
 /// Follows the addition of an f32 term, the second argument, to the cell that the first names. Gives
 /// the next gap.
-pub unsafe extern "C" fn drain(frame: *mut Frame, slot: usize) -> u64 {
+pub unsafe extern "sysv64" fn drain(frame: *mut Frame, slot: usize) -> u64 {
     // SAFETY: generated code passes its own frame, and an index that it has checked.
     unsafe {
         let [index, term] = (*frame).arguments.map(|word| word as u32);

@@ -100,7 +100,7 @@ impl ScalarCode {
                     Frame::home(frame, home).write_bytes(0, pack.words);
                 }
             }
-            let function: unsafe extern "C" fn(*mut Frame) =
+            let function: unsafe extern "sysv64" fn(*mut Frame) =
                 std::mem::transmute(code.address(*entry));
             for lane in 0..launch.lanes {
                 if resources.cancel.load(Ordering::Relaxed) {
