@@ -380,6 +380,16 @@ tuff_array tuff_linspace(tuff_context context,
 // TUFF_ERROR_INVALID_ARGUMENT.
 // =================================================================================================
 
+// An array's elements, row-major, for the host to read but never to write.
+typedef struct tuff_host_view {
+  uint64_t size;
+  const void *data;
+  uint64_t bytes;
+  void *payload;
+  // Call it once, with `payload`, from any thread.
+  tuff_destructor release;
+} tuff_host_view;
+
 // An array of rank 1 that reads `count` elements where they are, with no copy. They are aligned
 // to their size, and a bool is 0 or 1. Tuff never writes to them.
 //
@@ -397,6 +407,12 @@ tuff_array tuff_wrap_host(tuff_context context,
 // wrapped memory: whatever still needs the elements gets a copy, so no result changes. On the CPU
 // the memory is the host's again when it returns. If it fails, the handle stays valid.
 tuff_status tuff_unwrap(tuff_array array);
+
+// Computes an array on the CPU if need be, and shows its elements where they are, with no copy.
+// They stay as they are until the view's `release` is called, even if the context is released
+// first. A wrapped array shows the host's own memory, and puts off that memory's `release`. On
+// another device it is TUFF_ERROR_UNSUPPORTED.
+tuff_status tuff_view_host(tuff_array array, struct tuff_host_view *out);
 
 // Computes an array if need be, waits for the device, and fails if `tuff_read` would. It copies
 // nothing, so use it for an array whose elements stay on the device.
@@ -1959,7 +1975,8 @@ typedef tuff_status (*tuff_handlers_callback)(void *payload);
 //
 // When its patience with SIGINT ends, the call fails with `TUFF_ERROR_CANCELLED`. So it does for
 // another signal on Vulkan, while on the CPU Tuff calls `run_handlers` and starts the evaluation
-// again. Only the first use of this function in a process has an effect.
+// again. Only the first use of this function in a process has an effect. On Windows it is
+// TUFF_ERROR_UNSUPPORTED.
 tuff_status tuff_watch_signals(uint64_t thread,
                                const uint32_t *signals,
                                uint64_t count,

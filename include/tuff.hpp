@@ -6,6 +6,12 @@
 
 #include "tuff.h"
 
+// <windows.h> defines these as macros, and they are functions here.
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
 #include "tuff/array.hpp"
 #include "tuff/capture.hpp"
 #include "tuff/context.hpp"
@@ -34,5 +40,8 @@
 #include "tuff/tree.hpp"
 #include "tuff/vec.hpp"
 #include "tuff/wrap.hpp"
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")
 
 #endif

@@ -97,3 +97,33 @@ HEAVY_CASE(nothing_is_read_past_the_end) {
     }
   }
 }
+
+CASE(a_view_never_changes_and_outlives_its_context) {
+  tuff_array x = tuff_mul(F32(1, 2, 3), F32(2));
+  tuff_host_view view = {.size = sizeof view};
+  if (copies()) {
+    CHECK(tuff_view_host(x, &view) == TUFF_ERROR_UNSUPPORTED && !view.release);
+    return;
+  }
+  OK(tuff_view_host(x, &view));
+  // With no view, this scatter would work in place.
+  tuff_array changed = tuff_scatter(x, U32(1), F32(9));
+  OK(tuff_release(x));
+  EXPECT(changed, 2, 9, 6);
+  OK(tuff_release(context));
+  const float expected[] = {2, 4, 6};
+  CHECK(view.bytes == sizeof expected && !memcmp(view.data, expected, sizeof expected));
+  view.release(view.payload);
+}
+
+CASE(a_view_of_wrapped_memory_puts_off_its_release) {
+  if (copies()) return;
+  float data[] = {1, 2, 3};
+  tuff_array x = wrap(TUFF_F32, data, 3);
+  tuff_host_view view = {.size = sizeof view};
+  OK(tuff_view_host(x, &view));
+  OK(tuff_unwrap(x));
+  CHECK(view.data == data && releases == 0);
+  view.release(view.payload);
+  CHECK(releases == 1);
+}

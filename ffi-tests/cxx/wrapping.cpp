@@ -14,3 +14,13 @@ CASE(wrapped_memory_has_an_owner_until_it_is_unwrapped) {
   CHECK_IS(total, 6);
   CHECK_THROWS(tuff::InvalidHandleError, x.to_vector());
 }
+
+CASE(a_view_shows_the_elements_and_outlives_their_array) {
+  const auto view = [&] { return tuff::view_host(context.arange<float>(3) * 2); };
+  if (context.device().name == "cpu") {
+    const auto elements = view();
+    CHECK(elements.get()[1] == 2 && elements.get()[2] == 4);
+  } else {
+    CHECK_THROWS(tuff::UnsupportedError, view());
+  }
+}

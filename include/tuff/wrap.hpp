@@ -24,6 +24,16 @@ Array<T> wrap_host(const Context& context, const T* elements, std::uint64_t coun
 /// computed from it keeps its values and derivatives, through a copy if need be.
 inline void unwrap(const AnyArray& wrapped) { check(tuff_unwrap(wrapped.handle_in(0).get())); }
 
+/// Computes an array on the CPU, and points to its elements where they are, row-major, with no
+/// copy. They last as long as the pointer, whatever becomes of the array or its context.
+template <class T>
+std::shared_ptr<const T> view_host(const Array<T>& array) {
+  tuff_host_view view{};
+  view.size = sizeof view;
+  check(tuff_view_host(array.handle(), &view));
+  return {static_cast<const T*>(view.data), [view](const T*) { view.release(view.payload); }};
+}
+
 /// Computes an array and waits for it. Throws what reading it would, and copies nothing.
 inline void verify(const AnyArray& array) {
   if (!array.is_constant()) check(tuff_verify(array.handle()));

@@ -42,7 +42,6 @@ mod ranges;
 mod reduction;
 mod rows;
 mod shape;
-#[cfg(unix)]
 mod signals;
 mod solvers;
 mod texture;

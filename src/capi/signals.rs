@@ -7,8 +7,10 @@ use super::call::status;
 use super::callback::Payload;
 use super::pointers;
 use super::types::*;
-use super::watcher::{self, Host, SIGNALS};
+#[cfg(unix)]
+use super::watcher::{self, Host};
 use crate::error::{bail, ensure};
+use crate::runtime::signals::SIGNALS;
 
 /// How many more seconds a call may run, now that `signal` has come `count` times during it;
 /// infinity lets it finish. `restarts` is how often the call has started again, or -1 if it cannot.
@@ -27,7 +29,9 @@ pub type tuff_handlers_callback =
 ///
 /// When its patience with SIGINT ends, the call fails with `TUFF_ERROR_CANCELLED`. So it does for
 /// another signal on Vulkan, while on the CPU Tuff calls `run_handlers` and starts the evaluation
-/// again. Only the first use of this function in a process has an effect.
+/// again. Only the first use of this function in a process has an effect. On Windows it is
+/// TUFF_ERROR_UNSUPPORTED.
+#[cfg_attr(not(unix), expect(unused_variables))]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tuff_watch_signals(
     thread: u64,
@@ -38,6 +42,7 @@ pub unsafe extern "C" fn tuff_watch_signals(
     payload: *mut c_void,
 ) -> tuff_status {
     status("tuff_watch_signals", || {
+        ensure!(cfg!(unix), Unsupported, "this needs POSIX signals; use tuff_context_cancel");
         let (Some(patience), Some(run_handlers)) = (patience, run_handlers) else {
             bail!(InvalidArgument, "a callback is NULL; give both");
         };
@@ -52,6 +57,7 @@ pub unsafe extern "C" fn tuff_watch_signals(
             "a signal's number must be above 0 and below {SIGNALS}"
         );
         let payload = Payload { pointer: payload, destroy: None };
+        #[cfg(unix)]
         watcher::install(thread, Host { signals, patience, run_handlers, payload });
         Ok(())
     })

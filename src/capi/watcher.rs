@@ -16,10 +16,8 @@ use super::callback::{Payload, call_host, without_unwinding};
 use super::types::tuff_status;
 use crate::error::Result;
 use crate::runtime::lock::Lock;
-use crate::runtime::signals::{LISTENER, Listener};
+use crate::runtime::signals::{LISTENER, Listener, SIGNALS};
 
-/// The numbers of signals are below this.
-pub const SIGNALS: usize = 32;
 /// How often an overdue call is cancelled again, since each new evaluation clears the request.
 const REPEAT: Duration = Duration::from_millis(50);
 

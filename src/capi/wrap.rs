@@ -5,12 +5,13 @@ use std::ffi::c_void;
 use std::sync::Arc;
 
 use super::array::create;
-use super::call::status;
+use super::call::{self, status};
 use super::callback::Payload;
-use super::pointers;
+use super::guard::guard;
+use super::pointers::{self, Growable};
 use super::types::*;
 use crate::graph::Shape;
-use crate::runtime::with_session;
+use crate::runtime::{HostView, Session, with_session};
 
 /// An array of rank 1 that reads `count` elements where they are, with no copy. They are aligned
 /// to their size, and a bool is 0 or 1. Tuff never writes to them.
@@ -41,6 +42,53 @@ pub unsafe extern "C" fn tuff_wrap_host(
 #[unsafe(no_mangle)]
 pub extern "C" fn tuff_unwrap(array: tuff_array) -> tuff_status {
     status("tuff_unwrap", || with_session(array, |session| session.unwrap_array(array)))
+}
+
+/// An array's elements, row-major, for the host to read but never to write.
+#[repr(C)]
+pub struct tuff_host_view {
+    pub size: u64,
+    pub data: *const c_void,
+    pub bytes: u64,
+    pub payload: *mut c_void,
+    /// Call it once, with `payload`, from any thread.
+    pub release: tuff_destructor,
+}
+
+// SAFETY: it starts with its size, and its other fields may be zero.
+unsafe impl Growable for tuff_host_view {}
+
+/// Computes an array on the CPU if need be, and shows its elements where they are, with no copy.
+/// They stay as they are until the view's `release` is called, even if the context is released
+/// first. A wrapped array shows the host's own memory, and puts off that memory's `release`. On
+/// another device it is TUFF_ERROR_UNSUPPORTED.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_view_host(
+    array: tuff_array,
+    out: *mut tuff_host_view,
+) -> tuff_status {
+    unsafe extern "C-unwind" fn release(payload: *mut c_void) {
+        // SAFETY: the host passes the box from below, once.
+        let view = unsafe { Box::from_raw(payload.cast::<HostView>()) };
+        // The guard runs the destructor of wrapped memory, if this was the last to hold that.
+        _ = guard(|| {
+            drop(view);
+            Ok(())
+        });
+    }
+    let view = |session: &mut Session<'_>| {
+        let node = session.array(array)?;
+        let view = session.view_host(node)?;
+        Ok(tuff_host_view {
+            size: 0,
+            data: view.data.cast(),
+            bytes: (view.buffer.len * view.buffer.dtype.size()) as u64,
+            payload: Box::into_raw(Box::new(view)).cast(),
+            release: Some(release),
+        })
+    };
+    // SAFETY: the header's contract for pointers.
+    unsafe { call::struct_out("tuff_view_host", out, || with_session(array, view)) }
 }
 
 /// Computes an array if need be, waits for the device, and fails if `tuff_read` would. It copies

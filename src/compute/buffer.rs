@@ -55,6 +55,11 @@ impl Borrowed {
         self.copy.get().is_none()
     }
 
+    /// `None` once the loan has ended.
+    pub fn loan(&self) -> Option<Loan> {
+        self.loan.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     /// `copy` has the same elements.
     pub fn end_loan(&self, copy: Buffer) {
         self.copy.get_or_init(|| copy);

@@ -19,6 +19,14 @@ impl Named for Exported {
     const KIND: &'static str = "an exported buffer";
 }
 
+/// An array's elements in the host's memory. Holding the buffer keeps scatters from reusing it.
+pub struct HostView {
+    pub data: *const u8,
+    pub buffer: Arc<Buffer>,
+    /// Keeps wrapped memory from going back to the host when its array is unwrapped.
+    _loan: Option<Loan>,
+}
+
 impl Session<'_> {
     pub fn vulkan(&mut self) -> Result<&mut Vulkan> {
         let device: &mut dyn Any = &mut *self.state().device;
@@ -77,6 +85,18 @@ impl Session<'_> {
             borrowed.end_loan(copy);
         }
         Ok(())
+    }
+
+    /// Computes an array, and gives its elements where they are.
+    pub fn view_host(&mut self, node: NodeId) -> Result<HostView> {
+        let buffer = self.buffer_of(node)?;
+        let Some(data) = self.state().device.host_address(&buffer) else {
+            bail!(
+                Unsupported,
+                "only a context on the CPU can show its memory; read a copy instead"
+            );
+        };
+        Ok(HostView { data, _loan: buffer.borrowed().and_then(Borrowed::loan), buffer })
     }
 
     /// Computes an array and waits for it. Fails if reading it would.

@@ -35,4 +35,5 @@ mod upkeep;
 mod values;
 
 pub use handles::Handle;
+pub use interop::HostView;
 pub use session::{Session, with_context, with_session, wrong_kind};

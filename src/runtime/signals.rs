@@ -11,6 +11,9 @@ use super::context::Context;
 use super::session::Session;
 use crate::error::{Cause, Result};
 
+/// The numbers of signals are below this.
+pub const SIGNALS: usize = 32;
+
 /// Hears signals, and cancels the call that keeps their handlers waiting.
 pub trait Listener: Send + Sync {
     /// Returns false if this thread is not the one that runs handlers, or is listening already.

@@ -233,10 +233,21 @@ tuff_range(context, dtype, start, step, count) =
     @ccall gc_safe=true $(@entry tuff_range)(context::tuff_context, dtype::tuff_dtype, start::Float64, step::Float64, count::UInt64)::tuff_array
 tuff_linspace(context, dtype, start, stop, count, exclusive) =
     @ccall gc_safe=true $(@entry tuff_linspace)(context::tuff_context, dtype::tuff_dtype, start::Float64, stop::Float64, count::UInt64, exclusive::UInt32)::tuff_array
+
+Base.@kwdef struct tuff_host_view
+    size::UInt64 = sizeof(tuff_host_view)
+    data::Ptr{Cvoid} = blank(Ptr{Cvoid})
+    bytes::UInt64 = blank(UInt64)
+    payload::Ptr{Cvoid} = blank(Ptr{Cvoid})
+    release::tuff_destructor = blank(tuff_destructor)
+end
+
 tuff_wrap_host(context, dtype, data, count, payload, release) =
     @ccall gc_safe=true $(@entry tuff_wrap_host)(context::tuff_context, dtype::tuff_dtype, data::Ptr{Cvoid}, count::UInt64, payload::Ptr{Cvoid}, release::tuff_destructor)::tuff_array
 tuff_unwrap(array) =
     @ccall gc_safe=true $(@entry tuff_unwrap)(array::tuff_array)::tuff_status
+tuff_view_host(array, out) =
+    @ccall gc_safe=true $(@entry tuff_view_host)(array::tuff_array, out::Ptr{tuff_host_view})::tuff_status
 tuff_verify(array) =
     @ccall gc_safe=true $(@entry tuff_verify)(array::tuff_array)::tuff_status
 tuff_add(a, b) =

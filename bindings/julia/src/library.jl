@@ -2,6 +2,9 @@
 
 const LIBRARY = Ref("")
 
+"The name that cargo gives the library."
+const LIBRARY_FILE = Sys.iswindows() ? "tuff.dll" : "libtuff.$(Libdl.dlext)"
+
 "The path of the library that is in use."
 library() = isempty(LIBRARY[]) ? (LIBRARY[] = load_library()) : LIBRARY[]
 
@@ -17,9 +20,8 @@ address!(cache::Ref{Ptr{Cvoid}}, name::Symbol) = cache[] == C_NULL ? (cache[] = 
 function library_candidates()
     named = get(ENV, "TUFF_LIBRARY", "")
     isempty(named) || return [named]
-    file = "libtuff.$(Libdl.dlext)"
-    installed = Sys.islinux() ? "$file.$(C.TUFF_VERSION_MAJOR)" : file
-    checkout = normpath(@__DIR__, "..", "..", "..", "target", "release", file)
+    installed = Sys.islinux() ? "$LIBRARY_FILE.$(C.TUFF_VERSION_MAJOR)" : LIBRARY_FILE
+    checkout = normpath(@__DIR__, "..", "..", "..", "target", "release", LIBRARY_FILE)
     prefixes = (joinpath(homedir(), ".local"), "/usr/local")
     return [checkout; installed; [joinpath(prefix, "lib", installed) for prefix in prefixes]]
 end
@@ -40,7 +42,7 @@ function load_library()
         Tuff could not load its library:
         $(join(failures, '\n'))
         Run `make install PREFIX=~/.local` in Tuff's source tree, or set the environment variable \
-        TUFF_LIBRARY to the path of libtuff.$(Libdl.dlext).""")
+        TUFF_LIBRARY to the path of $LIBRARY_FILE.""")
 end
 
 version_number(packed) = VersionNumber(packed ÷ 1_000_000, packed ÷ 1000 % 1000, packed % 1000)

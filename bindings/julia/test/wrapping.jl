@@ -12,6 +12,18 @@ on_devices("a wrapped Array is held until it is unwrapped") do
     @test fails(() -> Tuff.wrap_host(Int128[1]), :type)
 end
 
+on_devices("the CPU shows an array where it is") do
+    x = 2 .* TuffArray([1.0 2; 3 4])
+    if Tuff.device().name == "cpu"
+        shown = Tuff.view_host(x)
+        @test shown == [2 4; 6 8]
+        @test_throws CanonicalIndexError shown[1] = 0
+        finalize(shown)
+    else
+        @test fails(() -> Tuff.view_host(x), :unsupported, "CPU")
+    end
+end
+
 "vulkan" in DEVICES && @testset "a context on a lent device shares buffers and semaphores" begin
     V = Tuff.Vulkan
     @test (name="shaderInt64", is_extension=false, is_required=true) in V.features()

@@ -27,7 +27,6 @@ from ._creation import (
     arange,
     array,
     asarray,
-    from_dlpack,
     full,
     full_like,
     linspace,
@@ -39,6 +38,7 @@ from ._creation import (
 from ._custom import attach_rule, custom_derivative, host_function
 from ._derivatives import accumulate, detach, grad, jvp, variable, vjp
 from ._diagonals import diag, diagflat, diagonal, eye, identity, trace, tril, triu
+from ._dlpack import from_dlpack
 from ._dtypes import (
     bool_,
     float16,
@@ -135,6 +135,7 @@ from ._errors import (
 )
 from ._exchange import export_arrays, import_arrays
 from ._forms import gradient, hessian, hvp, jacobian, value_and_grad
+from ._frameworks import to_jax, to_torch
 from ._frozen import freeze
 from ._graph import debug_print, eval, graph_dot, graph_text, pin, plan_text, scope, unpin
 from ._indexed import (
@@ -471,6 +472,8 @@ __all__ = [
     "tan",
     "tanh",
     "tile",
+    "to_jax",
+    "to_torch",
     "trace",
     "transpose",
     "tril",

@@ -208,8 +208,21 @@ tuff_eval: Callable[[Any, int], int] = _library.declare("tuff_eval", tuff_status
 tuff_read: Callable[[int, Any, int], int] = _library.declare("tuff_read", tuff_status, c.c_void_p, c.c_void_p, c.c_uint64)
 tuff_range: Callable[[int, int, float, float, int], int] = _library.declare("tuff_range", tuff_array, c.c_void_p, tuff_dtype, c.c_double, c.c_double, c.c_uint64)
 tuff_linspace: Callable[[int, int, float, float, int, int], int] = _library.declare("tuff_linspace", tuff_array, c.c_void_p, tuff_dtype, c.c_double, c.c_double, c.c_uint64, c.c_uint32)
+
+
+class tuff_host_view(c.Structure):
+    _fields_ = (
+        ("size", c.c_uint64),
+        ("data", c.c_void_p),
+        ("bytes", c.c_uint64),
+        ("payload", c.c_void_p),
+        ("release", tuff_destructor),
+    )
+
+
 tuff_wrap_host: Callable[[int, int, Any, int, Any, Any], int] = _library.declare("tuff_wrap_host", tuff_array, c.c_void_p, tuff_dtype, c.c_void_p, c.c_uint64, c.c_void_p, tuff_destructor)
 tuff_unwrap: Callable[[int], int] = _library.declare("tuff_unwrap", tuff_status, c.c_void_p)
+tuff_view_host: Callable[[int, Any], int] = _library.declare("tuff_view_host", tuff_status, c.c_void_p, c.POINTER(tuff_host_view))
 tuff_verify: Callable[[int], int] = _library.declare("tuff_verify", tuff_status, c.c_void_p)
 tuff_add: Callable[[int, int], int] = _library.declare("tuff_add", tuff_array, c.c_void_p, c.c_void_p)
 tuff_sub: Callable[[int, int], int] = _library.declare("tuff_sub", tuff_array, c.c_void_p, c.c_void_p)

@@ -7,7 +7,6 @@ which has recordings of its own.
 """
 
 import itertools
-import os
 import threading
 import weakref
 from collections.abc import Callable, Hashable
@@ -21,6 +20,7 @@ from ._captures import BUFFERS, Captures, Identity, Leaf, Place, has_attributes,
 from ._cleanup import keep_weakly
 from ._errors import ArgumentError
 from ._holders import Check, Getter
+from ._platform import after_fork
 from ._usage import Usage
 
 # How many recordings, signatures and sets of guards a function keeps; the oldest goes first.
@@ -34,7 +34,7 @@ class _Shared:
 
 
 shared = _Shared()
-os.register_at_fork(after_in_child=lambda: setattr(shared, "lock", threading.RLock()))
+after_fork(lambda: setattr(shared, "lock", threading.RLock()))
 
 
 def _is_read_only(buffer: Any) -> bool:

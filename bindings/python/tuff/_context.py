@@ -5,7 +5,6 @@ from __future__ import annotations
 import collections
 import ctypes
 import dataclasses
-import os
 import threading
 import uuid
 import weakref
@@ -22,6 +21,7 @@ from ._dtypes import BY_CODE, CODES, DType, as_dtype, float64, int64
 from ._errors import ArgumentError, check, last_error, valid
 from ._interrupt import watch_signals
 from ._marshal import Ints, dims_list, int_tuple, sized, take_blob, text, unsigned
+from ._platform import after_fork
 from ._tree import arrays_among
 
 
@@ -305,7 +305,7 @@ class _Process:
 
 
 _process = _Process()
-os.register_at_fork(after_in_child=_process.after_fork)
+after_fork(_process.after_fork)
 watch_signals()
 
 # The default contexts that Tuff makes stand in for one another.

@@ -68,11 +68,6 @@ def asarray(
     return made
 
 
-def from_dlpack(data: Any, *, context: Context | None = None) -> Array:
-    """A copy of a DLPack tensor in host memory."""
-    return array(data if isinstance(data, Array) else np.from_dlpack(data), context=context)
-
-
 @_with_fill_value
 def full(
     shape: Ints,

@@ -11,12 +11,13 @@ import threading
 
 from . import _abi as abi
 from . import _callbacks
+from ._platform import signals_named
 
 # A call that ends within this many seconds of Ctrl-C is not cancelled, and loses no work.
 _GRACE = 0.2
 # The signals whose handlers are worth losing work for, and those that are worth a restart too.
-_ENDING = {signal.SIGALRM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTERM, signal.SIGXCPU}
-_URGENT = _ENDING | {signal.SIGUSR1, signal.SIGUSR2}
+_ENDING = signals_named("SIGALRM", "SIGHUP", "SIGQUIT", "SIGTERM", "SIGXCPU")
+_URGENT = _ENDING | signals_named("SIGUSR1", "SIGUSR2")
 # How many seconds a call's first attempt may go on after such a signal.
 _PATIENCE = 1.0
 
@@ -33,8 +34,9 @@ def _patience(number: int, count: int, restarts: int) -> float:
 
 
 def watch_signals() -> None:
+    """On Windows the library declines, and a signal waits until the call has ended."""
     signals = signal.SIGINT, *_URGENT
-    abi.tuff_watch_signals(
+    declined = abi.tuff_watch_signals(
         threading.main_thread().ident or 0,
         (ctypes.c_uint32 * len(signals))(*signals),
         len(signals),
@@ -42,3 +44,5 @@ def watch_signals() -> None:
         _callbacks.entry_point(abi.tuff_handlers_callback, lambda run_handlers: run_handlers()),
         _callbacks.lend(ctypes.pythonapi.PyErr_CheckSignals),
     )
+    if declined:
+        abi.tuff_clear_error()

@@ -6,14 +6,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-_CURE = "install the package with pip, or set TUFF_LIBRARY to the path of a current libtuff.so"
+from ._platform import LIBRARY_FILE
+
+_CURE = f"install the package with pip, or set TUFF_LIBRARY to the path of a current {LIBRARY_FILE}"
 
 
 class Library:
     """The library at TUFF_LIBRARY, or else the one inside the package."""
 
     def __init__(self, major: int, minor: int) -> None:
-        self._path = os.environ.get("TUFF_LIBRARY") or str(Path(__file__).with_name("libtuff.so"))
+        self._path = os.environ.get("TUFF_LIBRARY") or str(Path(__file__).with_name(LIBRARY_FILE))
         if ctypes.sizeof(ctypes.c_void_p) != 8:
             raise ImportError("Tuff passes its handles as pointers, and needs a 64-bit Python")
         try:

@@ -30,11 +30,15 @@ from ._errors import (
     StateError,
     check,
 )
+from ._host_view import view_host
 from ._marshal import take_blob, text
 
 # An array names its context, which makes arrays. Only annotations may look up the layers for it.
 if TYPE_CHECKING:
     from ._context import Context
+
+# DLPack's device type and number for host memory.
+DLPACK_CPU = 1, 0
 
 _RELEASE = safe_call(abi.tuff_release)
 _RELEASE_ARRAY = safe_call(brief(abi.tuff_release))
@@ -212,12 +216,35 @@ class Value(Owner):
             self._note_conversion()
         return host
 
-    def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> Any:
-        return self.__array__(copy=copy).__dlpack__(**options)
+    def _view_host(self) -> NDArray[Any]:
+        return view_host(self._handle, self._dtype, self.shape)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """A copy, unless `copy` is False: PyTorch, for one, writes to a read-only tensor too."""
+        is_on_cpu = self._context.device.name == "cpu"
+        if stream is not None:
+            raise ArgumentError("the tensor is in host memory, which has no stream; pass None")
+        if dl_device is not None and tuple(dl_device) != DLPACK_CPU:
+            raise BufferError(f"Tuff exports to the CPU alone, and not to the device {dl_device}")
+        if copy is False and not is_on_cpu:
+            raise BufferError("an array on Vulkan reaches the host as a copy; leave out copy=False")
+        if copy is False and (max_version is None or max_version[0] < 1):
+            raise BufferError("DLPack before 1.0 has no read-only tensors; leave out copy=False")
+        host = self._view_host() if is_on_cpu else self.numpy()
+        self._note_conversion()
+        # NumPy sets the flags: read-only for a view, and "copied" only for a copy of its own.
+        return host.__dlpack__(max_version=max_version, copy=copy is not False)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        """What is exported is a copy in host memory."""
-        return np.empty(0).__dlpack_device__()
+        """What is exported is in host memory, whichever device computed it."""
+        return DLPACK_CPU
 
     def __bool__(self) -> bool:
         if self._describe().is_in_body:

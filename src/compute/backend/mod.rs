@@ -91,6 +91,10 @@ pub trait Device: Any + Send {
     fn view_host_memory(&mut self, _dtype: DType, _elements: NonNull<[u8]>) -> Option<Buffer> {
         None
     }
+    /// Where the host can read the buffer's elements at once, in its own layout, if it can.
+    fn host_address(&self, _buffer: &Buffer) -> Option<*const u8> {
+        None
+    }
     /// Fills the whole buffer from elements in the host's layout; a non-zero byte is a true bool.
     fn write(&mut self, buffer: &Buffer, bytes: &[u8]) -> Result<()>;
     /// Waits for the whole buffer and copies it out in the host's layout. `bytes` may be unaligned.

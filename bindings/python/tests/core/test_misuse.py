@@ -289,7 +289,9 @@ def test_the_headers_declare_what_the_library_exports():
 
 TESTED = [f for f in FUNCTIONS if f.name not in INFALLIBLE | {"tuff_callback_fail"}]
 
-ON_VULKAN = re.compile("vulkan|wrap|read|eval|host|export|import|context|step|reset|create|frozen")
+ON_VULKAN = re.compile(
+    "vulkan|wrap|read|eval|(?<!view_)host|export|import|context|step|reset|create|frozen"
+)
 CALLS = [
     pytest.param(device, function, id=f"{device}-{function.name}")
     for device in DEVICES

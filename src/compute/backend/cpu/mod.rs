@@ -6,7 +6,7 @@ mod launch;
 mod program;
 mod worker;
 
-#[cfg(all(target_arch = "x86_64", unix))]
+#[cfg(target_arch = "x86_64")]
 mod native;
 
 mod layout;
@@ -145,6 +145,10 @@ impl Device for Cpu {
     fn view_host_memory(&mut self, dtype: DType, elements: NonNull<[u8]>) -> Option<Buffer> {
         let storage = Box::new(self.resources.pool.borrow(elements.cast()));
         Some(Buffer { dtype, len: elements.len() / dtype.size(), storage })
+    }
+
+    fn host_address(&self, buffer: &Buffer) -> Option<*const u8> {
+        Some(data(buffer))
     }
 
     fn write(&mut self, buffer: &Buffer, bytes: &[u8]) -> Result<()> {
