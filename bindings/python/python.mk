@@ -1,5 +1,5 @@
 PYTHON_EXAMPLES := $(wildcard examples/*.py examples/*/*.py)
-.PHONY: python-abi array-properties test-python lint-python
+.PHONY: python-abi array-properties test-python test-frameworks lint-python
 
 # Regenerates the ctypes layer from the C headers.
 python-abi:
@@ -7,6 +7,9 @@ python-abi:
 
 test-python: $(LIBRARY)
 	$(PYTHON) -m pytest --quiet -p no:cacheprovider
+
+test-frameworks: $(LIBRARY) $(FRAMEWORKS)
+	$(FRAMEWORKS) -m pytest --quiet -p no:cacheprovider bindings/python/tests/frameworks $(ARGS)
 
 # The random programs of shaped arrays at length, from seed SEED on.
 properties: $(if $(CASES),,array-properties)
