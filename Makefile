@@ -2,9 +2,11 @@
 # make quick       builds a library for tests, quickly, in target/quick
 # make check       makes that library, and runs the quick suites on it
 # make test        installs what the tests need into build/, and runs them all
+# make test-platforms  runs the C harness on aarch64, and type-checks for macOS and Windows
 # make lint        checks formatting, lints and types
 # make header      regenerates include/tuff.h and include/tuff_vulkan.h
 # make install     installs under PREFIX
+# make wheel       builds a manylinux wheel in build/wheel
 # make demo        recovers textures from pictures; takes ARGS
 # make host-renderer  runs Tuff inside a Vulkan renderer; takes ARGS
 # make bench       runs the benchmarks
@@ -68,12 +70,14 @@ clean:
 include tools/setup.mk
 include ffi-tests/harness.mk
 include ffi-tests/fuzz.mk
+include ffi-tests/platforms.mk
 include bindings/python/python.mk
 include bindings/julia/julia.mk
 include ffi-tests/released/released.mk
 include examples/examples.mk
 include examples/host_renderer/host_renderer.mk
 include packaging/install.mk
+include packaging/wheel.mk
 include bench/glsl/glsl.mk
 include bench/bench.mk
 include examples/path_tracer/path_tracer.mk
@@ -111,15 +115,17 @@ lint-python test-python: $(PYTHON)
 lint-julia test-julia: $(JULIA)
 
 # `make test-NAME` runs one suite. The longest come first, so that no core idles at the end.
-SUITES := python rust julia cxx c-cpu c-debian c-conda c-validation c-fallbacks c-no-driver \
-	cxx-mpi path-tracer host memcheck layer header released install soak bench
+SUITES := python rust julia cxx frameworks c-cpu c-debian c-conda c-validation c-fallbacks c-no-driver \
+	cxx-mpi path-tracer host memcheck layer header released install wheel soak bench
 
 # A suite is skipped if what it needs could not be installed.
 needs-julia = $(JULIA)
 needs-python = $(PYTHON)
+needs-frameworks = $(FRAMEWORKS)
 needs-memcheck = $(VALGRIND)
 needs-spirv = $(SPIRV_VAL)
 needs-install = $(CMAKE)
+needs-wheel = $(PYTHON) $(PATCHELF)
 needs-c-debian = $(DEBIAN_DRIVER)
 needs-c-conda = $(CONDA_DRIVER)
 needs-c-validation = $(CONDA_DRIVER) $(VALIDATION_LAYER)
@@ -134,13 +140,14 @@ suite-%: FORCE
 		tools/suite run $(RESULTS) $* '$(needs-$*)' $(MAKE) test-$*
 
 # Lavapipe compiles twice as fast without LLVM's passes. The other suites keep them.
-suite-python suite-julia suite-cxx suite-c-validation suite-c-fallbacks: export GALLIVM_PERF = nopt
+suite-python suite-frameworks suite-julia suite-cxx suite-c-validation suite-c-fallbacks: export GALLIVM_PERF = nopt
 
 # The newer lavapipe compiles Python's many large kernels several times faster.
-suite-python: DEBIAN_DRIVER := $(if $(wildcard $(CONDA_DRIVER)),,$(DEBIAN_DRIVER))
+suite-python suite-frameworks: DEBIAN_DRIVER := $(if $(wildcard $(CONDA_DRIVER)),,$(DEBIAN_DRIVER))
 
 # They share objects.
 suite-cxx-mpi suite-host: suite-cxx
+suite-wheel: suite-install
 
 # Downloads overlap the build, and a failed one shows later, as a skip.
 test:
