@@ -252,7 +252,7 @@ impl<'a> ChainRule<'a> {
         let mut masks = vec![None; operands.len()];
         for (port, &arg) in operands.iter().enumerate().filter(|it| relevant[*it.1 as usize]) {
             match self.variation.of(g, values[arg as usize])? {
-                Varies::Where(mask) if is_switch && is_of_lane(op, true, port) => {
+                Varies::Where(mask) if is_switch && op.operand_role(port) != Role::Target => {
                     masks[port] = Some(mask)
                 }
                 Varies::Nowhere if is_switch => crossing.varying_ports[port] = false,

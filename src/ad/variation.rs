@@ -329,6 +329,17 @@ impl Variation {
             Op::Gather if of[0] == Everywhere => {
                 args.get(2).map_or(Everywhere, |&mask| Where(mask))
             }
+            // A table's mask comes from outside the body, in the table's shape.
+            Op::Gather
+                if g.in_body()
+                    && let Where(mask) = of[0] =>
+            {
+                match (g[mask].shape.len(), args.get(2)) {
+                    (1, Some(&is_read)) => Where(g.and(mask, is_read)?),
+                    (1, None) => Where(mask),
+                    (_, is_read) => Where(g.gather(mask, args[1], is_read.copied())?),
+                }
+            }
             Op::Scatter(_) if of[0] == Everywhere && of[2] == Everywhere => Everywhere,
             Op::Pad(_) if covers(g, y, &args) && of.iter().all(|&it| it == Everywhere) => {
                 Everywhere
