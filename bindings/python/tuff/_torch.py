@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch.fx.experimental.proxy_tensor import get_proxy_mode
 
 from ._context import Context
-from ._errors import DTypeError
+from ._errors import DTypeError, UnsupportedError
 from ._layer_ops import Call, Derivative, Indices, Layer, Op, Tape, batch, run
 from ._tree import leaves
 
@@ -37,6 +38,11 @@ def _new_token() -> torch.Tensor:
 
 
 def _apply(op: Op, earlier: torch.Tensor | None, inputs: Sequence[torch.Tensor]) -> Any:
+    if torch.jit.is_tracing() or get_proxy_mode():
+        raise UnsupportedError(
+            "PyTorch is tracing a graph, and would take the Tuff function's results for constants; "
+            "use torch.compile, or torch.func.jvp in place of linearize"
+        )
     is_recording = torch.is_grad_enabled()
     varied = tuple(at for at, x in enumerate(inputs) if is_recording and x.requires_grad)
     return _Function.apply(op, varied, earlier, _new_token(), *inputs)
@@ -45,7 +51,14 @@ def _apply(op: Op, earlier: torch.Tensor | None, inputs: Sequence[torch.Tensor])
 def _on_host(x: torch.Tensor) -> NDArray[Any]:
     if x.dtype == torch.bfloat16:
         raise DTypeError("Tuff has no bfloat16; convert the tensor with .float()")
-    host: NDArray[Any] = x.numpy(force=True)
+    try:
+        host: NDArray[Any] = x.numpy(force=True)
+    except RuntimeError as error:
+        if "Batching rule" not in str(error):
+            raise
+        raise UnsupportedError(
+            "`vectorize` and `is_grads_batched` cannot map a Tuff function; use torch.func"
+        ) from None
     return host
 
 
@@ -115,13 +128,22 @@ def _differentiate(
 
 
 def wrap(f: Callable[..., Any], context: Context | None) -> Any:
-    layer = Layer(f, context)
+    def guarded(is_recording: bool, positional: Any, named: Any) -> Any:
+        # PyTorch has turned recording off, and so would give NumPy a parameter that `f` captures.
+        with torch.set_grad_enabled(is_recording):
+            result = f(*positional, **named)
+        if any(map(torch.is_tensor, leaves([result]))):
+            raise DTypeError("the function returned a tensor; compute that outside the function")
+        return result
+
+    layer = Layer(guarded, context)
 
     @functools.wraps(f, updated=())
     def wrapped(*positional: Any, **named: Any) -> Any:
-        found = leaves((positional, named))
+        arguments: Any = (torch.is_grad_enabled(), positional, named), {}
+        found = leaves(arguments)
         is_input = [isinstance(x, torch.Tensor | np.ndarray) for x in found]
-        call = Call(layer, (positional, named), is_input, {})
+        call = Call(layer, arguments, is_input, {})
         inputs = itertools.compress(found, is_input)
         tensors = [x if torch.is_tensor(x) else torch.from_numpy(np.array(x)) for x in inputs]
         outputs = _apply(call, None, tensors)

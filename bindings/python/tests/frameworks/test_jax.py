@@ -31,6 +31,8 @@ def assert_close(found, expected):
 def test_jaxs_checks_pass_on_a_renderer():
     layer = tuff.to_jax(render, context=tuff.Context("cpu"))
     check_grads(layer, SCENE, order=2, eps=1e-6)
+    slopes = jax.grad(total(layer), (0, 1, 2))
+    assert_close(jax.jit(slopes)(*SCENE), slopes(*SCENE))
 
 
 def scanned(f):

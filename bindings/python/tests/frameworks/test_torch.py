@@ -170,6 +170,29 @@ def test_no_derivative_is_dropped_silently(ctx):
     assert a.grad.item() == pytest.approx(math.sin(X[0]))
 
 
+def test_a_captured_parameter_is_refused_while_it_needs_a_gradient(ctx):
+    gain = leaf(2.0)
+    layer = tuff.to_torch(lambda a: a * tuff.array(gain), context=ctx)
+    with pytest.raises(RuntimeError, match="requires grad"):
+        layer(x)
+    with torch.no_grad():
+        assert_close(layer(x), 2 * x)
+    with pytest.raises(RuntimeError):
+        func.grad(lambda b: tuff.to_torch(lambda a: a * tuff.array(b), context=ctx)(x).sum())(w)
+    with pytest.raises(tuff.DTypeError, match="returned a tensor"):
+        tuff.to_torch(lambda a: (a, 2 * gain), context=ctx)(x)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_what_would_bake_results_into_a_graph_is_refused(ctx):
+    layer = tuff.to_torch(tuff.sin, context=ctx)
+    for trace in (func.linearize, torch.jit.trace):
+        with pytest.raises(tuff.UnsupportedError, match="constants"):
+            trace(layer, x)
+    with pytest.raises(tuff.UnsupportedError, match=r"use torch\.func"):
+        torch.autograd.functional.jacobian(layer, x, vectorize=True)
+
+
 def test_errors_reach_the_caller(ctx):
     with pytest.raises(KeyError, match="missing"):
         tuff.to_torch(lambda a: {}["missing"], context=ctx)(x)
