@@ -52,8 +52,9 @@ quick:
 
 HEADERS := $(BUILD)/tuff.h $(BUILD)/tuff_vulkan.h
 SECTIONS := types errors handle context array ranges wrap elementwise operators arithmetic \
-	elementary shape padding diagonals convolution \
-	indexing rows reduction ordering random derivative control program custom frozen texture \
+	elementary floats shape padding diagonals convolution \
+	indexing rows reduction products statistics sampled ordering \
+	random derivative control program custom frozen texture \
 	mesh optimizer minimize solvers exchange inspect log signals
 $(BUILD)/tuff.h: HEADER_SOURCES := cbindgen.toml $(SECTIONS:%=src/capi/%.rs)
 $(BUILD)/tuff_vulkan.h: HEADER_SOURCES := cbindgen-vulkan.toml src/capi/vulkan.rs

@@ -708,6 +708,36 @@ tuff_array tuff_atan2(tuff_array y, tuff_array x);
 tuff_array tuff_hypot(tuff_array x, tuff_array y);
 
 // =================================================================================================
+// More functions of each float, under the same rules.
+// =================================================================================================
+
+// sin(pi x) / (pi x), which is 1 at 0. Its derivatives are accurate at and near 0 too.
+tuff_array tuff_sinc(tuff_array x);
+
+// log(exp(a) + exp(b)), in which no exponential overflows.
+tuff_array tuff_logaddexp(tuff_array a, tuff_array b);
+
+// Whether the sign bit is set, as it is in -0.
+tuff_array tuff_signbit(tuff_array x);
+
+// The float next to a, towards b. Its slope is 1 in a, and 0 in b.
+tuff_array tuff_nextafter(tuff_array a, tuff_array b);
+
+// x, with `nan` for a NaN, `above` for +infinity and `below` for -infinity.
+tuff_array tuff_nan_to_num(tuff_array x, tuff_array nan, tuff_array above, tuff_array below);
+
+// Whether |a - b| <= `absolute` + `relative` * |b|. An infinity is close only to itself, and a NaN
+// to a NaN if `equal_nan` is not 0.
+tuff_array tuff_isclose(tuff_array a,
+                        tuff_array b,
+                        tuff_array relative,
+                        tuff_array absolute,
+                        uint32_t equal_nan);
+
+// Rounds to `decimals` places after the point, or before it if negative. A tie goes to even.
+tuff_array tuff_round_to(tuff_array x, int64_t decimals);
+
+// =================================================================================================
 // Changes of shape, which move no data until a kernel reads them. An axis counts from the end if
 // it is negative; one that the array lacks is TUFF_ERROR_SHAPE. A slice that runs past the end of
 // its axis is TUFF_ERROR_INDEX. A value of a body is one lane's scalar, so to reshape, transpose,
@@ -944,6 +974,17 @@ tuff_array tuff_put(tuff_array target, tuff_array index, tuff_array value, int64
 // As `tuff_put`, but adds each value, in no promised order.
 tuff_array tuff_put_add(tuff_array target, tuff_array index, tuff_array value, int64_t axis);
 
+// A new array: `target`, with `value` in a slice. Along axis i that starts at `starts[i]`, has
+// elements `steps[i]` apart, and has as many as `value`, whose rank is the same.
+tuff_array tuff_put_slice(tuff_array target,
+                          tuff_array value,
+                          const uint64_t *starts,
+                          const int64_t *steps,
+                          uint64_t rank);
+
+// As `tuff_scatter_add`, but multiplies. It sorts the indices, so it is TUFF_ERROR_STATE in a body.
+tuff_array tuff_scatter_mul(tuff_array target, tuff_array index, tuff_array value);
+
 // =================================================================================================
 // Reductions, prefix sums and products. In a body each is TUFF_ERROR_STATE.
 // =================================================================================================
@@ -978,6 +1019,9 @@ typedef uint32_t tuff_reduction;
 // log(sum(exp(x))), in which no exponential overflows.
 #define TUFF_REDUCE_LOGSUMEXP 11
 
+// Of floats: the middle element, or the mean of the middle two. It is NaN if an element is.
+#define TUFF_REDUCE_MEDIAN 12
+
 // The sum of all elements, with rank 0. It is pairwise or blocked, so a long one stays accurate.
 tuff_array tuff_sum(tuff_array x);
 
@@ -1000,6 +1044,16 @@ tuff_array tuff_reduce(tuff_array x,
 // `reverse` is not 0, they run from the far end.
 tuff_array tuff_prefix_sum(tuff_array x, int64_t axis, uint32_t exclusive, uint32_t reverse);
 
+// Element i along `axis` is the reduction of elements 0 to i: their sum, prod, min, max, any, all
+// or logsumexp. The derivatives of a product are right at zeros too.
+tuff_array tuff_running(tuff_array x, tuff_reduction reduction, int64_t axis);
+
+// exp(x) over its sum along `axes`, in which no exponential overflows.
+tuff_array tuff_softmax(tuff_array x, const int64_t *axes, uint64_t count);
+
+// The logarithm of `tuff_softmax`, which stays finite where that underflows.
+tuff_array tuff_log_softmax(tuff_array x, const int64_t *axes, uint64_t count);
+
 // The sum of a * b along the last axis, which has one size in both. The others broadcast.
 tuff_array tuff_dot(tuff_array a, tuff_array b);
 
@@ -1008,7 +1062,135 @@ tuff_array tuff_dot(tuff_array a, tuff_array b);
 tuff_array tuff_matmul(tuff_array a, tuff_array b);
 
 // =================================================================================================
-// Sorting, searching and compressing. In a body all but the search are TUFF_ERROR_STATE.
+// More products. In a body each is TUFF_ERROR_STATE.
+// =================================================================================================
+
+// Einstein's summation, with NumPy's subscripts: "...ij,jk->...ik" is a matrix product, and "ii"
+// a trace. Up to 64 arrays are multiplied in the order that takes the least work, or for more than
+// 7 in a good one.
+tuff_array tuff_einsum(const char *subscripts, const tuff_array *arrays, uint64_t count);
+
+// The sum of a * b over axis `a_axes[i]` of `a` and `b_axes[i]` of `b`, for each i. The result has
+// the other axes of `a`, and then those of `b`.
+tuff_array tuff_tensordot(tuff_array a,
+                          tuff_array b,
+                          const int64_t *a_axes,
+                          const int64_t *b_axes,
+                          uint64_t count);
+
+// The matrix of each element of `a` times each of `b`.
+tuff_array tuff_outer(tuff_array a, tuff_array b);
+
+// The Kronecker product: blocks, each of which is `b` times an element of `a`.
+tuff_array tuff_kron(tuff_array a, tuff_array b);
+
+// The cross product along the last axis, whose size is 3. The others broadcast.
+tuff_array tuff_cross(tuff_array a, tuff_array b);
+
+// =================================================================================================
+// Statistics. `axes` and `keep_axes` are as in `tuff_reduce`, and if `skip_nan` is not 0 a NaN
+// counts as absent. In a body each is TUFF_ERROR_STATE.
+// =================================================================================================
+
+// What `tuff_quantile` gives between two elements.
+typedef uint32_t tuff_between;
+
+#define TUFF_BETWEEN_LINEAR 1
+
+#define TUFF_BETWEEN_LOWER 2
+
+#define TUFF_BETWEEN_HIGHER 3
+
+#define TUFF_BETWEEN_NEAREST 4
+
+#define TUFF_BETWEEN_MIDPOINT 5
+
+// As `tuff_reduce`, with each NaN counted as absent. Of only NaNs, the min, max, mean and median are
+// NaN, and the argmin and argmax are a fault.
+tuff_array tuff_nan_reduce(tuff_array x,
+                           tuff_reduction reduction,
+                           const int64_t *axes,
+                           uint64_t count,
+                           uint32_t keep_axes);
+
+// The sum of n squared deviations from the mean, over n - `correction`; NaN unless that is positive.
+tuff_array tuff_variance(tuff_array x,
+                         const int64_t *axes,
+                         uint64_t count,
+                         uint32_t keep_axes,
+                         double correction,
+                         uint32_t skip_nan);
+
+// The standard deviation: the square root of `tuff_variance`.
+tuff_array tuff_deviation(tuff_array x,
+                          const int64_t *axes,
+                          uint64_t count,
+                          uint32_t keep_axes,
+                          double correction,
+                          uint32_t skip_nan);
+
+// The mean with `weights`, which broadcast to `x`.
+tuff_array tuff_average(tuff_array x,
+                        tuff_array weights,
+                        const int64_t *axes,
+                        uint64_t count,
+                        uint32_t keep_axes);
+
+// For each of `shares`, the value at that part of the way from the least element to the greatest,
+// in sorted order. The axes of `shares` come first. They may be of any float type, and one outside
+// [0, 1] gives NaN.
+tuff_array tuff_quantile(tuff_array x,
+                         tuff_array shares,
+                         const int64_t *axes,
+                         uint64_t count,
+                         uint32_t keep_axes,
+                         tuff_between between,
+                         uint32_t skip_nan);
+
+// The covariances of the rows of each matrix, whose n columns are the observations. The divisor is
+// n - `correction`.
+tuff_array tuff_covariance(tuff_array x, double correction);
+
+// Pearson's correlation coefficients of those rows.
+tuff_array tuff_correlation(tuff_array x);
+
+// For each number below `bins`, the sum of `weights` where `index` is that number. The weights
+// broadcast, so a scalar 1 counts. Any other index is a fault.
+tuff_array tuff_bincount(tuff_array index, tuff_array weights, uint64_t bins);
+
+// The `bins` + 1 edges of equal bins from `low` to `high`, which have one element each. If those
+// are equal, the bins span 0.5 on each side.
+tuff_array tuff_bin_edges(tuff_array low, tuff_array high, uint64_t bins);
+
+// As `tuff_bincount`, for the bins between rising `edges`. A bin has its lower edge, and the last
+// has both. An element of `x` that is outside them all, or NaN, is left out.
+tuff_array tuff_histogram(tuff_array x, tuff_array edges, tuff_array weights);
+
+// =================================================================================================
+// Functions that are known by samples `y`, or by coefficients. `x` tells where the samples lie: it
+// is their spacing, with rank 0, or their coordinates, as a vector or in the rank of `y`.
+// =================================================================================================
+
+// Each slice along `axis` less the one before, `order` times over. Of bools, whether they differ.
+tuff_array tuff_diff(tuff_array y, int64_t axis, uint32_t order);
+
+// The slope along `axis` at each sample, to the second order; at the two ends, to `edge_order`,
+// which is 1 or 2. It is NumPy's `gradient`.
+tuff_array tuff_finite_difference(tuff_array y, tuff_array x, int64_t axis, uint32_t edge_order);
+
+// The integral along `axis`, by the trapezoid rule.
+tuff_array tuff_trapezoid(tuff_array y, tuff_array x, int64_t axis);
+
+// The broken line through `values` at rising `knots`, at each element of `x`. Beyond the ends it
+// is constant, and at a knot it has the slope to the right. It works inside a body.
+tuff_array tuff_interp(tuff_array x, tuff_array knots, tuff_array values);
+
+// A polynomial at each element of `x`. The slices of `coefficients` along axis 0 start with the
+// highest power's, and broadcast with `x`. It works inside a body.
+tuff_array tuff_polyval(tuff_array coefficients, tuff_array x);
+
+// =================================================================================================
+// Sorting, searching and compressing. In a body all but the searches are TUFF_ERROR_STATE.
 // =================================================================================================
 
 // `x` in order along `axis`: rising, or falling if `descending` is not 0. NaN is above every
@@ -1025,6 +1207,14 @@ tuff_array tuff_searchsorted(tuff_array sorted, tuff_array values, uint32_t righ
 // The flat, row-major u32 indices at which `mask` is true, in order. To learn their number it
 // evaluates `mask` and waits for the device.
 tuff_array tuff_compress(tuff_array mask);
+
+// Whether each element of `x` equals one of `set`. It works inside a body.
+tuff_array tuff_isin(tuff_array x, tuff_array set);
+
+// Writes the first `count` of four arrays to `out`: the distinct values of `x`, rising; and as u32,
+// the flat index of each one's first copy, each element's index among the values, and each value's
+// number of copies. NaNs are one value if `equal_nan` is not 0. It waits as `tuff_compress` does.
+tuff_status tuff_unique(tuff_array x, uint32_t equal_nan, tuff_array *out, uint64_t count);
 
 // =================================================================================================
 // Random numbers. A count that one draw cannot give is TUFF_ERROR_LIMIT.

@@ -19,6 +19,7 @@ mod elementary;
 mod elementwise;
 mod errors;
 mod exchange;
+mod floats;
 #[cfg(unix)]
 mod fork;
 mod frozen;
@@ -36,14 +37,17 @@ mod optimizer;
 mod ordering;
 mod padding;
 mod pointers;
+mod products;
 mod program;
 mod random;
 mod ranges;
 mod reduction;
 mod rows;
+mod sampled;
 mod shape;
 mod signals;
 mod solvers;
+mod statistics;
 mod texture;
 mod types;
 /// cbindgen:ignore

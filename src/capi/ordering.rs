@@ -1,8 +1,10 @@
-//! Sorting, searching and compressing. In a body all but the search are TUFF_ERROR_STATE.
+//! Sorting, searching and compressing. In a body all but the searches are TUFF_ERROR_STATE.
 
-use super::call::record;
+use super::call::{self, record};
 use super::types::*;
-use crate::library::ordering;
+use crate::error::ensure;
+use crate::library::{ordering, sets};
+use crate::runtime::{Session, with_session};
 
 /// `x` in order along `axis`: rising, or falling if `descending` is not 0. NaN is above every
 /// number, and equal elements keep their order.
@@ -35,4 +37,30 @@ pub extern "C" fn tuff_searchsorted(
 #[unsafe(no_mangle)]
 pub extern "C" fn tuff_compress(mask: tuff_array) -> tuff_array {
     record("tuff_compress", [mask], |g, [mask]| ordering::compress(g, mask))
+}
+
+/// Whether each element of `x` equals one of `set`. It works inside a body.
+#[unsafe(no_mangle)]
+pub extern "C" fn tuff_isin(x: tuff_array, set: tuff_array) -> tuff_array {
+    record("tuff_isin", [x, set], |g, [x, set]| sets::is_in(g, x, set))
+}
+
+/// Writes the first `count` of four arrays to `out`: the distinct values of `x`, rising; and as u32,
+/// the flat index of each one's first copy, each element's index among the values, and each value's
+/// number of copies. NaNs are one value if `equal_nan` is not 0. It waits as `tuff_compress` does.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_unique(
+    x: tuff_array,
+    equal_nan: u32,
+    out: *mut tuff_array,
+    count: u64,
+) -> tuff_status {
+    let unique = |session: &mut Session<'_>| {
+        ensure!(count <= 4, InvalidArgument, "there are 4 results, and not {count}");
+        let x = session.array(x)?;
+        let results = sets::unique(session, x, equal_nan != 0)?;
+        session.issue_all(&results[..count as usize])
+    };
+    // SAFETY: the header's contract for pointers.
+    unsafe { call::handles_out("tuff_unique", out, count, || with_session(x, unique)) }
 }

@@ -4,9 +4,10 @@ use super::call::record;
 use super::pointers;
 use super::types::*;
 use crate::error::{Result, bail, ensure};
-use crate::library::products;
+use crate::graph::{Graph, NodeId};
 use crate::library::reductions::{self, Reduction};
 use crate::library::shapes::axis_of;
+use crate::library::{products, running};
 use crate::op::Combine;
 
 /// What `tuff_reduce` computes.
@@ -27,8 +28,10 @@ pub const TUFF_REDUCE_ALL: tuff_reduction = 9;
 pub const TUFF_REDUCE_NORM: tuff_reduction = 10;
 /// log(sum(exp(x))), in which no exponential overflows.
 pub const TUFF_REDUCE_LOGSUMEXP: tuff_reduction = 11;
+/// Of floats: the middle element, or the mean of the middle two. It is NaN if an element is.
+pub const TUFF_REDUCE_MEDIAN: tuff_reduction = 12;
 
-fn reduction_from(code: tuff_reduction) -> Result<Reduction> {
+pub(super) fn reduction_from(code: tuff_reduction) -> Result<Reduction> {
     Ok(match code {
         TUFF_REDUCE_SUM => Reduction::Plain(Combine::Add),
         TUFF_REDUCE_PROD => Reduction::Plain(Combine::Mul),
@@ -41,8 +44,25 @@ fn reduction_from(code: tuff_reduction) -> Result<Reduction> {
         TUFF_REDUCE_ALL => Reduction::Logical(Combine::Min),
         TUFF_REDUCE_NORM => Reduction::Norm,
         TUFF_REDUCE_LOGSUMEXP => Reduction::LogSumExp,
+        TUFF_REDUCE_MEDIAN => Reduction::Median,
         _ => bail!(InvalidArgument, "{code} is not a reduction; use TUFF_REDUCE_SUM or its like"),
     })
+}
+
+/// For each axis of `x`, whether the caller's list names it.
+pub(super) unsafe fn axis_mask(
+    g: &Graph,
+    x: NodeId,
+    axes: *const i64,
+    count: u64,
+) -> Result<Vec<bool>> {
+    let mut reduced = vec![false; g[x].shape.rank()];
+    // SAFETY: passed on from the caller.
+    for axis in unsafe { pointers::list(axes, count, "axes")? } {
+        let is_repeated = std::mem::replace(&mut reduced[axis_of(g, x, axis)?], true);
+        ensure!(!is_repeated, Shape, "axis {axis} is named twice");
+    }
+    Ok(reduced)
 }
 
 /// The sum of all elements, with rank 0. It is pairwise or blocked, so a long one stays accurate.
@@ -75,12 +95,8 @@ pub unsafe extern "C" fn tuff_reduce(
     keep_axes: u32,
 ) -> tuff_array {
     record("tuff_reduce", [x], |g, [x]| {
-        let mut reduced = vec![false; g[x].shape.rank()];
         // SAFETY: the header's contract for pointers.
-        for axis in unsafe { pointers::list(axes, count, "axes")? } {
-            let is_repeated = std::mem::replace(&mut reduced[axis_of(g, x, axis)?], true);
-            ensure!(!is_repeated, Shape, "axis {axis} is named twice");
-        }
+        let reduced = unsafe { axis_mask(g, x, axes, count) }?;
         reductions::reduce(g, reduction_from(reduction)?, x, &reduced, keep_axes != 0)
     })
 }
@@ -96,6 +112,36 @@ pub extern "C" fn tuff_prefix_sum(
 ) -> tuff_array {
     record("tuff_prefix_sum", [x], |g, [x]| {
         reductions::prefix_sum(g, x, axis, exclusive != 0, reverse != 0)
+    })
+}
+
+/// Element i along `axis` is the reduction of elements 0 to i: their sum, prod, min, max, any, all
+/// or logsumexp. The derivatives of a product are right at zeros too.
+#[unsafe(no_mangle)]
+pub extern "C" fn tuff_running(x: tuff_array, reduction: tuff_reduction, axis: i64) -> tuff_array {
+    record("tuff_running", [x], |g, [x]| running::running(g, reduction_from(reduction)?, x, axis))
+}
+
+/// exp(x) over its sum along `axes`, in which no exponential overflows.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_softmax(x: tuff_array, axes: *const i64, count: u64) -> tuff_array {
+    record("tuff_softmax", [x], |g, [x]| {
+        // SAFETY: the header's contract for pointers.
+        unsafe { axis_mask(g, x, axes, count) }.and_then(|axes| reductions::softmax(g, x, &axes))
+    })
+}
+
+/// The logarithm of `tuff_softmax`, which stays finite where that underflows.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_log_softmax(
+    x: tuff_array,
+    axes: *const i64,
+    count: u64,
+) -> tuff_array {
+    record("tuff_log_softmax", [x], |g, [x]| {
+        // SAFETY: the header's contract for pointers.
+        unsafe { axis_mask(g, x, axes, count) }
+            .and_then(|axes| reductions::log_softmax(g, x, &axes))
     })
 }
 

@@ -57,7 +57,7 @@ pub extern "C" fn tuff_slice(
     })
 }
 
-unsafe fn join(
+pub(super) unsafe fn join(
     name: &str,
     (arrays, count): (*const tuff_array, u64),
     build: impl FnOnce(&mut Graph, &[NodeId]) -> Result<NodeId>,

@@ -4,6 +4,8 @@
 pub mod arithmetic;
 pub mod convolution;
 pub mod diagonals;
+pub mod einsum;
+pub mod floats;
 pub mod frozen;
 pub mod mesh;
 pub mod minimize;
@@ -11,13 +13,19 @@ pub mod optimizer;
 pub mod ordering;
 pub mod padding;
 pub mod products;
+pub mod quantiles;
 pub mod random;
 pub mod ranges;
 pub mod reductions;
 pub mod repeats;
 pub mod rows;
+pub mod running;
+pub mod sampled;
+pub mod sets;
 pub mod shapes;
+pub mod statistics;
 pub mod texture;
+pub mod updates;
 
 use crate::error::{Result, ensure};
 use crate::graph::{Graph, NodeId};

@@ -69,10 +69,12 @@ pub fn compress(session: &mut Session<'_>, mask: NodeId) -> Result<NodeId> {
     check_outside_bodies(session, "compress")?;
     session.check_mask(mask)?;
     let (mask, len) = (session.flatten(mask)?, session[mask].shape.len());
-    let ones = session.cast(mask, DType::U32)?;
-    if len == 0 {
-        return Ok(ones);
+    // A literal needs no evaluation, so it may be compressed while a program is recorded too.
+    let literal = session.literal_value(mask).map(|value| value.bits != 0);
+    if let Some(is_true) = literal.or((len == 0).then_some(false)) {
+        return session.iota(Shape::new(&[if is_true { len } else { 0 }])?);
     }
+    let ones = session.cast(mask, DType::U32)?;
     let counts = session.prefix_sum(ones, 0, false)?;
     let total = session.slice(counts, 0, len - 1, 1, 1)?;
     session.evaluate(&[mask, counts, total]).map_err(|error| match error.cause {

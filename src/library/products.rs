@@ -1,9 +1,10 @@
 //! Products of vectors and matrices, by NumPy's rules.
 
 use super::check_outside_bodies;
+use super::shapes::{stack, unstack};
 use crate::error::{Result, ensure, error};
 use crate::graph::columns::{MANY_ROWS, VECTOR};
-use crate::graph::{Graph, NodeId, Op, Shape};
+use crate::graph::{Dims, Graph, NodeId, Op, Shape};
 use crate::op::{Combine, Domain};
 
 pub fn dot(g: &mut Graph, a: NodeId, b: NodeId) -> Result<NodeId> {
@@ -84,4 +85,48 @@ fn as_stored(g: &mut Graph, x: NodeId) -> Result<(NodeId, bool)> {
     let axes: Vec<usize> = (0..rank - 2).chain([rank - 1, rank - 2]).collect();
     let turned = g.transpose(x, &axes)?;
     Ok(if is_view(g, turned) { (x, false) } else { (turned, true) })
+}
+
+/// The matrix of each element of `a` times each of `b`.
+pub fn outer(g: &mut Graph, a: NodeId, b: NodeId) -> Result<NodeId> {
+    check_outside_bodies(g, "multiply every pair of lanes")?;
+    let (column, row) = (g.reshape(a, &Shape::new(&[g[a].shape.len(), 1])?)?, g.flatten(b)?);
+    g.mul(column, row)
+}
+
+/// Blocks, each of which is `b` times an element of `a`. The lower rank gains leading axes.
+pub fn kron(g: &mut Graph, a: NodeId, b: NodeId) -> Result<NodeId> {
+    check_outside_bodies(g, "multiply every pair of lanes")?;
+    let rank = g[a].shape.rank().max(g[b].shape.rank());
+    let [blocks, within] =
+        [a, b].map(|x| [&vec![1; rank - g[x].shape.rank()], g[x].shape.dims()].concat());
+    let left = Shape::new(&blocks.iter().flat_map(|&size| [size, 1]).collect::<Dims>())?;
+    let right = Shape::new(&within.iter().flat_map(|&size| [1, size]).collect::<Dims>())?;
+    let (a, b) = (g.reshape(a, &left)?, g.reshape(b, &right)?);
+    let product = g.mul(a, b)?;
+    let dims: Dims = blocks.iter().zip(within).map(|(blocks, within)| blocks * within).collect();
+    g.reshape(product, &Shape::new(&dims)?)
+}
+
+/// Along the last axis. The others broadcast.
+pub fn cross(g: &mut Graph, a: NodeId, b: NodeId) -> Result<NodeId> {
+    check_outside_bodies(g, "work along an axis")?;
+    let dtype = g.common_type(Domain::Numbers, &[a, b])?;
+    let mut components = |x: NodeId| {
+        let shape = g[x].shape.clone();
+        ensure!(
+            shape.dims().last() == Some(&3),
+            Shape,
+            "a cross product takes 3 components along the last axis, and the shape is {shape}"
+        );
+        g.widen(x).and_then(|x| unstack(g, x, shape.rank() - 1))
+    };
+    let (a, b) = (components(a)?, components(b)?);
+    let component = |[i, j]: [usize; 2]| {
+        let (plus, minus) = (g.mul(a[i], b[j])?, g.mul(a[j], b[i])?);
+        g.sub(plus, minus).and_then(|difference| g.cast(difference, dtype))
+    };
+    let product =
+        [[1, 2], [2, 0], [0, 1]].map(component).into_iter().collect::<Result<Vec<_>>>()?;
+    stack(g, &product, -1)
 }

@@ -1,12 +1,14 @@
 //! Reductions and running sums that are made of the graph's plain ones.
 
 use super::arithmetic::is_finite;
-use super::shapes::{axis_of, concatenate, with_size};
+use super::floats::in_working_type;
+use super::quantiles::median;
+use super::shapes::{axis_of, concatenate, reduced_part, with_size};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
-use crate::graph::{Dims, Graph, NodeId, Shape};
+use crate::graph::{Graph, NodeId};
 use crate::op::Binary::Div;
-use crate::op::{Combine, Domain, Elementary, Unary};
+use crate::op::{Combine, Elementary, Unary};
 
 #[derive(Clone, Copy)]
 pub enum Reduction {
@@ -18,6 +20,7 @@ pub enum Reduction {
     Mean,
     Norm,
     LogSumExp,
+    Median,
 }
 
 /// Reduces along each axis for which `axes` is true.
@@ -29,8 +32,7 @@ pub fn reduce(
     keep_axes: bool,
 ) -> Result<NodeId> {
     let mut of_floats = |reduce: fn(&mut Graph, NodeId, &[bool]) -> Result<NodeId>| {
-        let dtype = g.common_type(Domain::Floats, &[x])?;
-        g.widen(x).and_then(|x| reduce(g, x, axes)).and_then(|result| g.cast(result, dtype))
+        in_working_type(g, [x], |g, [x]| reduce(g, x, axes))
     };
     let with_axes = match reduction {
         Reduction::Plain(combine) => return g.reduce(combine, x, axes, keep_axes),
@@ -41,15 +43,20 @@ pub fn reduce(
         Reduction::Mean => of_floats(mean)?,
         Reduction::Norm => of_floats(norm)?,
         Reduction::LogSumExp => of_floats(log_sum_exp)?,
+        Reduction::Median => median(g, x, axes, false)?,
     };
-    // A sum over axes of size 1 only drops them.
-    g.reduce(Combine::Add, with_axes, axes, keep_axes)
+    drop_axes(g, with_axes, axes, keep_axes)
 }
 
-/// The shape of `x`, with a size of 1 for each axis that is not reduced.
-fn reduced_part(g: &Graph, x: NodeId, axes: &[bool]) -> Result<Shape> {
-    let sizes = g[x].shape.dims().iter().zip(axes);
-    Shape::new(&sizes.map(|(&size, &reduced)| if reduced { size } else { 1 }).collect::<Dims>())
+/// Finishes a reduction whose axes have stayed, with a size of 1.
+pub fn drop_axes(
+    g: &mut Graph,
+    with_axes: NodeId,
+    axes: &[bool],
+    keep_axes: bool,
+) -> Result<NodeId> {
+    // A sum over axes of size 1 only drops them.
+    g.reduce(Combine::Add, with_axes, axes, keep_axes)
 }
 
 fn place(g: &mut Graph, combine: Combine, x: NodeId, axes: &[bool]) -> Result<NodeId> {
@@ -98,12 +105,37 @@ fn norm(g: &mut Graph, x: NodeId, axes: &[bool]) -> Result<NodeId> {
     g.unary(Unary::Sqrt, sum).and_then(|root| g.div(root, scale))
 }
 
-fn log_sum_exp(g: &mut Graph, x: NodeId, axes: &[bool]) -> Result<NodeId> {
+/// `exp(x - shift)` and its sum, where the shift is the greatest element, so that nothing overflows.
+struct Exponentials {
+    shift: NodeId,
+    terms: NodeId,
+    sum: NodeId,
+}
+
+fn exponentials(g: &mut Graph, x: NodeId, axes: &[bool]) -> Result<Exponentials> {
     let (peak, zero) = (peak(g, x, axes)?, g.number(x, 0.0)?);
     let shift = is_finite(g, peak).and_then(|is_usable| g.select(is_usable, peak, zero))?;
     let terms = g.sub(x, shift).and_then(|shifted| g.elementary(Elementary::Exp, shifted))?;
-    let sum = g.reduce(Combine::Add, terms, axes, true)?;
+    Ok(Exponentials { shift, terms, sum: g.reduce(Combine::Add, terms, axes, true)? })
+}
+
+fn log_sum_exp(g: &mut Graph, x: NodeId, axes: &[bool]) -> Result<NodeId> {
+    let Exponentials { shift, sum, .. } = exponentials(g, x, axes)?;
     g.elementary(Elementary::Log, sum).and_then(|log| g.add(log, shift))
+}
+
+pub fn softmax(g: &mut Graph, x: NodeId, axes: &[bool]) -> Result<NodeId> {
+    in_working_type(g, [x], |g, [x]| {
+        exponentials(g, x, axes).and_then(|it| g.div(it.terms, it.sum))
+    })
+}
+
+pub fn log_softmax(g: &mut Graph, x: NodeId, axes: &[bool]) -> Result<NodeId> {
+    in_working_type(g, [x], |g, [x]| {
+        let Exponentials { shift, sum, .. } = exponentials(g, x, axes)?;
+        let (shifted, log) = (g.sub(x, shift)?, g.elementary(Elementary::Log, sum)?);
+        g.sub(shifted, log)
+    })
 }
 
 pub fn prefix_sum(

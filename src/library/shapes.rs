@@ -13,6 +13,12 @@ pub(super) fn with_size(shape: &Shape, axis: usize, size: usize) -> Result<Shape
     Shape::new(&dims)
 }
 
+/// The shape of `x`, with a size of 1 for each axis that is not reduced.
+pub(super) fn reduced_part(g: &Graph, x: NodeId, axes: &[bool]) -> Result<Shape> {
+    let sizes = g[x].shape.dims().iter().zip(axes);
+    Shape::new(&sizes.map(|(&size, &reduced)| if reduced { size } else { 1 }).collect::<Dims>())
+}
+
 pub fn reshape(g: &mut Graph, x: NodeId, shape: &Shape) -> Result<NodeId> {
     check_whole(g, x).and_then(|()| g.reshape(x, shape))
 }

@@ -31,9 +31,12 @@ class Operation(NamedTuple):
     is_dynamic: bool = False
     # It also runs with its operands' lengths made 1, and 0, where the reference allows those.
     has_edges: bool = True
+    # The reference is made of NumPy's functions, which record Tuff's when they get its arrays.
+    is_dispatched: bool = False
 
 
 def named(names, *operands, source=np, **options):
+    options = {"is_dispatched": source is np} | options
     return [
         Operation(name, getattr(tuff, name), getattr(source, name), operands, **options)
         for name in names.split()
@@ -47,7 +50,7 @@ def own(name, reference, *operands, **options):
 def both(name, expression, *operands, **options):
     """`expression` takes the module, and then the operands."""
     functions = (lambda *xs, m=module: expression(m, *xs) for module in (tuff, np))
-    return [Operation(name, *functions, operands, **options)]
+    return [Operation(name, *functions, operands, **{"is_dispatched": True} | options)]
 
 
 def exactly(function):
@@ -135,6 +138,7 @@ def reductions(names, axes=(None, 1, (0, -1)), source=np, **options):
             f"{name} over {axis}",
             *(partial(getattr(m, name), axis=axis, keepdims=axis == 1) for m in (tuff, source)),
             (BLOCK,),
+            is_dispatched=source is np,
             **options,
         )
         for name in names.split()

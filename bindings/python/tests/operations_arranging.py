@@ -4,7 +4,7 @@ import numpy as np
 
 from operations import BLOCK, ROW, SQUARE, SUMMED, both, named
 
-MODULES = "diagonals padding"
+MODULES = "diagonals joins padding"
 WIDE = (3, 5)
 
 
@@ -20,7 +20,37 @@ def paddings(mode):
     ]
 
 
+def parts(name, sections, shape=BLOCK):
+    """The parts in reverse order, so that a wrong cut shows."""
+    return both(name, lambda m, x: m.concatenate(getattr(m, name)(x, sections)[::-1], None), shape)
+
+
 SHAPED = [
+    *named("flipud fliplr matrix_transpose", BLOCK),
+    *both("rot90", lambda m, x: m.rot90(m.rot90(x, 1, (2, 0)), 2) + m.rot90(x, -1, (0, 2)), BLOCK),
+    *both("moveaxis of two", lambda m, x: m.moveaxis(x, (0, -1), (1, 0)), BLOCK),
+    *both("broadcast_arrays", lambda m, a, b: m.stack(m.broadcast_arrays(a, b)), (3, 1), ROW),
+    *both(
+        "broadcast_shapes", lambda m, x: m.broadcast_to(x, m.broadcast_shapes(x.shape, (2, 1))), ROW
+    ),
+    *named("atleast_1d", ()),
+    *named("atleast_2d atleast_3d", ROW),
+    *both("vstack", lambda m, a, b: m.vstack([a, b]), WIDE, (5,)),
+    *both("hstack", lambda m, a, b: m.hstack([a, b]), WIDE, (3, 2)),
+    *both("dstack", lambda m, a, b: m.dstack([a, b]), WIDE, WIDE),
+    *both("column_stack", lambda m, a, b: m.column_stack([a, b]), WIDE, (3,)),
+    *both("block", lambda m, a, b, c: m.block([[a, b], [c]]), WIDE, (3, 2), (7,)),
+    *named("append", WIDE, ROW),
+    *both("insert", lambda m, x, v: m.insert(x, 1, v, 1), WIDE, (3,)),
+    *both("insert at places", lambda m, x, v: m.insert(x, [3, 0], v), ROW, (2,)),
+    *both("delete", lambda m, x: m.delete(x, [0, -1], 1), WIDE),
+    *parts("split", [1, 2], WIDE),
+    *parts("array_split", 3, (8,)),
+    *parts("vsplit", 2),
+    *parts("hsplit", 3),
+    *parts("dsplit", [3]),
+    *both("take round", lambda m, x: m.take(x, [-7, 9], 1, mode="wrap"), WIDE),
+    *both("take clipped", lambda m, x: m.take(x, [-7, 99], mode="clip"), WIDE),
     *both("eye", lambda m, x: m.eye(*x.shape, k=-1, **like(m, x)) * x, WIDE),
     *both("identity", lambda m, x: m.identity(len(x), **like(m, x)) * x, SQUARE),
     *named("tril triu", BLOCK),

@@ -2,6 +2,7 @@
 
 import collections
 import io
+import re
 
 import numpy as np
 import pytest
@@ -10,6 +11,8 @@ from numpy.testing.overrides import get_overridable_numpy_array_functions
 
 import tuff
 from support import assert_same
+from test_idioms import IDIOMS
+from test_operations import TABLES
 
 BLOCK = np.array([[3.0, -1.5, 2.0], [0.0, 4.0, -2.5]])
 
@@ -78,8 +81,10 @@ def test_a_function_that_tuff_takes_over_has_numpys_meaning(ctx):
 def test_no_function_is_taken_over_for_its_name_alone():
     functions = get_overridable_numpy_array_functions()
     names = {f"{f.__module__}.{f.__name__}".removeprefix("numpy.") for f in functions}
-    with_like = {"arange", "array", "asarray", "from_dlpack", "full", "ones", "zeros"}
-    assert (names & tuff._numpy_dispatch.FUNCTIONS.keys()) - with_like == CALLS.keys()
+    with_like = {"arange", "array", "asarray", "from_dlpack", "full", "ones", "zeros", "empty"}
+    rows = {row.name.split()[0] for table in TABLES.values() for row in table if row.is_dispatched}
+    tested = CALLS.keys() | rows | set(re.findall(r"np\.([\w.]+)\(", " ".join(IDIOMS)))
+    assert (names & tuff._numpy_dispatch.FUNCTIONS.keys()) - with_like - tested == set()
 
 
 def test_stacking_keeps_the_derivative(ctx):
@@ -91,21 +96,11 @@ def test_stacking_keeps_the_derivative(ctx):
 @pytest.mark.parametrize(
     "call",
     [
-        np.diff,
-        np.std,
         np.unwrap,
-        np.gradient,
         np.fft.fft,
-        np.add.reduce,
-        np.where,
         scipy.special.j0,
-        lambda x: np.block([x, x]),
-        lambda x: np.einsum("i,i", x, x),
-        lambda x: np.interp(1.5, [0, 1, 2], x),
-        lambda x: np.round(x, 2),
-        lambda x: np.sum(x, where=x > 1),
-        lambda x: np.max(x, initial=9),
-        lambda x: np.reshape(x, 3, "F"),
+        lambda x: np.add.reduceat(x, [0, 2]),
+        lambda x: np.std(x, where=x > 1),
         lambda x: np.add(x, x, dtype=np.float32),
         np.frompyfunc(abs, 1, 1),
     ],

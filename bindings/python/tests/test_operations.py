@@ -176,6 +176,16 @@ def test_empty_and_one_element(cpu, table):
     check_derivatives(cpu, table, listed, FEW_MODES)
 
 
+@pytest.mark.parametrize("table", TABLES)
+def test_numpys_functions_record_the_same(cpu, table):
+    for operation, operands in cases(table, np.dtype("f8"), with_special=False):
+        if operation.is_dispatched:
+            xs = [tuff.variable(cpu.array(x)) for x in operands]
+            ours, theirs = operation.function(*xs), operation.reference(*xs)
+            assert type(theirs) is tuff.Array, operation.name
+            np.testing.assert_array_equal(*read([ours, theirs]), operation.name, strict=True)
+
+
 def twice(table):
     """Two cases of each operation whose shape does not depend on values."""
     both = [cases(table, np.dtype("f8"), with_special=False, seed=seed) for seed in (4, 5)]

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import functools
 import math
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex, TypeAlias
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -44,10 +45,13 @@ from ._errors import (
     Error,
     InvalidHandleError,
     ShapeError,
+    StateError,
     last_error,
 )
 from ._marshal import Ints, axes_list, dims_list, int_tuple, take_blob
-from ._value import Owner, Value
+from ._methods import WithMethods
+from ._updates import At
+from ._value import Owner
 
 if TYPE_CHECKING:
     from ._context import Context
@@ -361,7 +365,7 @@ def _comparison(function: Function, op: int) -> Callable[[Array, Any], Array]:
     return short_path(function, op, general, result=bool_)
 
 
-class Array(Value):
+class Array(WithMethods):
     """An immutable, shaped value in a context. Operations record; reading computes.
 
     Make one with `Context.array` or `tuff.array`. Operators and indexing follow NumPy.
@@ -397,8 +401,54 @@ class Array(Value):
     def __getitem__(self, key: Any) -> Array:
         return _subscript.subscript(self, key, self._context._recording.depth > 0)
 
-    def __setitem__(self, key: Any, value: Any) -> NoReturn:
-        raise DTypeError("Tuff arrays are immutable; tuff.scatter or tuff.where makes a new one")
+    def __setitem__(self, key: Any, value: Any) -> None:
+        # SciPy updates arrays through array-api-extra's `at`, which assigns to an array of its own
+        # and then returns that. No view of it is left behind, so it can simply take the new value.
+        if "array_api_extra" not in sys._getframe(1).f_globals.get("__name__", "").split("."):
+            raise DTypeError(
+                "Tuff arrays are immutable; write x = x.at[i].set(v), or use tuff.scatter or "
+                "tuff.where"
+            )
+        new = self.at[key].set(value)
+        self._handle, new._handle = new._handle, self._handle
+        self._argument, new._argument = new._argument, self._argument
+
+    @property
+    def at(self) -> At[Array]:
+        """`x.at[i].set(v)` is a new array, with `v` in the place of `x[i]`, for any index.
+
+        Beside `set` there are `add`, `subtract`, `multiply`, `divide`, `min`, `max` and `get`. An
+        element that `i` names twice is changed twice, so the last value that is set wins.
+        """
+        return At(self, self._context._recording.depth > 0)
+
+    @property
+    def device(self) -> Context:
+        """Its context, under the Array API standard's name."""
+        return self._context
+
+    def to_device(self, device: Context, /, *, stream: None = None) -> Array:
+        """The array in the context `device`, with its derivatives."""
+        if stream is not None or not hasattr(device, "_recording"):
+            raise ArgumentError("to_device takes a Context, and no stream")
+        return device.array(self)
+
+    @property
+    def itemsize(self) -> int:
+        """The bytes of one element."""
+        return self._dtype.itemsize
+
+    def __complex__(self) -> complex:
+        return complex(float(self))
+
+    def _as_length(self, option: str) -> int:
+        """Reads a number that sets a result's shape, which the argument `option` could give."""
+        try:
+            return int(self)
+        except StateError as error:
+            raise StateError(
+                f"the result's shape depends on values, which are not known here; give `{option}`"
+            ) from error
 
     def _apply(self, function: Function, *arguments: Any) -> Array:
         return apply(function, self, *arguments, dtype=self._dtype)
@@ -415,8 +465,11 @@ class Array(Value):
     def _compress(self) -> Array:
         return apply(abi.tuff_compress, self)
 
-    def astype(self, dtype: DTypeLike) -> Array:
-        """Converts. Integers wrap; float to integer truncates and saturates, and NaN gives 0."""
+    def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Array:
+        """Converts. Integers wrap; float to integer truncates and saturates, and NaN gives 0.
+
+        `copy` changes nothing, since arrays are immutable.
+        """
         if dtype is self._dtype or (wanted := as_dtype(dtype)) is self._dtype:
             return self
         return wrap(self._context, abi.tuff_cast(self._handle, CODES[wanted]), wanted)
@@ -499,9 +552,13 @@ class Array(Value):
         """Whether every element along the axes is true."""
         return self.astype(bool_)._reduce(abi.TUFF_REDUCE_ALL, axis, keepdims)
 
-    def mean(self, axis: Ints | None = None, *, keepdims: bool = False) -> Array:
+    def mean(
+        self, axis: Ints | None = None, *, dtype: DTypeLike | None = None, keepdims: bool = False
+    ) -> Array:
         """The mean over the axes, or over all. Integers are taken as the default float."""
-        floats = self if self._dtype.kind == "f" else self.astype(self._context._default_float)
+        if dtype is None:
+            dtype = self._dtype if self._dtype.kind == "f" else self._context._default_float
+        floats = self.astype(dtype)
         return floats._reduce(abi.TUFF_REDUCE_MEAN, axis, keepdims)
 
     def argmin(self, axis: int | None = None, *, keepdims: bool = False) -> Array:
@@ -516,7 +573,7 @@ class Array(Value):
         return wrap(self._context, abi.tuff_neg(self._handle), self._dtype)
 
     def __pos__(self) -> Array:
-        return self
+        return self.copy()
 
     def __abs__(self) -> Array:
         if self._dtype is bool_:

@@ -189,3 +189,17 @@ def linspace(
     if dtype is None:
         return line
     return (line if as_dtype(dtype).kind == "f" else floor(line)).astype(dtype)
+
+
+def logspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: int = 50,
+    endpoint: bool = True,
+    base: float = 10.0,
+    dtype: DTypeLike | None = None,
+    *,
+    context: Context | None = None,
+) -> Array:
+    """`base` to each power that `linspace` gives."""
+    return base ** linspace(start, stop, num, endpoint, dtype=dtype, context=context)

@@ -6,7 +6,8 @@ from . import _abi as abi
 from ._array import Array, ArrayLike, Function, Operator, apply, short_path
 from ._composite import Composite, entrywise, has_composite, map_arrays
 from ._dtypes import bool_
-from ._operands import apply_promoted, as_array, as_mask, context_for, promote
+from ._marshal import signed
+from ._operands import apply_promoted, as_array, as_float, as_mask, context_for, promote
 
 
 def where(mask: ArrayLike, if_true: ArrayLike, if_false: ArrayLike) -> Array:
@@ -73,7 +74,7 @@ def square(x: ArrayLike) -> Array:
 @entrywise
 def _round(function: Function, x: ArrayLike) -> Array:
     x = as_array(x)
-    return apply(function, x, dtype=x._dtype) if x._dtype.kind == "f" else x
+    return apply(function, x, dtype=x._dtype) if x._dtype.kind == "f" else x.copy()
 
 
 def floor(x: ArrayLike) -> Array:
@@ -91,9 +92,13 @@ def trunc(x: ArrayLike) -> Array:
     return _round(abi.tuff_trunc, x)
 
 
-def round(x: ArrayLike) -> Array:
-    """Rounds to the nearest whole number, and a tie to the even one."""
-    return _round(abi.tuff_rint, x)
+@entrywise
+def round(x: ArrayLike, decimals: int = 0) -> Array:
+    """Rounds to `decimals` places after the point, and a tie to the even digit."""
+    x = as_array(x)
+    if decimals == 0 or (decimals > 0 and x.dtype.kind != "f"):
+        return _round(abi.tuff_rint, x)
+    return as_float(x)._apply(abi.tuff_round_to, signed(decimals, "decimals")).astype(x.dtype)
 
 
 @entrywise
@@ -162,10 +167,21 @@ def reciprocal(x: ArrayLike) -> Array:
 
 
 @entrywise
-def clip(x: ArrayLike, lower: ArrayLike | None = None, upper: ArrayLike | None = None) -> Array:
-    """minimum(maximum(x, lower), upper); None is no bound. A NaN spreads, and a tie goes to x."""
+def clip(
+    x: ArrayLike,
+    lower: ArrayLike | None = None,
+    upper: ArrayLike | None = None,
+    *,
+    min: ArrayLike | None = None,
+    max: ArrayLike | None = None,
+) -> Array:
+    """minimum(maximum(x, lower), upper); None is no bound. A NaN spreads, and a tie goes to x.
+
+    `min` and `max` are the standard's names for the bounds.
+    """
+    lower, upper = min if lower is None else lower, max if upper is None else upper
     if lower is None:
-        return as_array(x) if upper is None else minimum(x, upper)
+        return as_array(x).copy() if upper is None else minimum(x, upper)
     return maximum(x, lower) if upper is None else apply_promoted(abi.tuff_clip, x, lower, upper)
 
 

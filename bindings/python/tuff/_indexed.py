@@ -1,17 +1,18 @@
 """Gathers and scatters."""
 
-from typing import Any
+from typing import Any, Literal
 
 from . import _abi as abi
 from ._array import Array, ArrayLike, Function, apply, convert
 from ._context import Context
 from ._dtypes import int64
-from ._marshal import axis_index
+from ._elementwise import clip
+from ._marshal import axis_index, choice
 from ._operands import as_mask, context_for, in_type
 from ._subscript import wrap_negative
 
 
-def _index(context: Context, index: Any) -> Array:
+def as_index(context: Context, index: Any) -> Array:
     return convert(context, index, int64 if isinstance(index, list) and not index else None)
 
 
@@ -21,7 +22,7 @@ def gather(source: ArrayLike, index: ArrayLike, mask: ArrayLike | None = None) -
     A position that is negative or too great raises `OutOfRangeError` when the result is read.
     """
     context = context_for(source, index, mask)
-    operands = convert(context, source), _index(context, index)
+    operands = convert(context, source), as_index(context, index)
     if mask is None:
         return apply(abi.tuff_gather, *operands)
     return apply(abi.tuff_gather_masked, *operands, as_mask(context, mask))
@@ -31,7 +32,7 @@ def _scatter(plain: Function, masked: Function, *arguments: Any) -> Array:
     context = context_for(*arguments)
     target, index, value, mask = arguments
     target = convert(context, target)
-    operands = target, _index(context, index), in_type(context, value, target.dtype)
+    operands = target, as_index(context, index), in_type(context, value, target.dtype)
     if mask is None:
         return apply(plain, *operands)
     return apply(masked, *operands, as_mask(context, mask))
@@ -68,15 +69,26 @@ def scatter_max(
     return _scatter(abi.tuff_scatter_max, abi.tuff_scatter_max_masked, target, index, value, mask)
 
 
-def take(source: ArrayLike, index: ArrayLike, axis: int | None = None) -> Array:
+def take(
+    source: ArrayLike,
+    index: ArrayLike,
+    axis: int | None = None,
+    *,
+    mode: Literal["raise", "wrap", "clip"] = "raise",
+) -> Array:
     """The slices of `source` at `index` along `axis`, or its elements at flat positions.
 
-    A negative index counts from the end, here and in the functions below.
+    A negative index counts from the end, here and in the functions below. One that is out of
+    range is an error, unless `mode` wraps it round or clips it to the ends.
     """
     context = context_for(source, index)
     source = convert(context, source)
+    if choice({"raise": 0, "wrap": 1, "clip": 1}, mode, "mode"):
+        length = source.size if axis is None else source.shape[axis_index(axis, source.ndim)]
+        index = as_index(context, index)._accumulator(None)
+        index = index % length if mode == "wrap" else clip(index, 0, max(length - 1, 0))
     if axis is None:
-        return gather(source, wrap_negative(_index(context, index), source.size))
+        return gather(source, wrap_negative(as_index(context, index), source.size))
     return _along(abi.tuff_take, source, index, axis)
 
 
@@ -106,5 +118,5 @@ def _along(function: Function, x: Any, index: Any, axis: int, *values: Any) -> A
     context = context_for(x, index, *values)
     x = convert(context, x)
     axis = axis_index(axis, x.ndim)
-    index = wrap_negative(_index(context, index), x.shape[axis])
+    index = wrap_negative(as_index(context, index), x.shape[axis])
     return apply(function, x, index, *(in_type(context, v, x.dtype) for v in values), axis)

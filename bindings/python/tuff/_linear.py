@@ -3,11 +3,13 @@
 from typing import Any, overload
 
 from . import _abi as abi
-from ._array import Array, ArrayLike, apply
+from ._array import Array, ArrayLike, Function, apply
+from ._contractions import tensordot
 from ._dtypes import float16, float32
-from ._errors import ShapeError, UnsupportedError
+from ._errors import UnsupportedError
 from ._marshal import Ints
 from ._operands import as_float, promote
+from ._shapes import moveaxis
 from ._vectors import Vector, scale_for
 
 
@@ -16,9 +18,13 @@ def matmul(a: ArrayLike, b: ArrayLike) -> Array:
     return apply(abi.tuff_matmul, *promote(a, b))
 
 
-def vecdot(a: ArrayLike, b: ArrayLike) -> Array:
-    """The sum of a * b along the last axis. The others broadcast."""
-    return apply(abi.tuff_dot, *promote(a, b))
+def _along_last(function: Function, a: ArrayLike, b: ArrayLike, axis: int) -> Array:
+    return apply(function, *(x if axis == -1 else moveaxis(x, axis, -1) for x in promote(a, b)))
+
+
+def vecdot(a: ArrayLike, b: ArrayLike, *, axis: int = -1) -> Array:
+    """The sum of a * b along `axis`. The others broadcast."""
+    return _along_last(abi.tuff_dot, a, b, axis)
 
 
 def dot(a: ArrayLike | Vector, b: ArrayLike | Vector) -> Array:
@@ -31,14 +37,14 @@ def dot(a: ArrayLike | Vector, b: ArrayLike | Vector) -> Array:
         # Reducing no axis changes nothing, but fails in a body, whose scalars stand for arrays.
         return (a * b).max(axis=())
     if a.ndim > 1 and b.ndim > 2:
-        raise ShapeError(f"dot does not take shapes {a.shape} and {b.shape}; use matmul or vecdot")
+        return tensordot(a, b, (-1, -2))
     return vecdot(a, b) if b.ndim == 1 else a @ b
 
 
 def outer(a: ArrayLike, b: ArrayLike) -> Array:
     """The matrix of each element of a times each of b."""
     a, b = promote(a, b)
-    return a.ravel()[:, None] * b.ravel()
+    return a.ravel()[:, None] & b.ravel() if a.dtype.kind == "b" else a._apply(abi.tuff_outer, b)
 
 
 def _as_vector(x: Any) -> Vector:
@@ -50,13 +56,13 @@ def _as_vector(x: Any) -> Vector:
 @overload
 def cross(a: Vector, b: Vector) -> Vector: ...  # type: ignore[overload-overlap]
 @overload
-def cross(a: ArrayLike, b: ArrayLike) -> Array: ...
-def cross(a: Any, b: Any) -> Array | Vector:
-    """The cross product of two `Vector`s, or along the last axis of two arrays."""
+def cross(a: ArrayLike, b: ArrayLike, *, axis: int = -1) -> Array: ...
+def cross(a: Any, b: Any, *, axis: int = -1) -> Array | Vector:
+    """The cross product of two `Vector`s, or along `axis` of two arrays."""
     if isinstance(a, Vector) or isinstance(b, Vector):
         return _as_vector(a).cross(_as_vector(b))
-    first, second = map(Vector.from_array, promote(a, b))
-    return first.cross(second).to_array()
+    product = _along_last(abi.tuff_cross, a, b, axis)
+    return product if axis == -1 else moveaxis(product, -1, axis)
 
 
 def norm(

@@ -12,6 +12,8 @@ from ._errors import DTypeError
 
 # Tuff's function for each of NumPy's names. `_numpy_names` fills it, once they all exist.
 FUNCTIONS: dict[str, Callable[..., Any]] = {}
+# The same for `reduce` and the other methods of ufuncs. Each takes one of the above first.
+UFUNC_METHODS: dict[str, Callable[..., Any]] = {}
 
 # These use only the shape and the type.
 _DESCRIBING = {
@@ -19,7 +21,8 @@ _DESCRIBING = {
     "may_share_memory", "ndim", "result_type", "shape", "shares_memory", "size",
     "tril_indices_from", "triu_indices_from",
 }  # fmt: skip
-# These give truth values, positions, text or files, which have no derivative to lose.
+# These give truth values, positions, text or files, which have no derivative to lose. Those that
+# Tuff has too are recorded, but they still read an array that they find in a list.
 _READING = {
     "allclose", "argpartition", "argwhere", "array2string", "array_equal", "array_equiv",
     "array_repr", "array_str", "count_nonzero", "digitize", "isclose", "iscomplex", "isin",
@@ -30,8 +33,8 @@ INSPECTING = _DESCRIBING | _READING
 _WRITING = {"copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask"}
 
 # Tuff's sorts are stable and its arrays immutable, so these change nothing.
-_IGNORED_OPTIONS = {"copy", "kind", "stable", "subok"}
-_RENAMED_OPTIONS = {"a_min": "lower", "min": "lower", "a_max": "upper", "max": "upper"}
+_IGNORED_OPTIONS = {"assume_unique", "copy", "kind", "overwrite_input", "sorted", "stable", "subok"}
+_RENAMED_OPTIONS = {"a_min": "lower", "a_max": "upper"}
 
 
 def _lacking(what: str) -> DTypeError:
@@ -45,7 +48,7 @@ def _lacking(what: str) -> DTypeError:
 def _in_place(name: str) -> DTypeError:
     return DTypeError(
         f"{name} would write in place, and Tuff arrays are immutable; write a = a + x for a += x, "
-        "make a new array with tuff.scatter or tuff.where, or read one with numpy()"
+        "make a new one with x.at[i], tuff.scatter or tuff.where, or read one with numpy()"
     )
 
 
@@ -74,11 +77,15 @@ def call_ufunc(array: Any, ufunc: np.ufunc, method: str, *inputs: Any, **options
     makers = np, sys.modules.get("scipy.special")
     if name not in FUNCTIONS or all(getattr(maker, name, None) is not ufunc for maker in makers):
         raise _lacking(name)
+    function = FUNCTIONS[name]
     if method != "__call__":
-        raise _lacking(f"{name}.{method}")
-    if options:
-        raise _lacking(f"{name} with the argument `{next(iter(options))}`")
-    return FUNCTIONS[name](*inputs)
+        if method not in UFUNC_METHODS:
+            raise _lacking(f"{name}.{method}")
+        function, name = functools.partial(UFUNC_METHODS[method], function), f"{name}.{method}"
+    for option in options:
+        if option not in inspect.signature(function).parameters:
+            raise _lacking(f"{name} with the argument `{option}`")
+    return function(*inputs, **options)
 
 
 def call_function(
@@ -129,14 +136,15 @@ def _translator(name: str, function: Any) -> Callable[[tuple[Any, ...], dict[str
         passed = {}
         for key, value in given.items():
             default = theirs[key].default if key in theirs else None
-            if renamed.get(key, key) in ours:
+            if renamed.get(key, key) in ours and key not in _IGNORED_OPTIONS:
                 passed[renamed.get(key, key)] = value
             elif not (key in _IGNORED_OPTIONS or _is_default(value, default)):
                 what = f"{name} with the argument `{key}`"
                 raise _in_place(name) if key == "out" else _lacking(what)
-        if not passed.keys() >= set(required):
+        if not is_variadic and not passed.keys() >= set(required):
             raise _lacking(f"{name} of fewer than {len(required)} arguments")
-        return target(*arguments if is_variadic else (), **passed)
+        leading = arguments if is_variadic else [passed.pop(key) for key in required]
+        return target(*leading, **passed)
 
     return call
 

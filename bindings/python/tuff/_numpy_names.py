@@ -1,55 +1,33 @@
-"""Which of Tuff's functions stands for each of NumPy's."""
+"""Which of Tuff's functions stands for each of NumPy's, where names or arguments differ."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from ._array import Array, ArrayLike
-from ._elementwise import reciprocal
-from ._errors import DTypeError
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _numpy_ufuncs, _reductions, _shapes
+from ._array import Array, ArrayLike, convert, promote_in
+from ._elementwise import maximum, minimum, reciprocal, where
+from ._errors import ArgumentError, DTypeError
+from ._indexed import take
 from ._linear import norm
-from ._numpy_dispatch import FUNCTIONS
-from ._operands import promote
-from ._shapes import concatenate
+from ._marshal import Ints, axis_index, choice, int_tuple
+from ._numpy_dispatch import FUNCTIONS, UFUNC_METHODS
+from ._operands import as_array, as_float, as_mask, context_for, promote
+from ._operators import add, multiply
+from ._ordering import nonzero, sort
+from ._sampled import finite_difference
+from ._statistics import average
 
-# NumPy's are a finite difference, and a function of angles.
-_FALSE_FRIENDS = {"gradient", "unwrap"}
-
-
-def _at_least(x: Array, rank: int) -> Array:
-    """With new axes where `np.atleast_1d`, `atleast_2d` or `atleast_3d` puts them."""
-    if x.ndim >= rank:
-        return x
-    rows = (1,) * (min(rank, 2) - x.ndim) + x.shape
-    return x.reshape(rows + (1,) * (rank == 3))
-
-
-def _raising(rank: int) -> Callable[..., Any]:
-    def at_least(*arrays: ArrayLike) -> Any:
-        raised = tuple(_at_least(x, rank) if isinstance(x, Array) else x for x in arrays)
-        if not all(isinstance(x, Array) for x in raised):
-            raise DTypeError(
-                f"atleast_{rank}d does not mix Tuff arrays and others; call it on each"
-            )
-        return raised[0] if len(raised) == 1 else raised
-
-    return at_least
-
-
-def _vstack(arrays: Iterable[ArrayLike]) -> Array:
-    return concatenate([_at_least(x, 2) for x in promote(*arrays)], 0)
-
-
-def _hstack(arrays: Iterable[ArrayLike]) -> Array:
-    parts = [_at_least(x, 1) for x in promote(*arrays)]
-    return concatenate(parts, 0 if parts[0].ndim == 1 else 1)
-
-
-def _dstack(arrays: Iterable[ArrayLike]) -> Array:
-    return concatenate([_at_least(x, 3) for x in promote(*arrays)], 2)
-
-
-def _column_stack(arrays: Iterable[ArrayLike]) -> Array:
-    return concatenate([x.reshape(x.size, 1) if x.ndim < 2 else x for x in promote(*arrays)], 1)
+# NumPy's is a function of angles; gives a truth value, or memory to write to; or has other rules.
+_FALSE_FRIENDS = {"unwrap", "allclose", "empty_like", "can_cast", "result_type"}
+_OTHER_NAMES = {
+    "around": "round",
+    "conjugate": "real",
+    "fabs": "absolute",
+    "fix": "trunc",
+}
 
 
 def _reciprocal(x: Array) -> Array:
@@ -58,8 +36,125 @@ def _reciprocal(x: Array) -> Array:
     return reciprocal(x)
 
 
+def _where(condition: ArrayLike, x: Any = None, y: Any = None) -> Any:
+    if (x is None) != (y is None):
+        raise ArgumentError("where takes both choices, or neither")
+    return nonzero(condition) if x is None else where(condition, x, y)
+
+
+def _gradient(
+    f: ArrayLike, *varargs: ArrayLike, axis: Ints | None = None, edge_order: int = 1
+) -> Any:
+    f = convert(context_for(f, *varargs), f)
+    axes = range(f.ndim) if axis is None else int_tuple(axis)
+    places = varargs or (1.0,)
+    if len(places) == 1 and np.ndim(places[0]) == 0:  # type: ignore[arg-type]
+        places *= len(axes)
+    if len(places) != len(axes):
+        raise ArgumentError(f"there are {len(places)} spacings for {len(axes)} axes")
+    slopes = [finite_difference(f, x, at, edge_order) for x, at in zip(places, axes, strict=True)]
+    return slopes[0] if len(slopes) == 1 else tuple(slopes)
+
+
+def _selective(
+    reduce: Callable[..., Array], join: Callable[[Any, Any], Array], neutral: Any = None
+) -> Any:
+    """A reduction with NumPy's `initial` and `where`. Without a `neutral`, `initial` serves as one."""
+
+    def reduction(
+        a: ArrayLike,
+        axis: Ints | None = None,
+        dtype: DTypeLike | None = None,
+        keepdims: bool = False,
+        initial: Any = None,
+        where: Any = None,
+    ) -> Array:
+        x = convert(context_for(a, where), a)
+        if where is not None:
+            if neutral is None and initial is None:
+                raise ArgumentError("a minimum or a maximum with `where` needs `initial` too")
+            filling = x._convert(initial if neutral is None else neutral, x.dtype)
+            x = _shapes.broadcast_to(as_mask(x.context, where), x.shape)._select(x, filling)
+        if initial is not None and neutral is None and x.size == 0:
+            return x.context.full(x.any(axis, keepdims=keepdims).shape, initial, x.dtype)
+        result = reduce(x, axis, *([] if dtype is None else [dtype]), keepdims=keepdims)
+        return result if initial is None else join(result, result._convert(initial, result.dtype))
+
+    return reduction
+
+
+def _mean(
+    a: ArrayLike,
+    axis: Ints | None = None,
+    dtype: DTypeLike | None = None,
+    keepdims: bool = False,
+    where: Any = None,
+) -> Array:
+    x = convert(context_for(a, where), a)
+    if where is None:
+        return x.mean(axis, dtype=dtype, keepdims=keepdims)
+    x, mask = as_float(x if dtype is None else x.astype(dtype)), as_mask(x.context, where)
+    weights = _shapes.broadcast_to(mask, x.shape).astype(x.dtype)
+    return average(mask._select(x, 0), axis, weights, keepdims=keepdims)
+
+
+def _reshape(a: ArrayLike, shape: Ints, order: str = "C") -> Array:
+    if choice({"C": 0, "F": 1}, order, "order"):
+        return as_array(a).T.reshape(int_tuple(shape)[::-1]).T
+    return as_array(a).reshape(shape)
+
+
+def _ravel(a: Array, order: str = "C") -> Array:
+    return _reshape(a, a.size, order)
+
+
+def _select(
+    condlist: Sequence[ArrayLike], choicelist: Sequence[ArrayLike], default: Any = 0
+) -> Array:
+    context = context_for(condlist, choicelist, default)
+    *choices, result = promote_in(context, [*choicelist, default])
+    for condition, chosen in reversed(list(zip(condlist, choices, strict=True))):
+        result = where(condition, chosen, result)
+    return result
+
+
+def _partition(a: ArrayLike, kth: Ints, axis: int | None = -1) -> Array:
+    """A sorted array is partitioned at every place."""
+    return sort(a, axis)
+
+
+def _sliding_window_view(x: ArrayLike, window_shape: Ints, axis: Ints | None = None) -> Array:
+    x = as_array(x)
+    axes = range(x.ndim) if axis is None else [axis_index(a, x.ndim) for a in int_tuple(axis)]
+    for width, at in zip(int_tuple(window_shape), axes, strict=True):
+        if not 0 <= width <= x.shape[at]:
+            raise ArgumentError(f"a window of {width} does not fit an axis of {x.shape[at]}")
+        starts = x.context.arange(x.shape[at] - width + 1)[:, None]
+        x = _shapes.moveaxis(take(x, starts + x.context.arange(width), at), at + 1, -1)
+    return x
+
+
+def _float_power(a: ArrayLike, b: ArrayLike) -> Array:
+    a, b = promote(a, b, floating=True)
+    return a**b
+
+
 def register(public: dict[str, Any]) -> None:
     FUNCTIONS.update({name: public[name] for name in public.keys() - _FALSE_FRIENDS})
-    FUNCTIONS.update({f"atleast_{rank}d": _raising(rank) for rank in (1, 2, 3)})
-    FUNCTIONS.update(vstack=_vstack, hstack=_hstack, dstack=_dstack, column_stack=_column_stack)
-    FUNCTIONS.update({"around": public["round"], "linalg.norm": norm, "reciprocal": _reciprocal})
+    FUNCTIONS.update({theirs: public[ours] for theirs, ours in _OTHER_NAMES.items()})
+    FUNCTIONS.update(
+        {"linalg.norm": norm, "lib.stride_tricks.sliding_window_view": _sliding_window_view}
+    )
+    least, greatest = _selective(_reductions.min, minimum), _selective(_reductions.max, maximum)
+    FUNCTIONS.update(min=least, amin=least, max=greatest, amax=greatest, mean=_mean)
+    FUNCTIONS.update(
+        sum=_selective(_reductions.sum, add, 0), prod=_selective(_reductions.prod, multiply, 1)
+    )
+    FUNCTIONS.update(
+        reciprocal=_reciprocal, float_power=_float_power, divmod=lambda a, b: divmod(*promote(a, b))
+    )
+    FUNCTIONS.update(where=_where, select=_select, gradient=_gradient, partition=_partition)
+    FUNCTIONS.update(reshape=_reshape, ravel=_ravel, copy=Array.copy)
+    UFUNC_METHODS.update(
+        reduce=_numpy_ufuncs.reduce, accumulate=_numpy_ufuncs.accumulate, outer=_numpy_ufuncs.outer
+    )

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from ._array import Array, Function, apply, arrays_within, convert, promote_in, wrap
 from ._composite import Composite, has_composite, map_arrays
 from ._context import Context, default_context, inside
-from ._dtypes import DType, bool_, float32
+from ._dtypes import DType, bool_, float32, is_untyped
 from ._errors import Error
 from ._marshal import axis_index
 
@@ -54,6 +54,18 @@ def in_type(context: Context, value: Any, dtype: DType) -> Array:
 
 def promote(*operands: Any, floating: bool = False) -> list[Array]:
     return promote_in(context_for(*operands), operands, floating)
+
+
+def promote_with_tables(*operands: Any, floating: bool = False) -> list[Array]:
+    """As `promote`, but a list of numbers takes the float arrays' type, as one number does."""
+    floats = [x for x in operands if isinstance(x, Array) and x.dtype.kind == "f"]
+    if floats:
+        model = max(floats, key=lambda x: x.dtype.itemsize)
+        operands = tuple(
+            model._convert(x, model.dtype) if is_untyped(x) and not context_among([x]) else x
+            for x in operands
+        )
+    return promote(*operands, floating=floating)
 
 
 def apply_promoted(function: Function, *operands: Any, floating: bool = False) -> Array:

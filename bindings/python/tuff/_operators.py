@@ -132,7 +132,7 @@ def negative(x: ArrayLike) -> Array:
 @entrywise
 def positive(x: ArrayLike) -> Array:
     """+x."""
-    return as_array(x)
+    return +as_array(x)
 
 
 @entrywise

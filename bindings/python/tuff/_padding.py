@@ -5,11 +5,11 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from . import _abi as abi
-from ._array import Array, ArrayLike, arrays_within, convert
+from ._array import Array, ArrayLike, convert
 from ._dtypes import HOST_SCALARS, int64
 from ._errors import ArgumentError, DTypeError, ShapeError
 from ._marshal import Ints, axis_index, choice, dims_list, int_tuple, unsigned
-from ._operands import along, as_array, context_for
+from ._operands import along, as_array, context_among, context_for
 from ._shapes import broadcast_to
 
 Padding: TypeAlias = Literal["constant", "edge", "reflect", "symmetric", "wrap"]
@@ -95,11 +95,14 @@ def repeat(
         raise DTypeError(f"repeats are integers, not {counts.dtype}; use astype")
     counts = broadcast_to(counts._accumulator(None), x.shape[axis])
     if total_repeat_length is None:
-        is_host = next(arrays_within(repeats), None) is None
-        known = np.broadcast_to(repeats, counts.shape) if is_host else counts.numpy()
-        if (known < 0).any():
-            raise ArgumentError(f"repeats has the negative count {known.min()}")
-        total_repeat_length = int(known.sum())
+        if context_among([repeats]) is None:
+            known = np.broadcast_to(repeats, counts.shape)  # type: ignore[arg-type]
+            total_repeat_length = -1 if (known < 0).any() else int(known.sum())
+        else:
+            total = (counts < 0).any()._select(-1, counts.astype(int64).sum())
+            total_repeat_length = total._as_length("total_repeat_length")
+        if total_repeat_length < 0:
+            raise ArgumentError("repeats has a negative count")
     return x._apply(abi.tuff_repeat_each, counts, axis, unsigned(total_repeat_length, "the total"))
 
 

@@ -4,7 +4,7 @@ from numpy.typing import DTypeLike
 
 from . import _abi as abi
 from ._array import Array, ArrayLike
-from ._marshal import Ints
+from ._marshal import Ints, axes_list
 from ._operands import as_array, as_float
 
 
@@ -50,9 +50,15 @@ def all(x: ArrayLike, axis: Ints | None = None, *, keepdims: bool = False) -> Ar
     return as_array(x).all(axis, keepdims=keepdims)
 
 
-def mean(x: ArrayLike, axis: Ints | None = None, *, keepdims: bool = False) -> Array:
+def mean(
+    x: ArrayLike,
+    axis: Ints | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+    keepdims: bool = False,
+) -> Array:
     """The mean. Integers are taken as the default float."""
-    return as_array(x).mean(axis, keepdims=keepdims)
+    return as_array(x).mean(axis, dtype=dtype, keepdims=keepdims)
 
 
 def argmin(x: ArrayLike, axis: int | None = None, *, keepdims: bool = False) -> Array:
@@ -68,3 +74,15 @@ def argmax(x: ArrayLike, axis: int | None = None, *, keepdims: bool = False) -> 
 def logsumexp(x: ArrayLike, axis: Ints | None = None, *, keepdims: bool = False) -> Array:
     """log(sum(exp(x))), in which no exponential overflows."""
     return as_float(x)._reduce(abi.TUFF_REDUCE_LOGSUMEXP, axis, keepdims)
+
+
+def softmax(x: ArrayLike, axis: Ints | None = -1) -> Array:
+    """exp(x) over its sum along `axis`, in which no exponential overflows."""
+    x = as_float(x)
+    return x._apply(abi.tuff_softmax, *axes_list(axis, x.ndim))
+
+
+def log_softmax(x: ArrayLike, axis: Ints | None = -1) -> Array:
+    """The logarithm of `softmax`, which stays finite where that underflows."""
+    x = as_float(x)
+    return x._apply(abi.tuff_log_softmax, *axes_list(axis, x.ndim))

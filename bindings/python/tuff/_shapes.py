@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal
 
+import numpy as np
+
 from . import _abi as abi
 from ._array import Array, ArrayLike, Function, apply, convert, join, results
 from ._errors import ShapeError
@@ -10,8 +12,11 @@ from ._marshal import Ints, axis_index, choice, dims_list, int_tuple
 from ._operands import as_array, context_for, promote
 
 
-def reshape(x: ArrayLike, shape: Ints) -> Array:
-    """The same elements, row-major, in another shape. One length may be -1."""
+def reshape(x: ArrayLike, shape: Ints, *, copy: bool | None = None) -> Array:
+    """The same elements, row-major, in another shape. One length may be -1.
+
+    `copy` changes nothing, since arrays are immutable.
+    """
     return as_array(x).reshape(shape)
 
 
@@ -33,19 +38,28 @@ def swapaxes(x: ArrayLike, first: int, second: int) -> Array:
     return x.transpose(order)
 
 
-def moveaxis(x: ArrayLike, source: int, destination: int) -> Array:
-    """`x`, with one axis in another place."""
+def matrix_transpose(x: ArrayLike) -> Array:
+    """`x`, with its last two axes exchanged."""
+    return swapaxes(x, -2, -1)
+
+
+def moveaxis(x: ArrayLike, source: Ints, destination: Ints) -> Array:
+    """`x`, with one axis or several in other places."""
     x = as_array(x)
-    order = list(range(x.ndim))
-    order.insert(axis_index(destination, x.ndim), order.pop(axis_index(source, x.ndim)))
+    moved, places = _axes(source, x.ndim), _axes(destination, x.ndim)
+    if len(moved) != len(places):
+        raise ShapeError(f"the axes {source} cannot move to {destination}; give a place for each")
+    order = [axis for axis in range(x.ndim) if axis not in moved]
+    for place, axis in sorted(zip(places, moved, strict=True)):
+        order.insert(place, axis)
     return x.transpose(order)
 
 
-def _axes(axis: Ints, rank: int) -> set[int]:
+def _axes(axis: Ints, rank: int) -> list[int]:
     listed = [axis_index(number, rank) for number in int_tuple(axis)]
     if len(set(listed)) < len(listed):
         raise ShapeError(f"an axis is repeated in {axis}")
-    return set(listed)
+    return listed
 
 
 def expand_dims(x: ArrayLike, axis: Ints) -> Array:
@@ -61,7 +75,7 @@ def squeeze(x: ArrayLike, axis: Ints | None = None) -> Array:
     x = as_array(x)
     single = {at for at, length in enumerate(x.shape) if length == 1}
     dropped = single if axis is None else _axes(axis, x.ndim)
-    if not dropped <= single:
+    if not single.issuperset(dropped):
         raise ShapeError(f"axis {axis} of shape {x.shape} does not have length 1")
     return x.reshape([length for at, length in enumerate(x.shape) if at not in dropped])
 
@@ -69,13 +83,49 @@ def squeeze(x: ArrayLike, axis: Ints | None = None) -> Array:
 def flip(x: ArrayLike, axis: Ints | None = None) -> Array:
     """`x`, in reverse order along these axes, or along all."""
     x = as_array(x)
-    flipped = range(x.ndim) if axis is None else _axes(axis, x.ndim)
-    return x[tuple(slice(None, None, -1 if at in flipped else 1) for at in range(x.ndim))]
+    for flipped in range(x.ndim) if axis is None else _axes(axis, x.ndim):
+        x = x._apply(abi.tuff_flip, flipped)
+    return x
+
+
+def flipud(x: ArrayLike) -> Array:
+    """`x`, upside down: in reverse order along axis 0."""
+    return flip(x, 0)
+
+
+def fliplr(x: ArrayLike) -> Array:
+    """`x`, mirrored: in reverse order along axis 1."""
+    return flip(x, 1)
+
+
+def rot90(x: ArrayLike, k: int = 1, axes: tuple[int, int] = (0, 1)) -> Array:
+    """`x` after k quarter turns from the first of `axes` towards the second."""
+    x = as_array(x)
+    first, second = _axes(axes, x.ndim)
+    flipped = flip(x, [(), second, (first, second), first][k % 4])
+    return swapaxes(flipped, first, second) if k % 2 else flipped
 
 
 def broadcast_to(x: ArrayLike, shape: Ints) -> Array:
     """`x`, repeated along the axes that it lacks or has a length of 1 in."""
     return apply(abi.tuff_broadcast_to, as_array(x), *dims_list(shape))
+
+
+def broadcast_shapes(*shapes: Ints) -> tuple[int, ...]:
+    """The shape that arrays of these shapes broadcast to."""
+    listed = list(map(int_tuple, shapes))
+    try:
+        return np.broadcast_shapes(*listed)
+    except ValueError:
+        raise ShapeError(f"shapes {listed} do not broadcast; reshape one of them") from None
+
+
+def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
+    """The arrays, each repeated to the shape that they broadcast to."""
+    context = context_for(*arrays)
+    converted = [convert(context, x) for x in arrays]
+    shape = broadcast_shapes(*(x.shape for x in converted))
+    return tuple(broadcast_to(x, shape) for x in converted)
 
 
 def meshgrid(*axes: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:

@@ -12,33 +12,50 @@ from ._errors import DTypeError, OutOfRangeError, ShapeError
 from ._marshal import NO_AXES_IN_BODY
 from ._protocols import A
 
-_BASIC = (int, slice, type(None))
-
 
 def subscript(x: A, key: Any, is_in_body: bool) -> A:
     if (type(key) is slice or type(key) is int) and not is_in_body and (shape := x.shape):
         rest = [slice(None)] * (len(shape) - 1)
         return _view(x, [key if type(key) is slice else _position(key, 0, shape), *rest])
-    items = _normalize(x, key if isinstance(key, tuple) else (key,))
+    items = key_items(x, key)
+    if len(items) == 1 and is_mask(items[0]) and items[0].ndim == 0 and not is_in_body:
+        # One truth value keeps the array, or none of it, along a new axis.
+        x, items = x.reshape((1, *x.shape)), [items[0].reshape(1)]
+    items = normalize(x, items)
     indices = [item for item in items if item is not Ellipsis]
     # A body has no views, but it can gather one element.
     is_element = is_in_body and all(isinstance(i, int) for i in indices)
-    if all(isinstance(item, _BASIC) for item in indices) and not is_element:
+    if all(map(is_basic, indices)) and not is_element:
         return _view(x, indices)
-    picked = [at for at, i in enumerate(indices) if not (isinstance(i, slice) and i == slice(None))]
-    if len(picked) == 1 < len(indices):
-        (axis,) = picked
+    if len(indices) > 1 and (axis := only_axis(indices)) is not None:
         return x._apply(abi.tuff_take, wrap_negative(indices[axis], x.shape[axis]), axis)
-    return x._apply(abi.tuff_gather, _flat_index(x, items))
+    return x._apply(abi.tuff_gather, flat_index(x, items))
 
 
-def _normalize(x: A, key: tuple[Any, ...]) -> list[Any]:
+def is_basic(item: Any) -> bool:
+    return item is None or isinstance(item, int | slice)
+
+
+def is_whole(item: Any) -> bool:
+    return isinstance(item, slice) and item == slice(None)
+
+
+def only_axis(indices: list[Any]) -> int | None:
+    """The axis along which something is picked, if every other is taken whole."""
+    picked = [axis for axis, item in enumerate(indices) if not is_whole(item)]
+    return picked[0] if len(picked) == 1 else None
+
+
+def key_items(x: A, key: Any) -> list[Any]:
+    return [_item(x, item) for item in (key if isinstance(key, tuple) else (key,))]
+
+
+def normalize(x: A, items: list[Any]) -> list[Any]:
     """One item for each axis: an integer from 0, a slice or an integer array; and any Nones.
 
     An Ellipsis stays in front of its slices, since it separates advanced indices even when empty.
     """
-    items = [_item(x, item) for item in key]
-    widths = [item.ndim if _is_mask(item) else item is not None for item in items]
+    widths = [item.ndim if is_mask(item) else item is not None for item in items]
     ellipses = [at for at, item in enumerate(items) if item is Ellipsis]
     spare = x.ndim - sum(widths) + len(ellipses)
     if len(ellipses) > 1:
@@ -53,8 +70,8 @@ def _normalize(x: A, key: tuple[Any, ...]) -> list[Any]:
             expanded += [Ellipsis, *[slice(None)] * spare]
             axis += spare
             continue
-        if _is_mask(item):
-            expanded += _true_positions(item, x.shape[axis : axis + width])
+        if is_mask(item):
+            expanded += true_positions(x, item, x.shape[axis : axis + width])
         elif isinstance(item, int):
             expanded.append(_position(item, axis, x.shape))
         else:
@@ -74,19 +91,26 @@ def _item(x: A, item: Any) -> Any:
         return item
     if isinstance(item, int | np.integer) and not isinstance(item, bool):
         return operator.index(item)
+    # A host's mask stays there, so that `vmap` and `freeze` need not read it.
+    if isinstance(item, list) and item and all(isinstance(it, bool | np.bool_) for it in item):
+        return np.array(item)
+    if isinstance(item, np.ndarray) and is_mask(item):
+        return item
     index = x._convert(item, int64 if isinstance(item, list) and not item else None)
     if index.dtype.kind == "f":
         raise DTypeError(f"an index is an integer or a mask, not {index.dtype}; use astype")
     return index
 
 
-def _is_mask(item: Any) -> bool:
+def is_mask(item: Any) -> bool:
     return getattr(item, "dtype", None) is bool_
 
 
-def _true_positions(mask: A, dims: tuple[int, ...]) -> list[A]:
+def true_positions(x: A, mask: Any, dims: tuple[int, ...]) -> list[A]:
     if mask.shape != dims or not dims:
         raise ShapeError(f"a mask of shape {mask.shape} cannot select along axes of lengths {dims}")
+    if isinstance(mask, np.ndarray):
+        return [x._convert(places, uint32) for places in mask.nonzero()]
     flat = mask._compress()
     return [flat // math.prod(dims[axis + 1 :]) % length for axis, length in enumerate(dims)]
 
@@ -108,7 +132,7 @@ def _view(x: A, items: list[Any]) -> A:
     return x if x.shape == tuple(shape) else x.reshape(shape)
 
 
-def _flat_index(x: A, items: list[Any]) -> A:
+def flat_index(x: A, items: list[Any]) -> A:
     """The row-major position of each element that the items select."""
     sliced = [item is None or isinstance(item, slice) for item in items]
     picks = [at for at, item in enumerate(items) if not sliced[at] and item is not Ellipsis]
