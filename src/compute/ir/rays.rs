@@ -134,6 +134,15 @@ fn extremes<T: Real>([a, b, c]: [T; 3]) -> (T, T) {
     (a.least(b).least(c), a.greatest(b).greatest(c))
 }
 
+impl<T: Real> Crossing<T> {
+    /// Whether the shares have one sign. A hit needs that, and it takes no division.
+    #[inline(always)]
+    pub fn is_inside(&self) -> T::Mask {
+        let (zero, (lowest, highest)) = (self.t.constant(0.0), extremes(self.shares));
+        zero.at_most(lowest) | highest.at_most(zero)
+    }
+}
+
 impl<T: Real> Ray<T> {
     /// A corner as it is seen along the ray, which passes through x = y = 0.
     #[inline(always)]
@@ -158,10 +167,9 @@ impl<T: Real> Ray<T> {
     /// t, and whether the triangle is hit within the range.
     #[inline(always)]
     pub fn hit(&self, corners: [[T; 3]; 3]) -> (T, T::Mask) {
-        let Crossing { t, area, shares, seen: [a, b, c], .. } = self.cross(corners);
+        let crossing @ Crossing { t, area, seen: [a, b, c], .. } = self.cross(corners);
         let zero = t.constant(0.0);
-        let (lowest, highest) = extremes(shares);
-        let is_inside = (zero.at_most(lowest) | highest.at_most(zero)) & area.differs(zero);
+        let is_inside = crossing.is_inside() & area.differs(zero);
         // Seen edge on, shares round to 0 all along the triangle's line, and not only within it.
         let (left, right) = extremes([a[0], b[0], c[0]]);
         let (bottom, top) = extremes([a[1], b[1], c[1]]);

@@ -1,13 +1,14 @@
 //! Searches a tree of triangles, for a batch of rays at a time.
 //!
-//! Neighbouring rays go together, as a `packet`, for as long as enough of them take the same way.
-//! What only a few of them meet is put off, and those then go `alone`. Rays of f64 take
-//! the plainer way of `double`.
+//! Neighbouring rays go together, as a `packet`, for as long as enough of them take the same way. A
+//! packet that runs one way has a `beam`, which rules out most of a record at once. What only a few rays
+//! meet is put off, and those then go `alone`. Rays of f64 take the plainer way of `double`.
 //!
 //! All of it must be inlined into one function. So it indexes where it might use `zip` or an array's
 //! `map`, which stay calls unless the build optimises across its units.
 
 mod alone;
+mod beam;
 mod double;
 mod packet;
 

@@ -1,13 +1,16 @@
 //! A vector of rays against one box or triangle at a time.
 
 use super::batch::{Batch, Each, Record};
-use super::vector::{Eight, Vector};
+use super::beam::Beam;
+use super::vector::{Eight, Row, Vector};
 use crate::ir::rays::{MAX_DEPTH, NO_FACE, Ray, Slab, WIDTH};
 
 /// A ray alone at a leaf takes as long as this many triangles take a packet.
-const TRIANGLES_FOR_RAY: usize = 2;
+const TRIANGLES_FOR_RAY: usize = 4;
 /// With no more records than this, a packet has too few ways to go to scatter.
 const SMALL_TREE: usize = 24;
+/// A beam makes a node so cheap that it pays for even this few rays.
+const FEWEST_IN_BEAM: usize = 3;
 const MOST_LANES: usize = 16;
 
 struct Packet<V: Vector> {
@@ -26,51 +29,34 @@ struct Packet<V: Vector> {
 #[inline(always)]
 pub fn search<V: Vector, E: Eight>(batch: &mut Batch, first: usize, records: &[Record]) {
     let mut packet = Packet::<V>::load(batch, first);
-    // Rays that run in different octants will soon part, so it takes more of them to be worth it.
-    let is_one_way =
-        |falls: V::Mask| (V::bits(falls).count_ones() as usize).is_multiple_of(V::LANES);
-    let [(_, x), (_, y), (_, z)] = packet.slabs;
-    let is_coherent = is_one_way(x) & is_one_way(y) & is_one_way(z);
-    let stays_together = is_coherent || records.len() <= SMALL_TREE;
-    let fewest_at_node = if stays_together { V::LANES / 8 + 2 } else { V::LANES * 3 / 4 };
-    // Each child that is pending, as its place among those of all nodes.
-    let (mut stack, mut top) = ([0; WIDTH * MAX_DEPTH], 0);
-    let mut node = (V::bits(packet.start.at_most(packet.end)) != 0).then_some(0);
-    for _ in records {
-        if let Some(node) = node.take()
-            && let Some(room) = stack[top..].first_chunk_mut()
-        {
-            top += packet.open::<E>(node, &records[node], room);
-        }
-        let Some(below) = top.checked_sub(1) else { break };
-        top = below;
-        let (parent, place) = (&records[stack[top] as usize / WIDTH], stack[top] as usize % WIDTH);
-        let ((near, met), link) = (packet.meet(parent, place), parent[0][place]);
-        let Some(child) = records.get(link as usize / 2).filter(|_| met != 0) else { continue };
-        let (rays, is_leaf) = (met.count_ones() as usize, link & 1 == 1);
-        let are_few = match is_leaf {
-            true => rays * TRIANGLES_FOR_RAY < triangles::<E>(child),
-            false => rays < fewest_at_node,
-        };
-        if are_few && put_off(batch, first, (near, met), link) {
-            continue;
-        }
-        if is_leaf {
-            packet.test(child, triangles::<E>(child), batch.any);
-        } else {
-            node = Some(link as usize / 2);
-        }
+    let is_active = packet.start.at_most(packet.end);
+    let active = V::bits(is_active);
+    if active == 0 {
+        return;
+    }
+    let agree = |mask: V::Mask| [0, active].contains(&(V::bits(mask) & active));
+    let ([(_, x), (_, y), (_, z)], [along_x, along_y]) = (packet.slabs, packet.is_along);
+    let is_one_way = agree(x) & agree(y) & agree(z);
+    if is_one_way & agree(along_x) & agree(along_y) {
+        let leader = first + active.trailing_zeros() as usize;
+        let beam = Beam::<E>::new::<V>(batch, first, is_active, leader);
+        packet.descend(batch, first, records, Some(&beam), FEWEST_IN_BEAM);
+    } else {
+        // Rays that run in different octants will soon part, so it takes more of them to be worth it.
+        let stays_together = is_one_way || records.len() <= SMALL_TREE;
+        let fewest_at_node = if stays_together { V::LANES / 8 + 2 } else { V::LANES * 3 / 4 };
+        packet.descend::<E>(batch, first, records, None, fewest_at_node);
     }
     packet.ray.t_max.store(&mut batch.ray.t_max[first..]);
     packet.end.store(&mut batch.end[first..]);
     packet.face.store(&mut batch.face[first..]);
 }
 
-/// How many a leaf has.
+/// A bit for each of a leaf's triangles, without the repeats of the last.
 #[inline(always)]
-fn triangles<E: Eight>(leaf: &Record) -> usize {
+fn triangles<E: Eight>(leaf: &Record) -> u32 {
     let (faces, last) = (E::load(&leaf[0]), E::splat(f32::from_bits(leaf[0][WIDTH - 1])));
-    1 + (E::bits(faces.differs(last)) & 0x7f).count_ones() as usize
+    (E::bits(faces.differs(last)) & 0x7f) << 1 | 1
 }
 
 /// Leaves a child to each ray that meets it, unless one has no room. A second visit does no harm.
@@ -126,6 +112,54 @@ impl<V: Vector> Packet<V> {
         (Slab { scale, near, far }, scale.at_most(V::splat(0.0)))
     }
 
+    /// Goes down the tree, and puts off a node that fewer than `fewest_at_node` rays meet.
+    #[inline(always)]
+    fn descend<E: Eight>(
+        &mut self,
+        batch: &mut Batch,
+        first: usize,
+        records: &[Record],
+        beam: Option<&Beam<E>>,
+        fewest_at_node: usize,
+    ) {
+        // Each child that is pending, as its place among those of all nodes.
+        let (mut stack, mut top, mut node) = ([0; WIDTH * MAX_DEPTH], 0, Some(0));
+        for _ in records {
+            if let Some(node) = node.take()
+                && let Some(room) = stack[top..].first_chunk_mut()
+            {
+                let (distances, met) = match beam {
+                    Some(beam) => beam.boxes(&records[node]),
+                    None => self.boxes::<E>(&records[node]),
+                };
+                let children = std::array::from_fn(|place| (node * WIDTH + place) as u32);
+                // The nearest comes last.
+                *room = distances.sorted(met, &children).1;
+                top += E::bits(met).count_ones() as usize;
+            }
+            let Some(below) = top.checked_sub(1) else { break };
+            top = below;
+            let (parent, place) =
+                (&records[stack[top] as usize / WIDTH], stack[top] as usize % WIDTH);
+            let ((near, met), link) = (self.meet(parent, place), parent[0][place]);
+            let Some(child) = records.get(link as usize / 2).filter(|_| met != 0) else { continue };
+            let rays = met.count_ones() as usize;
+            if link & 1 == 0 {
+                let is_put_off = rays < fewest_at_node && put_off(batch, first, (near, met), link);
+                node = (!is_put_off).then_some(link as usize / 2);
+                continue;
+            }
+            let mut places = triangles::<E>(child);
+            if let Some(beam) = beam {
+                places &= beam.triangles(child);
+            }
+            let are_few = rays * TRIANGLES_FOR_RAY < places.count_ones() as usize;
+            if !(are_few && put_off(batch, first, (near, met), link)) {
+                self.test(child, places, beam.map(|beam| beam.axes), batch.any);
+            }
+        }
+    }
+
     /// Where the rays enter a child's box, and which of them do.
     #[inline(always)]
     fn meet(&self, node: &Record, place: usize) -> (V, u32) {
@@ -139,48 +173,77 @@ impl<V: Vector> Packet<V> {
         (near, V::bits(near.at_most(far)))
     }
 
-    /// Lists the children that any ray meets, the nearest last, and gives their number.
+    /// Where the first ray that meets each child's box enters it, and whether any does.
     #[inline(always)]
-    fn open<E: Eight>(&self, number: usize, node: &Record, room: &mut [u32; WIDTH]) -> usize {
-        let (mut distances, mut places) = ([0.0; WIDTH], [0; WIDTH]);
-        for place in 0..WIDTH {
+    fn boxes<E: Eight>(&self, node: &Record) -> (E, E::Mask) {
+        let mut distances = [0.0; WIDTH];
+        for (place, distance) in distances.iter_mut().enumerate() {
             let (near, met) = self.meet(node, place);
-            // That of the first ray to meet it, or else NaN.
             let mut lanes = [f32::NAN; MOST_LANES + 1];
             near.store(&mut lanes);
-            distances[place] = lanes[(met | 1 << MOST_LANES).trailing_zeros() as usize];
-            places[place] = (number * WIDTH + place) as u32;
+            *distance = lanes[(met | 1 << MOST_LANES).trailing_zeros() as usize];
         }
         let distances = E::load(&distances);
-        let met = distances.at_most(distances);
-        *room = distances.sorted(met, &places).1;
-        E::bits(met).count_ones() as usize
+        (distances, distances.at_most(distances))
     }
 
+    /// A triangle's corners along each ray's own axes, which may be known to be `axes` for all.
     #[inline(always)]
-    fn corner(&self, leaf: &Record, row: usize, place: usize) -> [V; 3] {
-        let x = V::splat(f32::from_bits(leaf[row][place]));
-        let y = V::splat(f32::from_bits(leaf[row + 1][place]));
-        let z = V::splat(f32::from_bits(leaf[row + 2][place]));
-        let [along_x, along_y] = self.is_along;
-        [
-            V::choose(along_x, y, V::choose(along_y, z, x)),
-            V::choose(along_x, z, V::choose(along_y, x, y)),
-            V::choose(along_x, x, V::choose(along_y, y, z)),
-        ]
+    fn corners(
+        &self,
+        leaf: &Record,
+        axes: Option<[usize; 3]>,
+        read: impl Fn(&Row) -> V,
+    ) -> [[V; 3]; 3] {
+        let ([along_x, along_y], mut corners) = (self.is_along, [[self.start; 3]; 3]);
+        for (number, corner) in corners.iter_mut().enumerate() {
+            let (rows, [x, y, z]) = (&leaf[1 + 3 * number..], axes.unwrap_or([0, 1, 2]));
+            let (x, y, z) = (read(&rows[x.min(2)]), read(&rows[y.min(2)]), read(&rows[z.min(2)]));
+            *corner = match axes {
+                Some(_) => [x, y, z],
+                None => [
+                    V::choose(along_x, y, V::choose(along_y, z, x)),
+                    V::choose(along_x, z, V::choose(along_y, x, y)),
+                    V::choose(along_x, x, V::choose(along_y, y, z)),
+                ],
+            };
+        }
+        corners
     }
 
+    /// Tests the triangles whose bits are set in `places`.
+    ///
+    /// A ray is seldom inside more than one of a leaf's triangles. So each lane first picks its own,
+    /// and then one whole test, with its divisions, serves them all.
     #[inline(always)]
-    fn test(&mut self, leaf: &Record, triangles: usize, any: bool) {
+    fn test(&mut self, leaf: &Record, mut places: u32, axes: Option<[usize; 3]>, any: bool) {
         let is_searching = self.start.at_most(self.end);
-        for place in 0..triangles.min(WIDTH) {
-            let corners = [
-                self.corner(leaf, 1, place),
-                self.corner(leaf, 4, place),
-                self.corner(leaf, 7, place),
-            ];
+        while places != 0 {
+            let (mut picked, mut have_picked) = (V::splat(0.0), 0);
+            while places != 0 {
+                let place = places.trailing_zeros() as usize % WIDTH;
+                let corners = self.corners(
+                    leaf,
+                    axes,
+                    #[inline(always)]
+                    |row| V::splat(f32::from_bits(row[place])),
+                );
+                let is_inside = self.ray.cross(corners).is_inside() & is_searching;
+                if V::bits(is_inside) & have_picked != 0 {
+                    break;
+                }
+                picked = V::choose(is_inside, V::splat(f32::from_bits(place as u32)), picked);
+                (have_picked, places) = (have_picked | V::bits(is_inside), places & (places - 1));
+            }
+            // A lane that has picked none tests the first, which does no harm.
+            let corners = self.corners(
+                leaf,
+                axes,
+                #[inline(always)]
+                |row| picked.pick(row),
+            );
             let (t, is_hit) = self.ray.hit(corners);
-            let (face, is_hit) = (V::splat(f32::from_bits(leaf[0][place])), is_hit & is_searching);
+            let (face, is_hit) = (picked.pick(&leaf[0]), is_hit & is_searching);
             let loses = self.ray.t_max.at_most(t) & self.face.at_most(face);
             self.face = V::choose(is_hit, V::choose(loses, self.face, face), self.face);
             self.ray.t_max = V::choose(is_hit, t, self.ray.t_max);

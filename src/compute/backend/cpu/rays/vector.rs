@@ -19,6 +19,8 @@ pub trait Vector: Real {
     /// `self * scale - shift`, rounded once or twice.
     fn mul_sub(self, scale: Self, shift: Self) -> Self;
     fn bits(mask: Self::Mask) -> u32;
+    /// For each lane, the row's word at the place that the lane's last three bits give.
+    fn pick(self, row: &Row) -> Self;
 }
 
 /// A row of a record.
@@ -177,6 +179,11 @@ impl Vector for Portable {
     #[inline(always)]
     fn bits(mask: Self::Mask) -> u32 {
         (0..WIDTH).fold(0, |bits, i| bits | mask.0[i] as u32 & 1 << i)
+    }
+
+    #[inline(always)]
+    fn pick(self, row: &Row) -> Self {
+        Self(each(|i| f32::from_bits(row[self.0[i].to_bits() as usize % WIDTH])))
     }
 }
 

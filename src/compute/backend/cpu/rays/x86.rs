@@ -98,6 +98,11 @@ macro_rules! vector {
             fn bits(mask: $mask) -> u32 {
                 mask.into()
             }
+
+            #[inline(always)]
+            fn pick(self, row: &Row) -> Self {
+                self.permute(bytemuck::cast(*row))
+            }
         }
     };
 }
@@ -114,6 +119,11 @@ vector! { Avx512, 16, __mmask16;
 
 impl Avx512 {
     #[inline(always)]
+    fn permute(self, row: __m256) -> Self {
+        Self(run!(_mm512_permutexvar_ps(_mm512_castps_si512(self.0), _mm512_broadcast_f32x8(row))))
+    }
+
+    #[inline(always)]
     fn compare<const HOW: i32>(self, other: Self) -> __mmask16 {
         run!(_mm512_cmp_ps_mask::<HOW>(self.0, other.0))
     }
@@ -125,6 +135,11 @@ impl Avx512 {
 }
 
 impl Avx2 {
+    #[inline(always)]
+    fn permute(self, row: __m256) -> Self {
+        Self(run!(_mm256_permutevar8x32_ps(row, _mm256_castps_si256(self.0))))
+    }
+
     #[inline(always)]
     fn compare<const HOW: i32>(self, other: Self) -> Self {
         Self(run!(_mm256_cmp_ps::<HOW>(self.0, other.0)))
