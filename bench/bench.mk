@@ -14,7 +14,7 @@ SOAK := $(BENCH_BUILD)/soak
 RECORDER := $(BENCH_BUILD)/record
 FUSED := $(BENCH_BUILD)/fused.so
 .PHONY: bench bench-peers bench-summary bench-page bench-axes bench-growth bench-matmul bench-scaling \
-	bench-gradbench bench-transformations bench-operations $(BENCHMARKS:%=bench-%) soak gpu-check test-bench test-soak
+	bench-convolutions bench-gradbench bench-transformations bench-operations $(BENCHMARKS:%=bench-%) soak gpu-check test-bench test-soak
 
 # The targets that leave a file of rows in $(ROWS), as bench/compare/report.py describes.
 COMPARISONS += bench-peers
@@ -49,7 +49,7 @@ $(TOOLS)/llvm/libraries/libLLVM-19.so:
 bench:
 	@rm -rf $(ROWS)
 	@$(MAKE) -j1 --keep-going \
-		$(if $(ONLY),bench-peers,$(addprefix bench-,matmul network scaling growth axes gradbench transformations operations julia $(BENCHMARKS)) $(COMPARISONS)) \
+		$(if $(ONLY),bench-peers,$(addprefix bench-,matmul network scaling growth axes convolutions gradbench transformations operations julia $(BENCHMARKS)) $(COMPARISONS)) \
 		bench-summary
 
 bench-peers: $(PEERS) $(RECORDER)
@@ -65,7 +65,7 @@ bench-axes: $(LIBRARY) $(BENCH_PYTHON) $(FUSED)
 	@echo
 	@$(WITH_TUFF) $(BENCH_PYTHON) -m axes --fused $(FUSED) --only '$(ONLY)' $(AXES_ARGS)
 
-bench-gradbench bench-transformations: bench-%: $(LIBRARY) $(BENCH_PYTHON)
+bench-convolutions bench-gradbench bench-transformations: bench-%: $(LIBRARY) $(BENCH_PYTHON)
 	@echo
 	@$(WITH_TUFF) $(BENCH_PYTHON) -m $* --only '$(ONLY)' $(GRADBENCH_ARGS)
 

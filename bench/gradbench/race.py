@@ -7,11 +7,9 @@ from axes import contest, table
 
 from . import sides
 
-# As a share of a result's largest element.
-TOLERANCE = 1e-9
 
-
-def main(module: ModuleType, description: str | None) -> None:
+def main(module: ModuleType, description: str | None, tolerance: float = 1e-9) -> None:
+    """The tolerance is a share of a result's largest element."""
     names = ", ".join(problem.name for problem in module.PROBLEMS)
     command = f"python -m {module.__package__}"
     parser = argparse.ArgumentParser(command, description=description, epilog=names)
@@ -24,5 +22,5 @@ def main(module: ModuleType, description: str | None) -> None:
                 for worker in workers.values():
                     worker.submit(sides.prepare, module.__name__, problem.name, form).result()
                 what = ", ".join(filter(None, [problem.name, problem.size])) + f": {form}"
-                rows.append(contest.run(what, workers, options, TOLERANCE))
+                rows.append(contest.run(what, workers, options, tolerance))
     table.present(rows, options, f"bench-{module.__package__}")

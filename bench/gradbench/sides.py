@@ -58,10 +58,17 @@ def in_jax(formula: Formula, inputs: list[Any]) -> Step:
     def iterate(cond: Formula, body: Formula, state: Any) -> Any:
         return jax.lax.while_loop(lambda it: cond(*it), lambda it: body(*it), state)
 
+    def conv(x: Any, weights: Any, stride: int, padding: str, groups: int) -> Any:
+        axes = "DHW"[5 - x.ndim :]
+        layout = f"N{axes}C", f"{axes}IO", f"N{axes}C"
+        return jax.lax.conv_general_dilated(
+            x, weights, [stride] * len(axes), padding, None, None, layout, groups
+        )
+
     jax.config.update("jax_enable_x64", True)
     names = ["grad", "value_and_grad", "jacfwd", "jacrev", "jacobian", "hessian", "vmap"]
     forms = {name: getattr(jax, name) for name in names}
-    forms |= {"scan": jax.lax.scan, "iterate": iterate, "sigmoid": jax.nn.sigmoid}
+    forms |= {"scan": jax.lax.scan, "iterate": iterate, "sigmoid": jax.nn.sigmoid, "conv": conv}
     forms["jvp"] = lambda f, x, tangent: jax.jvp(f, [x], [tangent])
     compiled = jax.jit(partial(formula, SimpleNamespace(**vars(jnp) | forms)))
     arguments = on_device(jax.device_put, inputs)

@@ -1,0 +1,1 @@
+"""Convolutions, in Tuff and in JAX."""
