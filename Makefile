@@ -57,7 +57,8 @@ SECTIONS := types errors handle context array ranges wrap elementwise operators 
 	random derivative control program custom frozen texture \
 	mesh optimizer minimize solvers exchange inspect log signals
 $(BUILD)/tuff.h: HEADER_SOURCES := cbindgen.toml $(SECTIONS:%=src/capi/%.rs)
-$(BUILD)/tuff_vulkan.h: HEADER_SOURCES := cbindgen-vulkan.toml src/capi/vulkan.rs
+$(BUILD)/tuff_vulkan.h: HEADER_SOURCES := cbindgen-vulkan.toml \
+	$(patsubst %,src/capi/%.rs,vulkan vulkan_images vulkan_prepared)
 $(HEADERS): FORCE
 	@mkdir -p $(@D)
 	$(CARGO) run --quiet --locked --profile tool --package tuff-header $(HEADER_SOURCES) > $@

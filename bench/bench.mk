@@ -7,7 +7,7 @@ BENCH_PYTHON ?= $(TOOLS)/bench-venv/bin/python
 DRJIT_LIBLLVM_PATH ?= $(firstword $(wildcard /usr/lib/*/libLLVM-19.so) \
 	$(TOOLS)/llvm/libraries/libLLVM-19.so)
 
-BENCHMARKS := depth users buffers order loop
+BENCHMARKS := depth users buffers order loop frozen
 BENCH_BUILD := $(BUILD)/bench
 BENCH_PROGRAMS := $(BENCHMARKS:%=$(BENCH_BUILD)/%)
 SOAK := $(BENCH_BUILD)/soak

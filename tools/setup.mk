@@ -37,7 +37,8 @@ with-driver = VK_ICD_FILENAMES=$(1) VK_DRIVER_FILES=$(1) \
 	LD_LIBRARY_PATH=$(2)$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}
 WITH_DEBIAN_DRIVER = $(call with-driver,$(DEBIAN_DRIVER),$(TOOLS)/debian/libraries)
 WITH_CONDA_DRIVER = $(call with-driver,$(CONDA_DRIVER),$(TOOLS)/loader)
-WITH_VALIDATION = VK_LAYER_PATH=$(dir $(VALIDATION_LAYER)) \
+# With TUFF_VULKAN_VALIDATE no context opens unless the layer is loaded, so no suite passes unchecked.
+WITH_VALIDATION = TUFF_VULKAN_VALIDATE=1 VK_LAYER_PATH=$(dir $(VALIDATION_LAYER)) \
 	VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation VK_KHRONOS_VALIDATION_VALIDATE_SYNC=true \
 	VK_KHRONOS_VALIDATION_REPORT_FLAGS=error,warn,perf
 # The layer cannot see through addresses, but with this it follows kernels' accesses too.

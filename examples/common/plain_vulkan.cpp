@@ -107,6 +107,22 @@ Buffer Device::buffer(VkDeviceSize bytes, Memory where) {
   return made;
 }
 
+VkImage Device::image(VkFormat format, std::uint32_t width, std::uint32_t height,
+                      VkImageUsageFlags usage) {
+  auto info = VK_BLANK(VkImageCreateInfo, IMAGE_CREATE_INFO);
+  info.imageType = VK_IMAGE_TYPE_2D;
+  info.format = format;
+  info.extent = {width, height, 1};
+  info.mipLevels = info.arrayLayers = 1;
+  info.samples = VK_SAMPLE_COUNT_1_BIT;
+  info.usage = usage;
+  const VkImage made = make(vkCreateImage, vkDestroyImage, info);
+  VkMemoryRequirements needs;
+  vkGetImageMemoryRequirements(*this, made, &needs);
+  check(vkBindImageMemory(*this, made, allocate(needs, Memory::device), 0));
+  return made;
+}
+
 VkSemaphore Device::timeline() {
   auto type = VK_BLANK(VkSemaphoreTypeCreateInfo, SEMAPHORE_TYPE_CREATE_INFO);
   type.semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE;

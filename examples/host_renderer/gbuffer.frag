@@ -4,7 +4,10 @@
 layout(binding = 0) uniform sampler2D paint;
 layout(location = 0) in vec2 uv;
 layout(location = 1) in vec3 normal;
-layout(location = 0) out vec4 layers[4];
+layout(location = 0) out vec2 coordinates;
+layout(location = 1) out vec4 normals;
+layout(location = 2) out vec4 albedo;
+layout(location = 3) out vec4 picture;
 
 // Stands in for a camera's picture of the real torus, whose paint is to be found.
 vec3 photograph(vec3 unit_normal) {
@@ -14,8 +17,8 @@ vec3 photograph(vec3 unit_normal) {
 
 void main() {
   vec3 unit_normal = normalize(normal);
-  layers[0] = vec4(uv, 0, 0);
-  layers[1] = vec4(unit_normal, 0);
-  layers[2] = texture(paint, uv);
-  layers[3] = vec4(photograph(unit_normal), 0);
+  coordinates = uv;
+  normals = vec4(unit_normal, 0);
+  albedo = texture(paint, uv);
+  picture = vec4(photograph(unit_normal), 0);
 }

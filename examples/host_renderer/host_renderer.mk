@@ -27,7 +27,8 @@ $(HOST_BUILD)/rasteriser.o: $(HOST_BUILD)/torus.vert.inc $(HOST_BUILD)/gbuffer.f
 # The validation layer needs a newer libstdc++ than the system may have, and must find none loaded.
 link-with-vulkan = $(CXX) $^ -static-libstdc++ -static-libgcc $(LINK_TUFF) $(LOADER) -o $@
 
-$(HOST_RENDERER): %: %.o $(HOST_BUILD)/rasteriser.o $(PLAIN_VULKAN) | $(LIBRARY) $(LOADER)
+$(HOST_RENDERER): %: %.o $(HOST_BUILD)/rasteriser.o $(HOST_BUILD)/step.o $(PLAIN_VULKAN) \
+		| $(LIBRARY) $(LOADER)
 	$(link-with-vulkan)
 
 $(HOST_BUILD)/tests: $(HOST_TESTS) $(CXX_BUILD)/check.o $(PLAIN_VULKAN) | $(LIBRARY) $(LOADER)

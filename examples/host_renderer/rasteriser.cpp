@@ -4,8 +4,7 @@ using plain::check;
 
 namespace {
 
-constexpr VkFormat four_floats = VK_FORMAT_R32G32B32A32_SFLOAT, depth_format = VK_FORMAT_D16_UNORM;
-constexpr VkDeviceSize pixel_bytes = 4 * sizeof(float);
+constexpr VkFormat depth_format = VK_FORMAT_D16_UNORM;
 /// As torus.vert numbers them.
 constexpr std::uint32_t vertex_count = 6 * 32 * 32;
 
@@ -16,18 +15,11 @@ const std::vector<std::uint32_t> fragment_code{
 #include "gbuffer.frag.inc"
 };
 
-VkBufferImageCopy whole_image(std::uint32_t side, VkDeviceSize offset) {
-  return {offset, 0, 0, {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1}, {}, {side, side, 1}};
-}
-
 }  // namespace
 
 Rasteriser::Rasteriser(plain::Device& device, std::uint32_t side, std::uint32_t texture_side)
-    : gbuffer(device.buffer(pixel_bytes * side * side * layer_count, plain::Memory::device)),
-      device_(device),
-      side_(side),
-      texture_side_(texture_side) {
-  texture_ = make_image(texture_side, four_floats,
+    : device_(device), side_(side) {
+  texture_ = make_image(texture_side, texture_format,
                         VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT);
   make_pass();
   make_descriptors();
@@ -36,18 +28,7 @@ Rasteriser::Rasteriser(plain::Device& device, std::uint32_t side, std::uint32_t 
 
 Rasteriser::Image Rasteriser::make_image(std::uint32_t side, VkFormat format,
                                          VkImageUsageFlags usage) {
-  auto info = VK_BLANK(VkImageCreateInfo, IMAGE_CREATE_INFO);
-  info.imageType = VK_IMAGE_TYPE_2D;
-  info.format = format;
-  info.extent = {side, side, 1};
-  info.mipLevels = info.arrayLayers = 1;
-  info.samples = VK_SAMPLE_COUNT_1_BIT;
-  info.usage = usage;
-  const VkImage image = device_.make(vkCreateImage, vkDestroyImage, info);
-  VkMemoryRequirements needs;
-  vkGetImageMemoryRequirements(device_, image, &needs);
-  check(vkBindImageMemory(device_, image, device_.allocate(needs, plain::Memory::device), 0));
-
+  const VkImage image = device_.image(format, side, side, usage);
   auto view = VK_BLANK(VkImageViewCreateInfo, IMAGE_VIEW_CREATE_INFO);
   view.image = image;
   view.viewType = VK_IMAGE_VIEW_TYPE_2D;
@@ -61,41 +42,40 @@ void Rasteriser::make_pass() {
   std::vector<VkImageView> views;
   std::vector<VkAttachmentDescription> attachments;
   std::vector<VkAttachmentReference> references;
-  const auto attach = [&](VkFormat format, VkImageUsageFlags usage, VkImageLayout during,
-                          VkImageLayout after) {
+  const auto attach = [&](VkFormat format, VkImageUsageFlags usage, VkImageLayout layout) {
     const Image image = make_image(side_, format, usage);
-    references.push_back({static_cast<std::uint32_t>(views.size()), during});
+    references.push_back({static_cast<std::uint32_t>(views.size()), layout});
     views.push_back(image.view);
     attachments.push_back({0, format, VK_SAMPLE_COUNT_1_BIT, VK_ATTACHMENT_LOAD_OP_CLEAR,
                            VK_ATTACHMENT_STORE_OP_STORE, VK_ATTACHMENT_LOAD_OP_DONT_CARE,
-                           VK_ATTACHMENT_STORE_OP_DONT_CARE, VK_IMAGE_LAYOUT_UNDEFINED, after});
+                           VK_ATTACHMENT_STORE_OP_DONT_CARE, VK_IMAGE_LAYOUT_UNDEFINED, layout});
     return image;
   };
-  for (Image& layer : layers_) {
-    layer =
-        attach(four_floats, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT,
-               VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL);
+  for (int layer = 0; layer < layer_count; ++layer) {
+    layers_[layer] = attach(layer_formats[layer],
+                            VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT,
+                            VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL);
   }
-  const VkImageLayout for_depth = VK_IMAGE_LAYOUT_DEPTH_STENCIL_ATTACHMENT_OPTIMAL;
-  attach(depth_format, VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT, for_depth, for_depth);
+  attach(depth_format, VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT,
+         VK_IMAGE_LAYOUT_DEPTH_STENCIL_ATTACHMENT_OPTIMAL);
 
   VkSubpassDescription subpass{};
   subpass.colorAttachmentCount = layer_count;
   subpass.pColorAttachments = references.data();
   subpass.pDepthStencilAttachment = &references.back();
-  const VkSubpassDependency before_copies{0,
-                                          VK_SUBPASS_EXTERNAL,
-                                          VK_PIPELINE_STAGE_COLOR_ATTACHMENT_OUTPUT_BIT,
-                                          VK_PIPELINE_STAGE_TRANSFER_BIT,
-                                          VK_ACCESS_COLOR_ATTACHMENT_WRITE_BIT,
-                                          VK_ACCESS_TRANSFER_READ_BIT,
-                                          0};
+  const VkSubpassDependency after_last_frame{VK_SUBPASS_EXTERNAL,
+                                             0,
+                                             VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                                             VK_PIPELINE_STAGE_ALL_GRAPHICS_BIT,
+                                             VK_ACCESS_MEMORY_WRITE_BIT,
+                                             VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
+                                             0};
   auto pass = VK_BLANK(VkRenderPassCreateInfo, RENDER_PASS_CREATE_INFO);
   pass.attachmentCount = layer_count + 1;
   pass.pAttachments = attachments.data();
   pass.subpassCount = pass.dependencyCount = 1;
   pass.pSubpasses = &subpass;
-  pass.pDependencies = &before_copies;
+  pass.pDependencies = &after_last_frame;
   pass_ = device_.make(vkCreateRenderPass, vkDestroyRenderPass, pass);
 
   auto framebuffer = VK_BLANK(VkFramebufferCreateInfo, FRAMEBUFFER_CREATE_INFO);
@@ -175,30 +155,7 @@ void Rasteriser::make_pipeline() {
   device_.keep(pipeline_, vkDestroyPipeline);
 }
 
-void Rasteriser::load_texture(VkCommandBuffer commands, VkBuffer texels,
-                              VkDeviceSize offset) const {
-  auto change = VK_BLANK(VkImageMemoryBarrier, IMAGE_MEMORY_BARRIER);
-  change.srcQueueFamilyIndex = change.dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED;
-  change.image = texture_.image;
-  change.subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
-  const auto prepare = [&](VkImageLayout layout, VkPipelineStageFlags stage, VkAccessFlags access) {
-    change.oldLayout = std::exchange(change.newLayout, layout);
-    change.srcAccessMask = std::exchange(change.dstAccessMask, access);
-    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT, stage, 0, 0, nullptr, 0, nullptr,
-                         1, &change);
-  };
-  prepare(VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL, VK_PIPELINE_STAGE_TRANSFER_BIT,
-          VK_ACCESS_TRANSFER_WRITE_BIT);
-  const VkBufferImageCopy range = whole_image(texture_side_, offset);
-  vkCmdCopyBufferToImage(commands, texels, texture_.image, change.newLayout, 1, &range);
-  prepare(VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL, VK_PIPELINE_STAGE_FRAGMENT_SHADER_BIT,
-          VK_ACCESS_SHADER_READ_BIT);
-}
-
-void Rasteriser::draw(VkCommandBuffer commands, VkBuffer texels, VkDeviceSize offset,
-                      float time) const {
-  load_texture(commands, texels, offset);
-
+void Rasteriser::draw(VkCommandBuffer commands, float time) const {
   VkClearValue clear[layer_count + 1] = {};
   clear[layer_count].depthStencil.depth = 1;
   auto pass = VK_BLANK(VkRenderPassBeginInfo, RENDER_PASS_BEGIN_INFO);
@@ -214,10 +171,4 @@ void Rasteriser::draw(VkCommandBuffer commands, VkBuffer texels, VkDeviceSize of
   vkCmdPushConstants(commands, layout_, VK_SHADER_STAGE_VERTEX_BIT, 0, sizeof time, &time);
   vkCmdDraw(commands, vertex_count, 1, 0, 0);
   vkCmdEndRenderPass(commands);
-
-  for (int layer = 0; layer < layer_count; ++layer) {
-    const VkBufferImageCopy range = whole_image(side_, gbuffer.bytes / layer_count * layer);
-    vkCmdCopyImageToBuffer(commands, layers_[layer].image, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL,
-                           gbuffer.buffer, 1, &range);
-  }
 }

@@ -7,19 +7,25 @@
 
 #include "../common/plain_vulkan.hpp"
 
-/// Each is a square of pixels of four floats, which are 0 where there is no torus.
+/// The images of the G-buffer, which are 0 where there is no torus.
 enum Layer { coordinates, normals, albedo, photograph, layer_count };
+
+constexpr VkFormat layer_formats[layer_count] = {
+    VK_FORMAT_R32G32_SFLOAT, VK_FORMAT_R16G16B16A16_SFLOAT, VK_FORMAT_R8G8B8A8_UNORM,
+    VK_FORMAT_B8G8R8A8_SRGB};
+constexpr VkFormat texture_format = VK_FORMAT_R16G16B16A16_SFLOAT;
 
 /// Draws a textured torus off screen.
 class Rasteriser {
  public:
   Rasteriser(plain::Device& device, std::uint32_t side, std::uint32_t texture_side);
 
-  /// Records a frame: it loads the texture from four floats a texel, draws, and fills `gbuffer`.
-  void draw(VkCommandBuffer commands, VkBuffer texels, VkDeviceSize offset, float time) const;
+  /// Records a frame. It samples the texture in SHADER_READ_ONLY_OPTIMAL, and leaves the layers in
+  /// COLOR_ATTACHMENT_OPTIMAL.
+  void draw(VkCommandBuffer commands, float time) const;
 
-  /// The layers, one after another.
-  const plain::Buffer gbuffer;
+  VkImage texture() const { return texture_.image; }
+  VkImage layer(Layer which) const { return layers_[which].image; }
 
  private:
   struct Image {
@@ -31,10 +37,9 @@ class Rasteriser {
   void make_pass();
   void make_descriptors();
   void make_pipeline();
-  void load_texture(VkCommandBuffer commands, VkBuffer texels, VkDeviceSize offset) const;
 
   plain::Device& device_;
-  std::uint32_t side_, texture_side_;
+  std::uint32_t side_;
   Image texture_;
   std::array<Image, layer_count> layers_;
   VkRenderPass pass_;

@@ -62,6 +62,16 @@ inline Numbers fetch(plain::Device& device, const tuff::Context& context,
   return seen.values();
 }
 
+/// Has `body` record a command buffer of the host's, runs that, and waits for it.
+template <class Body>
+void run_commands(const Host& host, Body body) {
+  const VkSemaphore done = host.device->timeline();
+  const VkCommandBuffer commands = host.device->command_buffer();
+  host.device->record(commands, [&] { body(commands); });
+  host.device->submit(commands, {}, {done, 1});
+  host.device->wait_on_host({done, 1});
+}
+
 /// The call throws this error, with a message that contains the words.
 #define CHECK_REFUSED(Exception, words, ...)                                    \
   try {                                                                         \

@@ -47,6 +47,39 @@ inline constexpr bool is_vector_of_arrays = false;
 template <class T>
 inline constexpr bool is_vector_of_arrays<std::vector<T>> = is_array<T>;
 
+/// Calls `use` with `function` as a frozen function of the library's, and with the examples' arrays.
+template <class Use, class F, class... Examples>
+auto with_traceable(const Context& context, Use use, F& function, const Examples&... examples) {
+  tuff_frozen own = 0;
+  auto trace = [&](const tuff_array* lent, std::uint64_t count) {
+    const std::tuple<Examples...> form(examples...);
+    const auto result = std::apply(function, detail::borrow(form, lent, count));
+    std::string arguments;
+    ((arguments += (arguments.empty() ? "" : ", ") + layout(examples)), ...);
+    const std::string structure =
+        "{\"arguments\": [" + arguments + "], \"result\": " + layout(result) + "}";
+    check(tuff_frozen_set_structure(own, structure.c_str()));
+    return Handles(leaves(result), context.handle());
+  };
+  const Handles given(leaves(examples...), context.handle());
+  const tuff_frozen_callback callback = trace_once<decltype(trace)>;
+  const Handle frozen(tuff_freeze(context.handle(), callback, &trace, nullptr));
+  own = frozen.get();
+  return use(own, given);
+}
+
+/// What `describe` says of each of the first `count` inputs or results of a function.
+template <class F>
+std::vector<Form> forms(std::uint64_t function, std::uint64_t count, F describe) {
+  std::vector<Form> found;
+  for (std::uint64_t index = 0; index < count; ++index) {
+    Sized<tuff_array_info> info;
+    check(describe(function, index, &info));
+    found.push_back({info.dtype, std::vector<std::uint64_t>(info.dims, info.dims + info.rank)});
+  }
+  return found;
+}
+
 }  // namespace detail
 
 /// Traces `function(examples...)`, and writes its operations in a versioned, checksummed form. The
@@ -54,22 +87,10 @@ inline constexpr bool is_vector_of_arrays<std::vector<T>> = is_array<T>;
 /// a host call, and a change to a captured optimiser, texture or mesh are errors.
 template <class F, class... Examples>
 Bytes export_function(const Context& context, F&& function, const Examples&... examples) {
-  tuff_frozen own = 0;
-  auto trace = [&](const tuff_array* lent, std::uint64_t count) {
-    const std::tuple<Examples...> form(examples...);
-    const auto result = std::apply(function, detail::borrow(form, lent, count));
-    std::string arguments;
-    ((arguments += (arguments.empty() ? "" : ", ") + detail::layout(examples)), ...);
-    const std::string structure =
-        "{\"arguments\": [" + arguments + "], \"result\": " + detail::layout(result) + "}";
-    check(tuff_frozen_set_structure(own, structure.c_str()));
-    return detail::Handles(detail::leaves(result), context.handle());
+  const auto use = [](tuff_frozen frozen, const detail::Handles& given) {
+    return detail::take_blob<Bytes>(tuff_frozen_export(frozen, 0, given.data(), given.size()));
   };
-  const detail::Handles given(detail::leaves(examples...), context.handle());
-  const tuff_frozen_callback callback = detail::trace_once<decltype(trace)>;
-  const Handle frozen(tuff_freeze(context.handle(), callback, &trace, nullptr));
-  own = frozen.get();
-  return detail::take_blob<Bytes>(tuff_frozen_export(own, 0, given.data(), given.size()));
+  return detail::with_traceable(context, use, function, examples...);
 }
 
 template <class Signature>
@@ -102,12 +123,14 @@ class Imported<Result(Arguments...)> {
     }
   }
 
+  tuff_frozen handle() const noexcept { return handle_.get(); }
+
   /// The arrays of its arguments, and of its result, in order.
   std::vector<Form> inputs() const {
-    return forms(counts_.input_count, tuff_frozen_describe_input);
+    return detail::forms(handle(), counts_.input_count, tuff_frozen_describe_input);
   }
   std::vector<Form> outputs() const {
-    return forms(counts_.output_count, tuff_frozen_describe_output);
+    return detail::forms(handle(), counts_.output_count, tuff_frozen_describe_output);
   }
 
   /// How the language that exported it nests those; see docs/compatibility.md.
@@ -119,17 +142,6 @@ class Imported<Result(Arguments...)> {
   }
 
  private:
-  template <class F>
-  std::vector<Form> forms(std::uint64_t count, F describe) const {
-    std::vector<Form> found;
-    for (std::uint64_t index = 0; index < count; ++index) {
-      detail::Sized<tuff_array_info> info;
-      check(describe(handle_.get(), index, &info));
-      found.push_back({info.dtype, std::vector<std::uint64_t>(info.dims, info.dims + info.rank)});
-    }
-    return found;
-  }
-
   tuff_context context_;
   Handle handle_;
   detail::Sized<tuff_frozen_info> counts_;

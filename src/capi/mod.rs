@@ -52,6 +52,10 @@ mod texture;
 mod types;
 /// cbindgen:ignore
 mod vulkan;
+/// cbindgen:ignore
+mod vulkan_images;
+/// cbindgen:ignore
+mod vulkan_prepared;
 #[cfg(unix)]
 mod watcher;
 mod wrap;

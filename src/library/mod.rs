@@ -24,6 +24,7 @@ pub mod sampled;
 pub mod sets;
 pub mod shapes;
 pub mod statistics;
+pub mod texels;
 pub mod texture;
 pub mod updates;
 

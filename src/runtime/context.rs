@@ -102,7 +102,7 @@ pub trait Named: Object {
 
 pub fn create(device: Option<&str>, options: &Options, settings: Settings) -> Result<Handle> {
     crate::backend::shortage::arm();
-    let (device_name, device) = devices::open(device, options)?;
+    let (device_name, device) = devices::open(device, options, settings.defaults_to_f32)?;
     create_on(device, device_name, options, settings)
 }
 

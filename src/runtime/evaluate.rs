@@ -233,22 +233,7 @@ impl Session<'_> {
             .pending_faults
             .iter()
             .fold(0, |all, pending| all | pending.faults().unwrap_or(0));
-        if faults & FaultReport::CANCELLED != 0 {
-            bail!(Cancelled, "the computation of this array was cancelled; record it again");
-        } else if faults & FaultReport::LOOP_CUT != 0 {
-            bail!(
-                Limit,
-                "the driver cut a loop short while computing this array; use fewer trips in one \
-                 kernel, a newer driver or the CPU, where a reverse takes up to 2^38 - 128 trips"
-            );
-        }
-        ensure!(
-            faults == 0,
-            Index,
-            "a gather, scatter or switch that this array was computed from had an index out of \
-             range; clamp the index, or mask those lanes off"
-        );
-        Ok(())
+        check_fault_bits(faults)
     }
 
     pub fn upload(&mut self, dtype: DType, shape: Shape, bytes: &[u8]) -> Result<NodeId> {
@@ -276,6 +261,26 @@ impl Storage for Session<'_> {
     fn store(&mut self, dtype: DType, bytes: &[u8]) -> Result<Arc<Stored>> {
         Session::store(self, dtype, bytes)
     }
+}
+
+/// The error for what kernels have reported, if they have reported anything.
+pub(super) fn check_fault_bits(faults: u32) -> Result<()> {
+    if faults & FaultReport::CANCELLED != 0 {
+        bail!(Cancelled, "the computation of this array was cancelled; record it again");
+    } else if faults & FaultReport::LOOP_CUT != 0 {
+        bail!(
+            Limit,
+            "the driver cut a loop short while computing this array; use fewer trips in one \
+             kernel, a newer driver or the CPU, where a reverse takes up to 2^38 - 128 trips"
+        );
+    }
+    ensure!(
+        faults == 0,
+        Index,
+        "a gather, scatter or switch that this array was computed from had an index out of \
+         range; clamp the index, or mask those lanes off"
+    );
+    Ok(())
 }
 
 fn calls_host(listing: &Listing) -> bool {

@@ -193,7 +193,7 @@ impl<'a> Execution<'a> {
         match step.op {
             Op::Literal(_, Source::Undefined) => {}
             Op::Literal(index, Source::Varying) => {
-                device.fill(&buffer, self.scalars[index as usize])?
+                device.fill_varying(&buffer, self.scalars[index as usize], index as u32)?
             }
             Op::Literal(bits, _) => device.fill(&buffer, Scalar { dtype: step.dtype, bits })?,
             _ => device.copy(&self.values[at].buffer, &buffer)?,
@@ -249,7 +249,7 @@ impl<'a> Execution<'a> {
         let buffers = bound.borrowed();
         let launch = launch_of(task, lowered, &buffers, &bound);
         timed(self.state, launch.lanes, compiling, &lowered.kernel, |device| {
-            device.launch(program, &launch)
+            device.launch_varying(program, &launch, &lowered.varying)
         })?;
         drop(buffers);
         // Cancelled results are dropped and can be asked for again, unless their input is gone.
@@ -413,6 +413,7 @@ impl<'a> Execution<'a> {
             self.values.add_result(graph, at, Arc::new(Stored { buffer, pending_faults }));
         }
         if let Some((prints, buffer)) = log {
+            self.state.check_host_may_read("a print", "return the value instead")?;
             let lines = prints.decode(&self.state.elements(&buffer)?);
             lines.into_iter().for_each(|line| self.state.diagnostics.say(Topic::Print, || line));
         }

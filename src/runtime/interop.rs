@@ -4,7 +4,7 @@ use std::any::Any;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use super::context::{Named, Object};
+use super::context::{Named, Object, State};
 use super::handles::Handle;
 use super::session::Session;
 use crate::backend::vulkan::{Exported, Vulkan};
@@ -27,12 +27,29 @@ pub struct HostView {
     _loan: Option<Loan>,
 }
 
-impl Session<'_> {
+impl State {
     pub fn vulkan(&mut self) -> Result<&mut Vulkan> {
-        let device: &mut dyn Any = &mut *self.state().device;
+        let device: &mut dyn Any = &mut *self.device;
         device.downcast_mut().ok_or_else(|| {
             error!(Unsupported, "the context is on the CPU; make one on a Vulkan device")
         })
+    }
+
+    /// Fails while launches are captured, since the host cannot come between them later.
+    pub(super) fn check_host_may_read(&self, what: &str, cure: &str) -> Result<()> {
+        ensure!(
+            !self.device.is_capturing(),
+            Unsupported,
+            "the function needs the host midway, for {what}, and recorded commands cannot wait for \
+             that; {cure}"
+        );
+        Ok(())
+    }
+}
+
+impl Session<'_> {
+    pub fn vulkan(&mut self) -> Result<&mut Vulkan> {
+        self.state().vulkan()
     }
 
     /// An array of rank 1 with the buffer's elements.

@@ -5,9 +5,11 @@
 //! the kernels as parameters. In `x - (rate / 2) * g`, it folds `rate / 2`.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use super::context::State;
 use super::execute::{Executable, Execution};
+use super::reuse::{self, Reuse};
 use super::session::Session;
 use super::values::Values;
 use crate::buffer::Stored;
@@ -25,15 +27,19 @@ pub struct Launches {
     executable: Executable,
     /// The template's steps that were listed for the plan, in order.
     listed: Vec<Position>,
-    /// What the host folds before each replay, from the literal ports.
-    folded: Listing,
+    pub(super) folding: Folding,
     /// Where each output of the template is found.
     outputs: Vec<Place>,
+    reuse: Reuse,
 }
+
+/// What the host folds before each replay, from the literal ports.
+pub struct Folding(Listing);
 
 #[derive(Clone, Copy)]
 enum Place {
-    Port(u32),
+    /// With its place among what is folded, if it is a literal.
+    Port(u32, Option<Position>),
     Folded(Position),
     /// The output of the plan with this index.
     Planned(usize),
@@ -63,7 +69,7 @@ impl Launches {
             }));
         }
         let outside_plan = |at: Position| match (&template[at].op, folds[at as usize]) {
-            (&Op::Input(port), _) => Some(Place::Port(port)),
+            (&Op::Input(port), fold) => Some(Place::Port(port, fold)),
             (_, fold) => fold.map(Place::Folded),
         };
         let operands = |at: Position| match folds[at as usize] {
@@ -99,7 +105,8 @@ impl Launches {
         let mut in_plan = (0..).map(Place::Planned);
         let place = |&at: &Position| outside_plan(at).or_else(|| in_plan.next());
         let outputs = template.outputs.iter().filter_map(place).collect();
-        Ok(Self { executable: Executable::new(state, listing)?, listed, folded, outputs })
+        let (executable, folding) = (Executable::new(state, listing)?, Folding(folded));
+        Ok(Self { executable, listed, folding, outputs, reuse: Reuse::default() })
     }
 
     /// The ports whose elements it reads from memory.
@@ -115,38 +122,86 @@ impl Launches {
         ports: &[NodeId],
         instance: Option<&[NodeId]>,
     ) -> Result<Vec<Output>> {
-        let Executable { plan, kernels } = &mut self.executable;
-        plan.listing.check_room_for_pass()?;
-        let mut scalars: Vec<Scalar> = Vec::with_capacity(self.folded.len());
-        for at in self.folded.positions() {
-            let step = &self.folded[at];
-            scalars.push(match step.op {
-                Op::Literal(bits, _) => Scalar { dtype: step.dtype, bits },
-                Op::Input(port) => {
-                    session.literal_value(ports[port as usize]).expect("the port is a literal")
-                }
-                ref op => op.fold(step.dtype, &self.folded.pick(at, &scalars)),
-            });
+        self.executable.plan.listing.check_room_for_pass()?;
+        let scalars = self.folding.scalars(|port| session.literal_value(ports[port as usize]));
+        let input = |port: u32| session[ports[port as usize]].stored.clone();
+        let inputs = self.inputs(input);
+        let cancel = &session.context.cancel;
+        let state = session.state();
+        if instance.is_none()
+            && let Some(planned) =
+                self.reuse.run(state, &mut self.executable, &inputs, &scalars, cancel)?
+        {
+            return Ok(self.outputs(&scalars, |index| planned[index].clone()).collect());
         }
+
         let nodes: Vec<NodeId> = match instance {
             Some(nodes) => self.listed.iter().map(|&at| nodes[at as usize]).collect(),
             None => Vec::new(),
         };
+        let Executable { plan, kernels } = &mut self.executable;
         let mut values = Values::new(plan, &nodes);
-        for (at, port) in plan.inputs() {
-            let stored = session[ports[port as usize]].stored.clone();
-            values.add_input(at, stored.expect("the port was computed"));
-        }
-        let cancel = &session.context.cancel;
-        let state = session.state();
+        plan.inputs().zip(inputs).for_each(|((at, _), stored)| values.add_input(at, stored));
         state.device.hold_batch();
-        let execution = Execution::new(state, values, &scalars, cancel);
-        let values = execution.run(kernels)?;
-        let output = |&place: &Place| match place {
-            Place::Port(port) => Output::Port(port),
-            Place::Folded(at) => Output::Literal(scalars[at as usize]),
-            Place::Planned(index) => Output::Computed(values.output(index).clone()),
-        };
+        let values = Execution::new(state, values, &scalars, cancel).run(kernels)?;
+        let output = |place: &Place| place.output(&scalars, |index| values.output(index).clone());
         Ok(self.outputs.iter().map(output).collect())
+    }
+
+    /// Runs while the device captures, with an entry in `ports` for each that is in memory. Beside an
+    /// output that the host folds, it gives the number of that scalar.
+    pub(super) fn capture(
+        &mut self,
+        state: &mut State,
+        ports: &[Option<Arc<Stored>>],
+        scalars: &[Scalar],
+        cancel: &AtomicBool,
+    ) -> Result<Vec<(Output, Option<Position>)>> {
+        let inputs = self.inputs(|port| ports[port as usize].clone());
+        let (planned, _) = reuse::capture(state, &mut self.executable, &inputs, scalars, cancel)?;
+        let folded = self.outputs.iter().map(|place| match *place {
+            Place::Port(_, folded) => folded,
+            Place::Folded(at) => Some(at),
+            Place::Planned(_) => None,
+        });
+        Ok(self.outputs(scalars, |index| planned[index].clone()).zip(folded).collect())
+    }
+
+    fn inputs(&self, stored: impl Fn(u32) -> Option<Arc<Stored>>) -> Vec<Arc<Stored>> {
+        self.ports_read().map(|port| stored(port).expect("the port was computed")).collect()
+    }
+
+    fn outputs(
+        &self,
+        scalars: &[Scalar],
+        planned: impl Fn(usize) -> Arc<Stored>,
+    ) -> impl Iterator<Item = Output> {
+        self.outputs.iter().map(move |place| place.output(scalars, &planned))
+    }
+}
+
+impl Place {
+    fn output(self, scalars: &[Scalar], planned: impl Fn(usize) -> Arc<Stored>) -> Output {
+        match self {
+            Self::Port(port, _) => Output::Port(port),
+            Self::Folded(at) => Output::Literal(scalars[at as usize]),
+            Self::Planned(index) => Output::Computed(planned(index)),
+        }
+    }
+}
+
+impl Folding {
+    /// The value of each step, from those of the ports that are literals.
+    pub fn scalars(&self, literal: impl Fn(u32) -> Option<Scalar>) -> Vec<Scalar> {
+        let mut scalars: Vec<Scalar> = Vec::with_capacity(self.0.len());
+        for at in self.0.positions() {
+            let step = &self.0[at];
+            scalars.push(match step.op {
+                Op::Literal(bits, _) => Scalar { dtype: step.dtype, bits },
+                Op::Input(port) => literal(port).expect("the port is a literal"),
+                ref op => op.fold(step.dtype, &self.0.pick(at, &scalars)),
+            });
+        }
+        scalars
     }
 }

@@ -99,8 +99,8 @@ impl Session<'_> {
         ensure!(
             !(self.is_exporting() && self.trace().is_some_and(is_outer)),
             Unsupported,
-            "an exported function has no effects, and this one changes {} from outside it; make \
-             that inside the function, or take its arrays as arguments and return the new ones",
+            "a prepared or an exported function has no effects, and this one changes {} from outside \
+             it; make that inside the function, or take its arrays as arguments and return the new ones",
             self.entry(object)?.kind()
         );
         Ok(())

@@ -10,6 +10,7 @@ const BUILT_IN = Dict(
     "uint8_t" => "UInt8", "int32_t" => "Int32", "uint32_t" => "UInt32",
     "int64_t" => "Int64", "uint64_t" => "UInt64",
     (("VkInstance", "VkPhysicalDevice", "VkDevice", "VkQueue", "PFN_vkGetInstanceProcAddr") .=> "Ptr{Cvoid}")...,
+    "VkCommandBuffer" => "Ptr{Cvoid}", "VkImage" => "UInt64",
     "VkBuffer" => "UInt64", "VkSemaphore" => "UInt64", "VkDeviceCreateInfo" => "Cvoid",
 )
 

@@ -115,6 +115,8 @@ const TUFF_STOP_ITERATIONS = 4
 const TUFF_LOG_PRINT = 1
 const TUFF_LOG_COMPILE = 2
 const TUFF_VULKAN_ROOM_BYTES = 8192
+const TUFF_VULKAN_BUFFER = 0
+const TUFF_VULKAN_SCALAR = 2147483647
 
 const tuff_status = Int32
 const tuff_dtype = UInt32
@@ -926,5 +928,49 @@ tuff_vulkan_wait(context, semaphore, value) =
     @ccall gc_safe=true $(@entry tuff_vulkan_wait)(context::tuff_context, semaphore::UInt64, value::UInt64)::tuff_status
 tuff_vulkan_signal(context, semaphore, value) =
     @ccall gc_safe=true $(@entry tuff_vulkan_signal)(context::tuff_context, semaphore::UInt64, value::UInt64)::tuff_status
+
+Base.@kwdef struct tuff_vulkan_image
+    size::UInt64 = sizeof(tuff_vulkan_image)
+    image::UInt64 = blank(UInt64)
+    format::UInt64 = blank(UInt64)
+    width::UInt64 = blank(UInt64)
+    height::UInt64 = blank(UInt64)
+    mip_level::UInt64 = blank(UInt64)
+    array_layer::UInt64 = blank(UInt64)
+    layout::UInt64 = blank(UInt64)
+    final_layout::UInt64 = blank(UInt64)
+end
+
+tuff_vulkan_read_image(context, image) =
+    @ccall gc_safe=true $(@entry tuff_vulkan_read_image)(context::tuff_context, image::Ptr{tuff_vulkan_image})::tuff_array
+tuff_vulkan_eval_into_image(array, image) =
+    @ccall gc_safe=true $(@entry tuff_vulkan_eval_into_image)(array::tuff_array, image::Ptr{tuff_vulkan_image})::tuff_status
+const tuff_vulkan_prepared = UInt64
+
+Base.@kwdef struct tuff_vulkan_argument
+    size::UInt64 = sizeof(tuff_vulkan_argument)
+    buffer::UInt64 = blank(UInt64)
+    offset::UInt64 = blank(UInt64)
+    image::Ptr{tuff_vulkan_image} = blank(Ptr{tuff_vulkan_image})
+    scalar::Float64 = blank(Float64)
+end
+
+Base.@kwdef struct tuff_vulkan_prepared_info
+    size::UInt64 = sizeof(tuff_vulkan_prepared_info)
+    input_count::UInt64 = blank(UInt64)
+    output_count::UInt64 = blank(UInt64)
+    dispatches::UInt64 = blank(UInt64)
+end
+
+tuff_vulkan_prepare(frozen, key, examples, example_count, input_kinds, input_kind_count, output_kinds, output_kind_count) =
+    @ccall gc_safe=true $(@entry tuff_vulkan_prepare)(frozen::tuff_frozen, key::UInt64, examples::Ptr{tuff_array}, example_count::UInt64, input_kinds::Ptr{UInt32}, input_kind_count::UInt64, output_kinds::Ptr{UInt32}, output_kind_count::UInt64)::tuff_vulkan_prepared
+tuff_vulkan_record(prepared, commands, inputs, input_count, outputs, output_count) =
+    @ccall gc_safe=true $(@entry tuff_vulkan_record)(prepared::tuff_vulkan_prepared, commands::Ptr{Cvoid}, inputs::Ptr{tuff_vulkan_argument}, input_count::UInt64, outputs::Ptr{tuff_vulkan_argument}, output_count::UInt64)::tuff_status
+tuff_vulkan_prepared_check(prepared) =
+    @ccall gc_safe=true $(@entry tuff_vulkan_prepared_check)(prepared::tuff_vulkan_prepared)::tuff_status
+tuff_vulkan_prepared_describe(prepared, out) =
+    @ccall gc_safe=true $(@entry tuff_vulkan_prepared_describe)(prepared::tuff_vulkan_prepared, out::Ptr{tuff_vulkan_prepared_info})::tuff_status
+tuff_vulkan_prepared_describe_output(prepared, index, out) =
+    @ccall gc_safe=true $(@entry tuff_vulkan_prepared_describe_output)(prepared::tuff_vulkan_prepared, index::UInt64, out::Ptr{tuff_array_info})::tuff_status
 
 end

@@ -79,13 +79,16 @@ The examples are numbers and arrays, in any structure, and give only the types a
 numbers and `TuffArray`s, as under [`vmap`](@ref). What it captures is stored by value. A rule, a host function,
 and a change to a captured optimiser, texture or mesh are errors.
 """
-function export_function(@nospecialize(f), @nospecialize(examples...))
-    f isa Imported && return exported_function(f.handle, isempty(examples) ? Handle[] : inputs_for(f, examples))
+export_function(@nospecialize(f), @nospecialize(examples...)) = with_traceable(exported_function, f, examples)
+
+"Calls `use` with `f` as a frozen function of the library's, and with the handles of the examples."
+function with_traceable(use, @nospecialize(f), @nospecialize(examples::Tuple))
+    f isa Imported && return use(f.handle, isempty(examples) ? Handle[] : inputs_for(f, examples))
     leaves, layout = flatten_whole(examples)
-    return in_program_context(context -> trace_and_export(Opaque(f), leaves, layout, context), leaves)
+    return in_program_context(context -> with_traced(use, Opaque(f), leaves, layout, context), leaves)
 end
 
-function trace_and_export(f::Opaque, leaves::Vector{Any}, layout::Layout, context::Context)
+function with_traced(use, f::Opaque, leaves::Vector{Any}, layout::Layout, context::Context)
     frozen, arguments = Ref{Handle}(), stored_form(layout)["tuple"]
     function trace(lent, outputs, count)
         from = [Source(:program)]
@@ -101,7 +104,7 @@ function trace_and_export(f::Opaque, leaves::Vector{Any}, layout::Layout, contex
     callback = @cfunction(trace_export, Int32, (Ptr{Cvoid}, UInt64, Ptr{UInt64}, UInt64, Ptr{UInt64}, Ptr{UInt64}))
     frozen[] = record(C.tuff_freeze, context, callback, new_payload(trace), payload_destructor())
     try
-        return exported_function(frozen[], handles_of(leaves, context))
+        return use(frozen[], handles_of(leaves, context))
     finally
         release(frozen[])
     end

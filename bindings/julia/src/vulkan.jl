@@ -1,8 +1,8 @@
 public Vulkan
 
 """
-Tuff on the host's Vulkan device, with its buffers and semaphores. Vulkan's handles and addresses are
-integers or pointers here, and include/tuff_vulkan.h states the rules. A `release` function may be
+Tuff on the host's Vulkan device, with its buffers, images, semaphores and command buffers. Vulkan's handles
+and addresses are integers or pointers here, and include/tuff_vulkan.h states the rules. A `release` function may be
 called on any thread and in a finalizer, so it must not yield.
 """
 module Vulkan
@@ -152,5 +152,7 @@ wait(context::Context, semaphore, value::Integer) = perform(C.tuff_vulkan_wait, 
 
 "Submits what has been evaluated, and sets a timeline semaphore to `value` when that is done."
 signal(context::Context, semaphore, value::Integer) = perform(C.tuff_vulkan_signal, context, UInt64(semaphore), value)
+
+include("vulkan_commands.jl")
 
 end

@@ -57,3 +57,40 @@ end
     close(lent)
     close(own)
 end
+
+"vulkan" in DEVICES && @testset "a prepared function reads an image in the host's command buffer" begin
+    V, own = Tuff.Vulkan, Tuff.Context("vulkan")
+    (; device, queue, queue_family) = V.describe(own)
+    # Each structure, and each output, is a vector of words.
+    function call(name, arguments...)
+        a, b, c, d = (x isa Vector ? UInt(pointer(x)) : UInt(x) for x in (arguments..., 0, 0, 0))
+        entry = Tuff.Libdl.dlsym(Tuff.Libdl.dlopen("libvulkan.so.1"), name)
+        return GC.@preserve arguments ccall(entry, Int32, (UInt, UInt, UInt, UInt), a, b, c, d)
+    end
+    make(name, info...) = (made = UInt64[0]; @test(call(name, device, UInt64[info...], 0, made) == 0); made[1])
+    rg8, general, needs, commands = 16, 1, zeros(UInt64, 3), UInt64[0]
+    image = make(:vkCreateImage, 14, 0, 1 << 32, rg8 | 3 << 32, 1 | 1 << 32, 1 | 1 << 32, 1, 3, 0, 0, 0)
+    call(:vkGetImageMemoryRequirements, device, image, needs)
+    memory = make(:vkAllocateMemory, 5, 0, needs[1], trailing_zeros(needs[3]))
+    call(:vkBindImageMemory, device, image, memory)
+    pool = make(:vkCreateCommandPool, 39, 0, queue_family << 32)
+    call(:vkAllocateCommandBuffers, device, UInt64[40, 0, pool, 1 << 32], commands)
+
+    texels, picture = TuffArray(Float32[0 1 1; 1 0 1;;;]; context=own), V.Image(image, rg8, 3, 1; layout=general)
+    V.eval_into_image!(V.Image(image, rg8, 3, 1; layout=0, final_layout=general), texels)
+    @test same(V.read_image(picture; context=own), value(texels))
+    totals = V.Buffer(Tuff.zeros(Float32, 2; context=own))
+    prepared = V.prepare((x, gain) -> gain .* vec(sum(x; dims=2)), texels, 0f0; inputs=(rg8, V.SCALAR))
+    @test prepared.outputs == [(Float32, (2,))]
+    call(:vkBeginCommandBuffer, commands[1], UInt64[42, 0, 0, 0])
+    V.record!(commands[1], prepared, (picture, 1.5), (totals,))
+    call(:vkEndCommandBuffer, commands[1])
+    @test GC.@preserve commands call(:vkQueueSubmit, queue, 1, UInt64[4, 0, 0, 0, 0, 1, pointer(commands), 0, 0]) == 0
+    call(:vkQueueWaitIdle, queue)
+    V.check_faults(prepared)
+    @test same(V.wrap(Float32, totals.buffer, 2; totals.offset, context=own), Float32[3, 3])
+    @test fails(() -> V.prepare(identity, texels; inputs=(126,)), :unsupported, "VK_FORMAT_D32_SFLOAT")
+    close(prepared)
+    foreach(call, (:vkDestroyCommandPool, :vkDestroyImage, :vkFreeMemory), fill(device, 3), (pool, image, memory))
+    close(own)
+end

@@ -24,7 +24,8 @@ BUILT_IN = {
     "double": "c.c_double",
     **{f"{u}int{bits}_t": f"c.c_{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64)},
     **dict.fromkeys(("VkInstance", "VkPhysicalDevice", "VkDevice", "VkQueue"), "c.c_void_p"),
-    **dict.fromkeys(("VkBuffer", "VkSemaphore"), "c.c_uint64"),
+    "VkCommandBuffer": "c.c_void_p",
+    **dict.fromkeys(("VkBuffer", "VkImage", "VkSemaphore"), "c.c_uint64"),
     "PFN_vkGetInstanceProcAddr": "c.c_void_p",
     "VkDeviceCreateInfo": "None",
 }

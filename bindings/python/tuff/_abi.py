@@ -114,6 +114,8 @@ TUFF_STOP_ITERATIONS = 4
 TUFF_LOG_PRINT = 1
 TUFF_LOG_COMPILE = 2
 TUFF_VULKAN_ROOM_BYTES = 8192
+TUFF_VULKAN_BUFFER = 0
+TUFF_VULKAN_SCALAR = 2147483647
 
 _library = Library(TUFF_VERSION_MAJOR, TUFF_VERSION_MINOR)
 
@@ -682,3 +684,48 @@ tuff_vulkan_export: Callable[[int], int] = _library.declare("tuff_vulkan_export"
 tuff_vulkan_buffer_describe: Callable[[int, Any], int] = _library.declare("tuff_vulkan_buffer_describe", tuff_status, c.c_void_p, c.POINTER(tuff_vulkan_buffer_info))
 tuff_vulkan_wait: Callable[[int, int, int], int] = _library.declare("tuff_vulkan_wait", tuff_status, c.c_void_p, c.c_uint64, c.c_uint64)
 tuff_vulkan_signal: Callable[[int, int, int], int] = _library.declare("tuff_vulkan_signal", tuff_status, c.c_void_p, c.c_uint64, c.c_uint64)
+
+
+class tuff_vulkan_image(c.Structure):
+    _fields_ = (
+        ("size", c.c_uint64),
+        ("image", c.c_uint64),
+        ("format", c.c_uint64),
+        ("width", c.c_uint64),
+        ("height", c.c_uint64),
+        ("mip_level", c.c_uint64),
+        ("array_layer", c.c_uint64),
+        ("layout", c.c_uint64),
+        ("final_layout", c.c_uint64),
+    )
+
+
+tuff_vulkan_read_image: Callable[[int, Any], int] = _library.declare("tuff_vulkan_read_image", tuff_array, c.c_void_p, c.POINTER(tuff_vulkan_image))
+tuff_vulkan_eval_into_image: Callable[[int, Any], int] = _library.declare("tuff_vulkan_eval_into_image", tuff_status, c.c_void_p, c.POINTER(tuff_vulkan_image))
+tuff_vulkan_prepared = c.c_uint64
+
+
+class tuff_vulkan_argument(c.Structure):
+    _fields_ = (
+        ("size", c.c_uint64),
+        ("buffer", c.c_uint64),
+        ("offset", c.c_uint64),
+        ("image", c.POINTER(tuff_vulkan_image)),
+        ("scalar", c.c_double),
+    )
+
+
+class tuff_vulkan_prepared_info(c.Structure):
+    _fields_ = (
+        ("size", c.c_uint64),
+        ("input_count", c.c_uint64),
+        ("output_count", c.c_uint64),
+        ("dispatches", c.c_uint64),
+    )
+
+
+tuff_vulkan_prepare: Callable[[int, int, Any, int, Any, int, Any, int], int] = _library.declare("tuff_vulkan_prepare", tuff_vulkan_prepared, c.c_void_p, c.c_uint64, c.POINTER(tuff_array), c.c_uint64, c.POINTER(c.c_uint32), c.c_uint64, c.POINTER(c.c_uint32), c.c_uint64)
+tuff_vulkan_record: Callable[[int, Any, Any, int, Any, int], int] = _library.declare("tuff_vulkan_record", tuff_status, c.c_void_p, c.c_void_p, c.POINTER(tuff_vulkan_argument), c.c_uint64, c.POINTER(tuff_vulkan_argument), c.c_uint64)
+tuff_vulkan_prepared_check: Callable[[int], int] = _library.declare("tuff_vulkan_prepared_check", tuff_status, c.c_void_p)
+tuff_vulkan_prepared_describe: Callable[[int, Any], int] = _library.declare("tuff_vulkan_prepared_describe", tuff_status, c.c_void_p, c.POINTER(tuff_vulkan_prepared_info))
+tuff_vulkan_prepared_describe_output: Callable[[int, int, Any], int] = _library.declare("tuff_vulkan_prepared_describe_output", tuff_status, c.c_void_p, c.c_uint64, c.POINTER(tuff_array_info))

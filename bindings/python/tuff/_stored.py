@@ -4,7 +4,7 @@ import ctypes
 import itertools
 import json
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -23,6 +23,8 @@ from ._marshal import sized, take_blob, text
 from ._operands import context_among, in_found_context
 from ._tree import leaves, rebuild
 from ._value import Owner
+
+_T = TypeVar("_T")
 
 
 def _as_arrays(context: Context, tree: Any, what: str, cure: str) -> list[Array]:
@@ -163,12 +165,19 @@ def export_function(f: Callable[..., Any], *examples: Any) -> bytes:
     and optimisers' parameters that `f` captures are stored by value. A custom rule, a host
     function, and a change to a captured optimiser, texture or mesh are errors.
     """
-    if isinstance(f, ImportedFunction):
-        return _export(f, f._inputs(examples) if examples else [])
+    return with_traceable(f, examples, _export)
 
-    def attempt(context: Context) -> bytes:
+
+def with_traceable(
+    f: Callable[..., Any], examples: tuple[Any, ...], use: Callable[[Owner, list[Array]], _T]
+) -> _T:
+    """Calls `use` with `f` as a frozen function of the library's, and with the examples' arrays."""
+    if isinstance(f, ImportedFunction):
+        return use(f, f._inputs(examples) if examples else [])
+
+    def attempt(context: Context) -> _T:
         inputs = _as_arrays(context, examples, "arguments", "bind it with functools.partial")
-        return _export(_Traced(context, f, examples), inputs)
+        return use(_Traced(context, f, examples), inputs)
 
     return in_found_context(context_among(leaves(examples)), attempt, enclosing.context)
 

@@ -127,6 +127,25 @@ pub trait Device: Any + Send {
     }
     fn collective(&mut self, work: Collective, inputs: &[&Buffer], output: &Buffer) -> Result<()>;
 
+    /// Whether it keeps launches to run them later, many times. Nothing can be read or written then.
+    fn is_capturing(&self) -> bool {
+        false
+    }
+    /// As `launch`. Each entry of `varying` is a param that later runs of a capture set anew, and the
+    /// number of the scalar that they take for it.
+    fn launch_varying(
+        &mut self,
+        program: &Program,
+        launch: &Launch<'_>,
+        _varying: &[(usize, u32)],
+    ) -> Result<()> {
+        self.launch(program, launch)
+    }
+    /// As `fill`, with a value that later runs of a capture take from the scalar of that number.
+    fn fill_varying(&mut self, buffer: &Buffer, value: Scalar, _scalar: u32) -> Result<()> {
+        self.fill(buffer, value)
+    }
+
     /// Asks that what follows, up to the next flush or wait, be one submission if it can.
     fn hold_batch(&mut self) {}
 

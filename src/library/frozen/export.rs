@@ -17,7 +17,7 @@ use crate::program::{Form, form_of};
 use crate::runtime::{Handle, Session};
 
 /// The room that the host's function gets for its results.
-const MAX_RESULTS: usize = 1 << 16;
+pub(super) const MAX_RESULTS: usize = 1 << 16;
 
 impl Frozen {
     pub fn stored(&self) -> Result<Arc<StoredFunction>> {

@@ -9,6 +9,7 @@
 
 mod effects;
 pub mod export;
+pub mod prepare;
 mod recording;
 
 use std::sync::Arc;

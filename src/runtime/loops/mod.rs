@@ -114,6 +114,10 @@ impl Runner<'_> {
         faults: &mut Vec<PendingFault>,
     ) -> Result<bool> {
         let Some(test) = &mut trip.condition else { return Ok(Some(count) < run.of.length()) };
+        self.state.check_host_may_read(
+            "the condition of an iterate or of a solver",
+            "make a fixed number of trips with scan",
+        )?;
         let (mut seen, mut byte) = (carried.clone(), [0]);
         let condition =
             self.launch(test, |state, port| run.port(state, &mut seen, 0, port))?.remove(0);

@@ -10,6 +10,7 @@ import itertools
 
 import numpy as np
 from header import CALLBACKS, STRUCTS
+from vulkan_host import GENERAL, R32_SFLOAT, Host
 
 from tuff import _abi as abi
 from tuff._dtypes import BY_CODE
@@ -176,6 +177,28 @@ class World:
         assert create(device.device, info, None, c.byref(made)) == 0
         return made.value
 
+    @functools.cached_property
+    def host(self):
+        return Host(self.vulkan_device())
+
+    @functools.cached_property
+    def image(self):
+        form = {"format": R32_SFLOAT, "width": 2, "height": 2, "layout": GENERAL}
+        return sized("tuff_vulkan_image", image=self.host.image(R32_SFLOAT, 2, 2), **form)
+
+    @functools.cached_property
+    def commands(self):
+        """They are never submitted."""
+        return self.host.begin()
+
+    def recording(self):
+        def argument():
+            place = self.vulkan_range()
+            return sized("tuff_vulkan_argument", buffer=place["buffer"], offset=place["offset"])
+
+        lists = {"inputs": argument(), "input_count": 1, "outputs": argument(), "output_count": 1}
+        return {"commands": self.commands, **lists}
+
     # One method for each kind of handle, under its type's name.
 
     def tuff_array(self):
@@ -198,6 +221,10 @@ class World:
 
     def tuff_vulkan_buffer(self):
         return abi.tuff_vulkan_export(self.array(2))
+
+    def tuff_vulkan_prepared(self):
+        examples = listed([self.array(2)])
+        return abi.tuff_vulkan_prepare(self.tuff_frozen(), 0, examples, 1, None, 0, None, 0)
 
     def tuff_frozen(self):
         function = _CALLBACKS["tuff_frozen_callback"]
@@ -308,6 +335,12 @@ VALID = {
         "info": listed([3] + [0] * 8),
     },
     "tuff_vulkan_context_create": lambda w: {"device": w.vulkan_device()},
+    **_each(
+        "vulkan_read_image vulkan_eval_into_image",
+        lambda w: {"array": w.array(2, 2), "image": w.image},
+    ),
+    "tuff_vulkan_prepare": lambda w: {"input_kinds": [0, 0], "output_kinds": [0, 0]},
+    "tuff_vulkan_record": World.recording,
     "tuff_vulkan_signal": lambda w: {"semaphore": w.semaphore, "value": next(_RISING)},
     "tuff_vulkan_wait": lambda w: {"semaphore": w.semaphore, "value": 0},
     # The package has called it first, so this has no effect.

@@ -2,26 +2,41 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use ash::prelude::VkResult;
 use ash::vk;
 use gpu_allocator::MemoryLocation;
+use parking_lot::Mutex;
 
+use super::barrier;
 use super::memory::Block;
 use super::pipeline::{Layout, Pipeline};
-use super::shader::{BUFFER_SET, Binding, MAX_ARGUMENT_BYTES, has_bit};
+use super::shader::{BUFFER_SET, Binding, MAX_ARGUMENT_BYTES, SEAL_ARGUMENT, has_bit};
 use crate::buffer::{FaultReport, Loan};
 use crate::error::Result;
 
 pub const ARENA_BYTES: u64 = 2 * MAX_ARGUMENT_BYTES as u64;
 /// The word of the answers that a batch's last command sets. A lost device may end every wait
 /// with success, so only this shows that the commands ran.
-pub const SEAL: u64 = fault_word(ARENA_BYTES);
+pub const SEAL: u64 = 0;
 
-/// The word of the answers for the dispatch whose arguments have that offset in the arena.
-pub const fn fault_word(arguments: u64) -> u64 {
-    arguments / 16 * 4
+/// Where the answers have the fault word of that number.
+pub const fn fault_word(number: u64) -> u64 {
+    4 + 4 * number
 }
+
+/// The sizes of a batch's memory.
+#[derive(Clone, Copy)]
+pub struct Room {
+    pub arena_bytes: u64,
+    /// The most bytes of the arena that one dispatch sees as a uniform buffer.
+    pub window: u64,
+    pub fault_words: u64,
+}
+
+/// The batches whose commands can be submitted again as they are, while they are not in flight.
+pub type Shelf = Arc<Mutex<Vec<Batch>>>;
 
 pub struct Batch {
     layout: Arc<Layout>,
@@ -58,6 +73,9 @@ pub struct Contents {
     buffer_sets_used: usize,
     /// Operations, summed over lanes.
     pub cost: u64,
+    /// How long its commands should take, and the pipelines to blame if they take much longer.
+    pub time: Duration,
+    pub notable: Vec<Arc<Pipeline>>,
     pub pipelines: Vec<Arc<Pipeline>>,
     /// Whatever else its commands need, such as the host's buffers.
     pub kept: Vec<Loan>,
@@ -65,12 +83,22 @@ pub struct Contents {
     pub faults: Vec<(u64, Verdict)>,
     /// The value of the timeline at which the batch is done; 0 until it is submitted.
     pub done_at: u64,
+    /// Where it goes once it is done, if it keeps its commands.
+    pub shelf: Option<Shelf>,
 }
 
 impl Batch {
+    /// For any commands. A dispatch's fault word is numbered by its arguments' offset, in sixteens.
     pub fn new(layout: &Arc<Layout>) -> Result<Self> {
-        let gpu = &layout.gpu;
-        let (device, range) = (&gpu.device, u64::from(gpu.features.uniform_range));
+        let window = layout.gpu.features.uniform_range.into();
+        Self::with_room(
+            layout,
+            Room { arena_bytes: ARENA_BYTES, window, fault_words: ARENA_BYTES / 16 },
+        )
+    }
+
+    pub fn with_room(layout: &Arc<Layout>, room: Room) -> Result<Self> {
+        let (gpu, device, range) = (&layout.gpu, &layout.gpu.device, room.window);
         let mut batch = Self {
             layout: layout.clone(),
             command_pool: vk::CommandPool::null(),
@@ -79,8 +107,8 @@ impl Batch {
             commands: vk::CommandBuffer::null(),
             descriptors: vk::DescriptorSet::null(),
             // The whole range must lie in the buffer at any offset.
-            arena: Block::new(gpu, ARENA_BYTES + range, MemoryLocation::CpuToGpu)?,
-            answers: Block::new(gpu, SEAL + 4, MemoryLocation::GpuToCpu)?,
+            arena: Block::new(gpu, room.arena_bytes + range, MemoryLocation::CpuToGpu)?,
+            answers: Block::new(gpu, fault_word(room.fault_words), MemoryLocation::GpuToCpu)?,
             contents: Contents::default(),
         };
         batch.descriptors = batch.new_set(0)?;
@@ -168,9 +196,50 @@ impl Batch {
         Ok(())
     }
 
+    /// Records a dispatch into `commands`, which is recording, with its arguments at `offset` in the
+    /// arena.
+    pub fn dispatch(&self, commands: vk::CommandBuffer, offset: u64, groups: u32) {
+        let (device, compute) = (&self.layout.gpu.device, vk::PipelineBindPoint::COMPUTE);
+        let (layout, sets) = (self.layout.pipeline, [self.descriptors]);
+        // SAFETY: the command buffer is recording, and has a pipeline of this layout.
+        unsafe {
+            device.cmd_bind_descriptor_sets(commands, compute, layout, 0, &sets, &[offset as u32]);
+            device.cmd_dispatch(commands, groups, 1, 1);
+        }
+    }
+
+    /// Has the dispatch whose arguments lie at `offset` set the seal. On a GPU that is faster than one
+    /// more command.
+    pub fn seal_by_dispatch(&self, offset: u64) {
+        let argument = self.arena.host(offset + SEAL_ARGUMENT).expect("the arena is host-visible");
+        // SAFETY: every dispatch has room for this argument, and the batch is not in flight.
+        unsafe { argument.cast::<u64>().write_unaligned(self.answers.address + SEAL) };
+    }
+
+    pub fn seal_by_command(&self) {
+        let device = &self.layout.gpu.device;
+        // SAFETY: the command buffer is recording, and the word lies in the buffer.
+        unsafe { device.cmd_fill_buffer(self.commands, self.answers.buffer, SEAL, 4, 1) };
+    }
+
+    /// Ends the commands, with a barrier for the host and for all later batches.
+    pub fn end(&self) -> VkResult<()> {
+        let device = &self.layout.gpu.device;
+        barrier::before_host(device, self.commands);
+        // SAFETY: the command buffer is recording.
+        unsafe { device.end_command_buffer(self.commands) }
+    }
+
     /// Whether its seal shows that its commands did not run. The timeline has passed it.
     pub fn was_dropped(&self) -> bool {
         self.answers.word(SEAL).load(Ordering::Acquire) == 0
+    }
+
+    /// Starts the command buffer of a new batch, for commands that will be submitted many times.
+    pub fn begin_for_reuse(&self) -> VkResult<()> {
+        let (device, info) = (&self.layout.gpu.device, vk::CommandBufferBeginInfo::default());
+        // SAFETY: the command buffer is new.
+        unsafe { device.begin_command_buffer(self.commands, &info) }
     }
 
     /// Starts the command buffer afresh, unless that has been done since its last submission.

@@ -6,7 +6,8 @@ use hashbrown::HashMap;
 use parking_lot::Mutex;
 
 use super::gpu::on_large_stack;
-use super::pipeline::{Layout, Pipeline};
+use super::pace::Pace;
+use super::pipeline::{Layout, Pipeline, Sharable};
 use super::shader::matmul::MatMul;
 use super::shader::scan::Scan;
 use super::shader::{self, Module, Profile, Shader, Variant, drain, ray_query, scatter, sort};
@@ -35,6 +36,10 @@ pub struct Variants {
 
 /// A kernel seldom has more than two.
 const MOST_VARIANTS: usize = 8;
+/// The most kernels in one shader. Each work group asks them all, in turn, whether it is theirs.
+const MOST_SHARED: usize = 32;
+/// What every device has for a work group.
+const GROUP_MEMORY_BYTES: usize = 16 << 10;
 
 /// There are only so many of these, so all are kept once compiled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -91,7 +96,7 @@ impl Compiler {
             });
             let profile = profile(false);
             let shader = self.emit(&expanded, &profile, Variant::default())?;
-            let pipeline = Pipeline::new(&self.layout, shader)?;
+            let pipeline = self.pipeline(kernel, &expanded, shader)?;
             Ok(Compiled { pipeline, profile, slots: kernel.slots.clone(), variants })
         })
     }
@@ -102,7 +107,8 @@ impl Compiler {
             return Ok(pipeline.clone());
         }
         let emit = || self.emit(&self.expand(&of.kernel), &of.profile, variant);
-        let pipeline = on_large_stack(|| Pipeline::new(&self.layout, emit()?))?;
+        let pipeline =
+            on_large_stack(|| Pipeline::new(&self.layout, emit()?, Pace::of(&of.kernel), None))?;
         if pipelines.len() == MOST_VARIANTS {
             pipelines.clear();
         }
@@ -114,9 +120,60 @@ impl Compiler {
         if let Some(pipeline) = self.routines.get(&routine) {
             return Ok(pipeline.clone());
         }
-        let pipeline = on_large_stack(|| Pipeline::new(&self.layout, self.emit_routine(routine)?))?;
+        let pipeline = on_large_stack(|| self.compile_routine(routine))?;
         self.routines.insert(routine, pipeline.clone());
         Ok(pipeline)
+    }
+
+    fn pipeline(
+        &self,
+        kernel: &Kernel,
+        expanded: &Kernel,
+        shader: Shader,
+    ) -> Result<Arc<Pipeline>> {
+        let (pace, limit) = (Pace::of(kernel), self.code_limit());
+        let accesses = kernel.body.iter().filter(|stmt| !matches!(stmt, Stmt::Let(..))).count();
+        let code = expanded.values.len()
+            + limit.access * (kernel.slots.len() + accesses)
+            + limit.param * kernel.params.len();
+        let combines = |slot: &SlotInfo| matches!(slot.access, Access::Scatter(Some(_)));
+        let is_plain =
+            !pace.is_open_ended() && kernel.locals.is_empty() && !kernel.slots.iter().any(combines);
+        let sharable =
+            (is_plain && code <= limit.most / 4).then(|| Sharable { kernel: kernel.clone(), code });
+        Pipeline::new(&self.layout, shader, pace, sharable)
+    }
+
+    /// How many of the first `pipelines`, which are all sharable, fit in one shader.
+    pub fn most_to_share<'a>(&self, pipelines: impl Iterator<Item = &'a Pipeline>) -> usize {
+        let (mut code, mut shared_bytes) = (0, 0);
+        let fits = |Sharable { kernel, code: own }: &&Sharable| {
+            let reduced = kernel.slots.iter().filter(|it| matches!(it.access, Access::Reduce(_)));
+            let bytes: usize = reduced.map(|slot| slot.dtype.size().max(4)).sum();
+            shared_bytes += bytes * self.layout.gpu.features.group_size as usize;
+            code += own;
+            code <= self.code_limit().most / 2 && shared_bytes <= GROUP_MEMORY_BYTES
+        };
+        pipelines.flat_map(|it| &it.sharable).take(MOST_SHARED).take_while(fits).count().max(1)
+    }
+
+    /// One pipeline that does the work of several, which [`Self::most_to_share`] has allowed.
+    pub fn shared(&self, pipelines: &[&Pipeline]) -> Result<Arc<Pipeline>> {
+        on_large_stack(|| {
+            let features = &self.layout.gpu.features;
+            let part = |Sharable { kernel, .. }: &Sharable| {
+                let expanded = self.expand(kernel);
+                let mut profile = Profile::of(&expanded, kernel.values.len(), features, false);
+                // Quads take five times the code, but without them a sum would change its order.
+                profile.has_quads &= kernel.reduction_layout.is_some();
+                (expanded, profile)
+            };
+            let parts: Vec<_> = pipelines.iter().flat_map(|it| &it.sharable).map(part).collect();
+            let parts: Vec<_> = parts.iter().map(|(kernel, profile)| (kernel, profile)).collect();
+            let shader =
+                shader::kernel::emit(&parts, (features, Variant::default()), self.fast_math)?;
+            Pipeline::new(&self.layout, shader, Pace::default(), None)
+        })
     }
 
     fn expand(&self, kernel: &Kernel) -> Kernel {
@@ -129,26 +186,25 @@ impl Compiler {
 
     fn emit(&self, expanded: &Kernel, profile: &Profile, variant: Variant) -> Result<Shader> {
         shader::kernel::emit(
-            expanded,
-            profile,
+            &[(expanded, profile)],
             (&self.layout.gpu.features, variant),
             self.fast_math,
         )
     }
 
     /// For a kernel with nothing to expand.
-    fn emit_plain(&self, kernel: &Kernel) -> Result<Shader> {
+    fn compile_plain(&self, kernel: &Kernel) -> Result<Arc<Pipeline>> {
         let profile = Profile::of(kernel, kernel.values.len(), &self.layout.gpu.features, false);
-        self.emit(kernel, &profile, Variant::default())
+        self.pipeline(kernel, kernel, self.emit(kernel, &profile, Variant::default())?)
     }
 
-    fn emit_routine(&self, routine: Routine) -> Result<Shader> {
+    fn compile_routine(&self, routine: Routine) -> Result<Arc<Pipeline>> {
         let module = Module::new(&self.layout.gpu.features);
         match routine {
-            Routine::Fill(dtype) => return self.emit_plain(&fill(dtype)),
-            Routine::Copy(dtype) => return self.emit_plain(&copy(dtype)),
+            Routine::Fill(dtype) => return self.compile_plain(&fill(dtype)),
+            Routine::Copy(dtype) => return self.compile_plain(&copy(dtype)),
             Routine::Reduce(how, dtype, reduction_layout) => {
-                return self.emit_plain(&reduce(how, dtype, reduction_layout));
+                return self.compile_plain(&reduce(how, dtype, reduction_layout));
             }
             Routine::MergeCopies(how, dtype) => scatter::emit_merge(&module, how, dtype),
             Routine::MergeOneCopy(how, dtype) => scatter::emit_merge_one(&module, how, dtype),
@@ -159,7 +215,7 @@ impl Compiler {
             Routine::MatMul(product) => product.emit(&module),
             Routine::LeafBoxes => ray_query::emit_boxes(&module),
         }
-        module.finish()
+        Pipeline::new(&self.layout, module.finish()?, Pace::default(), None)
     }
 }
 

@@ -7,17 +7,18 @@ use std::time::Duration;
 
 use ash::vk;
 
+use super::capture::{Capture, Purpose};
 use super::engine::Engine;
 use super::gpu::{Gpu, Owner, on_large_stack};
 use super::host::Physical;
 use super::pool::region;
 use super::process::Call;
 use super::switches::Switches;
-use super::{collective, launch};
+use super::{collective, launch, trial};
 use crate::backend::{Description, Device, Launch, Memory, Options, Program};
 use crate::buffer::Buffer;
 use crate::dtype::{DType, Scalar};
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::ir::{Collective, Kernel, Limits};
 
 pub struct Vulkan {
@@ -26,7 +27,7 @@ pub struct Vulkan {
 
 impl Vulkan {
     pub(super) fn open(index: usize, options: &Options, switches: Switches) -> Result<Self> {
-        Self::on(|| Gpu::open(index, switches), options)
+        Self::on(|| trial::open(index, &switches), options)
     }
 
     /// # Safety
@@ -40,12 +41,31 @@ impl Vulkan {
         options: &Options,
     ) -> Result<Self> {
         // SAFETY: the caller's promise.
-        Self::on(|| unsafe { physical.borrow(device, queue, owner) }, options)
+        Self::on(|| unsafe { physical.borrow(device, queue, owner) }.map(Arc::new), options)
     }
 
-    fn on(gpu: impl FnOnce() -> Result<Gpu> + Send, options: &Options) -> Result<Self> {
-        let engine = on_large_stack(|| Engine::new(Arc::new(gpu()?), options))?;
+    fn on(gpu: impl FnOnce() -> Result<Arc<Gpu>> + Send, options: &Options) -> Result<Self> {
+        let engine = on_large_stack(|| Engine::new(gpu()?, options))?;
         Ok(Self { engine: ManuallyDrop::new(engine) })
+    }
+
+    /// From now on launches are kept and not run, and new buffers are placeholders.
+    pub fn begin_capture(&mut self, purpose: Purpose) {
+        self.engine.capture = Some(Capture::new(&self.engine.gpu, purpose));
+    }
+
+    /// Drops the capture, if one is still open.
+    pub fn abandon_capture(&mut self) {
+        self.engine.capture = None;
+    }
+
+    fn check_no_capture(&self) -> Result<()> {
+        ensure!(
+            !self.is_capturing(),
+            Unsupported,
+            "the function passes an array to or from the host midway, which recorded commands cannot"
+        );
+        Ok(())
     }
 
     /// Fails if the device is lost, or belongs to the parent of a fork.
@@ -99,16 +119,17 @@ impl Device for Vulkan {
 
     fn write(&mut self, buffer: &Buffer, bytes: &[u8]) -> Result<()> {
         assert_eq!(bytes.len(), buffer.len * buffer.dtype.size());
-        let engine = &mut *self.engine()?;
         if bytes.is_empty() {
-            Ok(())
-        } else {
-            engine.staging.write(&mut engine.stream, buffer, bytes)
+            return self.engine().map(drop);
         }
+        self.check_no_capture()?;
+        let engine = &mut *self.engine()?;
+        engine.staging.write(&mut engine.stream, buffer, bytes)
     }
 
     fn read(&mut self, buffer: &Buffer, bytes: &mut [u8]) -> Result<()> {
         assert_eq!(bytes.len(), buffer.len * buffer.dtype.size());
+        self.check_no_capture()?;
         let engine = &mut *self.engine()?;
         engine.staging.read(&mut engine.stream, buffer, bytes)
     }
@@ -142,8 +163,29 @@ impl Device for Vulkan {
     }
 
     fn launch(&mut self, program: &Program, launch: &Launch<'_>) -> Result<()> {
+        self.launch_varying(program, launch, &[])
+    }
+
+    fn is_capturing(&self) -> bool {
+        self.engine.capture.is_some()
+    }
+
+    fn launch_varying(
+        &mut self,
+        program: &Program,
+        launch: &Launch<'_>,
+        varying: &[(usize, u32)],
+    ) -> Result<()> {
         let compiled = program.downcast_ref().expect("a program stays on the device that made it");
-        launch::launch(&mut *self.engine()?, compiled, launch)
+        launch::launch(&mut *self.engine()?, compiled, launch, varying)
+    }
+
+    fn fill_varying(&mut self, buffer: &Buffer, value: Scalar, scalar: u32) -> Result<()> {
+        self.fill(buffer, value)?;
+        if buffer.len > 0 {
+            self.engine.note_varying(&[(0, scalar)]);
+        }
+        Ok(())
     }
 
     fn collective(&mut self, work: Collective, inputs: &[&Buffer], output: &Buffer) -> Result<()> {

@@ -22,6 +22,8 @@ pub struct Features {
     pub queue_family: u32,
     /// The driver runs kernels on the CPU, which changes what is fast and what is exact.
     pub software: bool,
+    /// The host's cores, if those are what the driver runs on.
+    pub cores: Option<u32>,
 
     pub enabled: FeatureSet,
     /// Votes and arithmetic, on 64-bit types too.
@@ -57,7 +59,7 @@ pub struct Choices {
 
 impl Features {
     /// Fails, naming what is missing, if the back end cannot run on the device. With nothing
-    /// `chosen`, it takes all that the device offers, and the first family that computes.
+    /// `chosen`, it takes all that the device offers, and the best family.
     pub fn query(
         instance: &ash::Instance,
         physical: vk::PhysicalDevice,
@@ -93,13 +95,14 @@ impl Features {
             family.is_some_and(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE))
         };
         let offered = FeatureSet::offered(instance, physical);
-        let (Some(first_family), None) =
-            ((0..families.len() as u32).find(computes), offered.missing())
-        else {
-            bail!(Unsupported, "{name} lacks {}", offered.missing().unwrap_or("a compute queue"));
+        if let Some(features) = offered.missing() {
+            bail!(Unsupported, "{name} lacks {features}");
+        }
+        let Some(best_family) = best_family(&families) else {
+            bail!(Unsupported, "{name} lacks a compute queue");
         };
         let Choices { enabled, queue_family } =
-            chosen.unwrap_or(Choices { enabled: offered, queue_family: first_family });
+            chosen.unwrap_or(Choices { enabled: offered, queue_family: best_family });
         if let Some(feature) = enabled.missing() {
             bail!(
                 Unsupported,
@@ -109,7 +112,7 @@ impl Features {
         ensure!(
             computes(&queue_family),
             InvalidArgument,
-            "queue family {queue_family} of {name} cannot compute; take family {first_family}"
+            "queue family {queue_family} of {name} cannot compute; take family {best_family}"
         );
         let enabled = enabled.switched(switches);
 
@@ -147,6 +150,8 @@ impl Features {
             .concat(),
             queue_family,
             software,
+            cores: (basics.device_type == vk::PhysicalDeviceType::CPU)
+                .then(|| std::thread::available_parallelism().map_or(1, |it| it.get() as u32)),
             enabled,
             subgroups: limits11.subgroup_supported_operations.contains(subgroup_operations)
                 && limits11.subgroup_supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
@@ -205,6 +210,13 @@ impl Features {
             size => size,
         }
     }
+}
+
+/// A family that only computes, if there is one: long work there does not hold up the desktop's drawing.
+pub fn best_family(families: &[vk::QueueFamilyProperties]) -> Option<u32> {
+    let has = |family: u32, flag| families[family as usize].queue_flags.contains(flag);
+    let computing = (0..families.len() as u32).filter(|&it| has(it, vk::QueueFlags::COMPUTE));
+    computing.min_by_key(|&it| has(it, vk::QueueFlags::GRAPHICS))
 }
 
 /// The widths that preserve special values, and those that round to nearest.

@@ -7,13 +7,15 @@ use std::time::{Duration, Instant};
 
 use ash::prelude::VkResult;
 use ash::vk;
+use smallvec::SmallVec;
 
-use super::batch::{Batch, Verdict};
+use super::batch::{Batch, Contents, Verdict};
+use super::pace::TARGET;
 use super::pipeline::Layout;
 use super::timeline::{Link, Timeline};
 use crate::error::{Error, Result, ensure, error};
 
-const BATCHES: usize = 4;
+pub const BATCHES: usize = 4;
 /// While the queue waits for the host, which may be about to signal on this very thread.
 const BATCHES_WHILE_HELD_UP: usize = 64;
 /// How long a wait keeps asking before it sleeps. Waking takes longer than a small kernel runs.
@@ -90,9 +92,8 @@ impl Flight {
         {
             self.spare.extend(Batch::new(&self.layout));
         }
-        if self.spare.is_empty() {
-            // Giving up here would leave a launch half recorded.
-            self.wait_for(self.submitted[0].contents.done_at, Duration::MAX)?;
+        while self.spare.is_empty() {
+            self.wait_for_oldest()?;
         }
         let mut batch = self.spare.pop_front().expect("a batch has been retired");
         // SAFETY: a spare batch is not in flight.
@@ -100,24 +101,31 @@ impl Flight {
         Ok(batch)
     }
 
-    /// Submits a batch that is recording, a link with the host, or both. `done_at` is above every
-    /// earlier one.
-    pub fn submit(&mut self, batch: Option<Batch>, link: Option<Link>, done_at: u64) -> Result<()> {
+    /// It does not give up when it is cancelled, which would leave a launch half recorded.
+    pub fn wait_for_oldest(&mut self) -> Result<()> {
+        let epoch = self.submitted[0].contents.done_at;
+        self.wait_for(epoch, Duration::MAX, Duration::MAX).map(drop)
+    }
+
+    /// Submits batches whose commands have ended, a link with the host, or both. `done_at` is above
+    /// every earlier one.
+    pub fn submit(
+        &mut self,
+        batches: [Option<Batch>; 2],
+        link: Option<Link>,
+        done_at: u64,
+    ) -> Result<()> {
         let gpu = &self.layout.gpu;
-        let commands = batch.as_ref().map(|batch| batch.commands);
         let is_lost = gpu.switches.lose_after.is_some_and(|count| self.submissions >= count);
+        let commands: SmallVec<[_; 2]> =
+            batches.iter().flatten().filter(|_| !is_lost).map(|batch| batch.commands).collect();
         let result = if is_lost && !gpu.switches.lose_quietly {
             Err(vk::Result::ERROR_DEVICE_LOST)
         } else {
-            // SAFETY: the command buffer is recording, and is left alone until `done_at`.
-            unsafe {
-                let ended = commands.map_or(Ok(()), |it| gpu.device.end_command_buffer(it));
-                ended.and_then(|()| {
-                    self.timeline.submit(commands.filter(|_| !is_lost), link, done_at)
-                })
-            }
+            // SAFETY: the batches are left alone until `done_at`.
+            unsafe { self.timeline.submit(&commands, link, done_at) }
         };
-        if let Some(mut batch) = batch {
+        for mut batch in batches.into_iter().flatten() {
             batch.contents.done_at = done_at;
             self.submitted.push_back(batch);
         }
@@ -138,30 +146,54 @@ impl Flight {
 
     /// Waits until the device is done with `epoch`, or with all that has been submitted.
     pub fn wait(&mut self, epoch: u64) -> Result<()> {
-        self.wait_for(epoch, GRACE)
+        self.wait_for(epoch, GRACE, Duration::MAX).map(drop)
     }
 
-    fn wait_for(&mut self, epoch: u64, grace: Duration) -> Result<()> {
+    /// Whether the device was done with all that has been submitted within `patience`.
+    pub fn is_idle_within(&mut self, patience: Duration) -> Result<bool> {
+        self.wait_for(u64::MAX, Duration::MAX, patience)
+    }
+
+    fn wait_for(&mut self, epoch: u64, grace: Duration, patience: Duration) -> Result<bool> {
         let (epoch, mut cancelled_at) = (epoch.min(self.timeline.submitted()), None);
         // A software driver needs the core.
         if self.completed < epoch
             && self.layout.gpu.features.kind != vk::PhysicalDeviceType::CPU
             && self.or_lose(self.timeline.spin(epoch, SPIN))?
         {
-            return self.retire();
+            return self.retire().map(|()| true);
         }
+        let start = Instant::now();
+        let mut last_progress = start;
         while self.completed < epoch && !self.or_lose(self.timeline.wait(epoch, POLL))? {
             self.layout.gpu.check_process()?;
-            if self.pass_on_cancel() && self.is_held_up()? {
-                ensure!(
-                    cancelled_at.get_or_insert_with(Instant::now).elapsed() < grace,
-                    Cancelled,
-                    "the wait was cancelled while the device waits for the host's semaphore; \
-                     signal it"
-                );
+            let (is_cancelled, completed) = (self.pass_on_cancel(), self.completed);
+            self.retire()?;
+            let is_held_up = self.is_held_up()?;
+            if is_held_up || self.completed > completed {
+                last_progress = Instant::now();
+            }
+            self.check_overrun(last_progress.elapsed());
+            ensure!(
+                !(is_cancelled && is_held_up)
+                    || cancelled_at.get_or_insert_with(Instant::now).elapsed() < grace,
+                Cancelled,
+                "the wait was cancelled while the device waits for the host's semaphore; signal it"
+            );
+            if start.elapsed() >= patience {
+                return Ok(self.completed >= epoch);
             }
         }
-        self.retire()
+        self.retire().map(|()| true)
+    }
+
+    /// Has the oldest batch's kernels measured again, if it has run for much longer than it should.
+    fn check_overrun(&mut self, running: Duration) {
+        if let Some(Batch { contents, .. }) = self.submitted.front_mut()
+            && running > 2 * contents.time.max(TARGET)
+        {
+            contents.notable.drain(..).for_each(|pipeline| pipeline.pace.note_overrun());
+        }
     }
 
     /// Takes back the batches that are done.
@@ -178,7 +210,8 @@ impl Flight {
             if batch.was_dropped() && !self.layout.gpu.switches.stub {
                 return self.or_lose(Err(vk::Result::ERROR_DEVICE_LOST));
             }
-            for (word, verdict) in std::mem::take(&mut batch.contents).faults {
+            let Contents { faults, shelf, .. } = std::mem::take(&mut batch.contents);
+            for (word, verdict) in faults {
                 self.faults |= batch.answers.word(word).load(Ordering::Acquire);
                 match verdict {
                     Verdict::Report(report) => report.finish(std::mem::take(&mut self.faults)),
@@ -193,7 +226,10 @@ impl Flight {
                     Verdict::Later | Verdict::Fatal => {}
                 }
             }
-            self.spare.push_back(batch);
+            match shelf {
+                Some(shelf) => shelf.lock().push(batch),
+                None => self.spare.push_back(batch),
+            }
         }
         Ok(())
     }

@@ -75,26 +75,41 @@ pub struct Instance {
 }
 
 impl Instance {
-    pub fn new() -> Result<Self> {
-        let entry = loader()?;
-        STARTER.get_or_init(Process::current);
+    pub fn new(switches: &Switches) -> Result<Self> {
+        let (entry, process) = (loader()?, Process::current());
+        STARTER.get_or_init(|| process);
         let application =
             vk::ApplicationInfo::default().engine_name(c"Tuff").api_version(vk::API_VERSION_1_2);
         let mut info = vk::InstanceCreateInfo::default().application_info(&application);
+        // The loader passes over a layer that it cannot load, unless the program itself asks for it.
+        let layers = [c"VK_LAYER_KHRONOS_validation".as_ptr()];
+        if switches.validate {
+            info = info.enabled_layer_names(&layers);
+        }
         let portability = ash::khr::portability_enumeration::NAME;
         let extensions = [portability.as_ptr()];
         // SAFETY: the loader stays loaded.
-        let offered = unsafe { entry.enumerate_instance_extension_properties(None) }?;
+        let offered =
+            process.in_turn(|| unsafe { entry.enumerate_instance_extension_properties(None) })?;
         if offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(portability)) {
             info = info
                 .flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR)
                 .enabled_extension_names(&extensions);
         }
         // SAFETY: `info` points only to locals that outlive the call.
-        let raw = unsafe { entry.create_instance(&info, None) }.map_err(|cause| {
-            error!(Unsupported, "no Vulkan driver starts ({cause:?}); install one, or use the CPU")
-        })?;
-        Ok(Self { raw, process: Process::current() })
+        let raw = match process.in_turn(|| unsafe { entry.create_instance(&info, None) }) {
+            Ok(raw) => raw,
+            Err(vk::Result::ERROR_LAYER_NOT_PRESENT) => bail!(
+                Unsupported,
+                "TUFF_VULKAN_VALIDATE is set, and the validation layer does not load; \
+                 VK_LOADER_DEBUG=layer shows why"
+            ),
+            Err(cause) => bail!(
+                Unsupported,
+                "no Vulkan driver starts ({cause:?}); install one, or use the CPU"
+            ),
+        };
+        Ok(Self { raw, process })
     }
 
     /// The usable devices, best first, and why each of the others is not.
@@ -116,7 +131,7 @@ impl Drop for Instance {
     fn drop(&mut self) {
         if self.process.is_running() {
             // SAFETY: an `Owner` destroys its device before its instance.
-            unsafe { self.raw.destroy_instance(None) };
+            self.process.in_turn(|| unsafe { self.raw.destroy_instance(None) });
         }
     }
 }
@@ -156,7 +171,7 @@ impl Drop for OwnDevice {
     fn drop(&mut self) {
         if self.instance.process.is_running() {
             // SAFETY: each object of the device held the `Gpu` that held this.
-            unsafe { self.device.destroy_device(None) };
+            self.instance.process.in_turn(|| unsafe { self.device.destroy_device(None) });
         }
     }
 }
@@ -184,7 +199,7 @@ pub struct Gpu {
 impl Gpu {
     /// Makes a device of Tuff's own on the usable physical device at `index`.
     pub fn open(index: usize, switches: Switches) -> Result<Self> {
-        let instance = Instance::new()?;
+        let instance = Instance::new(&switches)?;
         let (usable, refusals) = instance.devices(&switches);
         let count = usable.len();
         let Some((physical, features)) = usable.into_iter().nth(index) else {
@@ -199,7 +214,8 @@ impl Gpu {
         let (raw, request) = (instance.raw.clone(), features.enabled.request());
         let info = request.info.queue_create_infos(&queues);
         // SAFETY: the features and the queue family are ones that `physical` reported.
-        let device = unsafe { raw.create_device(physical, &info, None) }?;
+        let device =
+            instance.process.in_turn(|| unsafe { raw.create_device(physical, &info, None) })?;
         // SAFETY: the device was made with this queue.
         let queue = unsafe { device.get_device_queue(features.queue_family, 0) };
         let owner = OwnDevice { device: device.clone(), queue_lock: RawMutex::INIT, instance };

@@ -1,4 +1,4 @@
-//! Buffers and semaphores that pass between the back end and its host.
+//! Buffers, images and semaphores that pass between the back end and its host.
 //!
 //! Each `unsafe fn` needs the handles that it is given to be the device's, or null.
 
@@ -7,9 +7,10 @@ use std::sync::Arc;
 use ash::vk;
 
 use super::device::Vulkan;
-use super::engine::Engine;
+use super::engine::{Engine, binding};
 use super::gpu::Gpu;
 use super::host::not_null;
+use super::image::{Direction, Image};
 use super::memory::{Block, Region};
 use super::pool::{Storage, region};
 use super::timeline::{Link, Point};
@@ -36,7 +37,7 @@ pub struct Exported {
 }
 
 /// The bytes of `len` elements, which must lie on the device as the host expects.
-fn packed_bytes(engine: &Engine, dtype: DType, len: usize) -> Result<u64> {
+pub fn packed_bytes(engine: &Engine, dtype: DType, len: usize) -> Result<u64> {
     let bits = 8 * dtype.size();
     ensure!(
         engine.gpu.features.stride(dtype) == dtype.size(),
@@ -60,6 +61,48 @@ unsafe fn check_range(gpu: &Gpu, Range { buffer, offset, bytes }: Range) -> Resu
     Ok(())
 }
 
+unsafe fn transfer(
+    engine: &mut Engine,
+    image: &Image,
+    direction: Direction,
+    texels: &Buffer,
+) -> Result<()> {
+    image.check(direction)?;
+    let device = &engine.gpu.device;
+    // SAFETY: passed on from the caller; the buffer has the image's size.
+    engine.stream.record_alone(
+        &[binding(texels, direction == Direction::Read)],
+        |commands| unsafe {
+            image.record(device, commands, direction, region(texels));
+        },
+    )
+}
+
+/// The address of the buffer's start, if kernels can use the range as elements of that type.
+pub unsafe fn address_of(gpu: &Gpu, range: Range, dtype: DType) -> Result<u64> {
+    // SAFETY: passed on from the caller.
+    unsafe { check_range(gpu, range) }?;
+    let (Range { buffer, offset, bytes }, size) = (range, dtype.size() as u64);
+    ensure!(
+        offset.is_multiple_of(size),
+        InvalidArgument,
+        "the offset is {offset}, and that of {dtype} must be a multiple of {size}"
+    );
+    if bytes == 0 {
+        return Ok(0);
+    }
+    let info = vk::BufferDeviceAddressInfo::default().buffer(buffer);
+    // SAFETY: passed on from the caller.
+    let address = unsafe { gpu.device.get_buffer_device_address(&info) };
+    ensure!(
+        address != 0 && address.is_multiple_of(size),
+        InvalidArgument,
+        "the VkBuffer has the device address {address:#x}; bind it, aligned, to memory that has \
+         VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT"
+    );
+    Ok(address)
+}
+
 impl Vulkan {
     pub fn gpu(&mut self) -> Result<Arc<Gpu>> {
         Ok(self.engine()?.gpu.clone())
@@ -79,26 +122,11 @@ impl Vulkan {
         let engine = &mut *self.engine()?;
         let bytes = packed_bytes(engine, dtype, len)?;
         // SAFETY: passed on from the caller.
-        unsafe { check_range(&engine.gpu, Range { buffer, offset, bytes }) }?;
-        ensure!(
-            offset.is_multiple_of(dtype.size() as u64),
-            InvalidArgument,
-            "the offset is {offset}, and that of {dtype} must be a multiple of {}",
-            dtype.size()
-        );
+        let address = unsafe { address_of(&engine.gpu, Range { buffer, offset, bytes }, dtype) }?;
         // Kernels read element 0 of even an empty buffer.
         if len == 0 {
             return Ok(Borrowed::buffer(engine.allocate(dtype, 0)?, Arc::new(())));
         }
-        let info = vk::BufferDeviceAddressInfo::default().buffer(buffer);
-        // SAFETY: passed on from the caller.
-        let address = unsafe { engine.gpu.device.get_buffer_device_address(&info) };
-        ensure!(
-            address != 0 && address.is_multiple_of(dtype.size() as u64),
-            InvalidArgument,
-            "the VkBuffer has the device address {address:#x}; bind it, aligned, to memory that \
-             has VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT"
-        );
         let mut region = Region::new(Block::borrowed(&engine.gpu, buffer, address), offset, bytes);
         region.loan = Some(Arc::downgrade(&loan));
         // Queued commands may write the same bytes under another name.
@@ -127,6 +155,38 @@ impl Vulkan {
         // Queued commands may use the same bytes under another name.
         engine.stream.mark_written(&target);
         engine.stream.copy((region(from), 0), (&target, 0), bytes)?;
+        engine.stream.seal()
+    }
+
+    /// Queues a copy of the image's texels, as [`Picture::stored_as`](super::Picture::stored_as) says.
+    ///
+    /// # Safety
+    /// The image is the device's and as described, or null.
+    pub unsafe fn read_image(&mut self, image: &Image) -> Result<Buffer> {
+        let engine = &mut *self.engine()?;
+        let (dtype, len) = image.picture.stored_as();
+        packed_bytes(engine, dtype, len)?;
+        let texels = engine.allocate(dtype, len)?;
+        // SAFETY: passed on from the caller.
+        unsafe { transfer(engine, image, Direction::Read, &texels) }.map(|()| texels)
+    }
+
+    /// The reverse of [`Self::read_image`].
+    ///
+    /// # Safety
+    /// As for that.
+    pub unsafe fn write_image(&mut self, image: &Image, texels: &Buffer) -> Result<()> {
+        let engine = &mut *self.engine()?;
+        assert_eq!((texels.dtype, texels.len), image.picture.stored_as());
+        packed_bytes(engine, texels.dtype, texels.len)?;
+        // A wrapped range may start in the middle of a texel.
+        let mut aligned = None;
+        if !region(texels).offset.is_multiple_of(16) {
+            let copy = aligned.insert(engine.allocate(texels.dtype, texels.len)?);
+            engine.copy(texels, copy)?;
+        }
+        // SAFETY: passed on from the caller.
+        unsafe { transfer(engine, image, Direction::Write, aligned.as_ref().unwrap_or(texels)) }?;
         engine.stream.seal()
     }
 

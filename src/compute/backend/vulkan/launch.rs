@@ -1,5 +1,6 @@
 //! A kernel's launch: its tiling, its scratch memory, and the reductions that follow it.
 
+use super::capture::Purpose;
 use super::compiler::Compiled;
 use super::drain::{Log, MOST_TERMS};
 use super::engine::{Engine, binding};
@@ -12,7 +13,7 @@ use super::structure::Structure;
 use crate::backend::Launch;
 use crate::buffer::Buffer;
 use crate::dtype::DType;
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::ir::{Access, Axis, ReductionLayout, Slot};
 use crate::math::order::SHORT_AXIS;
 
@@ -71,9 +72,21 @@ fn bindable(features: &Features, bindings: &[Binding<'_>]) -> u32 {
     (0..features.storage_buffers).zip(bindings).map(|(at, it)| u32::from(fits(it)) << at).sum()
 }
 
-pub fn launch(engine: &mut Engine, compiled: &Compiled, launch: &Launch<'_>) -> Result<()> {
+/// `varying` is for [`Engine::note_varying`].
+pub fn launch(
+    engine: &mut Engine,
+    compiled: &Compiled,
+    launch: &Launch<'_>,
+    varying: &[(usize, u32)],
+) -> Result<()> {
     let is_large = launch.lanes >= LANES_FOR_VARIANT || engine.gpu.switches.always_bind;
     let (variants, slots) = (compiled.variants.as_ref().filter(|_| is_large), &compiled.slots);
+    let purpose = engine.capture.as_ref().map(|capture| capture.purpose);
+    ensure!(
+        variants.is_none() || purpose != Some(Purpose::Replay),
+        Unsupported,
+        "a software driver gains more from binding buffers than from reusing commands"
+    );
     let profile = variants.map_or(&compiled.profile, |variants| &variants.profile);
     let (group_size, run) = (profile.group_size, run_length(&engine.gpu.features, profile, launch));
     let run = if profile.has_quads { run.next_multiple_of(4) } else { run };
@@ -146,12 +159,14 @@ pub fn launch(engine: &mut Engine, compiled: &Compiled, launch: &Launch<'_>) -> 
         private |= if spread.is_private { 1 << index } else { 0 };
     }
     let variant = variants.map(|variants| {
-        let bound = bindable(&engine.gpu.features, &bindings[..slots.len()]);
+        // A captured pass has no buffers yet.
+        let known = if purpose.is_some() { 0 } else { slots.len() };
+        let bound = bindable(&engine.gpu.features, &bindings[..known]);
         engine.compiler.variant(variants, Variant { bound, private })
     });
     let turns = [scratch.as_ref().map(|it| it.1), (private != 0).then_some(private_groups)];
     let unreported = if profile.can_be_cut() { Faults::Fatal } else { Faults::Impossible };
-    engine.stream.run(&Pass {
+    engine.run_pass(&Pass {
         pipeline: variant.transpose()?.as_ref().unwrap_or(&compiled.pipeline),
         bindings: &bindings,
         params: launch.params,
@@ -161,7 +176,8 @@ pub fn launch(engine: &mut Engine, compiled: &Compiled, launch: &Launch<'_>) -> 
         groups_at_once: turns.into_iter().flatten().min(),
         faults: launch.report.map_or(unreported, Faults::Reported),
     })?;
-    structures.iter().for_each(|structure| engine.stream.keep(structure.handles.clone()));
+    engine.note_varying(varying);
+    structures.iter().for_each(|structure| engine.keep(structure.handles.clone()));
     spreads.iter().try_for_each(|(_, spread)| spread.merge(engine))?;
     logs.iter().flatten().try_for_each(|log| log.restore(engine))?;
     Reduction::run_all(&reductions, engine)

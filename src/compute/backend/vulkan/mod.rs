@@ -4,12 +4,17 @@
 #[cfg(test)]
 mod tests;
 
+mod prepared;
+mod replay;
+
 mod interop;
 
 mod device;
+mod image;
 
 mod collective;
 mod launch;
+mod trial;
 
 mod drain;
 mod reduction;
@@ -18,6 +23,11 @@ mod structure;
 
 mod engine;
 
+mod sequence;
+
+mod schedule;
+
+mod capture;
 mod compiler;
 mod transfer;
 
@@ -32,9 +42,12 @@ mod timeline;
 
 mod pipeline;
 
+mod barrier;
+mod pace;
 mod shader;
 
 mod memory;
+mod stop;
 
 mod host;
 
@@ -51,12 +64,16 @@ mod switches;
 use std::sync::OnceLock;
 
 pub use self::cache::Entry as CacheEntry;
+pub use self::capture::Purpose;
 pub use self::device::Vulkan;
 pub use self::gpu::{Gpu, Owner};
 use self::gpu::{Instance, on_large_stack};
 pub use self::host::Physical;
+pub use self::image::{Encoding, Format, Image, Picture};
 pub use self::interop::{Exported, Range};
+pub use self::prepared::{Argument, Port, Prepared};
 pub use self::process::after_background_drops;
+pub use self::replay::{Replay, Replayed};
 use self::switches::Switches;
 pub use self::timeline::Point;
 pub use self::wants::{room_words, wanted};
@@ -66,7 +83,8 @@ use crate::error::{Cause, Error, Result};
 fn survey() -> &'static (Vec<Description>, String) {
     static SURVEY: OnceLock<(Vec<Description>, String)> = OnceLock::new();
     let find = || {
-        let (usable, refusals) = Instance::new()?.devices(&Switches::default());
+        let switches = Switches::default();
+        let (usable, refusals) = Instance::new(&switches)?.devices(&switches);
         Ok((usable.iter().map(|(_, features)| features.description()).collect(), refusals))
     };
     SURVEY.get_or_init(|| on_large_stack(find).unwrap_or_default())

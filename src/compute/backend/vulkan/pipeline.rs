@@ -8,8 +8,10 @@ use ash::vk;
 
 use super::cache::Entry;
 use super::gpu::Gpu;
+use super::pace::Pace;
 use super::shader::{Arguments, Shader};
 use crate::error::{Result, error};
+use crate::ir::Kernel;
 
 /// One uniform buffer with a dynamic offset, which holds a dispatch's arguments; and on a software
 /// driver, a set of storage buffers.
@@ -71,11 +73,25 @@ pub struct Pipeline {
     pub bound: u32,
     /// A software driver finishes compiling only when it first meets the pipeline in its queue.
     pub is_unfinished: AtomicBool,
+    pub pace: Pace,
+    /// Present if its small launches may share a dispatch with others.
+    pub sharable: Option<Sharable>,
+}
+
+pub struct Sharable {
+    pub kernel: Kernel,
+    /// An estimate of its instructions.
+    pub code: usize,
 }
 
 impl Pipeline {
     /// Runs the driver's compiler, so it needs a large stack.
-    pub fn new(layout: &Arc<Layout>, shader: Shader) -> Result<Arc<Self>> {
+    pub fn new(
+        layout: &Arc<Layout>,
+        shader: Shader,
+        pace: Pace,
+        sharable: Option<Sharable>,
+    ) -> Result<Arc<Self>> {
         let gpu = &layout.gpu;
         let code: &[u8] = bytemuck::cast_slice(&shader.words);
         if let Some(directory) = &gpu.switches.dump {
@@ -99,7 +115,16 @@ impl Pipeline {
             arguments: shader.arguments,
             bound: shader.variant.bound,
             is_unfinished,
+            pace,
+            sharable,
         }))
+    }
+
+    /// `commands` is recording, and whoever submits it holds the pipeline meanwhile.
+    pub fn bind(&self, commands: vk::CommandBuffer) {
+        let device = &self.layout.gpu.device;
+        // SAFETY: as the caller promises.
+        unsafe { device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, self.raw) };
     }
 }
 

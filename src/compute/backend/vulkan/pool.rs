@@ -67,7 +67,7 @@ pub struct Pool {
 }
 
 /// Rounds up by at most an eighth.
-fn size_class(bytes: u64) -> u64 {
+pub fn size_class(bytes: u64) -> u64 {
     let bytes = bytes.max(16);
     bytes.next_multiple_of((1 << (bytes.ilog2() - 3)).max(16))
 }
@@ -97,7 +97,8 @@ impl Pool {
         ensure!(
             bytes <= largest,
             OutOfMemory,
-            "{bytes} bytes are more than the Vulkan device's largest allocation, {largest}"
+            "an array of {bytes} bytes is more than the Vulkan device's largest allocation, {largest}; \
+             split the array, use a narrower type, or use the CPU"
         );
         let size = size_class(bytes).min(largest);
         self.collect();

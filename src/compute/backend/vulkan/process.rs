@@ -25,6 +25,7 @@ pub struct Process {
     /// Threads that are inside a device now.
     calls: AtomicUsize,
     watched: Mutex<Watched>,
+    turns: Mutex<()>,
 }
 
 #[derive(Default)]
@@ -70,6 +71,13 @@ impl Process {
     /// Whether the driver's objects that this process made can still be used.
     pub fn is_running(&self) -> bool {
         !self.is_parent() && !self.exiting.load(Ordering::SeqCst)
+    }
+
+    /// Runs a call that makes or destroys an instance or a device. Drivers set up and tear down state
+    /// that the whole process shares there, so threads take turns.
+    pub fn in_turn<T>(&self, call: impl FnOnce() -> T) -> T {
+        let _turn = self.turns.lock().unwrap_or_else(PoisonError::into_inner);
+        call()
     }
 
     fn watched(&self) -> MutexGuard<'_, Watched> {

@@ -5,17 +5,21 @@
 //! batch ends with a barrier, and its last epoch is the value that it signals on the timeline. So
 //! a region's last epochs tell both whether it needs a barrier and whether it is still in flight.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 
 use ash::vk;
 
-use super::batch::{ARENA_BYTES, Batch, SEAL, Verdict, fault_word};
+use super::barrier;
+use super::batch::{ARENA_BYTES, Batch, Verdict, fault_word};
 use super::flight::Flight;
 use super::gpu::Gpu;
 use super::memory::Region;
+use super::pace::{Slice, TARGET};
 use super::pipeline::{Layout, Pipeline};
-use super::shader::{Binding, Inputs, SEAL_ARGUMENT};
+use super::shader::{Binding, Inputs};
 use super::timeline::Link;
 use crate::buffer::{FaultReport, Loan};
 use crate::error::Result;
@@ -25,9 +29,8 @@ const COMMANDS_IN_BATCH: usize = 256;
 const COST_WORTH_SUBMITTING: u64 = 1 << 27;
 /// Every device takes this many work groups along an axis.
 const GROUPS_IN_DISPATCH: u32 = 65_535;
-
-/// One side of a barrier.
-type Scope = (vk::PipelineStageFlags, vk::AccessFlags);
+/// The longest that a launch waits in order to time a slice. An endless loop must not block it.
+const PATIENCE_WITH_PROBE: Duration = Duration::from_secs(1);
 
 /// What becomes of the faults that a pass finds.
 #[derive(Clone, Copy)]
@@ -52,10 +55,26 @@ pub struct Pass<'a> {
     pub faults: Faults<'a>,
 }
 
+impl Pass<'_> {
+    /// The most work groups that one dispatch may have.
+    pub fn groups_in_dispatch(&self) -> u32 {
+        self.groups_at_once.unwrap_or(u32::MAX).min(GROUPS_IN_DISPATCH)
+    }
+}
+
+/// Notes that `batch` uses the bindings in `epoch`.
+fn stamp(bindings: &[Binding<'_>], epoch: u64, batch: &mut Batch) {
+    for Binding { region, writes, .. } in bindings {
+        let last = if *writes { &region.written } else { &region.read };
+        last.store(epoch, Ordering::Relaxed);
+        batch.contents.kept.extend(region.loan.as_ref().and_then(Weak::upgrade));
+    }
+}
+
 /// Must be dropped only when the device is idle.
 pub struct Stream {
     gpu: Arc<Gpu>,
-    layout: Arc<Layout>,
+    pub layout: Arc<Layout>,
     pub flight: Flight,
     /// The batch that takes commands, if there are any.
     open: Option<Batch>,
@@ -79,15 +98,6 @@ impl Stream {
         })
     }
 
-    /// The operations in a submission that is far shorter than a watchdog's two seconds.
-    fn submission_cost(&self) -> u64 {
-        if self.gpu.features.kind == vk::PhysicalDeviceType::DISCRETE_GPU {
-            1 << 36
-        } else {
-            1 << 33
-        }
-    }
-
     fn open_batch(&mut self) -> Result<&mut Batch> {
         Ok(match &mut self.open {
             Some(batch) => batch,
@@ -95,12 +105,14 @@ impl Stream {
         })
     }
 
-    /// Makes room in the open batch for a command, and gives its offset in the arena.
-    fn begin_command(&mut self, arena_bytes: u64, cost: u64) -> Result<u64> {
+    /// Makes room in the open batch for a command, and gives its offset in the arena. `slice` says how
+    /// long its `cost` takes.
+    fn begin_paced(&mut self, arena_bytes: u64, cost: u64, slice: Slice) -> Result<u64> {
+        let time = slice.time_of(cost);
         if let Some(Batch { contents: held, .. }) = &self.open
             && ((held.commands >= COMMANDS_IN_BATCH && !self.is_held_open)
                 || held.arena_used + arena_bytes > ARENA_BYTES
-                || held.cost.saturating_add(cost) > self.submission_cost())
+                || (held.time + time > TARGET && !time.is_zero()))
         {
             self.submit_open(None)?;
         }
@@ -109,8 +121,13 @@ impl Stream {
         let offset = held.arena_used;
         held.arena_used += arena_bytes.next_multiple_of(alignment);
         held.commands += 1;
-        held.cost += cost;
+        held.cost = held.cost.saturating_add(cost);
+        held.time += time;
         Ok(offset)
+    }
+
+    fn begin_command(&mut self, arena_bytes: u64, cost: u64) -> Result<u64> {
+        self.begin_paced(arena_bytes, cost, Slice::guess(&self.gpu.features))
     }
 
     fn commands(&self) -> vk::CommandBuffer {
@@ -122,30 +139,9 @@ impl Stream {
         self.open.as_mut().expect("a command has begun").contents.kept.push(kept);
     }
 
-    fn barrier(&mut self, for_host: bool) {
-        self.record_barrier(for_host);
+    fn barrier(&mut self) {
+        barrier::between_own(&self.gpu.device, self.commands());
         self.epoch += 1;
-    }
-
-    fn record_barrier(&self, for_host: bool) {
-        use vk::{AccessFlags as Access, PipelineStageFlags as Stage};
-        let stages = Stage::COMPUTE_SHADER | Stage::TRANSFER;
-        let writes = Access::SHADER_WRITE | Access::TRANSFER_WRITE;
-        let mut later = (stages, writes | Access::SHADER_READ | Access::TRANSFER_READ);
-        if for_host {
-            later = (later.0 | Stage::HOST, later.1 | Access::HOST_READ | Access::HOST_WRITE);
-        }
-        self.barrier_between((stages, writes), later);
-    }
-
-    fn barrier_between(&self, (stages, writes): Scope, later: Scope) {
-        let memory =
-            [vk::MemoryBarrier::default().src_access_mask(writes).dst_access_mask(later.1)];
-        let (device, none) = (&self.gpu.device, vk::DependencyFlags::empty());
-        // SAFETY: the command buffer is recording.
-        unsafe {
-            device.cmd_pipeline_barrier(self.commands(), stages, later.0, none, &memory, &[], &[]);
-        }
     }
 
     /// Orders the next command after those of this epoch that it conflicts with.
@@ -160,19 +156,13 @@ impl Stream {
             last == self.epoch
         };
         if bindings.iter().any(conflicts) {
-            self.barrier(false);
+            self.barrier();
         }
         self.stamp(bindings);
     }
 
     fn stamp(&mut self, bindings: &[Binding<'_>]) {
-        for Binding { region, writes, .. } in bindings {
-            let last = if *writes { &region.written } else { &region.read };
-            last.store(self.epoch, Ordering::Relaxed);
-            if let Some(loan) = region.loan.as_ref().and_then(Weak::upgrade) {
-                self.keep(loan);
-            }
-        }
+        stamp(bindings, self.epoch, self.open.as_mut().expect("a command has begun"));
     }
 
     /// Orders the region's next command after all that are queued.
@@ -182,28 +172,67 @@ impl Stream {
         }
     }
 
-    pub fn run(&mut self, pass: &Pass<'_>) -> Result<()> {
-        // A driver that is compiling in the background crashes if the process exits. But a
-        // queue that the host holds up, or may, must not be waited for.
-        if pass.pipeline.is_unfinished.swap(false, Ordering::Relaxed)
+    /// Whether to wait for the queue, in which a software driver compiles a new pipeline. It would crash
+    /// if the process exited meanwhile. But a queue that the host holds up, or may, is not waited for.
+    pub fn must_wait_for_compiler(&mut self, pipeline: &Pipeline) -> Result<bool> {
+        Ok(pipeline.is_unfinished.load(Ordering::Relaxed)
+            && pipeline.is_unfinished.swap(false, Ordering::Relaxed)
             && !self.gpu.owner.is_host()
-            && !self.flight.is_held_up()?
-        {
+            && !self.flight.is_held_up()?)
+    }
+
+    pub fn run(&mut self, pass: &Pass<'_>) -> Result<()> {
+        if self.must_wait_for_compiler(pass.pipeline)? {
             let offset = self.begin_command(0, 0)?;
             self.order(pass.bindings);
             self.dispatch(pass, offset, 0)?;
             self.submit_open(None)?;
             self.flight.wait(u64::MAX)?;
         }
-        // Fewer groups than this would leave part of a large GPU idle.
-        let affordable = (self.submission_cost() / pass.group_cost.max(1)).max(512);
-        let most = pass.groups_at_once.unwrap_or(u32::MAX).min(GROUPS_IN_DISPATCH);
-        let step = affordable.min(most.into()) as u32;
+        let size = (pass.groups, pass.group_cost);
+        match pass.pipeline.pace.slice(&self.gpu.features, pass.params, size) {
+            Some(slice) => self.run_groups(pass, 0..pass.groups, slice),
+            None => {
+                let (timed, guess) = (self.probe(pass)?, Slice::guess(&self.gpu.features));
+                self.run_groups(pass, timed..pass.groups, guess)
+            }
+        }
+    }
+
+    /// Runs the pass in slices that it times, and gives the work groups that it has submitted. It stops
+    /// early if the queue waits for the host, or a slice takes so long that no split would help.
+    fn probe(&mut self, pass: &Pass<'_>) -> Result<u32> {
+        if self.flight.is_held_up()? {
+            return Ok(0);
+        }
+        self.submit_open(None)?;
+        if !self.flight.is_idle_within(PATIENCE_WITH_PROBE)? {
+            return Ok(0);
+        }
+        let (pace, mut done) = (&pass.pipeline.pace, 0);
+        let mut probe = pace.probe(&self.gpu.features, pass.group_cost);
+        while done < pass.groups {
+            let (groups, start) = (probe.groups.min(pass.groups - done), Instant::now());
+            self.run_groups(pass, done..done + groups, Slice::UNLIMITED)?;
+            done += groups;
+            self.submit_open(None)?;
+            // Cancelled loops end early, so their time says nothing.
+            if !self.flight.is_idle_within(PATIENCE_WITH_PROBE)? || self.flight.pass_on_cancel() {
+                return Ok(done);
+            }
+            probe.note(groups, start.elapsed());
+        }
+        pace.remember(pass.params, probe.finish(pass.group_cost));
+        Ok(done)
+    }
+
+    fn run_groups(&mut self, pass: &Pass<'_>, range: Range<u32>, slice: Slice) -> Result<()> {
+        let step = slice.groups(&self.gpu.features, pass.group_cost).min(pass.groups_in_dispatch());
         let arguments = &pass.pipeline.arguments;
-        for first_group in (0..pass.groups).step_by(step as usize) {
-            let groups = step.min(pass.groups - first_group);
+        for first_group in range.clone().step_by(step as usize) {
+            let groups = step.min(range.end - first_group);
             let cost = pass.group_cost.saturating_mul(groups.into());
-            let offset = self.begin_command(arguments.bytes.into(), cost)?;
+            let offset = self.begin_paced(arguments.bytes.into(), cost, slice)?;
             if first_group == 0 || pass.groups_at_once.is_some() {
                 self.order(pass.bindings);
             } else {
@@ -212,7 +241,10 @@ impl Stream {
 
             let batch = self.open.as_mut().expect("a command has begun");
             batch.contents.last_dispatch = Some(offset);
-            let fault_word = fault_word(offset);
+            if pass.pipeline.pace.is_notable(slice.time_of(cost)) {
+                batch.contents.notable.push(pass.pipeline.clone());
+            }
+            let fault_word = fault_word(offset / 16);
             batch.answers.word(fault_word).store(0, Ordering::Relaxed);
             let verdict = match pass.faults {
                 Faults::Impossible => None,
@@ -226,12 +258,13 @@ impl Stream {
                 params: pass.params,
                 sizes: pass.sizes,
                 first_group,
+                groups: pass.groups,
                 own_address: batch.arena.address + offset,
                 fault_address: batch.answers.address + fault_word,
                 stop_address: self.flight.timeline.stop_address(),
             };
             let start = batch.arena.host(offset).expect("the arena is host-visible");
-            // SAFETY: `begin_command` reserved these bytes, and the batch is not in flight.
+            // SAFETY: `begin_paced` reserved these bytes, and the batch is not in flight.
             arguments.write(&inputs, unsafe {
                 std::slice::from_raw_parts_mut(start, arguments.bytes as usize)
             });
@@ -246,25 +279,12 @@ impl Stream {
         if pipeline.bound != 0 {
             self.flight.or_lose(batch.bind_buffers(pass.bindings, pipeline.bound))?;
         }
-        let (device, compute) = (&self.gpu.device, vk::PipelineBindPoint::COMPUTE);
         let pipelines = &mut batch.contents.pipelines;
-        // SAFETY: the command buffer is recording, and the batch holds the pipeline. The pool
-        // frees no region before the device is idle.
-        unsafe {
-            if !pipelines.last().is_some_and(|bound| Arc::ptr_eq(bound, pipeline)) {
-                pipelines.push(pipeline.clone());
-                device.cmd_bind_pipeline(batch.commands, compute, pipeline.raw);
-            }
-            device.cmd_bind_descriptor_sets(
-                batch.commands,
-                compute,
-                self.layout.pipeline,
-                0,
-                &[batch.descriptors],
-                &[offset as u32],
-            );
-            device.cmd_dispatch(batch.commands, groups, 1, 1);
+        if !pipelines.last().is_some_and(|bound| Arc::ptr_eq(bound, pipeline)) {
+            pipelines.push(pipeline.clone());
+            pipeline.bind(batch.commands);
         }
+        batch.dispatch(batch.commands, offset, groups);
         Ok(())
     }
 
@@ -274,13 +294,11 @@ impl Stream {
         bindings: &[Binding<'_>],
         record: impl FnOnce(vk::CommandBuffer),
     ) -> Result<()> {
-        let stages = (vk::PipelineStageFlags::ALL_COMMANDS, vk::AccessFlags::MEMORY_WRITE);
-        let later = (stages.0, stages.1 | vk::AccessFlags::MEMORY_READ);
         self.begin_command(0, 0)?;
-        self.barrier_between(stages, later);
+        barrier::full(&self.gpu.device, self.commands());
         self.stamp(bindings);
         record(self.commands());
-        self.barrier_between(stages, later);
+        barrier::full(&self.gpu.device, self.commands());
         self.epoch += 1;
         Ok(())
     }
@@ -363,35 +381,39 @@ impl Stream {
         self.submit_open(link)
     }
 
-    /// On a GPU the last dispatch sets the seal if it may, since one more command would be slow.
-    fn record_seal(&self, batch: &Batch) {
-        let may_be_early = !batch.contents.is_sealed && !self.gpu.features.software;
-        let Some(offset) = batch.contents.last_dispatch.filter(|_| may_be_early) else {
-            let (commands, answers) = (batch.commands, batch.answers.buffer);
-            // SAFETY: the command buffer is recording, and the word lies in the buffer.
-            return unsafe { self.gpu.device.cmd_fill_buffer(commands, answers, SEAL, 4, 1) };
-        };
-        let argument = batch.arena.host(offset + SEAL_ARGUMENT).expect("the arena is host-visible");
-        // SAFETY: every dispatch has room for this argument, and the batch is not in flight.
-        unsafe { argument.cast::<u64>().write_unaligned(batch.answers.address + SEAL) };
+    fn submit_open(&mut self, link: Option<Link>) -> Result<()> {
+        self.submit_with(None, link)
     }
 
-    fn submit_open(&mut self, link: Option<Link>) -> Result<()> {
-        self.flight.pass_on_cancel();
-        let done_at = self.epoch;
-        match (&self.open, link) {
-            (None, None) => return self.flight.retire(),
-            (None, Some(_)) => self.epoch += 1,
-            (Some(batch), _) => {
-                if batch.contents.is_sealed {
-                    self.record_barrier(false);
-                    self.sealed = done_at;
-                }
-                self.record_seal(batch);
-                self.barrier(true);
-            }
+    /// Submits the commands so far and then a batch that was recorded earlier, as one submission.
+    pub fn submit_recorded(&mut self, mut batch: Batch, bindings: &[Binding<'_>]) -> Result<()> {
+        if self.open.as_ref().is_some_and(|it| it.contents.time + batch.contents.time > TARGET) {
+            self.submit_open(None)?;
         }
-        self.flight.submit(self.open.take(), link, done_at)?;
+        stamp(bindings, self.epoch, &mut batch);
+        self.submit_with(Some(batch), None)
+    }
+
+    fn submit_with(&mut self, recorded: Option<Batch>, link: Option<Link>) -> Result<()> {
+        self.flight.pass_on_cancel();
+        if self.open.is_none() && recorded.is_none() && link.is_none() {
+            return self.flight.retire();
+        }
+        let done_at = self.epoch;
+        if let Some(batch) = &self.open {
+            if batch.contents.is_sealed {
+                barrier::between_own(&self.gpu.device, batch.commands);
+                self.sealed = if recorded.is_none() { done_at } else { self.sealed };
+            }
+            let may_be_early = !batch.contents.is_sealed && !self.gpu.features.software;
+            match batch.contents.last_dispatch.filter(|_| may_be_early) {
+                Some(offset) => batch.seal_by_dispatch(offset),
+                None => batch.seal_by_command(),
+            }
+            self.flight.or_lose(batch.end())?;
+        }
+        self.epoch += 1;
+        self.flight.submit([self.open.take(), recorded], link, done_at)?;
         self.flight.retire()
     }
 

@@ -14,7 +14,7 @@ use super::pool::{Storage, region};
 use super::shader::ray_query::{BOX_BYTES, HEADER_BYTES};
 use crate::buffer::{Buffer, Loan};
 use crate::dtype::DType;
-use crate::error::Result;
+use crate::error::{Result, error};
 use crate::ir::rays::RECORD;
 
 /// What a structure needs, and the most that a device may ask of scratch memory.
@@ -99,6 +99,22 @@ fn preamble(bottom: u64, top: u64) -> Vec<u8> {
 
 impl Structure {
     pub fn of(engine: &mut Engine, tree: &Buffer) -> Result<Arc<Self>> {
+        // A captured pass uses a structure that is built now, once.
+        let Some(mut capture) = engine.capture.take() else { return Self::current(engine, tree) };
+        let structure = match capture.is_placeholder(region(tree)) {
+            true => Err(error!(
+                Unsupported,
+                "a prepared function cannot trace rays against a mesh whose vertices it moves; set \
+                 them before it is prepared"
+            )),
+            false => Self::current(engine, tree),
+        };
+        capture.kept.extend(structure.iter().map(|structure| structure.clone() as Loan));
+        engine.capture = Some(capture);
+        structure
+    }
+
+    fn current(engine: &mut Engine, tree: &Buffer) -> Result<Arc<Self>> {
         let written = region(tree).written.load(Ordering::Relaxed);
         let mut attached = tree.storage::<Storage>().attached.lock();
         let known = attached.take().and_then(|known| known.downcast::<Self>().ok());

@@ -6,11 +6,10 @@ use std::time::{Duration, Instant};
 
 use ash::prelude::VkResult;
 use ash::vk;
-use gpu_allocator::MemoryLocation;
 
 use super::gpu::Gpu;
-use super::memory::Block;
 use super::process::InFlight;
+use super::stop::StopWord;
 use crate::error::Result;
 
 const PATIENCE_AT_EXIT: Duration = Duration::from_secs(20);
@@ -39,15 +38,14 @@ pub struct Timeline {
     submitted: AtomicU64,
     /// That of the last submission that waits for the host.
     gate: AtomicU64,
-    stop: Arc<Block>,
+    stop: StopWord,
     /// Nobody will read the results, so loops stay stopped.
     abandoned: AtomicBool,
 }
 
 impl Timeline {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Arc<Self>> {
-        let stop = Block::new(gpu, 16, MemoryLocation::CpuToGpu)?;
-        stop.word(0).store(0, Ordering::Release);
+        let stop = StopWord::new(gpu)?;
         let mut kind =
             vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
         let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
@@ -61,11 +59,11 @@ impl Timeline {
     }
 
     /// # Safety
-    /// `commands` is executable, all that it uses lives until the timeline reaches `value`, and
+    /// `commands` are executable, all that they use lives until the timeline reaches `value`, and
     /// `value` is above every earlier one.
     pub unsafe fn submit(
         &self,
-        commands: Option<vk::CommandBuffer>,
+        commands: &[vk::CommandBuffer],
         link: Option<Link>,
         value: u64,
     ) -> VkResult<()> {
@@ -83,7 +81,7 @@ impl Timeline {
         let work = vk::SubmitInfo::default()
             .wait_semaphores(&semaphores[waits.clone()])
             .wait_dst_stage_mask(&stages[waits.clone()])
-            .command_buffers(commands.as_slice())
+            .command_buffers(commands)
             .signal_semaphores(&semaphores[signals])
             .push_next(&mut values);
         // SAFETY: the caller's promise.
@@ -143,8 +141,7 @@ impl Timeline {
     }
 
     pub fn stop_loops(&self, stop: bool) {
-        let stop = stop || self.abandoned.load(Ordering::Acquire);
-        self.stop.word(0).store(stop.into(), Ordering::Release);
+        self.stop.set(stop || self.abandoned.load(Ordering::Acquire));
     }
 
     pub fn abandon(&self) {

@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_char};
 use std::mem::offset_of;
 use std::ptr;
 
-use ash::{ext, khr, vk};
+use ash::{amd, ext, khr, vk};
 
 use super::switches::Switches;
 use crate::error::{Result, ensure};
@@ -24,6 +24,7 @@ pub enum Feature {
     Float64AtomicAdd,
     AccelerationStructure,
     RayQuery,
+    DeviceCoherentMemory,
     PortabilitySubset,
 }
 
@@ -187,6 +188,13 @@ const WANTS: &[Want] = &[
         ..OPTIONAL
     },
     Want {
+        feature: Feature::DeviceCoherentMemory,
+        name: "deviceCoherentMemory",
+        extensions: &[amd::device_coherent_memory::NAME],
+        homes: &[home!(PhysicalDeviceCoherentMemoryFeaturesAMD.device_coherent_memory)],
+        ..OPTIONAL
+    },
+    Want {
         feature: Feature::PortabilitySubset,
         need: Need::IfOffered,
         extensions: &[khr::portability_subset::NAME],
@@ -266,10 +274,11 @@ impl FeatureSet {
         self.only(|want| want.need != Need::Optional)
     }
 
-    /// The name of a required feature that is not here.
-    pub fn missing(self) -> Option<&'static str> {
+    /// The names of the required features that are not here, if there are any.
+    pub fn missing(self) -> Option<String> {
         let is_missing = |want: &&Want| want.need == Need::Required && !self.has(want.feature);
-        WANTS.iter().find(is_missing).map(|want| want.name)
+        let names: Vec<&str> = WANTS.iter().filter(is_missing).map(|want| want.name).collect();
+        (!names.is_empty()).then(|| names.join(" and "))
     }
 
     /// What a device with Vulkan 1.2 can enable.

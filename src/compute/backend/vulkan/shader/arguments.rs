@@ -35,6 +35,8 @@ pub enum Source {
     /// Zero, which the driver's compiler cannot know.
     Zero,
     FirstGroup,
+    /// The work groups of the pass.
+    Groups,
     /// Rounds a count of lanes down to those that go four at a time: none, unless every binding is
     /// aligned for it.
     QuadMask,
@@ -54,7 +56,7 @@ impl Source {
     pub fn dtype(self) -> DType {
         match self {
             Self::Number(_) | Self::Reciprocal(_) | Self::Logarithm(_) => DType::U32,
-            Self::Zero | Self::FirstGroup | Self::QuadMask => DType::U32,
+            Self::Zero | Self::FirstGroup | Self::Groups | Self::QuadMask => DType::U32,
             Self::WideParam(_) | Self::Address(_) | Self::SealAddress => DType::U64,
             Self::OwnAddress | Self::FaultAddress | Self::StopAddress => DType::U64,
         }
@@ -84,6 +86,7 @@ pub struct Inputs<'a> {
     pub params: &'a [u64],
     pub sizes: &'a [usize],
     pub first_group: u32,
+    pub groups: u32,
     pub own_address: u64,
     pub fault_address: u64,
     pub stop_address: u64,
@@ -100,7 +103,7 @@ impl Inputs<'_> {
         }
     }
 
-    fn value(&self, source: Source) -> u64 {
+    pub fn value(&self, source: Source) -> u64 {
         match source {
             Source::Number(number) => self.number(number),
             // Granlund and Montgomery's multiplier, less its leading bit.
@@ -111,6 +114,7 @@ impl Inputs<'_> {
             Source::Logarithm(number) => self.number(number).next_power_of_two().ilog2().into(),
             Source::Zero | Source::SealAddress => 0,
             Source::FirstGroup => self.first_group.into(),
+            Source::Groups => self.groups.into(),
             Source::QuadMask => {
                 let is_aligned = |it: &Binding<'_>| it.region.address().is_multiple_of(16);
                 if self.bindings.iter().all(is_aligned) { (!3_u32).into() } else { 0 }
@@ -128,12 +132,15 @@ pub struct Arguments {
     /// Each source with its offset, in ascending order.
     members: Vec<(Source, u32)>,
     offsets: HashMap<Source, u32>,
+    /// In a shader that several kernels share, the first member of each but the first.
+    parts: Vec<usize>,
     pub bytes: u32,
 }
 
 impl Default for Arguments {
     fn default() -> Self {
-        let mut arguments = Self { members: Vec::new(), offsets: HashMap::new(), bytes: 0 };
+        let mut arguments =
+            Self { members: Vec::new(), offsets: HashMap::new(), parts: Vec::new(), bytes: 0 };
         arguments.place(Source::OwnAddress);
         assert_eq!(u64::from(arguments.place(Source::SealAddress)), SEAL_ARGUMENT);
         arguments
@@ -150,6 +157,17 @@ impl Arguments {
             self.members.push((source, offset));
             offset
         })
+    }
+
+    /// What is placed from now on belongs to another kernel, with a pass of its own.
+    pub fn begin_part(&mut self) {
+        self.parts.push(self.members.len());
+        self.offsets.retain(|source, _| matches!(source, Source::OwnAddress | Source::SealAddress));
+    }
+
+    pub fn of_part(&self, number: usize) -> &[(Source, u32)] {
+        let start = number.checked_sub(1).map_or(0, |before| self.parts[before]);
+        &self.members[start..self.parts.get(number).copied().unwrap_or(self.members.len())]
     }
 
     pub fn check_size(&self) -> Result<()> {

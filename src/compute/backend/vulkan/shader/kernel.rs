@@ -34,28 +34,40 @@ const TRIPS_BETWEEN_POLLS: u32 = 1024;
 /// Bounds the length of the instruction that lists a switch's cases.
 const MAX_CASES: usize = 16_383;
 
+/// One kernel; or several that share a dispatch, each in its own range of work groups. Those have one
+/// size of work group, and no scratch memory.
 pub fn emit(
-    kernel: &Kernel,
-    profile: &Profile,
+    kernels: &[(&Kernel, &Profile)],
     (features, variant): (&Features, Variant),
     fast_math: bool,
 ) -> Result<Shader> {
     let mut module = Module::new(features);
-    (module.features.group_size, module.variant) = (profile.group_size, variant);
+    (module.features.group_size, module.variant) = (kernels[0].1.group_size, variant);
     if fast_math && features.rounding_is_slow {
         module.features.rounding_widths.clear();
     }
-    let mut emitter = Emitter::new(&module, kernel, profile, fast_math);
-    emitter.main();
-    ensure!(emitter.most_cases <= MAX_CASES, Limit, "Vulkan takes {MAX_CASES} cases in a switch");
-    // A kernel without a report has no way to say that it was cut short.
-    ensure!(
-        LONGEST_RUN + module.join_group_trips(emitter.totals.len()) < TRIP_BUDGET,
-        Limit,
-        "a kernel has {} reductions, which is too many for Vulkan",
-        emitter.totals.len()
-    );
-    drop(emitter);
+    for (number, &(kernel, profile)) in kernels.iter().enumerate() {
+        if number > 0 {
+            module.begin_part();
+        }
+        let mut emitter = Emitter::new(&module, kernel, profile, fast_math);
+        match kernels.len() {
+            1 => emitter.main(),
+            _ => module.when(module.group().lt(module.argument(Source::Groups)), || emitter.main()),
+        }
+        ensure!(
+            emitter.most_cases <= MAX_CASES,
+            Limit,
+            "Vulkan takes {MAX_CASES} cases in a switch"
+        );
+        // A kernel without a report has no way to say that it was cut short.
+        ensure!(
+            LONGEST_RUN + module.join_group_trips(emitter.totals.len()) < TRIP_BUDGET,
+            Limit,
+            "a kernel has {} reductions, which is too many for Vulkan",
+            emitter.totals.len()
+        );
+    }
     module.finish()
 }
 

@@ -22,7 +22,9 @@ mod value;
 mod variant;
 pub mod windows;
 
-pub use arguments::{Arguments, Binding, Inputs, MAX_ARGUMENT_BYTES, SEAL_ARGUMENT};
+pub use arguments::{
+    Arguments, Binding, Inputs, MAX_ARGUMENT_BYTES, Number, SEAL_ARGUMENT, Source,
+};
 pub use arithmetic::native;
 pub use module::{Module, Shader};
 pub use profile::Profile;

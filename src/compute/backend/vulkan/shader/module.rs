@@ -204,6 +204,12 @@ impl Module {
         id
     }
 
+    /// Gives the code that follows arguments of its own.
+    pub fn begin_part(&self) {
+        self.arguments.borrow_mut().begin_part();
+        self.sections.borrow_mut().hoisted.clear();
+    }
+
     /// The uniform buffer is an array of pairs of u64.
     fn declare_arguments(&self) {
         let bytes = self.arguments.borrow().bytes.min(self.features.uniform_range);

@@ -18,7 +18,7 @@ use crate::op::{Elementary, Unary};
 
 /// Submits loops that run until they are stopped, and gives the buffers that they write.
 fn start_endless_work(device: &mut Vulkan) -> Vec<Buffer> {
-    let mut job = counting(1000, u32::MAX);
+    let mut job = counting(60, u32::MAX);
     // A driver that compiles as it runs is kept busy with this for a while.
     let x = job.param(1f32);
     let gamma = job.define(DType::F32, Expr::Unary(Unary::Elementary(Elementary::Lgamma), x));
@@ -53,7 +53,7 @@ fn a_lost_device_fails_and_a_new_one_works() {
     let mut submit = |_| device.fill(&buffers[0], 1f32.into()).and_then(|()| device.flush());
     assert_eq!((0..2).try_for_each(&mut submit).unwrap_err().cause, Cause::Device);
     assert_eq!(device.sync().unwrap_err().cause, Cause::Device);
-    assert_eq!(device.read(&buffers[0], &mut [0; 4000]).unwrap_err().cause, Cause::Device);
+    assert_eq!(device.read(&buffers[0], &mut [0; 240]).unwrap_err().cause, Cause::Device);
     drop(device);
     increment(10).check(&mut [subject(open().unwrap())], "after a loss");
 }

@@ -3,6 +3,8 @@
 mod cache;
 mod kernels;
 mod lifetime;
+mod opening;
+mod pace;
 mod queue;
 mod short_axes;
 
