@@ -149,7 +149,6 @@ suite-python suite-frameworks: DEBIAN_DRIVER := $(if $(wildcard $(CONDA_DRIVER))
 
 # They share objects.
 suite-cxx-mpi suite-host: suite-cxx
-suite-wheel: suite-install
 
 # Downloads overlap the build, and a failed one shows later, as a skip.
 test:

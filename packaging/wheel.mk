@@ -8,11 +8,13 @@ PATCHELF := $(TOOLS)/manylinux/bin/patchelf
 OLD_SYSROOT := $(TOOLS)/manylinux/x86_64-conda-linux-gnu/sysroot
 .PHONY: wheel test-wheel
 
-$(WHEEL)/library/libtuff.so: $(ARCHIVE) | $(PATCHELF)
+$(WHEEL)/library/libtuff.so: $(LIBRARY) | $(PATCHELF)
 	@mkdir -p $(@D)
+	@echo '{ global: tuff_*; local: *; };' > $(@D)/exports
 	$(CC) -shared -o $@ --sysroot=$(OLD_SYSROOT) -B$(OLD_SYSROOT)/usr/lib64 \
 		-Wl,-soname,$(SONAME),-z,nodelete,-z,noexecstack,-z,relro,-z,now,--no-undefined,--strip-all \
-		-Wl,--whole-archive $< -Wl,--no-whole-archive -shared-libgcc -lm -ldl -lpthread -lrt
+		-Wl,--gc-sections,--version-script=$(@D)/exports \
+		-Wl,--whole-archive $(<:.so=.a) -Wl,--no-whole-archive -shared-libgcc -lm -ldl -lpthread -lrt
 
 wheel: $(WHEEL)/library/libtuff.so $(PYTHON)
 	@rm -rf $(WHEEL)/*.whl $(WHEEL)/plain

@@ -5,7 +5,9 @@
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, MutexGuard};
+#[cfg(unix)]
+use std::sync::MutexGuard;
+use std::sync::{Arc, LazyLock};
 
 use hashbrown::HashSet;
 
