@@ -18,7 +18,8 @@ cross-cargo = PATH=$(CROSS)/bin:$$PATH CARGO_FEATURE_PURE=1 CARGO_INCREMENTAL=0 
 test-platforms: test-aarch64 test-macos test-windows
 
 # Unoptimised code under emulation is slow, so these are the topics in which processors could differ.
-ARM_CASES := values/ library_arithmetic/ library_reductions/ derivatives/ meshes/ threads/ wrapping/
+ARM_CASES := values/ library_arithmetic/ library_reductions/ derivatives/ meshes/ threads/ wrapping/ \
+	-reported_values/
 
 test-aarch64: $(CROSS)/bin/cargo
 	$(call cross-cargo,build) $(ARM)
