@@ -3,7 +3,7 @@ on_devices("small integers") do
         a, b = T[typemin(T), typemax(T), 3, 100, 7], T[2, typemax(T), 5, 90, 1]
         each(a, b) = Tuff.mul_high(a, b) + (a * b - a) ⊻ (a >> 2) + (a << 3) + a ÷ b + mod(a, b) + max(a, b) + (a >>> 1)
         @test agrees((a, b) -> each.(a, b), a, b)
-        @test agrees(a -> a .* 300 .+ count_ones.(a) .+ leading_zeros.(a) .+ a .÷ 1000 .+ (a .< 70_000), a)
+        @test agrees(a -> a .* 300 .+ count_ones.(a) .+ leading_zeros.(a) .+ Int.(a .÷ 1000) .+ (a .< 70_000), a)
         @test agrees(a -> vcat(cumsum(a), sum(a; dims=1), sort(a)), a)
         @test agrees(a -> a .* a', a)
     end
