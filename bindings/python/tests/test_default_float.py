@@ -34,6 +34,7 @@ def test_floats_with_no_type_of_their_own_take_it(single):
         (tuff.multiply([0.2, 0.7], i), [0.2, 1.4]),
         (tuff.where(x > 0, 1.0, 0.0), [1, 0]),
         (tuff.mean(x > 0), 0.5),
+        (x * 1e30 * 3e-44 * 1e14 + x * 1e-30 / 1e-44 / 1e14, [4, -8]),
         (i / 2 + i * 0.5 + i * x + i**0.5 + tuff.sqrt(i), [4, -2 + 2 * 2**0.5]),
         (tuff.zeros(2) + tuff.ones((1, 2))[0] + tuff.full(2, 0.5) + tuff.array(2.0), [3.5, 3.5]),
         (tuff.linspace(0, 1, 3) + tuff.arange(0, 0.3, 0.125), [0, 0.625, 1.25]),

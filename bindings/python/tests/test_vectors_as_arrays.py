@@ -50,7 +50,11 @@ def test_other_functions_take_it_as_an_array(ctx, v):
     assert_close(v.sum() + v.sum(-1), 2 * A.sum(1))
     assert_close(tuff.concatenate([v, ctx.array(B)]).T @ np.ones(10), A.sum(0) + B.sum(0))
     assert_close(v @ B.T, A @ B.T)
+    assert_close(tuff.norm(v, axis=0), np.linalg.norm(A, axis=0))
+    assert_close(tuff.cross(v, B), np.cross(A, B))
     assert_same(tuff.array([v, v])[1], A)
+    np.testing.assert_array_equal(np.from_dlpack(v), A)
+    assert (other := tuff.Context("cpu")).array(v).context is other
     assert_same(v[1:4:2, -1], A[1:4:2, -1])
     assert_same(v[v.x > 0.5], A[A[:, 0] > 0.5])
 
@@ -60,6 +64,7 @@ def test_a_number_among_the_components_follows_the_arrays(ctx):
     found = tuff.exp(Vector(x, 1))
     assert [(part.context, part.dtype) for part in found] == [(ctx, tuff.float32)] * 2
     assert_close(tuff.vmap(lambda p: p.x + p.y)(Vector(x, 1)), [1, 2])
+    assert_close((np.float32(2) * Vector(1, 3)).dot(Vector(x, 1)), [6, 8])
     assert np.asarray(Vector(1, 2.5)).tolist() == [1, 2.5]
 
 

@@ -331,6 +331,10 @@ def _arithmetic_operators(
             if fit is Fit.WHOLE or not is_product:
                 return general(a, b)
             # The factor would lose its digits, and the product need not.
+            if a._dtype is a._context._default_float:
+                # The device may have nothing wider, so it goes in two steps.
+                scale = 2.0**126
+                return general(a, b * scale) * (scale if is_divisor else 1 / scale)
             wide = a.astype(float32 if a._dtype is float16 else float64)
             return general(wide, b).astype(a._dtype)
 

@@ -17,6 +17,7 @@ from . import _abi as abi
 from . import _callbacks
 from ._array import Array, apply, convert, handles, import_blob, wrap
 from ._cleanup import safe_start
+from ._composite import Composite
 from ._dtypes import BY_CODE, CODES, DType, as_dtype, float64, int64
 from ._errors import ArgumentError, check, last_error, valid
 from ._interrupt import watch_signals
@@ -176,6 +177,8 @@ class Context:
         an integer type cannot hold is an error. A Tuff array keeps its derivatives, even if it
         comes from another context.
         """
+        if isinstance(data, Composite):
+            data = convert(self, data, None if dtype is None else as_dtype(dtype))
         if isinstance(data, Array) and data._context is not self:
             blob = take_blob(abi.tuff_export(handles([data]), 1, True))
             (copy,) = import_blob(self, blob, 1)

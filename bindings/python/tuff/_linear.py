@@ -2,13 +2,16 @@
 
 from typing import Any, overload
 
+import numpy as np
+
 from . import _abi as abi
 from ._array import Array, ArrayLike, Function, apply
 from ._contractions import tensordot
-from ._dtypes import float16, float32
+from ._dtypes import HOST_SCALARS, float16, float32
 from ._errors import UnsupportedError
 from ._marshal import Ints
 from ._operands import as_float, promote
+from ._operators import multiply
 from ._shapes import moveaxis
 from ._vectors import Vector, scale_for
 
@@ -30,6 +33,8 @@ def vecdot(a: ArrayLike, b: ArrayLike, *, axis: int = -1) -> Array:
 def dot(a: ArrayLike | Vector, b: ArrayLike | Vector) -> Array:
     """NumPy's product of numbers, vectors or matrices, or the dot product of two `Vector`s."""
     if isinstance(a, Vector) or isinstance(b, Vector):
+        if isinstance(a, HOST_SCALARS) or isinstance(b, HOST_SCALARS):
+            return multiply(a, b)
         product: Array = _as_vector(a).dot(_as_vector(b))
         return product
     a, b = promote(a, b)
@@ -50,6 +55,8 @@ def outer(a: ArrayLike, b: ArrayLike) -> Array:
 def _as_vector(x: Any) -> Vector:
     if isinstance(x, Vector):
         return x
+    if isinstance(x, np.ndarray):
+        return Vector(*np.moveaxis(x, -1, 0))
     return Vector.from_array(x) if isinstance(x, Array) else Vector(*x)
 
 
@@ -68,13 +75,13 @@ def cross(a: Any, b: Any, *, axis: int = -1) -> Array | Vector:
 def norm(
     x: ArrayLike | Vector, ord: None = None, axis: Ints | None = None, *, keepdims: bool = False
 ) -> Array:
-    """The Euclidean norm over the axes, or of a `Vector`.
+    """The Euclidean norm over the axes, or with no axis, over the components of a `Vector`.
 
     It neither overflows nor underflows on the way, and its gradient at 0 is 0.
     """
     if ord is not None:
         raise UnsupportedError("norm is always Euclidean; leave out `ord`, and name `axis`")
-    if isinstance(x, Vector):
+    if isinstance(x, Vector) and axis in (None, -1) and not keepdims:
         length: Array = x.norm()
         return length
     return as_float(x)._reduce(abi.TUFF_REDUCE_NORM, axis, keepdims)

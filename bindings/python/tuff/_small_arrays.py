@@ -35,8 +35,20 @@ def _reflected(operation: Callable[[Any, Any], Any]) -> Callable[[Self, Any], Se
 
 
 class SmallArray(Composite):
-    __array_ufunc__ = _numpy_dispatch.call_ufunc
     __array_function__ = _numpy_dispatch.call_function
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        is_plain = method == "__call__" and not options and ufunc.nout == 1 and not ufunc.signature
+        if is_plain and context_among(inputs) is None:
+            # Host data stays on the host, and so can still meet any context.
+            return map_entries(ufunc, *inputs)
+        return _numpy_dispatch.call_ufunc(self, ufunc, method, *inputs, **options)
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return self.to_array().__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return self.to_array().__dlpack_device__()
 
     def to_array(self) -> Array:
         """The entries, broadcast, along new last axes: one for a vector, and two for a matrix."""
@@ -135,6 +147,9 @@ class SmallArray(Composite):
     __eq__ = _operator(operator.eq)  # type: ignore[assignment]
     __ne__ = _operator(operator.ne)  # type: ignore[assignment]
     __hash__ = object.__hash__
+
+    def __divmod__(self: Self, divisor: Any) -> tuple[Self, Self]:
+        return self // divisor, self % divisor
 
     def __neg__(self: Self) -> Self:
         return self.map(operator.neg)
