@@ -226,17 +226,20 @@ function trace(
     arguments = rebuild(layout, Any[is_input(x) ? stand_in(x) : x for x in leaves])
     given, random = flatten(arguments), copy(Random.default_rng())
     state, whole = HostState(f, fixed_parts(layout)), HostState(f, fixed_parts(layout); with_tallies=true)
-    results, of_results = try
+    returned = try
         flatten(with(() -> f(arguments...), FREEZING => has_asked, CURRENT => context), packs_result)
+    catch error
+        error === WRITES_PLAIN_ARRAY ? nothing : rethrow()
     finally
         tape.values = nothing
     end
     changed = invokelatest(changes, whole)
     undo() = (foreach(restore!, changed); copy!(Random.default_rng(), random))
-    if !is_intact(arguments, given...) || any(stores_value, changed)
+    if returned === nothing || !is_intact(arguments, given...) || any(stores_value, changed)
         undo()
         throw(CannotReplay())
     end
+    results, of_results = returned
     on_device(x) = x isa Array ? TuffArray(map(input -> input.traced, x)) : is_unknown(x) ? x.traced : x
     arrays = filter!(is_on_device, Any[on_device(x) for x in results])
     has_room = give_results(handles_of(arrays, context), context, outputs, count)

@@ -2,9 +2,16 @@
 
 public derivative!, gradient!, jacobian!, hessian!
 
+"A frozen function that meets this error makes the plain call instead."
+const WRITES_PLAIN_ARRAY = TuffError(:state, "a function that is being recorded cannot write its result into \
+    an array of plain numbers; return the result, with `gradient` or its like in place of `gradient!`")
+
 function written!(out::AbstractArray, @nospecialize(result))
     size(out) == size(result) ||
         throw(DimensionMismatch("the result has the size $(size(result)), and the array for it $(size(out))"))
+    if is_freezing() && eltype(out) <: Union{Element,Complex{<:Element}}
+        any(x -> is_unknown(x) || is_on_device(x), first(flatten(result))) && throw(WRITES_PLAIN_ARRAY)
+    end
     return copyto!(out, result)
 end
 

@@ -54,3 +54,12 @@ end
     @test size(many) == (257, 257) && value(many[end]) == 3
     get(ENV, "LONG", "") == "1" && @test size(copies(513)) == (513, 513)
 end
+
+on_devices("a frozen function that writes a gradient into a plain array") do
+    out, calls = zeros(2), Ref(0)
+    slope!(x) = (calls[] += 1; Tuff.gradient!(out, v -> v[1] * v[2]^2, x))
+    frozen = Tuff.freeze(slope!)
+    @test frozen([1.0, 2.0]) === out && out == [4, 4] && calls[] == 1
+    @test frozen([3.0, 5.0]) == [25, 30] && calls[] == 2
+    @test fails(() -> Tuff.export_function(slope!, TuffArray([1.0, 2.0])), :state, "return the result")
+end

@@ -51,6 +51,7 @@ def test_other_functions_take_it_as_an_array(ctx, v):
     assert_close(tuff.concatenate([v, ctx.array(B)]).T @ np.ones(10), A.sum(0) + B.sum(0))
     assert_close(v @ B.T, A @ B.T)
     assert_close(tuff.norm(v, axis=0), np.linalg.norm(A, axis=0))
+    assert v.__array_namespace__() is tuff
     assert_close(tuff.cross(v, B), np.cross(A, B))
     assert_same(tuff.array([v, v])[1], A)
     np.testing.assert_array_equal(np.from_dlpack(v), A)

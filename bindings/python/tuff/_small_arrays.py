@@ -44,6 +44,9 @@ class SmallArray(Composite):
             return map_entries(ufunc, *inputs)
         return _numpy_dispatch.call_ufunc(self, ufunc, method, *inputs, **options)
 
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> Any:
+        return self.to_array().__array_namespace__(api_version=api_version)
+
     def __dlpack__(self, **options: Any) -> Any:
         return self.to_array().__dlpack__(**options)
 
