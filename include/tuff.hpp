@@ -12,6 +12,7 @@
 #undef min
 #undef max
 
+#include "tuff/arranging.hpp"
 #include "tuff/array.hpp"
 #include "tuff/capture.hpp"
 #include "tuff/context.hpp"
@@ -29,12 +30,15 @@
 #include "tuff/mesh.hpp"
 #include "tuff/minimize.hpp"
 #include "tuff/optimizer.hpp"
+#include "tuff/products.hpp"
 #include "tuff/program.hpp"
 #include "tuff/random.hpp"
 #include "tuff/reduction.hpp"
+#include "tuff/sampled.hpp"
 #include "tuff/shape.hpp"
 #include "tuff/solvers.hpp"
 #include "tuff/sorting.hpp"
+#include "tuff/statistics.hpp"
 #include "tuff/stored.hpp"
 #include "tuff/texture.hpp"
 #include "tuff/tree.hpp"

@@ -38,6 +38,13 @@ TUFF_SCATTER(scatter_max, tuff_scatter_max, tuff_scatter_max_masked)
 
 #undef TUFF_SCATTER
 
+/// As `scatter_add`, but multiplies. It has no mask, and does not work in a body.
+template <class T, class I, class Index = detail::Indices<I>>
+[[nodiscard]] Array<T> scatter_mul(const Array<T>& target, const I& index,
+                                   const detail::Exactly<Array<T>>& value) {
+  return detail::record<Array<T>>(tuff_scatter_mul, target, Index(index), value);
+}
+
 /// The slices of `source` at `index` along `axis`: its rows, for axis 0.
 template <class T, class I, class Index = detail::Indices<I>>
 Array<T> take(const Array<T>& source, const I& index, std::int64_t axis = 0) {

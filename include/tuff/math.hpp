@@ -221,6 +221,8 @@ TUFF_STANDARD(atan2, tuff_atan2, 2, Common)
 TUFF_STANDARD(hypot, tuff_hypot, 2, Common)
 TUFF_STANDARD(fmod, tuff_rem, 2, Common)
 TUFF_STANDARD(copysign, tuff_copysign, 2, Common)
+TUFF_STANDARD(nextafter, tuff_nextafter, 2, Common)
+TUFF_STANDARD(signbit, tuff_signbit, 1, MaskOf)
 TUFF_STANDARD(isnan, tuff_isnan, 1, MaskOf)
 TUFF_STANDARD(isinf, tuff_isinf, 1, MaskOf)
 TUFF_STANDARD(isfinite, tuff_isfinite, 1, MaskOf)
@@ -240,6 +242,10 @@ TUFF_ON_VECS(fma)
 TUFF_SPECIAL(erfinv, tuff_erfinv, 1, HostFloat)
 TUFF_SPECIAL(sigmoid, tuff_sigmoid, 1, HostFloat)
 TUFF_SPECIAL(softplus, tuff_softplus, 1, HostFloat)
+TUFF_SPECIAL(sinc, tuff_sinc, 1, HostFloat)
+TUFF_SPECIAL(logaddexp, tuff_logaddexp, 2, HostFloat)
+// It takes x, and what to put for NaN, for +infinity and for -infinity.
+TUFF_SPECIAL(nan_to_num, tuff_nan_to_num, 4, HostFloat)
 TUFF_SPECIAL(floor_div, tuff_floor_div, 2, HostCommon)
 TUFF_SPECIAL(floor_rem, tuff_floor_rem, 2, HostCommon)
 TUFF_SPECIAL(mul_high, tuff_mul_high, 2, HostCommon)
@@ -376,6 +382,20 @@ T bit_cast(U x) {
   T result;
   std::memcpy(&result, &x, sizeof result);
   return result;
+}
+
+/// Whether `|a - b| <= absolute + relative * |b|`.
+template <class T>
+Bool isclose(const Array<T>& a, const detail::Exactly<Array<T>>& b, double relative = 1e-5,
+             double absolute = 1e-8, bool equal_nan = false) {
+  return detail::elementwise<Bool, Array<T>>(detail::with(tuff_isclose, equal_nan), a, b, relative,
+                                             absolute);
+}
+
+/// Rounds to `decimals` places after the point, and a tie to the even digit.
+template <class T>
+Array<T> round_to(const Array<T>& x, std::int64_t decimals) {
+  return detail::elementwise<Array<T>, Array<T>>(detail::with(tuff_round_to, decimals), x);
 }
 
 #undef TUFF_EXTREME

@@ -20,23 +20,26 @@ inline Axes every_axis(const AnyArray& x) {
 
 }  // namespace detail
 
-#define TUFF_ALONG_AXES(name, reduction, Result)                                                 \
-  template <class T>                                                                             \
-  Result name(const Array<T>& x, const Axes& axes, KeepAxes keep = KeepAxes::no) {               \
-    return detail::record<Result>(                                                               \
-        detail::with(tuff_reduce, reduction, axes.data(), axes.size(), keep == KeepAxes::yes), x); \
+#define TUFF_ALONG_AXES(name, function, reduction, Result)                                      \
+  template <class T>                                                                            \
+  Result name(const Array<T>& x, const Axes& axes, KeepAxes keep = KeepAxes::no) {              \
+    return detail::record<Result>(                                                              \
+        detail::with(function, reduction, axes.data(), axes.size(), keep == KeepAxes::yes), x); \
+  }
+
+#define TUFF_REDUCTION_BY(name, function, reduction, Result) \
+  TUFF_ALONG_AXES(name, function, reduction, Result)         \
+  template <class T>                                         \
+  Result name(const Array<T>& x) {                           \
+    return name(x, detail::every_axis(x));                   \
   }
 
 #define TUFF_REDUCTION(name, reduction, Result) \
-  TUFF_ALONG_AXES(name, reduction, Result)      \
-  template <class T>                            \
-  Result name(const Array<T>& x) {              \
-    return name(x, detail::every_axis(x));      \
-  }
+  TUFF_REDUCTION_BY(name, tuff_reduce, reduction, Result)
 
 // Defines a reduction that has its own C function for a whole array.
 #define TUFF_PRIMITIVE_REDUCTION(name, reduction, function) \
-  TUFF_ALONG_AXES(name, reduction, Array<T>)                \
+  TUFF_ALONG_AXES(name, tuff_reduce, reduction, Array<T>)   \
   template <class T>                                        \
   Array<T> name(const Array<T>& x) {                        \
     return detail::record<Array<T>>(function, x);           \
@@ -48,15 +51,26 @@ TUFF_PRIMITIVE_REDUCTION(reduce_min, TUFF_REDUCE_MIN, tuff_min)
 TUFF_PRIMITIVE_REDUCTION(reduce_max, TUFF_REDUCE_MAX, tuff_max)
 TUFF_REDUCTION(prod, TUFF_REDUCE_PROD, Array<T>)
 TUFF_REDUCTION(mean, TUFF_REDUCE_MEAN, Array<T>)
+TUFF_REDUCTION(median, TUFF_REDUCE_MEDIAN, Array<T>)
 TUFF_REDUCTION(norm, TUFF_REDUCE_NORM, Array<T>)
 TUFF_REDUCTION(logsumexp, TUFF_REDUCE_LOGSUMEXP, Array<T>)
 TUFF_REDUCTION(argmin, TUFF_REDUCE_ARGMIN, UInt32)
 TUFF_REDUCTION(argmax, TUFF_REDUCE_ARGMAX, UInt32)
 TUFF_REDUCTION(any, TUFF_REDUCE_ANY, Bool)
 TUFF_REDUCTION(all, TUFF_REDUCE_ALL, Bool)
+// In these a NaN counts as absent.
+TUFF_REDUCTION_BY(nansum, tuff_nan_reduce, TUFF_REDUCE_SUM, Array<T>)
+TUFF_REDUCTION_BY(nanprod, tuff_nan_reduce, TUFF_REDUCE_PROD, Array<T>)
+TUFF_REDUCTION_BY(nanmin, tuff_nan_reduce, TUFF_REDUCE_MIN, Array<T>)
+TUFF_REDUCTION_BY(nanmax, tuff_nan_reduce, TUFF_REDUCE_MAX, Array<T>)
+TUFF_REDUCTION_BY(nanmean, tuff_nan_reduce, TUFF_REDUCE_MEAN, Array<T>)
+TUFF_REDUCTION_BY(nanmedian, tuff_nan_reduce, TUFF_REDUCE_MEDIAN, Array<T>)
+TUFF_REDUCTION_BY(nanargmin, tuff_nan_reduce, TUFF_REDUCE_ARGMIN, UInt32)
+TUFF_REDUCTION_BY(nanargmax, tuff_nan_reduce, TUFF_REDUCE_ARGMAX, UInt32)
 
 #undef TUFF_PRIMITIVE_REDUCTION
 #undef TUFF_REDUCTION
+#undef TUFF_REDUCTION_BY
 #undef TUFF_ALONG_AXES
 
 /// Whether a running sum counts each element's own value.
@@ -69,6 +83,30 @@ Array<T> prefix_sum(const Array<T>& x, std::int64_t axis = -1, Scan scan = Scan:
                     From from = From::first) {
   return detail::record<Array<T>>(
       detail::with(tuff_prefix_sum, axis, scan == Scan::exclusive, from == From::last), x);
+}
+
+#define TUFF_RUNNING(name, reduction)                                                \
+  template <class T>                                                                 \
+  Array<T> name(const Array<T>& x, std::int64_t axis = -1) {                         \
+    return detail::record<Array<T>>(detail::with(tuff_running, reduction, axis), x); \
+  }
+
+// Element i along `axis` is the reduction of elements 0 to i.
+TUFF_RUNNING(running_prod, TUFF_REDUCE_PROD)
+TUFF_RUNNING(running_min, TUFF_REDUCE_MIN)
+TUFF_RUNNING(running_max, TUFF_REDUCE_MAX)
+TUFF_RUNNING(running_logsumexp, TUFF_REDUCE_LOGSUMEXP)
+
+#undef TUFF_RUNNING
+
+/// `exp(x)` over its sum along `axes`, in which no exponential overflows.
+template <class T>
+Array<T> softmax(const Array<T>& x, const Axes& axes = -1) {
+  return detail::record<Array<T>>(detail::with(tuff_softmax, axes.data(), axes.size()), x);
+}
+template <class T>
+Array<T> log_softmax(const Array<T>& x, const Axes& axes = -1) {
+  return detail::record<Array<T>>(detail::with(tuff_log_softmax, axes.data(), axes.size()), x);
 }
 
 /// The sum of `a * b` along the last axis.

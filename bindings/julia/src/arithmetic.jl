@@ -141,8 +141,7 @@ mask(compare, a::Traced{<:Unsigned}, b::Traced{<:Signed}) =
     ifelse(mask(<, b, 0), compare(0, -1), mask(compare, a, unsigned(b)))
 
 sign_mask(x::Traced) = mask(<, x, zero(x))
-sign_mask(x::Traced{T}) where {T<:Float} =
-    T === Float16 ? sign_mask(Traced{Float32}(x)) : sign_mask(reinterpret(Base.inttype(T), x))
+sign_mask(x::Traced{<:Float}) = lifted(Bool, signbit, C.tuff_signbit, x)
 
 for (name, entry) in ((:isnan, :(C.tuff_isnan)), (:isinf, :(C.tuff_isinf)), (:isfinite, :(C.tuff_isfinite)))
     @eval Base.$name(x::Traced) = decided(lifted(Bool, $name, $entry, x))

@@ -1,4 +1,4 @@
-public rsqrt, erf, erfinv, lgamma, sigmoid, softplus, smoothstep
+public rsqrt, erf, erfinv, lgamma, sigmoid, softplus, smoothstep, logaddexp
 
 for (name, entry) in (
     (:sqrt, :(C.tuff_sqrt)), (:cbrt, :(C.tuff_cbrt)),
@@ -49,6 +49,9 @@ end
 "0 up to `start`, 1 from `stop` on, and `3t^2 - 2t^3` of the share `t` of the way between them."
 smoothstep(start::Real, stop::Real, x::Real) = library_function(C.tuff_smoothstep, start, stop, x)
 
+"`log(exp(a) + exp(b))`, in which no exponential overflows."
+logaddexp(a::Real, b::Real) = library_function(C.tuff_logaddexp, a, b)
+
 Base.sincos(x::Traced) = (sin(x), cos(x))
 Base.exp10(x::Traced) = 10^float(x)
 Base.fourthroot(x::Traced) = sqrt(sqrt(x))
@@ -74,12 +77,9 @@ for (unit, quarter) in ((:pi, 0.5), (:d, 90))
     @eval Base.$tangent(x::Traced) = /($both(x)...)
 end
 
-# The quotient's derivatives cancel near zero, and the series has none of that.
-function Base.sinc(x::Traced)
-    series = foldr((k, rest) -> 1 - rest * (π * x)^2 / (2k * (2k + 1)), 1:10; init=1)
-    return ifelse(mask(<, abs(x), 0.25), series, sinpi(x) / (π * x))
-end
+Base.sinc(x::Traced) = ifelse(mask(==, abs(float(x)), Inf), 0, lifted(float_type(x), sinc, C.tuff_sinc, float(x)))
 
+# The quotient's derivatives cancel near zero, and the series has none of that.
 function Base.cosc(x::Traced)
     series = foldr((k, rest) -> 1 - rest * (π * x)^2 / (2k * (2k + 3)), 1:10; init=1)
     return ifelse(mask(<, abs(x), 0.25), -π^2 / 3 * x * series, (cospi(x) - sinc(x)) / x)

@@ -1,5 +1,7 @@
 # Functions of a float's exponent and bits, which Base has only for its own floats.
 
+public nan_to_num, isclose
+
 "`2^n` as a `T`, for the exponent `n` of a normal number."
 power_of_two(T::Type, n::Traced) =
     reinterpret(T, ((n + Base.exponent_bias(T)) % Base.inttype(T)) << Base.significand_bits(T))
@@ -32,11 +34,25 @@ Base.frexp(x::Traced{<:Float}) = (n = exponent_or(x, -1) + 1; (scaled(x, -n), de
 "The value of `y`, with the derivatives of `x`."
 moving_as(x::Traced, y::Real) = detach(y) - (detach(x) - x)
 
-for name in (:nextfloat, :prevfloat)
+for (name, goal) in ((:nextfloat, Inf), (:prevfloat, -Inf))
     @eval function Base.$name(x::Traced{T}, steps::Integer=1) where {T<:Float}
+        steps == 1 && is_on_device(x) && return elementwise(T, C.tuff_nextafter, x, Traced{T}($goal))
         next = $name(read_value(x), steps)
         return isfinite(x) ? moving_as(x, next) : Traced{T}(next)
     end
+end
+
+"`x`, with these in place of NaN and the infinities."
+function nan_to_num(x::Real; nan::Real=0, posinf=nothing, neginf=nothing)
+    T = float(element(x))
+    operands = (x, nan, something(posinf, floatmax(T)), something(neginf, -floatmax(T)))
+    return as_plain_as(operands, elementwise(T, C.tuff_nan_to_num, map(Traced{T}, operands)...))
+end
+
+"Whether `abs(a - b) <= atol + rtol * abs(b)`. Unlike `isapprox`, it can be broadcast on the device."
+function isclose(a::Real, b::Real; rtol::Real=1e-5, atol::Real=1e-8, nans::Bool=false)
+    T = Traced{promote_type(Float32, element(float(Traced(promote(a, b)[1]))))}
+    return decided(elementwise(Bool, (handles...) -> C.tuff_isclose(handles..., nans), T.((a, b, rtol, atol))...))
 end
 
 Base.eps(x::Traced{<:Float}) = eps(read_value(x))

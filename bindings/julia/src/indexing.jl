@@ -1,6 +1,6 @@
 # Indices count from 1, and flat ones run down the columns.
 
-public gather, scatter, scatter_add, scatter_min, scatter_max, take, take_along, put, put_add, Shared
+public gather, scatter, scatter_add, scatter_min, scatter_max, scatter_mul, take, take_along, put, put_add, Shared
 
 """
     Shared(x::TuffArray)
@@ -91,6 +91,12 @@ for (name, entry, masked, verb) in (
     end
 end
 
+"As [`scatter_add`](@ref), but multiplies. It has no mask, and does not work in a body."
+function scatter_mul(target::TuffArray{T}, index::Operand, value::Operand) where {T}
+    operands = offsets(context(target), index), operand(context(target), T, value)
+    return updated(target, record(C.tuff_scatter_mul, target.handle, operands...))
+end
+
 Base.to_index(::TuffArray, index::Union{Traced{<:Whole},TuffArray{<:Whole}}) = index
 Base.to_index(::TuffArray, index::Input{<:Whole}) = index.traced
 Base.to_index(::TuffArray, mask::TuffArray{Bool}) = findall(vec(mask))
@@ -129,9 +135,12 @@ function flat_index(x::TuffArray, indices::Tuple, dims::Dims)
     return ifelse.(inside, flat, 0)
 end
 
+is_slice(indices) =
+    any(index -> index isa AbstractRange, indices) && all(index -> index isa Union{Int,AbstractRange}, indices)
+
 function Base.getindex(x::TuffArray, given...)
     indices, dims = checked_indices(x, given)
-    if any(index -> index isa AbstractRange, indices) && all(index -> index isa Union{Int,AbstractRange}, indices)
+    if is_slice(indices)
         part = reshape(x, dims)
         for (axis, index) in enumerate(indices)
             part = sliced(part, axis, index isa Int ? (index:index) : index)
@@ -152,7 +161,12 @@ function Base.setindex(x::TuffArray, value::Operand, given...)
     if Broadcast.broadcast_shape(chosen, size(value)) != chosen
         throw(DimensionMismatch("a value of size $(size(value)) does not fit a part of size $chosen"))
     end
-    return scatter(x, flat_index(x, indices, dims), value)
+    is_slice(indices) && !any(isempty, indices) || return scatter(x, flat_index(x, indices, dims), value)
+    part = reshaped(spread(operand(context(x), element(x), value), chosen), map(length, indices))
+    starts = UInt64[first(index) - 1 for index in reverse(indices)]
+    steps = Int64[index isa Int ? 1 : step(index) for index in reverse(indices)]
+    whole = record(C.tuff_put_slice, reshaped(x.handle, dims), part, starts, steps, length(dims))
+    return as_array(element(x), reshaped(whole, size(x)), size(x))
 end
 
 """

@@ -51,9 +51,6 @@ function LinearAlgebra.norm(x::TuffArray, p::Real=2)
 end
 
 LinearAlgebra.normalize(x::TuffArray, p::Real=2) = x ./ norm(x, p)
-LinearAlgebra.diag(A::TuffMatrix, k::Integer=0) = A[LinearAlgebra.diagind(A, k)]
-LinearAlgebra.tr(A::TuffMatrix) = (LinearAlgebra.checksquare(A); sum(LinearAlgebra.diag(A)))
-LinearAlgebra.cross(a::TuffVector, b::TuffVector) = TuffArray(LinearAlgebra.cross(collect(a), collect(b)))
 
 # These record each scalar operation, so they suit small matrices.
 LinearAlgebra.det(A::TuffMatrix) = det(collect(A))

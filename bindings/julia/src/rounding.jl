@@ -11,6 +11,9 @@ rounded(x::Traced, ::typeof(RoundFromZero)) = ifelse(sign_mask(x), floor(x), cei
 rounded(x::Traced, ::typeof(RoundNearestTiesUp)) = ifelse(mask(==, x - floor(x), 0.5), ceil(x), round(x))
 
 function Base.round(x::Traced{T}, mode::RoundingMode=RoundNearest; options...) where {T}
+    if T <: Float && mode === RoundNearest && keys(options) == (:digits,) && is_symbolic(x)
+        return elementwise(T, handle -> C.tuff_round_to(handle, options[:digits]), x)
+    end
     isempty(options) || return round(read_value(x), mode; options...)
     return T <: Float ? rounded(x, mode) : x
 end

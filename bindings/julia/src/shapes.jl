@@ -35,17 +35,18 @@ end
 
 Base.reverse(x::TuffArray; dims=:) = reversed(x, dims)
 Base.reverse(x::TuffVector; dims=:) = reversed(x, dims)
-reversed(x, dims) = foldl((x, axis) -> sliced(x, axis, size(x, axis):-1:1), chosen_axes(x, dims); init=x)
+reversed(x, dims) =
+    foldl((x, axis) -> wrap(record(C.tuff_flip, x.handle, c_axis(x, axis))), chosen_axes(x, dims); init=x)
 
 Base.repeat(x::TuffArray, counts::Integer...) = repeat(x; outer=counts)
 
-function Base.repeat(x::TuffArray{T}; inner=(), outer=()) where {T}
-    inner, outer = Tuple(inner), Tuple(outer)
-    rank = max(ndims(x), length(inner), length(outer))
-    triples = [(get(inner, axis, 1), size(x, axis), get(outer, axis, 1)) for axis in 1:rank]
-    apart = reshaped(x.handle, [size for triple in triples for size in (1, triple[2], 1)])
-    dims = Dims(prod.(triples))
-    return as_array(T, reshaped(spread(apart, collect(Iterators.flatten(triples))), dims), dims)
+function Base.repeat(x::TuffArray; inner=(), outer=())
+    all(>=(0), (inner..., outer...)) || throw(ArgumentError("an array cannot be repeated a negative number of times"))
+    x = reshape(x, ntuple(axis -> size(x, axis), max(ndims(x), length(inner), length(outer))))
+    for (axis, count) in enumerate(inner)
+        x = wrap(record(C.tuff_repeat, x.handle, c_axis(x, axis), count))
+    end
+    return isempty(outer) ? x : wrap(record(C.tuff_tile, x.handle, reverse(UInt64[outer...]), length(outer)))
 end
 
 Base.cat(first::TuffArray, @nospecialize(rest::Union{TuffArray,Array}...); dims) =

@@ -1,6 +1,6 @@
-# Sorting, searching and running sums.
+# Sorting, searching and running reductions.
 
-public prefix_sum
+public prefix_sum, isin
 
 "The one axis that `dims` names. A vector's need not be given."
 function one_axis(x::TuffArray, dims)
@@ -64,6 +64,27 @@ function prefix_sum(x::TuffArray{T}; dims=nothing, exclusive::Bool=false, revers
     return wrap(record(C.tuff_prefix_sum, terms.handle, one_axis(x, dims), exclusive, reverse))
 end
 
+function running(op, x::TuffArray{T}, dims) where {T}
+    terms = T === Bool && op in (min, max, *, Base.mul_prod) ? x : TuffArray{accumulator(op, T)}(x)
+    return wrap(record(C.tuff_running, terms.handle, REDUCTIONS[op], one_axis(x, dims)))
+end
+
 for X in (TuffVector, TuffArray)
     @eval Base.cumsum(x::$X; dims=nothing) = prefix_sum(x; dims)
+    @eval Base.cumprod(x::$X; dims=nothing) = running(Base.mul_prod, x, dims)
+end
+
+function Base.accumulate(op::Union{typeof(+),typeof(*),typeof(min),typeof(max)}, x::TuffArray; dims=nothing, init=nothing)
+    results = dims === nothing ? reshape(running(op, vec(x), 1), size(x)) : running(op, x, dims)
+    return init === nothing ? results : op.(init, results)
+end
+
+"Whether each element of `x` equals one of `set`."
+isin(x::Operand, set::AbstractArray) = wrap(record(C.tuff_isin, in_common(x, set; floating=false)...))
+
+function Base.unique(x::TuffArray{T}) where {T}
+    # As `isequal` does, this tells the two zeros apart, and no two NaNs.
+    keys = T <: Float ? (it -> reinterpret(Base.inttype(T), ifelse(mask(==, it, it), it, T(NaN)))).(x) : x
+    _, firsts = record_list((handle, out) -> C.tuff_unique(handle, true, out, 2), 2, keys.handle)
+    return x[positions(sort(wrap(firsts)))]
 end
