@@ -4,9 +4,9 @@
 //! takes no shared lock, and otherwise asks each context in turn.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, Ordering};
 #[cfg(unix)]
 use std::sync::MutexGuard;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use hashbrown::HashSet;
