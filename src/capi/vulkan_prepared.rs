@@ -1,6 +1,8 @@
 //! Functions in the host's own command buffers. Preparing one compiles, allocates and waits. Recording
 //! it does none of those, and submits nothing.
 
+use std::mem::offset_of;
+
 use ash::vk::{Buffer as VkBuffer, CommandBuffer as VkCommandBuffer};
 
 use super::array::{exact_scalar, info_of, tuff_array_info};
@@ -78,6 +80,13 @@ unsafe fn arguments(
     // SAFETY: the caller gave `count` entries, each as long as it says.
     let mut next = |parameter: &Parameter| unsafe {
         let given = pointers::options(pointer)?;
+        // Half a handle could not be told from a whole one.
+        ensure!(
+            given.size as usize >= offset_of!(tuff_vulkan_argument, image),
+            InvalidArgument,
+            "the struct's size is {}; set it to its sizeof",
+            given.size
+        );
         pointer = pointer.byte_add(given.size as usize);
         Ok(match parameter.passing {
             Passing::Scalar(dtype) => {
