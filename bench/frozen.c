@@ -55,5 +55,6 @@ void measure(int count) {
   CHECK(count <= MOST_PARAMETERS);
   time_calls(count, false, &launching, &whole);
   time_calls(count, true, &reusing, &whole);
-  printf("%.1f | %.1f | %.1f | %.1f", 1e6 * launching, 1e6 * reusing, launching / reusing, 1e6 * whole);
+  printf("%.1f | %.1f | %.1f | %.1f", 1e6 * launching, 1e6 * reusing, launching / reusing,
+         1e6 * whole);
 }

@@ -132,7 +132,8 @@ inline void signal(const Context& context, VkSemaphore semaphore, std::uint64_t 
   check(tuff_vulkan_signal(context.handle(), semaphore, value));
 }
 
-/// The fields of `tuff_vulkan_image`. Unless `final_layout` is set, Tuff leaves the image in `layout`.
+/// The fields of `tuff_vulkan_image`. Unless `final_layout` is set, Tuff leaves the image in
+/// `layout`.
 struct Image : detail::Sized<tuff_vulkan_image> {
   Image(VkImage handle, VkFormat of, std::uint64_t columns, std::uint64_t rows, VkImageLayout in) {
     image = handle, format = of, width = columns, height = rows, layout = in;
@@ -167,7 +168,9 @@ class Argument {
  public:
   /// For an array with no elements.
   Argument() = default;
-  Argument(VkBuffer buffer, VkDeviceSize offset = 0) { fields_.buffer = buffer, fields_.offset = offset; }
+  Argument(VkBuffer buffer, VkDeviceSize offset = 0) {
+    fields_.buffer = buffer, fields_.offset = offset;
+  }
   Argument(const Image& image) : image_(image) {}
   template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>
   Argument(T number) {
@@ -192,9 +195,11 @@ class Argument {
 /// What `prepare` gives. Keep it, or a copy, until the commands that it has recorded have run.
 class Prepared {
  public:
-  Prepared(tuff_frozen function, const tuff_array* examples, std::uint64_t count, const Kinds& kinds)
+  Prepared(tuff_frozen function, const tuff_array* examples, std::uint64_t count,
+           const Kinds& kinds)
       : handle_(tuff_vulkan_prepare(function, 0, examples, count, codes(kinds.inputs).data(),
-                                    kinds.inputs.size(), codes(kinds.outputs).data(), kinds.outputs.size())) {
+                                    kinds.inputs.size(), codes(kinds.outputs).data(),
+                                    kinds.outputs.size())) {
     tuff::check(tuff_vulkan_prepared_describe(handle_.get(), &info_));
   }
 
@@ -213,7 +218,8 @@ class Prepared {
                                    fields(outputs).data(), outputs.size()));
   }
 
-  /// Throws as a read would if a recording has found a fault since the last check. It does not wait.
+  /// Throws as a read would if a recording has found a fault since the last check. It does not
+  /// wait.
   void check() const { tuff::check(tuff_vulkan_prepared_check(handle())); }
 
  private:

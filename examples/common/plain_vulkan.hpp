@@ -81,7 +81,8 @@ class Device : public std::enable_shared_from_this<Device> {
   /// For storage, for transfers and by address.
   Buffer buffer(VkDeviceSize bytes, Memory where);
   /// With two dimensions, one level and one layer.
-  VkImage image(VkFormat format, std::uint32_t width, std::uint32_t height, VkImageUsageFlags usage);
+  VkImage image(VkFormat format, std::uint32_t width, std::uint32_t height,
+                VkImageUsageFlags usage);
   VkSemaphore timeline();
   VkPipelineShaderStageCreateInfo stage(VkShaderStageFlagBits which,
                                         const std::vector<std::uint32_t>& code);

@@ -1,7 +1,7 @@
 // Tuff inside a renderer that has its own Vulkan device. Each frame is one command buffer of the
-// renderer's: it rasterises a G-buffer, and then has a step that was exported beforehand shade that,
-// compare it with a photograph and improve the texture, with which the next frame is drawn. Within the
-// frames Tuff submits nothing, waits for nothing and allocates nothing.
+// renderer's: it rasterises a G-buffer, and then has a step that was exported beforehand shade
+// that, compare it with a photograph and improve the texture, with which the next frame is drawn.
+// Within the frames Tuff submits nothing, waits for nothing and allocates nothing.
 
 #include <cmath>
 
@@ -53,10 +53,12 @@ void program(int argc, char** argv) {
   const auto grey = context.full<float>({texture_side, texture_side, 4}, 0.5);
   vulkan::eval_into(grey, texture);
   vulkan::eval_into(grey, state, 0, texture_bytes);
-  vulkan::eval_into(context.zeros<float>({2 * grey.size()}), state, texture_bytes, 2 * texture_bytes);
+  vulkan::eval_into(context.zeros<float>({2 * grey.size()}), state, texture_bytes,
+                    2 * texture_bytes);
   vulkan::signal(context, started, 1);
 
-  const vulkan::Argument texels(state), mean(state, texture_bytes), square(state, 2 * texture_bytes);
+  const vulkan::Argument texels(state), mean(state, texture_bytes),
+      square(state, 2 * texture_bytes);
   const auto layer = [&](Layer which) {
     return vulkan::Image(rasteriser.layer(which), layer_formats[which], side, side,
                          VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL);
@@ -69,8 +71,8 @@ void program(int argc, char** argv) {
     device->record(commands, [&] {
       rasteriser.draw(commands, 0.9f * (frame % 1000));
       step.record(commands,
-                  {layer(coordinates), layer(normals), layer(albedo), layer(photograph), texels, mean,
-                   square, rate, frame},
+                  {layer(coordinates), layer(normals), layer(albedo), layer(photograph), texels,
+                   mean, square, rate, frame},
                   {texels, mean, square, texture, {losses.buffer, frame == 1 ? 0 : sizeof(float)}});
     });
     device->submit(commands, {started, 1}, {drawn, frame});

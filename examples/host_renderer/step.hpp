@@ -1,5 +1,5 @@
-// One step of Adam on a texture, as bytes. An engine would get these from its asset pipeline, in any
-// of Tuff's languages, and have none of this code.
+// One step of Adam on a texture, as bytes. An engine would get these from its asset pipeline, in
+// any of Tuff's languages, and have none of this code.
 
 #ifndef HOST_RENDERER_STEP_HPP
 #define HOST_RENDERER_STEP_HPP

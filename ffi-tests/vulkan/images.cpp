@@ -8,7 +8,8 @@
 namespace {
 
 constexpr std::uint32_t width = 87, height = 3;
-constexpr VkImageUsageFlags transfers = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT;
+constexpr VkImageUsageFlags transfers =
+    VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT;
 
 enum Encoding { unorm, srgb, half, single };
 
@@ -23,7 +24,8 @@ struct Format {
 struct Picture {
   Picture(const Host& host, VkFormat format)
       : host(host),
-        image(host.device->image(format, width, height, transfers), format, width, height, VK_IMAGE_LAYOUT_GENERAL),
+        image(host.device->image(format, width, height, transfers), format, width, height,
+              VK_IMAGE_LAYOUT_GENERAL),
         bytes(host.device->buffer(16 * width * height, plain::Memory::host)) {}
 
   /// As an image that has nothing in it yet.
@@ -36,9 +38,11 @@ struct Picture {
   const std::uint8_t* download() const {
     host.context.sync();
     run_commands(host, [&](VkCommandBuffer commands) {
-      const VkBufferImageCopy all{0, 0, 0, {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1}, {}, {width, height, 1}};
+      const VkBufferImageCopy all{
+          0, 0, 0, {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1}, {}, {width, height, 1}};
       vkCmdCopyImageToBuffer(commands, image.image, VK_IMAGE_LAYOUT_GENERAL, bytes.buffer, 1, &all);
-      plain::barrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT);
+      plain::barrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT,
+                     VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT);
     });
     return static_cast<const std::uint8_t*>(bytes.mapped);
   }
@@ -48,7 +52,8 @@ struct Picture {
   plain::Buffer bytes;
 };
 
-/// The bytes of a picture in which each channel takes all 256 levels, and the floats that they stand for.
+/// The bytes of a picture in which each channel takes all 256 levels, and the floats that they
+/// stand for.
 std::pair<std::vector<std::uint8_t>, std::vector<float>> pattern(const Format& format) {
   std::vector<std::uint8_t> bytes;
   std::vector<float> values(width * height * format.channels);
@@ -57,11 +62,15 @@ std::pair<std::vector<std::uint8_t>, std::vector<float>> pattern(const Format& f
     const std::uint8_t level = static_cast<std::uint8_t>(at / format.channels + 50 * place);
     float& value = values[format.is_bgra && place % 2 == 0 ? at ^ 2 : at];
     std::uint32_t bits = level;
-    const double x = level / 255.0, linear = x <= 0.04045 ? x / 12.92 : std::pow((x + 0.055) / 1.055, 2.4);
+    const double x = level / 255.0,
+                 linear = x <= 0.04045 ? x / 12.92 : std::pow((x + 0.055) / 1.055, 2.4);
     value = static_cast<float>(format.encoding == srgb && place < 3 ? linear : x);
     if (format.encoding == half) value = -1 - level / 1024.f, bits += 0xbc00;
     if (format.encoding == single) std::memcpy(&bits, &value, 4);
-    for (int byte = 0; byte < (format.encoding == single ? 4 : format.encoding == half ? 2 : 1); ++byte) {
+    for (int byte = 0; byte < (format.encoding == single ? 4
+                               : format.encoding == half ? 2
+                                                         : 1);
+         ++byte) {
       bytes.push_back(static_cast<std::uint8_t>(bits >> 8 * byte));
     }
   }
@@ -70,14 +79,18 @@ std::pair<std::vector<std::uint8_t>, std::vector<float>> pattern(const Format& f
 
 CASE(each_format_has_the_bytes_that_vulkan_defines) {
   const Host host;
-  for (const Format& format : std::vector<Format>{
-           {VK_FORMAT_R8_UNORM, 1, unorm}, {VK_FORMAT_R8G8_UNORM, 2, unorm},
-           {VK_FORMAT_R8G8B8A8_UNORM, 4, unorm}, {VK_FORMAT_B8G8R8A8_UNORM, 4, unorm, true},
-           {VK_FORMAT_R8G8B8A8_SRGB, 4, srgb},
-           {VK_FORMAT_B8G8R8A8_SRGB, 4, srgb, true}, {VK_FORMAT_R16_SFLOAT, 1, half},
-           {VK_FORMAT_R16G16_SFLOAT, 2, half}, {VK_FORMAT_R16G16B16A16_SFLOAT, 4, half},
-           {VK_FORMAT_R32_SFLOAT, 1, single}, {VK_FORMAT_R32G32_SFLOAT, 2, single},
-           {VK_FORMAT_R32G32B32A32_SFLOAT, 4, single}}) {
+  for (const Format& format : std::vector<Format>{{VK_FORMAT_R8_UNORM, 1, unorm},
+                                                  {VK_FORMAT_R8G8_UNORM, 2, unorm},
+                                                  {VK_FORMAT_R8G8B8A8_UNORM, 4, unorm},
+                                                  {VK_FORMAT_B8G8R8A8_UNORM, 4, unorm, true},
+                                                  {VK_FORMAT_R8G8B8A8_SRGB, 4, srgb},
+                                                  {VK_FORMAT_B8G8R8A8_SRGB, 4, srgb, true},
+                                                  {VK_FORMAT_R16_SFLOAT, 1, half},
+                                                  {VK_FORMAT_R16G16_SFLOAT, 2, half},
+                                                  {VK_FORMAT_R16G16B16A16_SFLOAT, 4, half},
+                                                  {VK_FORMAT_R32_SFLOAT, 1, single},
+                                                  {VK_FORMAT_R32G32_SFLOAT, 2, single},
+                                                  {VK_FORMAT_R32G32B32A32_SFLOAT, 4, single}}) {
     const auto [bytes, values] = pattern(format);
     const Float x = host.context.array(values, {height, width, format.channels});
     const Picture first(host, format.format), second(host, format.format);
@@ -90,8 +103,11 @@ CASE(each_format_has_the_bytes_that_vulkan_defines) {
     // The conversions are the same in recorded commands, so a few formats stand for all.
     if (format.channels != 1 && !format.is_bgra) continue;
     const auto same = [](const Float& image) { return image; };
-    const auto prepared = vulkan::prepare(host.context, {{format.format}, {format.format}}, same, x);
-    run_commands(host, [&](VkCommandBuffer commands) { prepared.record(commands, {first.image}, {second.blank()}); });
+    const auto prepared =
+        vulkan::prepare(host.context, {{format.format}, {format.format}}, same, x);
+    run_commands(host, [&](VkCommandBuffer commands) {
+      prepared.record(commands, {first.image}, {second.blank()});
+    });
     CHECK(std::equal(bytes.begin(), bytes.end(), second.download()));
   }
 }
@@ -105,8 +121,11 @@ CASE(bytes_are_clamped_and_rounded_and_an_image_may_be_changed_in_place) {
   vulkan::eval_into(x, picture.blank());
   CHECK(!std::memcmp(picture.download(), "\x00\x00\xff\xff\x00\x01", 6));
   const auto invert = [](const Float& image) { return 1 - image; };
-  const auto prepared = vulkan::prepare(host.context, {{VK_FORMAT_R8_UNORM}, {VK_FORMAT_R8_UNORM}}, invert, x);
-  run_commands(host, [&](VkCommandBuffer commands) { prepared.record(commands, {picture.image}, {picture.image}); });
+  const auto prepared =
+      vulkan::prepare(host.context, {{VK_FORMAT_R8_UNORM}, {VK_FORMAT_R8_UNORM}}, invert, x);
+  run_commands(host, [&](VkCommandBuffer commands) {
+    prepared.record(commands, {picture.image}, {picture.image});
+  });
   CHECK(!std::memcmp(picture.download(), "\xff\xff\x00\x00\xff\xfe", 6));
 }
 
@@ -117,12 +136,17 @@ CASE(a_wrong_image_is_refused) {
   const auto same = [](const Float& image) { return image; };
   vulkan::Image other = picture.image;
   other.format = VK_FORMAT_A2B10G10R10_UNORM_PACK32;
-  CHECK_REFUSED(UnsupportedError, "VK_FORMAT_A2B10G10R10_UNORM_PACK32", vulkan::read(host.context, other));
-  CHECK_REFUSED(UnsupportedError, "VK_FORMAT_BC7_SRGB_BLOCK", vulkan::prepare(host.context, {{VK_FORMAT_BC7_SRGB_BLOCK}, {}}, same, x));
-  CHECK_REFUSED(ShapeError, "result 0: an image", vulkan::prepare(host.context, {{}, {VK_FORMAT_R8G8_UNORM}}, same, x));
-  CHECK_REFUSED(ShapeError, "3 by 87", vulkan::eval_into(reshape(x, {width, height}), picture.image));
+  CHECK_REFUSED(UnsupportedError, "VK_FORMAT_A2B10G10R10_UNORM_PACK32",
+                vulkan::read(host.context, other));
+  CHECK_REFUSED(UnsupportedError, "VK_FORMAT_BC7_SRGB_BLOCK",
+                vulkan::prepare(host.context, {{VK_FORMAT_BC7_SRGB_BLOCK}, {}}, same, x));
+  CHECK_REFUSED(ShapeError, "result 0: an image",
+                vulkan::prepare(host.context, {{}, {VK_FORMAT_R8G8_UNORM}}, same, x));
+  CHECK_REFUSED(ShapeError, "3 by 87",
+                vulkan::eval_into(reshape(x, {width, height}), picture.image));
   CHECK_REFUSED(TypeError, "floats", vulkan::eval_into(x > 0, picture.image));
-  CHECK_REFUSED(InvalidArgumentError, "nothing to read", vulkan::read(host.context, picture.blank()));
+  CHECK_REFUSED(InvalidArgumentError, "nothing to read",
+                vulkan::read(host.context, picture.blank()));
   other = picture.image;
   other.layout = VK_IMAGE_LAYOUT_UNDEFINED;
   CHECK_REFUSED(InvalidArgumentError, "final_layout", vulkan::eval_into(x, other));

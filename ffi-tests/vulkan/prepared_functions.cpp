@@ -21,7 +21,8 @@ CASE(frames_in_flight_have_their_own_scalars_and_cost_no_call_of_the_queue) {
     for (std::uint64_t frame = 0; frame < 5; ++frame) {
       const VkCommandBuffer commands = host.device->command_buffer();
       host.device->record(commands, [&] {
-        prepared.record(commands, {{x.buffer, 4 * (frame % 2)}, 2 * frame}, {{sums.buffer, 4 * frame}});
+        prepared.record(commands, {{x.buffer, 4 * (frame % 2)}, 2 * frame},
+                        {{sums.buffer, 4 * frame}});
       });
       host.device->submit(commands, {host.semaphore, 1}, {done, frame + 1});
     }
@@ -43,7 +44,8 @@ CASE(state_is_carried_in_place_and_may_change_places) {
   };
   const Float like = host.context.zeros<float>({3});
   const auto prepared = vulkan::prepare(host.context, {}, step, like, like, like);
-  const std::vector<vulkan::Argument> all{{state.buffer, 0}, {state.buffer, 12}, {state.buffer, 24}};
+  const std::vector<vulkan::Argument> all{
+      {state.buffer, 0}, {state.buffer, 12}, {state.buffer, 24}};
   run_commands(host, [&](VkCommandBuffer commands) {
     prepared.record(commands, all, all);
     prepared.record(commands, all, all);
@@ -97,7 +99,9 @@ CASE(captured_textures_and_meshes_outlast_their_handles) {
   tuff::eval(host.context.arange<float>(16) + 1, host.context.arange<float>(2) - 5);
   host.context.trim();
   const Floats z(*host.device, 2), seen(*host.device, 2);
-  run_commands(host, [&](VkCommandBuffer commands) { prepared.record(commands, {z.buffer}, {seen.buffer}); });
+  run_commands(host, [&](VkCommandBuffer commands) {
+    prepared.record(commands, {z.buffer}, {seen.buffer});
+  });
   prepared.check();
   CHECK_NEAR(seen.values(), 1e-5, 6, 2);
 }
@@ -115,7 +119,12 @@ CASE(constant_repeated_empty_and_narrow_results_fill_just_their_ranges) {
   std::memset(flags.mapped, 9, 4);
   run_commands(host, [&](VkCommandBuffer commands) {
     prepared.record(commands, {x.buffer, {}, 4},
-                    {{out.buffer, 0}, {out.buffer, 8}, {out.buffer, 16}, {out.buffer, 20}, {}, {flags.buffer, 1}});
+                    {{out.buffer, 0},
+                     {out.buffer, 8},
+                     {out.buffer, 16},
+                     {out.buffer, 20},
+                     {},
+                     {flags.buffer, 1}});
   });
   CHECK_IS(out.values(), 0, 2, 0, 2, 5, 7, 7, 7);
   CHECK(!std::memcmp(flags.mapped, "\x09\x00\x01\x09", 4));
@@ -140,7 +149,9 @@ CASE(a_fault_is_reported_once_after_its_frame) {
 CASE(a_function_that_needs_the_host_is_refused_by_name) {
   const Host host;
   const Float x = host.context.ones<float>({100});
-  const auto prepare = [&](auto function) { return vulkan::prepare(host.context, {}, function, x); };
+  const auto prepare = [&](auto function) {
+    return vulkan::prepare(host.context, {}, function, x);
+  };
   const auto is_small = [](const Float& y) { return sum(y) < 1000; };
   const auto twice = [](const Float& y) { return 2 * y; };
   CHECK_REFUSED(UnsupportedError, "iterate",
@@ -150,15 +161,18 @@ CASE(a_function_that_needs_the_host_is_refused_by_name) {
   CHECK_REFUSED(UnsupportedError, "print", prepare([](const Float& y) { return print(y, "y"); }));
   CHECK_REFUSED(Error, "compress", prepare([](const Float& y) { return compress(y > 0); }));
   CHECK_REFUSED(UnsupportedError, "CPU", vulkan::prepare(context, {}, twice, context.scalar(1.f)));
-  CHECK_REFUSED(ShapeError, "no scalar", vulkan::prepare(host.context, {{Kind::scalar()}, {}}, twice, x));
+  CHECK_REFUSED(ShapeError, "no scalar",
+                vulkan::prepare(host.context, {{Kind::scalar()}, {}}, twice, x));
   CHECK_IS(sum(twice(x)), 200);
 }
 
 CASE(bad_arguments_are_refused_and_record_nothing) {
   const SpiedHost host;
-  const auto function = [](const Float& x, const Int& n) { return std::tuple(x + Float(n), sum(x)); };
-  const auto prepared = vulkan::prepare(host.context, {{Kind::buffer(), Kind::scalar()}, {}}, function,
-                                        host.context.zeros<float>({4}), Int(0));
+  const auto function = [](const Float& x, const Int& n) {
+    return std::tuple(x + Float(n), sum(x));
+  };
+  const auto prepared = vulkan::prepare(host.context, {{Kind::buffer(), Kind::scalar()}, {}},
+                                        function, host.context.zeros<float>({4}), Int(0));
   const Floats floats(*host.device, 1024);
   const auto at = [&](VkDeviceSize offset) { return vulkan::Argument(floats.buffer, offset); };
   run_commands(host, [&](VkCommandBuffer commands) {
@@ -187,7 +201,8 @@ CASE(small_launches_share_a_dispatch) {
     examples.push_back(host.context.zeros<float>({100 * length}));
   }
   const auto function = [](std::vector<Float> all) {
-    for (std::size_t i = 0; i < all.size(); ++i) all[i] = i % 2 ? reduce_max(all[i] + i) : all[i] - i;
+    for (std::size_t i = 0; i < all.size(); ++i)
+      all[i] = i % 2 ? reduce_max(all[i] + i) : all[i] - i;
     return all;
   };
   const auto prepared = vulkan::prepare(host.context, {}, function, examples);
@@ -198,13 +213,38 @@ CASE(small_launches_share_a_dispatch) {
   Numbers expected = out.values();
   for (std::size_t i = 0; i < 6; ++i) {
     outputs.emplace_back(out.buffer, 4 * 600 * i);
-    if (i % 2) expected[600 * i] = 100 * (i + 1) - 1 + i;
-    else std::iota(&expected[600 * i], &expected[600 * i + 100 * (i + 1)], -1.0 * i);
+    if (i % 2)
+      expected[600 * i] = 100 * (i + 1) - 1 + i;
+    else
+      std::iota(&expected[600 * i], &expected[600 * i + 100 * (i + 1)], -1.0 * i);
   }
   run_commands(host, [&](VkCommandBuffer commands) {
     prepared.record(commands, std::vector<vulkan::Argument>(6, in.buffer), outputs);
   });
   CHECK(out.values() == expected);
+}
+
+// `make test-host` expects the layer's complaint, which shows that it really follows addresses.
+CASE(gpu_assisted_validation_sees_a_stray_address) {
+  if (!std::getenv("VK_KHRONOS_VALIDATION_GPUAV_ENABLE")) throw Skipped{"it is not on"};
+  const Host host;
+  const auto twice = [](const Float& x) { return 2 * x; };
+  const auto prepared = vulkan::prepare(host.context, {}, twice, host.context.zeros<float>({4}));
+  const Floats out(*host.device, 4);
+  auto info = VK_BLANK(VkBufferCreateInfo, BUFFER_CREATE_INFO);
+  info.size = out.bytes;
+  info.usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+  VkBuffer gone;
+  VkMemoryRequirements needs;
+  plain::check(vkCreateBuffer(*host.device, &info, nullptr, &gone));
+  vkGetBufferMemoryRequirements(*host.device, gone, &needs);
+  const VkDeviceMemory memory = host.device->allocate(needs, plain::Memory::device);
+  plain::check(vkBindBufferMemory(*host.device, gone, memory, 0));
+  run_commands(host, [&](VkCommandBuffer commands) {
+    prepared.record(commands, {gone}, {out.buffer});
+    // Its memory stays, so only the layer minds.
+    vkDestroyBuffer(*host.device, gone, nullptr);
+  });
 }
 
 }  // namespace

@@ -5,7 +5,8 @@
 namespace {
 
 void skip_if_buffers_are_bound() {
-  if (std::getenv("TUFF_VULKAN_ALWAYS_BIND")) throw Skipped{"bound buffers are recorded at each call"};
+  if (std::getenv("TUFF_VULKAN_ALWAYS_BIND"))
+    throw Skipped{"bound buffers are recorded at each call"};
 }
 
 CASE(a_frozen_call_records_nothing_from_its_third_on) {
@@ -18,10 +19,13 @@ CASE(a_frozen_call_records_nothing_from_its_third_on) {
   }
   const auto step = tuff::freeze(host.context, [&](const Float& weight) {
     Float loss = 0;
-    for (const auto& parameter : parameters) loss += weight * sum(parameter.value() * parameter.value());
+    for (const auto& parameter : parameters)
+      loss += weight * sum(parameter.value() * parameter.value());
     optimizer.descend(loss);
   });
-  const auto call = [&](float weight) { return calls_of([&] { step(weight), host.context.sync(); }); };
+  const auto call = [&](float weight) {
+    return calls_of([&] { step(weight), host.context.sync(); });
+  };
   // The first step also makes the moments.
   call(1);
   const Calls launched = call(1), recorded = call(1);
@@ -38,7 +42,8 @@ CASE(a_frozen_call_records_nothing_from_its_third_on) {
 
 CASE(calls_in_flight_keep_their_own_arguments) {
   const Host host;
-  const auto step = tuff::freeze(host.context, [](const Float& x, const Float& shift) { return x - reduce_min(x) + shift; });
+  const auto step = tuff::freeze(
+      host.context, [](const Float& x, const Float& shift) { return x - reduce_min(x) + shift; });
   std::vector<Float> results{host.context.arange<float>(3)};
   for (int call = 1; call <= 12; ++call) {
     // From here on the queue stands still, so there are more calls than command buffers.
@@ -46,15 +51,17 @@ CASE(calls_in_flight_keep_their_own_arguments) {
     results.push_back(step(results.back(), call));
   }
   signal_on_host(*host.device, host.semaphore, 1);
-  for (int call = 0; call <= 12; ++call) CHECK_IS(results[call], call + 0.0, call + 1.0, call + 2.0);
+  for (int call = 0; call <= 12; ++call)
+    CHECK_IS(results[call], call + 0.0, call + 1.0, call + 2.0);
 }
 
 CASE(a_fault_marks_only_the_results_that_it_reaches) {
   const Host host;
   const Float table = host.context.array<float>({10, 20});
-  const auto step = tuff::freeze(host.context, [&](const Float& a, const Float& b, const Int& index) {
-    return std::tuple(a + gather(table, index), b + 1);
-  });
+  const auto step =
+      tuff::freeze(host.context, [&](const Float& a, const Float& b, const Int& index) {
+        return std::tuple(a + gather(table, index), b + 1);
+      });
   std::tuple state(table, table);
   for (const int index : {0, 1, 0, 2, 1}) {
     state = step(std::get<0>(state), std::get<1>(state), index);

@@ -47,7 +47,8 @@ inline constexpr bool is_vector_of_arrays = false;
 template <class T>
 inline constexpr bool is_vector_of_arrays<std::vector<T>> = is_array<T>;
 
-/// Calls `use` with `function` as a frozen function of the library's, and with the examples' arrays.
+/// Calls `use` with `function` as a frozen function of the library's, and with the examples'
+/// arrays.
 template <class Use, class F, class... Examples>
 auto with_traceable(const Context& context, Use use, F& function, const Examples&... examples) {
   tuff_frozen own = 0;
@@ -148,8 +149,8 @@ class Imported<Result(Arguments...)> {
 };
 
 /// The function that `export_function` wrote, in any language. The signature's trees hold its
-/// arrays in order, however they were nested; a `std::vector` as the result takes them all. It can be
-/// differentiated, mapped, looped over, frozen and exported again.
+/// arrays in order, however they were nested; a `std::vector` as the result takes them all. It can
+/// be differentiated, mapped, looped over, frozen and exported again.
 template <class Signature = std::vector<AnyArray>(std::vector<AnyArray>)>
 [[nodiscard]] Imported<Signature> import_function(const Context& context, const Bytes& bytes) {
   return {context, bytes};

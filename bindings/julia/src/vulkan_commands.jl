@@ -67,7 +67,7 @@ function c_argument!(images::Vector{Any}, kind::Integer, given)
         return C.tuff_vulkan_argument(; image=Base.unsafe_convert(Ptr{C.tuff_vulkan_image}, last(images)))
     elseif kind == SCALAR && given isa Real
         given isa Integer && Float64(given) != given &&
-            throw(Tuff.TuffError(:invalid_argument, "a scalar travels as a Float64, and $given is too large; use a buffer"))
+            throw(Tuff.TuffError(:invalid_argument, "a scalar travels as a Float64, and $given is too large"))
         return C.tuff_vulkan_argument(; scalar=Float64(given))
     end
     buffer, offset = given isa Buffer ? (given.buffer, given.offset) : given isa Tuple ? given : (given, 0)
