@@ -4,7 +4,9 @@
 
 enum { MOST_PARAMETERS = 64, ROUNDS = 200 };
 
-const char COLUMNS[] = "Parameters | Host µs, launching | Host µs, reusing | Ratio | Whole step µs";
+const char COLUMNS[] =
+    "Parameters | Host µs, launching | Host µs, reusing | Ratio | Step µs, launching | Step µs, "
+    "reusing";
 const int SIZES[] = {1, 8, 32, 0};
 
 typedef struct {
@@ -27,7 +29,7 @@ static tuff_status step(void *payload, uint64_t key, const tuff_array *inputs, u
 }
 
 // The shortest time until the call returns, and until the device is done.
-static void time_calls(int count, bool reuses, double *returned, double *done) {
+static void time_calls(int count, double *returned, double *done) {
   Model model = {tuff_optimizer_create(context, TUFF_METHOD_ADAM), count};
   for (int i = 0; i < count; i++) {
     OK(tuff_optimizer_add(model.optimizer, tuff_arange(context, TUFF_F32, 2 + (uint64_t)i), 0.5));
@@ -36,25 +38,27 @@ static void time_calls(int count, bool reuses, double *returned, double *done) {
   tuff_array target = tuff_scalar(context, TUFF_F32, 3);
   *returned = *done = INFINITY;
   for (int round = 0; round < ROUNDS; round++) {
-    // A call that must give its results a history launches kernel by kernel.
-    tuff_array held = reuses ? 0 : tuff_optimizer_parameter(model.optimizer, 0);
     uint64_t results = 0;
     double start = now();
     OK(tuff_frozen_call(frozen, 0, &target, 1, NULL, &results));
     *returned = fmin(*returned, now() - start);
     OK(tuff_context_sync(context));
     *done = fmin(*done, now() - start);
-    if (held) OK(tuff_release(held));
   }
   EXPECT_NEAR(tuff_optimizer_parameter(model.optimizer, 0), 1e-2, 3, 3);
   OK(tuff_release(frozen));
 }
 
 void measure(int count) {
-  double launching, reusing, whole;
+  double launching, reusing, whole_launching, whole;
   CHECK(count <= MOST_PARAMETERS);
-  time_calls(count, false, &launching, &whole);
-  time_calls(count, true, &reusing, &whole);
-  printf("%.1f | %.1f | %.1f | %.1f", 1e6 * launching, 1e6 * reusing, launching / reusing,
-         1e6 * whole);
+  time_calls(count, &reusing, &whole);
+  tuff_context first = context;
+  setenv("TUFF_VULKAN_NO_REUSE", "1", 1);
+  CHECK((context = tuff_context_create(device)));
+  time_calls(count, &launching, &whole_launching);
+  OK(tuff_release(context));
+  context = first;
+  printf("%.1f | %.1f | %.1f | %.1f | %.1f", 1e6 * launching, 1e6 * reusing, launching / reusing,
+         1e6 * whole_launching, 1e6 * whole);
 }

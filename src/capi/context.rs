@@ -142,7 +142,7 @@ pub unsafe extern "C" fn tuff_device_describe(
 
 /// Makes a context on "cpu", "vulkan" or "vulkan:N". NULL or "auto" takes the device that the
 /// environment variable TUFF_DEVICE names, or else a hardware GPU that opens and has f64 and 64-bit
-/// atomics, or else the CPU.
+/// atomics, or else the CPU. With f32 as the option `default_float`, the GPU needs neither.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tuff_context_create(device: *const c_char) -> tuff_context {
     handle("tuff_context_create", || {

@@ -1,6 +1,6 @@
-//! The host's images. Each is an array of floats of shape (height, width, channels), in the order red,
-//! green, blue, alpha, whatever the format's. UNORM is 0 to 1, and SRGB the linear value; writing either
-//! clamps, rounds to the nearest level, and takes NaN as 0.
+//! The host's images. Each is an array of floats of shape (height, width, channels), in the order
+//! red, green, blue, alpha, whatever the format's. UNORM is 0 to 1, and SRGB the linear value;
+//! writing either clamps, rounds to the nearest level, and takes NaN as 0.
 
 use ash::vk::{self, Image as VkImage};
 
@@ -15,14 +15,14 @@ use crate::library::texels;
 use crate::program::form_of;
 use crate::runtime::{with_context, with_session};
 
-/// All of one mip level and layer of a 2D colour image with one sample. Tuff reads it by a copy, which
-/// needs the usage TRANSFER_SRC, and writes it by one, which needs TRANSFER_DST.
+/// All of one mip level and layer of a 2D colour image with one sample. Tuff reads it by a copy,
+/// which needs the usage TRANSFER_SRC, and writes it by one, which needs TRANSFER_DST.
 #[repr(C)]
 pub struct tuff_vulkan_image {
     pub size: u64,
     pub image: VkImage,
-    /// A VkFormat: R8, R8G8, R8G8B8A8 or B8G8R8A8, as UNORM or SRGB; or R, RG or RGBA with 16 or 32 bits
-    /// a channel, as SFLOAT. Any other is TUFF_ERROR_UNSUPPORTED.
+    /// A VkFormat: R8, R8G8, R8G8B8A8 or B8G8R8A8, as UNORM or SRGB; or R, RG or RGBA with 16 or 32
+    /// bits a channel, as SFLOAT. Any other is TUFF_ERROR_UNSUPPORTED.
     pub format: u64,
     /// Those of the mip level.
     pub width: u64,
@@ -64,8 +64,8 @@ pub(super) unsafe fn image_from(pointer: *const tuff_vulkan_image) -> Result<Ima
     })
 }
 
-/// An f32 array with what the image holds at this point in Tuff's queue. It does not wait. The copy is
-/// queued at once, so the host may change the image in work that waits for a later
+/// An f32 array with what the image holds at this point in Tuff's queue. It does not wait. The copy
+/// is queued at once, so the host may change the image in work that waits for a later
 /// `tuff_vulkan_signal`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tuff_vulkan_read_image(
@@ -91,8 +91,8 @@ pub unsafe extern "C" fn tuff_vulkan_read_image(
     })
 }
 
-/// Computes an array of floats if need be, and has the device write it to the image. It does not wait.
-/// The array has the image's shape, or (height, width) for one channel.
+/// Computes an array of floats if need be, and has the device write it to the image. It does not
+/// wait. The array has the image's shape, or (height, width) for one channel.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tuff_vulkan_eval_into_image(
     array: tuff_array,

@@ -1,5 +1,5 @@
-//! Functions in the host's own command buffers. Preparing one compiles, allocates and waits. Recording
-//! it does none of those, and submits nothing.
+//! Functions in the host's own command buffers. Preparing one compiles, allocates and waits.
+//! Recording it does none of those, and submits nothing.
 
 use std::mem::offset_of;
 
@@ -30,9 +30,9 @@ pub const TUFF_VULKAN_SCALAR: u32 = 2147483647;
 pub struct tuff_vulkan_argument {
     /// The same for each entry of a list.
     pub size: u64,
-    /// The elements are packed and row-major from `offset` on, which is a multiple of their size (of 16,
-    /// for full speed). The buffer has the usages STORAGE_BUFFER and SHADER_DEVICE_ADDRESS and, for a
-    /// result, TRANSFER_DST.
+    /// The elements are packed and row-major from `offset` on, which is a multiple of their size
+    /// (of 16, for full speed). The buffer has the usages STORAGE_BUFFER and SHADER_DEVICE_ADDRESS
+    /// and, for a result, TRANSFER_DST.
     pub buffer: VkBuffer,
     pub offset: u64,
     /// It has the format and the size that were prepared.
@@ -112,14 +112,15 @@ unsafe fn arguments(
     parameters.iter().enumerate().map(named).collect()
 }
 
-/// Traces a frozen function once more, for inputs with the types and shapes of `examples`, and makes it
-/// ready to be recorded. An imported function needs no examples. The lists of kinds say how each input and
-/// result is passed; those beyond a list's end are buffers.
+/// Traces a frozen function once more, for inputs with the types and shapes of `examples`, and
+/// makes it ready to be recorded. An imported function needs no examples. The lists of kinds say
+/// how each input and result is passed; those beyond a list's end are buffers.
 ///
-/// Each float input is traced as a variable. The arrays, textures, meshes and optimisers' parameters that
-/// the function reads keep the values that they have now. A function that changes such an object, or
-/// that needs the host midway, is refused with a message that says why: one that has an iterate or a
-/// solver which asks the host whether to go on, a host function, a print, or a read of an array.
+/// Each float input is traced as a variable. The arrays, textures, meshes and optimisers'
+/// parameters that the function reads keep the values that they have now. A function that changes
+/// such an object, or that needs the host midway, is refused with a message that says why: one that
+/// has an iterate or a solver which asks the host whether to go on, a host function, a print, or a
+/// read of an array.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tuff_vulkan_prepare(
     frozen: tuff_frozen,
@@ -143,22 +144,23 @@ pub unsafe extern "C" fn tuff_vulkan_prepare(
     })
 }
 
-/// Records one call into `commands`, which is recording, outside a render pass, for the context's queue
-/// family. If it fails, nothing has been recorded.
+/// Records one call into `commands`, which is recording, outside a render pass, for the context's
+/// queue family. If it fails, nothing has been recorded.
 ///
-/// Barriers. The commands begin and end with a full memory barrier, so they see all that came earlier on
-/// their queue, and all that comes later sees their results, as does the host once it has waited. They
-/// change the bound compute pipeline and compute descriptor set 0.
+/// Barriers. The commands begin and end with a full memory barrier, so they see all that came
+/// earlier on their queue, and all that comes later sees their results, as does the host once it
+/// has waited. They change the bound compute pipeline and compute descriptor set 0.
 ///
-/// In place. A result may lie where an input of its type and size does, and is then copied there at the
-/// end. Results do not overlap otherwise.
+/// In place. A result may lie where an input of its type and size does, and is then copied there at
+/// the end. Results do not overlap otherwise.
 ///
-/// Frames in flight. Any number, since a recording carries its own scalars and addresses; it may also be
-/// submitted again. The recordings of one prepared function share its temporaries, so they run on one
-/// queue, or semaphores order them.
+/// Frames in flight. Any number, since a recording carries its own scalars and addresses; it may
+/// also be submitted again. The recordings of one prepared function share its temporaries, so they
+/// run on one queue, or semaphores order them.
 ///
-/// Lifetimes. Keep the prepared function, its context and the arguments' memory until the commands have
-/// run for the last time. Tuff does not know when that is, and neither cancels nor splits them.
+/// Lifetimes. Keep the prepared function, its context and the arguments' memory until the commands
+/// have run for the last time. Tuff does not know when that is, and neither cancels nor splits
+/// them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tuff_vulkan_record(
     prepared: tuff_vulkan_prepared,
@@ -178,9 +180,9 @@ pub unsafe extern "C" fn tuff_vulkan_record(
     })
 }
 
-/// Fails as a read would, with TUFF_ERROR_INDEX for example, if a recording has found a fault since the
-/// last check; its results are then meaningless. It does not wait, so call it once you have waited for a
-/// frame. It may then report a later frame too, if that has begun.
+/// Fails as a read would, with TUFF_ERROR_INDEX for example, if a recording has found a fault since
+/// the last check; its results are then meaningless. It does not wait, so call it once you have
+/// waited for a frame. It may then report a later frame too, if that has begun.
 #[unsafe(no_mangle)]
 pub extern "C" fn tuff_vulkan_prepared_check(prepared: tuff_vulkan_prepared) -> tuff_status {
     status("tuff_vulkan_prepared_check", || {

@@ -1,7 +1,7 @@
 //! A function as commands for the host's Vulkan command buffers.
 //!
-//! Its plan runs once on placeholders, while the device only notes the launches. Each input and each
-//! result then has memory of the host's, but for scalars: those are folded on the host at each
+//! Its plan runs once on placeholders, while the device only notes the launches. Each input and
+//! each result then has memory of the host's, but for scalars: those are folded on the host at each
 //! recording, as at a frozen call, and reach the kernels as params.
 
 use std::sync::Arc;
@@ -173,8 +173,8 @@ impl Session<'_> {
         captures.iter().map(constant).collect()
     }
 
-    /// Gives a placeholder to each port that has neither a value in `stored` nor a literal, captures the
-    /// launches, and gives a new placeholder for each result.
+    /// Gives a placeholder to each port that has neither a value in `stored` nor a literal,
+    /// captures the launches, and gives a new placeholder for each result.
     fn capture_results(
         &mut self,
         launches: &mut Launches,

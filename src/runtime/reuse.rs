@@ -1,7 +1,8 @@
-//! A frozen function's commands on Vulkan, which its second call records and later calls submit again.
+//! A frozen function's commands on Vulkan, which its second call records and later calls submit
+//! again.
 //!
-//! The plan runs once on placeholders, while the device only notes the launches. Work that needs the
-//! host midway, or that is too large for one submission, goes on being launched task by task.
+//! The plan runs once on placeholders, while the device only notes the launches. Work that needs
+//! the host midway, or that is too large for one submission, goes on being launched task by task.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -44,8 +45,8 @@ struct Output {
     reports: Vec<(usize, u32)>,
 }
 
-/// Runs a plan while the device captures, and gives its outputs and the kernels that it launched. `inputs`
-/// follow the plan's.
+/// Runs a plan while the device captures, and gives its outputs and the kernels that it launched.
+/// `inputs` follow the plan's.
 pub(super) fn capture(
     state: &mut State,
     Executable { plan, kernels }: &mut Executable,
@@ -78,10 +79,12 @@ impl Reuse {
         cancel: &AtomicBool,
     ) -> Result<Option<Vec<Arc<Stored>>>> {
         match self {
-            Self::NotCalled if state.settings.keep_history || state.vulkan().is_err() => {
-                *self = Self::Impossible
+            Self::NotCalled => {
+                let gpu = state.vulkan().and_then(|vulkan| vulkan.gpu());
+                let may_reuse =
+                    gpu.is_ok_and(|gpu| !gpu.switches.no_reuse) && !state.settings.keep_history;
+                *self = if may_reuse { Self::CalledOnce } else { Self::Impossible };
             }
-            Self::NotCalled => *self = Self::CalledOnce,
             Self::CalledOnce => {
                 state.vulkan()?.begin_capture(Purpose::Replay);
                 let commands = Commands::new(state, executable, inputs, scalars, cancel);

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from vulkan_host import BGRA8_SRGB, D32_SFLOAT, GENERAL, R32_SFLOAT, UNDEFINED, Host
 
 import tuff
 from conftest import DEVICES
 from tuff import vulkan
+from vulkan_host import BGRA8_SRGB, D32_SFLOAT, GENERAL, R32_SFLOAT, UNDEFINED, Host
 
 pytestmark = pytest.mark.skipif("vulkan" not in DEVICES, reason="needs Vulkan")
 

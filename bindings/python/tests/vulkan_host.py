@@ -1,4 +1,4 @@
-"""As much of a Vulkan host as the tests need: a command buffer and images, on a context's device."""
+"""As much of a Vulkan host as the tests need: command buffers and images."""
 
 import ctypes as c
 

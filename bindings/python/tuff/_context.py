@@ -74,6 +74,7 @@ class Context:
 
     `device` is "cpu", "vulkan" or "vulkan:N". "auto" takes the one that the environment variable
     TUFF_DEVICE names, or else a hardware GPU that can run every program, or else the CPU.
+    With f32 as the `default_float`, any hardware GPU will do.
 
     Args:
         default_float: float64 or float32. Python's floats, lists of them, new arrays, random

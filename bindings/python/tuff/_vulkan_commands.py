@@ -46,7 +46,7 @@ class Image:
 
 
 def read_image(context: Context, image: Image) -> Array:
-    """What the image holds at this point in Tuff's queue, as f32 of shape (height, width, channels).
+    """What the image holds at this point in Tuff's queue, as f32 (height, width, channels).
 
     The channels are red, green, blue and alpha, and sRGB is made linear. It does not wait.
     """

@@ -1,7 +1,7 @@
 //! A frozen function, traced for the host's Vulkan command buffers.
 //!
-//! It is traced as for an export: with a variable for each float, and with no effects. The conversions
-//! of its images are recorded with it, so that they fuse.
+//! It is traced as for an export: with a variable for each float, and with no effects. The
+//! conversions of its images are recorded with it, so that they fuse.
 
 use super::export::MAX_RESULTS;
 use super::{Call, Frozen, Function, plain_call};

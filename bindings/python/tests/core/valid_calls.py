@@ -10,10 +10,10 @@ import itertools
 
 import numpy as np
 from header import CALLBACKS, STRUCTS
-from vulkan_host import GENERAL, R32_SFLOAT, Host
 
 from tuff import _abi as abi
 from tuff._dtypes import BY_CODE
+from vulkan_host import GENERAL, R32_SFLOAT, Host
 
 F32, I32 = abi.TUFF_F32, abi.TUFF_I32
 ROOM = 1 << 16

@@ -1,9 +1,9 @@
 //! Passes that are kept instead of being run, so that they can become a `Sequence`.
 //!
-//! While a capture is open, each buffer that is allocated is a *placeholder*: a range of a block that
-//! has no memory. None is used for two arrays, so the buffers that a pass names tell exactly what it
-//! depends on. Copies and fills become passes too, since a dispatch reaches its buffers through its
-//! arguments, which can change after it is recorded.
+//! While a capture is open, each buffer that is allocated is a *placeholder*: a range of a block
+//! that has no memory. None is used for two arrays, so the buffers that a pass names tell exactly
+//! what it depends on. Copies and fills become passes too, since a dispatch reaches its buffers
+//! through its arguments, which can change after it is recorded.
 
 use std::sync::Arc;
 
@@ -23,7 +23,8 @@ use crate::error::{Result, ensure};
 /// Whose command buffer the passes are for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
-    /// Tuff's own, as one submission. Work that is too large for that is launched pass by pass instead.
+    /// Tuff's own, as one submission. Work that is too large for that is launched pass by pass
+    /// instead.
     Replay,
     Host,
 }

@@ -1,5 +1,5 @@
-//! The host's images. Their texels pass through a buffer as they are stored, and recorded operations
-//! turn those into numbers, so no kernel needs a descriptor or a feature for a format.
+//! The host's images. Their texels pass through a buffer as they are stored, and recorded
+//! operations turn those into numbers, so no kernel needs a descriptor or a feature for a format.
 
 use ash::vk::{self, Format as F, ImageLayout};
 
@@ -130,9 +130,8 @@ impl Image {
 
     /// Records the copy to or from `texels`, between the two changes of layout.
     ///
-    /// # Safety
-    /// `commands` is recording, and the image is as described. `texels` has room for it, at a multiple of
-    /// 16 bytes.
+    /// # Safety `commands` is recording, and the image is as described. `texels` has room for it,
+    /// at a multiple of 16 bytes.
     pub unsafe fn record(
         &self,
         device: &ash::Device,

@@ -1,11 +1,12 @@
 //! How much of a launch fits in one submission, which a driver's watchdog ends after as little as
 //! 640 ms.
 //!
-//! A count of operations serves for small launches. Any other is *probed* the first time: a few work
-//! groups run and are timed, then four times as many, and so on up to what takes [`TARGET`]. Later
-//! launches are cut by that measurement. A loop may run longer for other scalars, so a kernel with a
-//! loop is probed again when one of those changes its order of magnitude. It may also run longer for
-//! other arrays, which shows only afterwards: a submission that overruns discards the measurement.
+//! A count of operations serves for small launches. Any other is *probed* the first time: a few
+//! work groups run and are timed, then four times as many, and so on up to what takes [`TARGET`].
+//! Later launches are cut by that measurement. A loop may run longer for other scalars, so a kernel
+//! with a loop is probed again when one of those changes its order of magnitude. It may also run
+//! longer for other arrays, which shows only afterwards: a submission that overruns discards the
+//! measurement.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
@@ -65,7 +66,8 @@ fn fewest_groups(features: &Features) -> u32 {
 /// What is known of one pipeline's speed.
 #[derive(Default)]
 pub struct Pace {
-    /// The types of its params, if the kernel's time depends on values: it has a loop or traces rays.
+    /// The types of its params, if the kernel's time depends on values: it has a loop or traces
+    /// rays.
     params: Option<Vec<DType>>,
     known: Mutex<Known>,
 }

@@ -1,8 +1,8 @@
 //! A sequence that is recorded into the host's command buffers.
 //!
-//! Each recording carries its own arguments, as data of `vkCmdUpdateBuffer`. So Tuff keeps nothing for
-//! a frame, any number may be in flight, and a command buffer can be submitted again. The recordings
-//! share the arena and the temporaries, and take turns with them through their barriers.
+//! Each recording carries its own arguments, as data of `vkCmdUpdateBuffer`. So Tuff keeps nothing
+//! for a frame, any number may be in flight, and a command buffer can be submitted again. The
+//! recordings share the arena and the temporaries, and take turns with them through their barriers.
 
 use std::sync::atomic::Ordering;
 
@@ -86,7 +86,8 @@ impl Vulkan {
         let room = Room { arena_bytes: room.arena_bytes + 4, fault_words: 1, ..room };
         let batch = Batch::with_room(&engine.stream.layout, room)?;
         batch.answers.word(fault_word(0)).store(0, Ordering::Relaxed);
-        // Queued work may still write the constants, or use the memory that is now the temporaries'.
+        // Queued work may still write the constants, or use the memory that is now the
+        // temporaries'.
         engine.stream.seal()?;
         engine.stream.sync()?;
         Ok(Prepared {
@@ -145,7 +146,8 @@ impl Vulkan {
         };
         barrier::full(device, commands);
         for (offset, data) in (0..).step_by(UPDATE_BYTES).zip(arguments.chunks(UPDATE_BYTES)) {
-            // SAFETY: the command buffer is recording, and the data is whole words that fit the arena.
+            // SAFETY: the command buffer is recording, and the data is whole words that fit the
+            // arena.
             unsafe { device.cmd_update_buffer(commands, batch.arena.buffer, offset, data) };
         }
         (0..*inputs).for_each(|at| transfer(at, Direction::Read));
@@ -173,7 +175,8 @@ impl PreparedPort {
     fn new(engine: &mut Engine, port: &Port<'_>, inputs: Option<&[Port<'_>]>) -> Result<Self> {
         let Buffer { dtype, len, .. } = *port.placeholder;
         let bytes = packed_bytes(engine, dtype, len)?;
-        // Kernels read element 0 of an empty buffer, and may write the whole word that has an element.
+        // Kernels read element 0 of an empty buffer, and may write the whole word that has an
+        // element.
         let is_needed =
             port.picture.is_some() || len == 0 || (inputs.is_some() && dtype.size() < 4);
         let is_alike = |it: &Port<'_>| {

@@ -70,8 +70,8 @@ impl Vulkan {
         })
     }
 
-    /// Submits a call. `None` if this one must be launched pass by pass: it would take too long for one
-    /// submission, it has to be timed, or its memory is not there all at once.
+    /// Submits a call. `None` if this one must be launched pass by pass: it would take too long for
+    /// one submission, it has to be timed, or its memory is not there all at once.
     pub fn replay(
         &mut self,
         replay: &mut Replay,

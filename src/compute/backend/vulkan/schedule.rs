@@ -1,8 +1,9 @@
 //! The order of a capture's passes, and the memory of its temporaries.
 //!
-//! Passes are sorted into *levels*, with a barrier between each level and the next. Large passes keep
-//! their order, which the plan chose to save memory. Small ones move to where others are, so that they
-//! can share a dispatch: the updates of a network's parameters all gather in the last level.
+//! Passes are sorted into *levels*, with a barrier between each level and the next. Large passes
+//! keep their order, which the plan chose to save memory. Small ones move to where others are, so
+//! that they can share a dispatch: the updates of a network's parameters all gather in the last
+//! level.
 
 use std::collections::BTreeSet;
 
@@ -13,8 +14,8 @@ use super::pool::size_class;
 
 /// A pass of more work groups, or with a larger array, is worth a dispatch of its own.
 const SMALL: (u32, u64) = (256, 1 << 20);
-/// How many levels a small pass may move forward. Without a bound, all the trips of a long scan would
-/// have their rows in memory at once.
+/// How many levels a small pass may move forward. Without a bound, all the trips of a long scan
+/// would have their rows in memory at once.
 const MOST_LEVELS_EARLY: usize = 8;
 /// Temporaries of up to this size lie together in one allocation.
 const PACKED_BYTES: u64 = 1 << 20;
@@ -46,7 +47,8 @@ pub fn levels(capture: &Capture) -> Vec<usize> {
         levels.push(level);
     }
 
-    // For each array, the level before which it must be read, and that before which it must be written.
+    // For each array, the level before which it must be read, and that before which it must be
+    // written.
     let (mut due, mut with_small) = (vec![[usize::MAX; 2]; capture.arrays.len()], BTreeSet::new());
     for (pass, level) in capture.passes.iter().zip(&mut levels).rev() {
         if is_small(capture, pass) {
@@ -77,8 +79,8 @@ pub struct Temporaries {
     pub places: HashMap<usize, (usize, u64)>,
 }
 
-/// Gives memory to the placeholders for which `is_port` is false. One takes over another's memory only
-/// in a later level, so the barriers that are there serve for that too.
+/// Gives memory to the placeholders for which `is_port` is false. One takes over another's memory
+/// only in a later level, so the barriers that are there serve for that too.
 pub fn temporaries(
     capture: &Capture,
     levels: &[usize],

@@ -1,8 +1,8 @@
 //! Dispatches and barriers that are worked out once, and run many times.
 //!
-//! The commands name no buffer and no scalar. Those are in the *arguments*, a block of bytes that each
-//! run copies from a template and patches. So a command buffer can be recorded once for all runs, as
-//! for a frozen function, or be the host's, as for a prepared one.
+//! The commands name no buffer and no scalar. Those are in the *arguments*, a block of bytes that
+//! each run copies from a template and patches. So a command buffer can be recorded once for all
+//! runs, as for a frozen function, or be the host's, as for a prepared one.
 
 use std::sync::Arc;
 
@@ -58,7 +58,8 @@ pub struct Sequence {
     /// The bytes of each allocation that a run needs for its temporaries.
     pub temporaries: Vec<u64>,
     pub passes: Vec<KeptPass>,
-    /// As in [`Capture`]. Each has the fault word of its number, and all other passes share the next.
+    /// As in [`Capture`]. Each has the fault word of its number, and all other passes share the
+    /// next.
     pub reports: Vec<Option<FaultReport>>,
     _kept: Vec<Loan>,
 }

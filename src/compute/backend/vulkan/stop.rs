@@ -1,8 +1,9 @@
 //! The word by which the host stops running loops.
 //!
-//! Vulkan promises a kernel only those writes of the host that came before its submission, and AMD's
-//! GPUs do answer each look at the word from their cache. So it lies in uncached memory where the
-//! device has any. Failing that, a loop stops when its submission ends, which `pace` keeps short.
+//! Vulkan promises a kernel only those writes of the host that came before its submission, and
+//! AMD's GPUs do answer each look at the word from their cache. So it lies in uncached memory where
+//! the device has any. Failing that, a loop stops when its submission ends, which `pace` keeps
+//! short.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -46,8 +47,8 @@ impl StopWord {
         let (device, handles) = (&gpu.device, &gpu.handles);
         let usage =
             vk::BufferUsageFlags::STORAGE_BUFFER | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
-        // SAFETY: every handle is this device's, every pointer is to a local, and the memory is of a
-        // type that the buffer takes and the host can map.
+        // SAFETY: every handle is this device's, every pointer is to a local, and the memory is of
+        // a type that the buffer takes and the host can map.
         unsafe {
             let info = vk::BufferCreateInfo::default().size(16).usage(usage);
             let mut word = Self {

@@ -24,6 +24,8 @@ pub struct Switches {
     pub always_bind: bool,
     /// The device is a stub that compiles and runs nothing, which would otherwise count as a loss.
     pub stub: bool,
+    /// Launches each call of a frozen function kernel by kernel.
+    pub no_reuse: bool,
     /// Asks for the validation layer, so that a device does not open without it.
     pub validate: bool,
     /// The directory for compiled kernels.
@@ -68,6 +70,7 @@ impl Switches {
             as_hardware: is_on("AS_HARDWARE"),
             always_bind: is_on("ALWAYS_BIND"),
             stub: is_on("STUB"),
+            no_reuse: is_on("NO_REUSE"),
             validate: is_on("VALIDATE"),
             lose_quietly: is_on("LOSE_QUIETLY"),
             cache: cache_directory().filter(|_| !is_on("NO_CACHE")),

@@ -1,8 +1,8 @@
 //! Opening a device of Tuff's own, until one works.
 //!
-//! NVIDIA's driver now and then gives out a device that is lost at its first submission, while other
-//! threads or processes are opening and closing theirs. Nothing is at stake yet, so each new device gets
-//! a trial submission, and one that fails it is replaced.
+//! NVIDIA's driver now and then gives out a device that is lost at its first submission, while
+//! other threads or processes are opening and closing theirs. Nothing is at stake yet, so each new
+//! device gets a trial submission, and one that fails it is replaced.
 
 use std::sync::Arc;
 
@@ -41,7 +41,8 @@ pub fn first_that_works<T>(
 pub fn runs_commands(gpu: &Arc<Gpu>) -> Result<bool> {
     let room = Room { arena_bytes: 0, window: 16, fault_words: 0 };
     let mut batch = Batch::with_room(&Layout::new(gpu)?, room)?;
-    // SAFETY: the batch is new, and lives until the queue is idle. No other thread has the queue yet.
+    // SAFETY: the batch is new, and lives until the queue is idle. No other thread has the queue
+    // yet.
     let ended = unsafe {
         batch.begin()?;
         batch.seal_by_command();

@@ -8,8 +8,8 @@ use super::{counting, open, queue_program};
 use crate::backend::Device;
 use crate::backend::tests::job::download;
 
-/// Probes a loop on a GPU that runs `width` work groups at once, each in `latency`. Gives the longest
-/// slice, and the groups that later submissions get.
+/// Probes a loop on a GPU that runs `width` work groups at once, each in `latency`. Gives the
+/// longest slice, and the groups that later submissions get.
 fn probe(features: &Features, groups: u32, width: u32, latency: Duration) -> (Duration, u32) {
     let features = &Features { cores: None, ..features.clone() };
     let mut probe = Pace::of(&counting(1, 1).kernel).probe(features, 1000);
