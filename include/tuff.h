@@ -265,7 +265,7 @@ tuff_status tuff_device_describe(uint64_t index, struct tuff_device_info *out);
 
 // Makes a context on "cpu", "vulkan" or "vulkan:N". NULL or "auto" takes the device that the
 // environment variable TUFF_DEVICE names, or else a hardware GPU that opens and has f64 and 64-bit
-// atomics, or else the CPU.
+// atomics, or else the CPU. With f32 as the option `default_float`, the GPU needs neither.
 tuff_context tuff_context_create(const char *device);
 
 // As `tuff_context_create`, with options.

@@ -167,18 +167,18 @@ tuff_status tuff_vulkan_wait(tuff_context context, VkSemaphore semaphore, uint64
 tuff_status tuff_vulkan_signal(tuff_context context, VkSemaphore semaphore, uint64_t value);
 
 // =================================================================================================
-// The host's images. Each is an array of floats of shape (height, width, channels), in the order red,
-// green, blue, alpha, whatever the format's. UNORM is 0 to 1, and SRGB the linear value; writing either
-// clamps, rounds to the nearest level, and takes NaN as 0.
+// The host's images. Each is an array of floats of shape (height, width, channels), in the order
+// red, green, blue, alpha, whatever the format's. UNORM is 0 to 1, and SRGB the linear value;
+// writing either clamps, rounds to the nearest level, and takes NaN as 0.
 // =================================================================================================
 
-// All of one mip level and layer of a 2D colour image with one sample. Tuff reads it by a copy, which
-// needs the usage TRANSFER_SRC, and writes it by one, which needs TRANSFER_DST.
+// All of one mip level and layer of a 2D colour image with one sample. Tuff reads it by a copy,
+// which needs the usage TRANSFER_SRC, and writes it by one, which needs TRANSFER_DST.
 typedef struct tuff_vulkan_image {
   uint64_t size;
   VkImage image;
-  // A VkFormat: R8, R8G8, R8G8B8A8 or B8G8R8A8, as UNORM or SRGB; or R, RG or RGBA with 16 or 32 bits
-  // a channel, as SFLOAT. Any other is TUFF_ERROR_UNSUPPORTED.
+  // A VkFormat: R8, R8G8, R8G8B8A8 or B8G8R8A8, as UNORM or SRGB; or R, RG or RGBA with 16 or 32
+  // bits a channel, as SFLOAT. Any other is TUFF_ERROR_UNSUPPORTED.
   uint64_t format;
   // Those of the mip level.
   uint64_t width;
@@ -191,20 +191,18 @@ typedef struct tuff_vulkan_image {
   uint64_t final_layout;
 } tuff_vulkan_image;
 
-// An f32 array with what the image holds at this point in Tuff's queue. It does not wait. The copy is
-// queued at once, so the host may change the image in work that waits for a later
+// An f32 array with what the image holds at this point in Tuff's queue. It does not wait. The copy
+// is queued at once, so the host may change the image in work that waits for a later
 // `tuff_vulkan_signal`.
-tuff_array tuff_vulkan_read_image(tuff_context context,
-                                  const struct tuff_vulkan_image *image);
+tuff_array tuff_vulkan_read_image(tuff_context context, const struct tuff_vulkan_image *image);
 
-// Computes an array of floats if need be, and has the device write it to the image. It does not wait.
-// The array has the image's shape, or (height, width) for one channel.
-tuff_status tuff_vulkan_eval_into_image(tuff_array array,
-                                        const struct tuff_vulkan_image *image);
+// Computes an array of floats if need be, and has the device write it to the image. It does not
+// wait. The array has the image's shape, or (height, width) for one channel.
+tuff_status tuff_vulkan_eval_into_image(tuff_array array, const struct tuff_vulkan_image *image);
 
 // =================================================================================================
-// Functions in the host's own command buffers. Preparing one compiles, allocates and waits. Recording
-// it does none of those, and submits nothing.
+// Functions in the host's own command buffers. Preparing one compiles, allocates and waits.
+// Recording it does none of those, and submits nothing.
 // =================================================================================================
 
 // The kind of an input or a result that lies in a VkBuffer. That of an image is its VkFormat.
@@ -220,9 +218,9 @@ typedef uint64_t tuff_vulkan_prepared;
 typedef struct tuff_vulkan_argument {
   // The same for each entry of a list.
   uint64_t size;
-  // The elements are packed and row-major from `offset` on, which is a multiple of their size (of 16,
-  // for full speed). The buffer has the usages STORAGE_BUFFER and SHADER_DEVICE_ADDRESS and, for a
-  // result, TRANSFER_DST.
+  // The elements are packed and row-major from `offset` on, which is a multiple of their size
+  // (of 16, for full speed). The buffer has the usages STORAGE_BUFFER and SHADER_DEVICE_ADDRESS
+  // and, for a result, TRANSFER_DST.
   VkBuffer buffer;
   uint64_t offset;
   // It has the format and the size that were prepared.
@@ -239,14 +237,15 @@ typedef struct tuff_vulkan_prepared_info {
   uint64_t dispatches;
 } tuff_vulkan_prepared_info;
 
-// Traces a frozen function once more, for inputs with the types and shapes of `examples`, and makes it
-// ready to be recorded. An imported function needs no examples. The lists of kinds say how each input and
-// result is passed; those beyond a list's end are buffers.
+// Traces a frozen function once more, for inputs with the types and shapes of `examples`, and
+// makes it ready to be recorded. An imported function needs no examples. The lists of kinds say
+// how each input and result is passed; those beyond a list's end are buffers.
 //
-// Each float input is traced as a variable. The arrays, textures, meshes and optimisers' parameters that
-// the function reads keep the values that they have now. A function that changes such an object, or
-// that needs the host midway, is refused with a message that says why: one that has an iterate or a
-// solver which asks the host whether to go on, a host function, a print, or a read of an array.
+// Each float input is traced as a variable. The arrays, textures, meshes and optimisers'
+// parameters that the function reads keep the values that they have now. A function that changes
+// such an object, or that needs the host midway, is refused with a message that says why: one that
+// has an iterate or a solver which asks the host whether to go on, a host function, a print, or a
+// read of an array.
 tuff_vulkan_prepared tuff_vulkan_prepare(tuff_frozen frozen,
                                          uint64_t key,
                                          const tuff_array *examples,
@@ -256,22 +255,23 @@ tuff_vulkan_prepared tuff_vulkan_prepare(tuff_frozen frozen,
                                          const uint32_t *output_kinds,
                                          uint64_t output_kind_count);
 
-// Records one call into `commands`, which is recording, outside a render pass, for the context's queue
-// family. If it fails, nothing has been recorded.
+// Records one call into `commands`, which is recording, outside a render pass, for the context's
+// queue family. If it fails, nothing has been recorded.
 //
-// Barriers. The commands begin and end with a full memory barrier, so they see all that came earlier on
-// their queue, and all that comes later sees their results, as does the host once it has waited. They
-// change the bound compute pipeline and compute descriptor set 0.
+// Barriers. The commands begin and end with a full memory barrier, so they see all that came
+// earlier on their queue, and all that comes later sees their results, as does the host once it
+// has waited. They change the bound compute pipeline and compute descriptor set 0.
 //
-// In place. A result may lie where an input of its type and size does, and is then copied there at the
-// end. Results do not overlap otherwise.
+// In place. A result may lie where an input of its type and size does, and is then copied there at
+// the end. Results do not overlap otherwise.
 //
-// Frames in flight. Any number, since a recording carries its own scalars and addresses; it may also be
-// submitted again. The recordings of one prepared function share its temporaries, so they run on one
-// queue, or semaphores order them.
+// Frames in flight. Any number, since a recording carries its own scalars and addresses; it may
+// also be submitted again. The recordings of one prepared function share its temporaries, so they
+// run on one queue, or semaphores order them.
 //
-// Lifetimes. Keep the prepared function, its context and the arguments' memory until the commands have
-// run for the last time. Tuff does not know when that is, and neither cancels nor splits them.
+// Lifetimes. Keep the prepared function, its context and the arguments' memory until the commands
+// have run for the last time. Tuff does not know when that is, and neither cancels nor splits
+// them.
 tuff_status tuff_vulkan_record(tuff_vulkan_prepared prepared,
                                VkCommandBuffer commands,
                                const struct tuff_vulkan_argument *inputs,
@@ -279,9 +279,9 @@ tuff_status tuff_vulkan_record(tuff_vulkan_prepared prepared,
                                const struct tuff_vulkan_argument *outputs,
                                uint64_t output_count);
 
-// Fails as a read would, with TUFF_ERROR_INDEX for example, if a recording has found a fault since the
-// last check; its results are then meaningless. It does not wait, so call it once you have waited for a
-// frame. It may then report a later frame too, if that has begun.
+// Fails as a read would, with TUFF_ERROR_INDEX for example, if a recording has found a fault since
+// the last check; its results are then meaningless. It does not wait, so call it once you have
+// waited for a frame. It may then report a later frame too, if that has begun.
 tuff_status tuff_vulkan_prepared_check(tuff_vulkan_prepared prepared);
 
 tuff_status tuff_vulkan_prepared_describe(tuff_vulkan_prepared prepared,
