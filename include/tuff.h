@@ -1705,6 +1705,21 @@ typedef struct tuff_hit {
   tuff_array valid;
 } tuff_hit;
 
+// Points on silhouettes. Each member is a handle that the caller owns. Where none was found, `hit`
+// is a miss and the rest are 0.
+typedef struct tuff_silhouette {
+  // x, y and z. It has derivatives for the vertices, as a point that is fixed on its edge.
+  tuff_array point[3];
+  // The unit vector at right angles to the edge and to the line of sight that points away from
+  // the edge's faces. It has no derivative.
+  tuff_array normal[3];
+  // The reciprocal of the point's density for each radian of silhouette, as the viewpoint sees
+  // it. It has no derivative.
+  tuff_array weight;
+  // The point on one of the edge's faces. `t` is its distance from the viewpoint.
+  struct tuff_hit hit;
+} tuff_silhouette;
+
 // A mesh of f32 or f64 `vertices`, of shape [vertices, 3], and `faces`, which are [faces, 3]
 // integers. It reads both to build its tree, and fails with `TUFF_ERROR_INDEX` for a face with a
 // vertex index out of range. It holds the vertices, and a graph reset keeps them. No ray hits a
@@ -1772,6 +1787,44 @@ tuff_status tuff_mesh_interpolate_indexed(tuff_mesh mesh,
 // corners run anticlockwise, and is 0 for `TUFF_NO_FACE` and for a face without area. It works
 // inside a body, and has derivatives for the vertices.
 tuff_status tuff_mesh_normal(tuff_mesh mesh, tuff_array face, tuff_array *out);
+
+// `image`, with the derivatives that come from the motion of silhouettes, intersections and creases
+// between its pixels, for the vertices and the rays. Its values keep every bit. It is floats of
+// shape [..., height, width, channels], and each pixel shows what its ray hits first. `origin` and
+// `direction` are three arrays each, of the vertices' type, that broadcast to [..., height, width].
+// Neighbouring pixels have neighbouring rays. The motion of an edge is right to first order.
+tuff_array tuff_mesh_edge_gradients(tuff_mesh mesh,
+                                    tuff_array image,
+                                    const tuff_array *origin,
+                                    const tuff_array *direction);
+
+// Draws a point on the edges that are silhouettes from each `viewpoint`, hidden ones included.
+// `viewpoint` is three arrays, and `random` is two of uniform numbers from 0 to 1: the first picks
+// the edge, and the second the point on it. All broadcast, and have the vertices' type. The mean of
+// `weight * f(point)` is the integral of f over the angle that the silhouettes span. If `with_seams`
+// is not 0, edges also count where faces meet that do not share their vertices, since attributes may
+// jump there. It works inside a body, and its cost grows as the logarithm of the number of faces.
+tuff_status tuff_mesh_sample_silhouette(tuff_mesh mesh,
+                                        const tuff_array *viewpoint,
+                                        const tuff_array *random,
+                                        uint32_t with_seams,
+                                        struct tuff_silhouette *out);
+
+// The unit normal at each vertex, as [vertices, 3]: the mean of its faces' normals, weighted by
+// their areas. It is 0 where no face has an area. Vertices that lay in one place on open edges when
+// the mesh was made form a seam, and count as one. It has derivatives for the vertices.
+tuff_array tuff_mesh_vertex_normals(tuff_mesh mesh);
+
+// For `values` with a row of floats for each vertex: the sum of each row's differences from the
+// rows of its neighbours. That is the graph's Laplacian, which is positive semi-definite. The
+// vertices of a seam count as one, with the mean of their rows.
+tuff_array tuff_mesh_laplacian(tuff_mesh mesh, tuff_array values);
+
+// The x for which `x + weight * laplacian(x)` is `values`, by conjugate gradients. `weight` is a
+// scalar of the values' type, and at least 0. An optimiser that steps `values`, and takes x for the
+// vertices, makes the "Large Steps" of Nicolet, Jacobson and Jakob. It has derivatives for both
+// arrays, and is NaN if the solve fails.
+tuff_array tuff_mesh_smooth(tuff_mesh mesh, tuff_array values, tuff_array weight);
 
 // =================================================================================================
 // First-order optimisers. An optimiser holds its parameters. A parameter's number that is out of

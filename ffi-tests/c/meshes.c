@@ -149,3 +149,34 @@ CASE(bad_meshes_and_rays_are_refused) {
   OK(tuff_mesh_interpolate_indexed(mesh, vertices, corners, U32(0), x, x, out, 3));
   FAILS(tuff_read(out[0], &value, sizeof value), TUFF_ERROR_INDEX, "out of range");
 }
+
+static tuff_array hundredths(tuff_array x) { return tuff_round(times(x, 100)); }
+
+CASE(silhouettes_move_with_the_vertices) {
+  tuff_array vertices = tuff_variable(floors());
+  tuff_mesh mesh = tuff_mesh_create(vertices, floor_faces());
+  tuff_array x = RESHAPE(F32(-0.25, 0.25, 0.75, 1.25), 1, 4);
+  tuff_array origin[] = {x, number(0.5), number(2)}, down[] = {number(0), number(0), number(-1)};
+  tuff_array image = tuff_mesh_edge_gradients(mesh, RESHAPE(F32(0, 1, 1, 0), 1, 4, 1), origin, down);
+  EXPECT(image, 0, 1, 1, 0);
+  // The row is two pixels long for each unit of the upper square's width.
+  tuff_array slopes = reverse(tuff_sum(image), vertices);
+  EXPECT(hundredths(tuff_take(slopes, tuff_scalar(context, TUFF_U32, 0), 1)), 0, 0, 0, 0, -100, 100,
+         100, -100);
+
+  // The middle of each edge is equally far from the point between the squares.
+  tuff_array eye[] = {number(0.5), number(0.5), number(0.5)}, random[] = {number(0.3), number(0.5)};
+  tuff_silhouette edge;
+  OK(tuff_mesh_sample_silhouette(mesh, eye, random, 0, &edge));
+  EXPECT(hundredths(edge.hit.t), 71);
+  EXPECT(edge.hit.valid, 1);
+}
+
+CASE(smoothing_undoes_the_laplacian) {
+  tuff_mesh mesh = tuff_mesh_create(floors(), floor_faces());
+  tuff_array spike = F32(1, 0, 0, 0, 0, 0, 0, 0), rough = tuff_mesh_laplacian(mesh, spike);
+  EXPECT(rough, 3, -1, -1, -1, 0, 0, 0, 0);
+  EXPECT(hundredths(tuff_abs(tuff_mesh_smooth(mesh, tuff_add(spike, rough), number(1)))), 100, 0, 0, 0,
+         0, 0, 0, 0);
+  EXPECT(tuff_sum(tuff_mesh_vertex_normals(mesh)), 8);
+}

@@ -37,3 +37,24 @@ CASE(rays_hit_meshes) {
   ray.t_max = 0.25;
   CHECK_IS(mesh.occluded(ray), 0, 0, 0);
 }
+
+CASE(meshes_have_silhouettes_and_shapes) {
+  const Mesh<double> mesh = square(context);
+  const auto hundredths = [](const Double& x) { return round(100 * x); };
+  const Double centres = (context.arange<double>(8) - 1.5) / 4;
+  const Vec3<Double> origin(centres, reshape(centres, {8, 1}), 1), down(0, 0, -1);
+  const Double image = reshape(Double(mesh.occluded({origin, down})), {8, 8, 1});
+  const Double area = sum(mesh.edge_gradients(image, origin, down)) / 16;
+  CHECK_IS(hundredths(grad(area, mesh.vertices())), -50, -50, 0, 50, -50, 0, 50, 50, 0, -50, 50, 0);
+
+  // Each side spans 2 atan(1 / sqrt(5)).
+  const Silhouette<double> edge = mesh.sample_silhouette({0.5, 0.5, 1}, {0.3, 0.5}, Seams::include);
+  CHECK_IS(hundredths(edge.weight), 336);
+  CHECK_IS(hundredths(edge.hit.t), 112);
+  CHECK_IS(hundredths(dot(edge.normal, edge.point - Vec3<Double>(0.5, 0.5, 0))), 45);
+
+  CHECK_IS(mesh.vertex_normals(), 0, 0, 1, 0, 0, 1, 0, 0, 1, 0, 0, 1);
+  const Double spike = context.array({1.0, 0.0, 0.0, 0.0});
+  CHECK_IS(mesh.laplacian(spike), 3, -1, -1, -1);
+  CHECK_IS(hundredths(mesh.smooth(spike + 2 * mesh.laplacian(spike), 2)), 100, 0, 0, 0);
+}

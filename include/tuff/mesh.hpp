@@ -32,6 +32,23 @@ struct Hit {
   TUFF_FIELDS(t, face, u, v, valid)
 };
 
+/// A point on a silhouette edge. Where none was found, `hit` is a miss and the rest are 0.
+template <class T>
+struct Silhouette {
+  /// It moves with the vertices.
+  Vec3<Array<T>> point;
+  /// At right angles to the edge and the line of sight, and away from the edge's faces.
+  Vec3<Array<T>> normal;
+  /// The reciprocal of the point's density for each radian.
+  Array<T> weight;
+  /// The point on one of those faces, with its distance from the viewpoint as `t`.
+  Hit<T> hit;
+  TUFF_FIELDS(point, normal, weight, hit)
+};
+
+/// Whether edges also count as silhouettes where faces meet that do not share their vertices.
+enum class Seams { skip, include };
+
 /// Triangles, and a tree over them. Copies share it, and a reset keeps it.
 template <class T>
 class Mesh {
@@ -59,8 +76,7 @@ class Mesh {
   Hit<T> intersect(const Ray<T>& ray, const Bool& mask = true) const {
     tuff_hit hit;
     check(trace(tuff_mesh_intersect, ray, mask, &hit));
-    return detail::rebuild(Hit<T>(), {Handle(hit.t), Handle(hit.face), Handle(hit.u), Handle(hit.v),
-                                      Handle(hit.valid)});
+    return own(hit);
   }
 
   /// Whether each ray has a hit, which is quicker to tell.
@@ -90,7 +106,53 @@ class Mesh {
     });
   }
 
+  /// The same image, whose derivatives also have the motion of its silhouettes, intersections and
+  /// creases. It is [..., height, width, channels], and its rays broadcast to [..., height, width].
+  template <class U>
+  Array<U> edge_gradients(const Array<U>& image, const Vec3<Array<T>>& origin,
+                          const Vec3<Array<T>>& direction) const {
+    const detail::Handles rays(detail::leaves(origin, direction), context_);
+    return Array<U>(Handle(tuff_mesh_edge_gradients(handle(), image.handle_in(context_).get(),
+                                                    rays.data(), rays.data() + 3)));
+  }
+
+  /// Draws a point on the edges that are silhouettes from each viewpoint, hidden or not. `random` is
+  /// uniform from 0 to 1. The mean of `weight * f(point)` is the integral of f over their angle.
+  Silhouette<T> sample_silhouette(const Vec3<Array<T>>& viewpoint, const Vec2<Array<T>>& random,
+                                  Seams seams = Seams::skip) const {
+    const detail::Handles given(detail::leaves(viewpoint, random), context_);
+    tuff_silhouette found;
+    check(tuff_mesh_sample_silhouette(handle(), given.data(), given.data() + 3,
+                                      seams == Seams::include, &found));
+    return {own(found.point), own(found.normal), Array<T>(Handle(found.weight)), own(found.hit)};
+  }
+
+  /// [vertices, 3]: the mean of each vertex's faces' normals, weighted by their areas.
+  Array<T> vertex_normals() const { return Array<T>(Handle(tuff_mesh_vertex_normals(handle()))); }
+
+  /// For a row for each vertex: the sum of its differences from its neighbours' rows.
+  template <class U>
+  Array<U> laplacian(const Array<U>& values) const {
+    return Array<U>(Handle(tuff_mesh_laplacian(handle(), values.handle_in(context_).get())));
+  }
+
+  /// The x for which `x + weight * laplacian(x)` is `values`. For "Large Steps", optimise `values`
+  /// and take x for the vertices.
+  template <class U>
+  Array<U> smooth(const Array<U>& values, const std::decay_t<Array<U>>& weight) const {
+    return Array<U>(Handle(tuff_mesh_smooth(handle(), values.handle_in(context_).get(),
+                                            weight.handle_in(context_).get())));
+  }
+
  private:
+  static Hit<T> own(const tuff_hit& hit) {
+    return detail::rebuild(Hit<T>(), {Handle(hit.t), Handle(hit.face), Handle(hit.u), Handle(hit.v),
+                                      Handle(hit.valid)});
+  }
+  static Vec3<Array<T>> own(const tuff_array (&xyz)[3]) {
+    return {Array<T>(Handle(xyz[0])), Array<T>(Handle(xyz[1])), Array<T>(Handle(xyz[2]))};
+  }
+
   template <class F, class... Out>
   auto trace(F function, const Ray<T>& ray, const Bool& mask, Out... out) const {
     const detail::Handles given(detail::leaves(ray, mask), context_);
@@ -100,8 +162,8 @@ class Mesh {
 
   template <int Channels, class F, class... Rest>
   Attribute<Channels> blend(F function, const Array<T>& values, const Rest&... rest) const {
-    const std::uint64_t own = Channels == 0 && values.rank() == 2 ? values.shape()[1] : 1;
-    return detail::receive_channels<Array<T>, Channels>(own, [&](auto... results) {
+    const std::uint64_t count = Channels == 0 && values.rank() == 2 ? values.shape()[1] : 1;
+    return detail::receive_channels<Array<T>, Channels>(count, [&](auto... results) {
       return function(handle(), values.handle_in(context_).get(), rest.handle_in(context_).get()...,
                       results...);
     });

@@ -31,6 +31,22 @@ pub struct tuff_hit {
     pub valid: tuff_array,
 }
 
+/// Points on silhouettes. Each member is a handle that the caller owns. Where none was found, `hit`
+/// is a miss and the rest are 0.
+#[repr(C)]
+pub struct tuff_silhouette {
+    /// x, y and z. It has derivatives for the vertices, as a point that is fixed on its edge.
+    pub point: [tuff_array; 3],
+    /// The unit vector at right angles to the edge and to the line of sight that points away from
+    /// the edge's faces. It has no derivative.
+    pub normal: [tuff_array; 3],
+    /// The reciprocal of the point's density for each radian of silhouette, as the viewpoint sees
+    /// it. It has no derivative.
+    pub weight: tuff_array,
+    /// The point on one of the edge's faces. `t` is its distance from the viewpoint.
+    pub hit: tuff_hit,
+}
+
 /// A mesh of f32 or f64 `vertices`, of shape [vertices, 3], and `faces`, which are [faces, 3]
 /// integers. It reads both to build its tree, and fails with `TUFF_ERROR_INDEX` for a face with a
 /// vertex index out of range. It holds the vertices, and a graph reset keeps them. No ray hits a
@@ -54,12 +70,18 @@ pub extern "C" fn tuff_mesh_vertices(mesh: tuff_mesh) -> tuff_array {
     })
 }
 
+/// Runs an action that does not read the vertices, so that a frozen function may go on to set them.
+fn with_faces<R>(
+    mesh: tuff_mesh,
+    action: impl FnOnce(&mut Session<'_>, &mut Mesh) -> Result<R>,
+) -> Result<R> {
+    with_session(mesh, |session| session.with_fixed_part(mesh, action))
+}
+
 /// The mesh's faces, as u32.
 #[unsafe(no_mangle)]
 pub extern "C" fn tuff_mesh_faces(mesh: tuff_mesh) -> tuff_array {
-    handle("tuff_mesh_faces", || {
-        call::with_object(mesh, |session, own: &mut Mesh| session.issue(own.faces()))
-    })
+    handle("tuff_mesh_faces", || with_faces(mesh, |session, own| session.issue(own.faces())))
 }
 
 /// Gives later calls other vertices, of the same type and shape. It reads nothing back to the host,
@@ -220,4 +242,101 @@ pub unsafe extern "C" fn tuff_mesh_normal(
     };
     // SAFETY: the header's contract for pointers.
     unsafe { call::handles_out("tuff_mesh_normal", out, 3, || call::with_object(mesh, normal)) }
+}
+
+/// `image`, with the derivatives that come from the motion of silhouettes, intersections and creases
+/// between its pixels, for the vertices and the rays. Its values keep every bit. It is floats of
+/// shape [..., height, width, channels], and each pixel shows what its ray hits first. `origin` and
+/// `direction` are three arrays each, of the vertices' type, that broadcast to [..., height, width].
+/// Neighbouring pixels have neighbouring rays. The motion of an edge is right to first order.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_mesh_edge_gradients(
+    mesh: tuff_mesh,
+    image: tuff_array,
+    origin: *const tuff_array,
+    direction: *const tuff_array,
+) -> tuff_array {
+    handle("tuff_mesh_edge_gradients", || {
+        // SAFETY: the header's contract for pointers.
+        let (origin, direction) = unsafe {
+            (pointers::list(origin, 3, "origin")?, pointers::list(direction, 3, "direction")?)
+        };
+        call::with_object(mesh, |session, own: &mut Mesh| {
+            let image = session.array(image)?;
+            let rays = [nodes(session, &origin)?, nodes(session, &direction)?];
+            own.edge_gradients(session, image, rays).and_then(|result| session.issue(result))
+        })
+    })
+}
+
+/// Draws a point on the edges that are silhouettes from each `viewpoint`, hidden ones included.
+/// `viewpoint` is three arrays, and `random` is two of uniform numbers from 0 to 1: the first picks
+/// the edge, and the second the point on it. All broadcast, and have the vertices' type. The mean of
+/// `weight * f(point)` is the integral of f over the angle that the silhouettes span. If `with_seams`
+/// is not 0, edges also count where faces meet that do not share their vertices, since attributes may
+/// jump there. It works inside a body, and its cost grows as the logarithm of the number of faces.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tuff_mesh_sample_silhouette(
+    mesh: tuff_mesh,
+    viewpoint: *const tuff_array,
+    random: *const tuff_array,
+    with_seams: u32,
+    out: *mut tuff_silhouette,
+) -> tuff_status {
+    let members = (size_of::<tuff_silhouette>() / size_of::<tuff_array>()) as u64;
+    // SAFETY: the header's contract for pointers. A silhouette holds only handles.
+    unsafe {
+        call::handles_out("tuff_mesh_sample_silhouette", out.cast(), members, || {
+            let viewpoint = pointers::list(viewpoint, 3, "viewpoint")?;
+            let random = pointers::list(random, 2, "random")?;
+            call::with_object(mesh, |session, own: &mut Mesh| {
+                let (viewpoint, random) = (nodes(session, &viewpoint)?, nodes(session, &random)?);
+                let results = own.sample_silhouette(session, viewpoint, random, with_seams != 0)?;
+                session.issue_all(&results)
+            })
+        })
+    }
+}
+
+/// The unit normal at each vertex, as [vertices, 3]: the mean of its faces' normals, weighted by
+/// their areas. It is 0 where no face has an area. Vertices that lay in one place on open edges when
+/// the mesh was made form a seam, and count as one. It has derivatives for the vertices.
+#[unsafe(no_mangle)]
+pub extern "C" fn tuff_mesh_vertex_normals(mesh: tuff_mesh) -> tuff_array {
+    handle("tuff_mesh_vertex_normals", || {
+        call::with_object(mesh, |session, own: &mut Mesh| {
+            own.vertex_normals(session).and_then(|normals| session.issue(normals))
+        })
+    })
+}
+
+/// For `values` with a row of floats for each vertex: the sum of each row's differences from the
+/// rows of its neighbours. That is the graph's Laplacian, which is positive semi-definite. The
+/// vertices of a seam count as one, with the mean of their rows.
+#[unsafe(no_mangle)]
+pub extern "C" fn tuff_mesh_laplacian(mesh: tuff_mesh, values: tuff_array) -> tuff_array {
+    handle("tuff_mesh_laplacian", || {
+        with_faces(mesh, |session, own| {
+            let values = session.array(values)?;
+            own.laplacian(session, values).and_then(|result| session.issue(result))
+        })
+    })
+}
+
+/// The x for which `x + weight * laplacian(x)` is `values`, by conjugate gradients. `weight` is a
+/// scalar of the values' type, and at least 0. An optimiser that steps `values`, and takes x for the
+/// vertices, makes the "Large Steps" of Nicolet, Jacobson and Jakob. It has derivatives for both
+/// arrays, and is NaN if the solve fails.
+#[unsafe(no_mangle)]
+pub extern "C" fn tuff_mesh_smooth(
+    mesh: tuff_mesh,
+    values: tuff_array,
+    weight: tuff_array,
+) -> tuff_array {
+    handle("tuff_mesh_smooth", || {
+        with_faces(mesh, |session, own| {
+            let [values, weight] = nodes(session, &[values, weight])?;
+            own.smooth(session, values, weight).and_then(|result| session.issue(result))
+        })
+    })
 }

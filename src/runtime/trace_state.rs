@@ -80,6 +80,21 @@ impl Session<'_> {
         stand_in.map(|stand_in| stand_in.1)
     }
 
+    /// As [`Session::with_object`], for an action that reads only what never changes, such as a
+    /// mesh's faces. So a frozen function need not be traced again when the object changes.
+    pub fn with_fixed_part<T: Named, R>(
+        &mut self,
+        object: Handle,
+        action: impl FnOnce(&mut Self, &mut T) -> Result<R>,
+    ) -> Result<R> {
+        let was_used = self.trace().is_some_and(|trace| trace.used.contains(&object));
+        let result = self.with_object(object, action);
+        if let Some(trace) = self.trace().filter(|_| !was_used) {
+            trace.used.retain(|&used| used != object);
+        }
+        result
+    }
+
     /// The objects that the trace has made or read, and the objects that it has changed.
     pub fn traced_objects(&mut self) -> (Vec<Handle>, Vec<Handle>) {
         let listed = |TraceState { made, used, stand_ins, .. }: &mut TraceState| {

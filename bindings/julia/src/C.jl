@@ -735,6 +735,13 @@ Base.@kwdef struct tuff_hit
     valid::tuff_array = blank(tuff_array)
 end
 
+Base.@kwdef struct tuff_silhouette
+    point::NTuple{3,tuff_array} = blank(NTuple{3,tuff_array})
+    normal::NTuple{3,tuff_array} = blank(NTuple{3,tuff_array})
+    weight::tuff_array = blank(tuff_array)
+    hit::tuff_hit = blank(tuff_hit)
+end
+
 tuff_mesh_create(vertices, faces) =
     @ccall gc_safe=true $(@entry tuff_mesh_create)(vertices::tuff_array, faces::tuff_array)::tuff_mesh
 tuff_mesh_vertices(mesh) =
@@ -753,6 +760,16 @@ tuff_mesh_interpolate_indexed(mesh, values, corners, face, u, v, out, channels) 
     @ccall gc_safe=true $(@entry tuff_mesh_interpolate_indexed)(mesh::tuff_mesh, values::tuff_array, corners::tuff_array, face::tuff_array, u::tuff_array, v::tuff_array, out::Ptr{tuff_array}, channels::UInt64)::tuff_status
 tuff_mesh_normal(mesh, face, out) =
     @ccall gc_safe=true $(@entry tuff_mesh_normal)(mesh::tuff_mesh, face::tuff_array, out::Ptr{tuff_array})::tuff_status
+tuff_mesh_edge_gradients(mesh, image, origin, direction) =
+    @ccall gc_safe=true $(@entry tuff_mesh_edge_gradients)(mesh::tuff_mesh, image::tuff_array, origin::Ptr{tuff_array}, direction::Ptr{tuff_array})::tuff_array
+tuff_mesh_sample_silhouette(mesh, viewpoint, random, with_seams, out) =
+    @ccall gc_safe=true $(@entry tuff_mesh_sample_silhouette)(mesh::tuff_mesh, viewpoint::Ptr{tuff_array}, random::Ptr{tuff_array}, with_seams::UInt32, out::Ptr{tuff_silhouette})::tuff_status
+tuff_mesh_vertex_normals(mesh) =
+    @ccall gc_safe=true $(@entry tuff_mesh_vertex_normals)(mesh::tuff_mesh)::tuff_array
+tuff_mesh_laplacian(mesh, values) =
+    @ccall gc_safe=true $(@entry tuff_mesh_laplacian)(mesh::tuff_mesh, values::tuff_array)::tuff_array
+tuff_mesh_smooth(mesh, values, weight) =
+    @ccall gc_safe=true $(@entry tuff_mesh_smooth)(mesh::tuff_mesh, values::tuff_array, weight::tuff_array)::tuff_array
 const tuff_optimizer = UInt64
 const tuff_method = UInt32
 const tuff_setting = UInt32

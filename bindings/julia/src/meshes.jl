@@ -1,4 +1,5 @@
 public Mesh, Hit, vertices, faces, set_vertices!, occluded, interpolate, normal
+public Silhouette, edge_gradients, sample_silhouette, vertex_normals, laplacian, smooth
 
 """
     Mesh(vertices, faces)
@@ -66,9 +67,9 @@ function set_vertices!(mesh::Mesh{T}, points::AbstractMatrix) where {T}
     return mesh
 end
 
-function components(point)
+function components(point, count=3, what="a point or a direction")
     parts = point isa AbstractArray && ndims(point) > 1 ? eachslice(point; dims=1) : point
-    length(parts) == 3 || throw(DimensionMismatch("a point or a direction has 3 components, not $(length(parts))"))
+    length(parts) == count || throw(DimensionMismatch("$what has $count components, not $(length(parts))"))
     parts === point && return Any[point[axis] for axis in eachindex(point)]
     return Any[point[axis, ntuple(Returns(:), ndims(point) - 1)...] for axis in axes(point, 1)]
 end
@@ -83,9 +84,10 @@ end
 function Base.intersect(mesh::Mesh, origin, direction; options...)
     trace(arguments...) = C.tuff_mesh_intersect(Base.front(arguments)..., reinterpret(C.tuff_hit, last(arguments)))
     rays = ray_arguments(mesh, origin, direction; options...)
-    t, face, u, v, valid = record_list(trace, 5, rays...; origin=origin_in(mesh))
-    return Hit(map(wrap, (t, counted_from_one(face), u, v, valid))...)
+    return hit_of(record_list(trace, 5, rays...; origin=origin_in(mesh))...)
 end
+
+hit_of(t, face, u, v, valid) = Hit(map(wrap, (t, counted_from_one(face), u, v, valid))...)
 
 """
     occluded(mesh, origin, direction; t_min = 0, t_max = Inf, mask = true)
@@ -122,6 +124,66 @@ face 0, and for one without area.
 """
 normal(mesh::Mesh, face::Operand) =
     Tuple(map(wrap, record_list(C.tuff_mesh_normal, 3, mesh.handle, face_offsets(mesh, face); origin=origin_in(mesh))))
+
+"""
+    edge_gradients(mesh, image, origin, direction)
+
+The same image, whose derivatives also have the motion of its silhouettes, intersections and creases.
+It is `channels × width × height × …`, and the components of the rays that made it broadcast to
+`width × height × …`.
+"""
+function edge_gradients(mesh::Mesh, image::AbstractArray, origin, direction)
+    _, start, way = ray_arguments(mesh, origin, direction)
+    return wrap(record(C.tuff_mesh_edge_gradients, mesh.handle, handle_in(context(mesh), image), start, way))
+end
+
+"""
+    Silhouette(point, normal, weight, hit)
+
+Points on silhouette edges. `point` moves with the vertices. `normal` is at right angles to the edge and
+the line of sight, and points away from the edge's faces. `weight` is the reciprocal of the point's
+density for each radian. `hit` is the point on one of those faces, with its distance as `t`. Where none
+was found, `hit` is a miss and the rest are 0.
+"""
+struct Silhouette
+    point::Any
+    normal::Any
+    weight::Any
+    hit::Hit
+end
+
+"""
+    sample_silhouette(mesh, viewpoint, random; seams = false)
+
+Draws a [`Silhouette`](@ref) on the edges that are silhouettes from each viewpoint, hidden or not.
+`random` has two uniform components from 0 to 1. The mean of `weight * f(point)` is the integral of `f`
+over the angle that the silhouettes span. With `seams`, edges also count where faces meet that do not
+share their vertices. It works in broadcasts and bodies.
+"""
+function sample_silhouette(mesh::Mesh{T}, viewpoint, random; seams::Bool=false) where {T}
+    parts = Any[components(viewpoint)..., components(random, 2, "a pair of random numbers")...]
+    check_lanes_apart(Tuple(parts))
+    given = Handle[operand(context(mesh), T, part) for part in parts]
+    draw(own, eye, pair, out) = C.tuff_mesh_sample_silhouette(own, eye, pair, seams, reinterpret(C.tuff_silhouette, out))
+    found = record_list(draw, 12, mesh.handle, given[1:3], given[4:5]; origin=origin_in(mesh))
+    return Silhouette(Tuple(map(wrap, found[1:3])), Tuple(map(wrap, found[4:6])), wrap(found[7]), hit_of(found[8:12]...))
+end
+
+"A `3 × n` matrix of unit normals: the mean of each vertex's faces' normals, weighted by their areas."
+vertex_normals(mesh::Mesh) = wrap(retained(record(C.tuff_mesh_vertex_normals, mesh.handle), mesh.sources))
+
+"For `values` with a column for each vertex: the sum of its differences from its neighbours' columns."
+laplacian(mesh::Mesh, values::AbstractArray) =
+    wrap(record(C.tuff_mesh_laplacian, mesh.handle, handle_in(context(mesh), values)))
+
+"""
+    smooth(mesh, values, weight)
+
+The `x` for which `x + weight * laplacian(mesh, x)` is `values`. For "Large Steps", optimise `values` and
+take `x` for the vertices.
+"""
+smooth(mesh::Mesh, values::AbstractArray, weight::Operand) = wrap(record(C.tuff_mesh_smooth, mesh.handle,
+    handle_in(context(mesh), values), operand(context(mesh), stored_type(values), weight)))
 
 Base.show(io::IO, mesh::Mesh) =
     print(io, "Tuff.Mesh($(size(vertices(mesh), 2)) vertices, $(size(faces(mesh), 2)) faces)")

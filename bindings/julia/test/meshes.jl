@@ -23,3 +23,27 @@ on_devices("meshes") do
     @test fails(() -> Tuff.Mesh(square, corners .+ 1), :index, "face 2 names vertex 5")
     @test_throws DimensionMismatch intersect(mesh, (0, 0), down)
 end
+
+on_devices("visibility and shapes") do
+    square, corners = Float32[0 1 1 0; 0 0 1 1; 0 0 0 0], [1 1; 2 3; 3 4]
+    centres = Float32.(-3.5:11.5) ./ 8
+    origin, down = (TuffArray(centres), TuffArray(reshape(centres, 1, :)), 1), (0, 0, -1)
+    function area(points)
+        mesh = Tuff.Mesh(points, corners)
+        image = reshape(Float32.(intersect(mesh, origin, down).valid), 1, 16, 16)
+        return sum(Tuff.edge_gradients(mesh, image, origin, down)) / 64
+    end
+    @test Array(gradient(area, TuffArray(square))) ≈ [-1 1 1 -1; -1 -1 1 1; 0 0 0 0] / 2 atol = 1e-5
+
+    mesh = Tuff.Mesh(square, corners)
+    outline(points) = sum(Tuff.sample_silhouette(Tuff.Mesh(points, corners), (0.5, 0.5, 1), ((1:8) ./ 8 .- 1 / 16, 0.5)).point[3])
+    edge = Tuff.sample_silhouette(mesh, (0.5, 0.5, 1), (TuffArray(Float32[0.1, 0.9]), 0.5))
+    @test Array(edge.weight) ≈ fill(8atan(1 / sqrt(5)), 2) rtol = 1e-5
+    @test Array(edge.hit.t) ≈ fill(sqrt(1.25), 2) rtol = 1e-5
+    @test Array(gradient(outline, TuffArray(square)))[3, :] ≈ fill(2, 4) rtol = 1e-5
+
+    @test same(Tuff.vertex_normals(mesh), Float32[0 0 0 0; 0 0 0 0; 1 1 1 1])
+    @test same(Tuff.laplacian(mesh, Float32[1, 0, 0, 0]), Float32[3, -1, -1, -1])
+    @test Array(Tuff.smooth(mesh, [7.0, -2, -2, -2], 2)) ≈ [1, 0, 0, 0]
+    @test Array(gradient(points -> sum(Tuff.smooth(mesh, points, 2)), TuffArray(square))) ≈ ones(3, 4) rtol = 1e-4
+end

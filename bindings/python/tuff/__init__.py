@@ -188,7 +188,7 @@ from ._joins import (
     vstack,
 )
 from ._linear import cross, dot, matmul, norm, normalize, outer, vecdot
-from ._mesh import NO_FACE, Hit, Mesh
+from ._mesh import NO_FACE, Hit, Mesh, Silhouette
 from ._nan_reductions import (
     nanargmax,
     nanargmin,
@@ -370,6 +370,7 @@ __all__ = [
     "OutOfMemoryError",
     "OutOfRangeError",
     "ShapeError",
+    "Silhouette",
     "StateError",
     "Stats",
     "Texture",

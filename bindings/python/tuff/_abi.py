@@ -527,6 +527,15 @@ class tuff_hit(c.Structure):
     )
 
 
+class tuff_silhouette(c.Structure):
+    _fields_ = (
+        ("point", tuff_array * 3),
+        ("normal", tuff_array * 3),
+        ("weight", tuff_array),
+        ("hit", tuff_hit),
+    )
+
+
 tuff_mesh_create: Callable[[int, int], int] = _library.declare("tuff_mesh_create", tuff_mesh, c.c_void_p, c.c_void_p)
 tuff_mesh_vertices: Callable[[int], int] = _library.declare("tuff_mesh_vertices", tuff_array, c.c_void_p)
 tuff_mesh_faces: Callable[[int], int] = _library.declare("tuff_mesh_faces", tuff_array, c.c_void_p)
@@ -536,6 +545,11 @@ tuff_mesh_occluded: Callable[[int, Any, Any, int, int, int], int] = _library.dec
 tuff_mesh_interpolate: Callable[[int, int, int, int, int, Any, int], int] = _library.declare("tuff_mesh_interpolate", tuff_status, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.POINTER(tuff_array), c.c_uint64)
 tuff_mesh_interpolate_indexed: Callable[[int, int, int, int, int, int, Any, int], int] = _library.declare("tuff_mesh_interpolate_indexed", tuff_status, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.c_void_p, c.POINTER(tuff_array), c.c_uint64)
 tuff_mesh_normal: Callable[[int, int, Any], int] = _library.declare("tuff_mesh_normal", tuff_status, c.c_void_p, c.c_void_p, c.POINTER(tuff_array))
+tuff_mesh_edge_gradients: Callable[[int, int, Any, Any], int] = _library.declare("tuff_mesh_edge_gradients", tuff_array, c.c_void_p, c.c_void_p, c.POINTER(tuff_array), c.POINTER(tuff_array))
+tuff_mesh_sample_silhouette: Callable[[int, Any, Any, int, Any], int] = _library.declare("tuff_mesh_sample_silhouette", tuff_status, c.c_void_p, c.POINTER(tuff_array), c.POINTER(tuff_array), c.c_uint32, c.POINTER(tuff_silhouette))
+tuff_mesh_vertex_normals: Callable[[int], int] = _library.declare("tuff_mesh_vertex_normals", tuff_array, c.c_void_p)
+tuff_mesh_laplacian: Callable[[int, int], int] = _library.declare("tuff_mesh_laplacian", tuff_array, c.c_void_p, c.c_void_p)
+tuff_mesh_smooth: Callable[[int, int, int], int] = _library.declare("tuff_mesh_smooth", tuff_array, c.c_void_p, c.c_void_p, c.c_void_p)
 tuff_optimizer = c.c_uint64
 tuff_method = c.c_uint32
 tuff_setting = c.c_uint32

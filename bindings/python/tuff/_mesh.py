@@ -33,6 +33,19 @@ class Hit(NamedTuple):
     valid: Array
 
 
+class Silhouette(NamedTuple):
+    """Points on silhouette edges. `point` moves with the vertices. `normal` is at right angles to
+    the edge and the line of sight, and points away from the edge's faces. `weight` is the
+    reciprocal of the point's density for each radian. `hit` is the point on one of those faces,
+    with its distance as `t`. Where none was found, `hit` is a miss and the rest are 0.
+    """
+
+    point: Vector
+    normal: Vector
+    weight: Array
+    hit: Hit
+
+
 def _table(context: Context, rows: Any, usual: type[np.generic]) -> Array:
     """Rows of three. Narrow types widen to the `usual` one, which an empty list takes too."""
     if isinstance(rows, list | tuple) and not rows:
@@ -82,16 +95,16 @@ class Mesh(Owner):
         """The faces, as uint32."""
         return wrap(self._context, abi.tuff_mesh_faces(self._handle))
 
-    def _components(self, points: _Points, name: str) -> list[Array]:
+    def _components(self, points: _Points, name: str, count: int = 3) -> list[Array]:
         parts: Any = points
         is_struct = isinstance(points, tuple) and any(True for _ in arrays_within(points))
         if not isinstance(points, Vector) and not is_struct:
             array = convert(self._context, points, self._dtype)
-            if array.shape[-1:] != (3,):
-                raise ShapeError(f"{name} have the shape (..., 3), not {array.shape}")
+            if array.shape[-1:] != (count,):
+                raise ShapeError(f"{name} have the shape (..., {count}), not {array.shape}")
             parts = Vector.from_array(array)
-        if len(parts) != 3:
-            raise ShapeError(f"{name} have 3 components, not {len(parts)}")
+        if len(parts) != count:
+            raise ShapeError(f"{name} have {count} components, not {len(parts)}")
         return [convert(self._context, part, self._dtype) for part in parts]
 
     def _rays(self, origins: _Points, directions: _Points, *rest: ArrayLike) -> list[Array]:
@@ -105,6 +118,15 @@ class Mesh(Owner):
 
     def _arguments(self, rays: list[Array]) -> tuple[Any, ...]:
         return self._handle, handles(rays[:3]), handles(rays[3:6]), *(x._handle for x in rays[6:])
+
+    def _result(self, handle: int, *operands: Array) -> Array:
+        if handle:
+            return wrap(self._context, handle)
+        raise failure_of([self, *operands])
+
+    def _floats(self, values: _Points) -> Array:
+        values = values.to_array() if isinstance(values, Vector) else values
+        return as_float(convert(self._context, values))
 
     def intersect(
         self,
@@ -139,9 +161,7 @@ class Mesh(Owner):
     ) -> Array:
         """The `valid` of `intersect` alone, which is quicker to find."""
         rays = self._rays(origins, directions, t_min, t_max, mask)
-        if handle := abi.tuff_mesh_occluded(*self._arguments(rays)):
-            return wrap(self._context, handle)
-        raise failure_of([self, *rays])
+        return self._result(abi.tuff_mesh_occluded(*self._arguments(rays)), *rays)
 
     def interpolate(self, hit: Hit, values: ArrayLike, corners: ArrayLike | None = None) -> Any:
         """An attribute at each hit's `face`, `u` and `v`, and 0 for a miss.
@@ -173,3 +193,57 @@ class Mesh(Owner):
             return abi.tuff_mesh_normal(self._handle, faces._handle, out)
 
         return Vector(*results(self._context, 3, compute, [self, faces]))
+
+    def edge_gradients(self, image: _Points, origins: _Points, directions: _Points) -> Array:
+        """The same image, whose derivatives also have the motion of its edges.
+
+        `image` is (..., height, width, channels), and the rays that made it broadcast to
+        (..., height, width, 3). Silhouettes, intersections and creases move with the vertices and
+        the rays.
+        """
+        colours = self._floats(image)
+        start, way = self._components(origins, "origins"), self._components(directions, "directions")
+        handle = abi.tuff_mesh_edge_gradients(
+            self._handle, colours._handle, handles(start), handles(way)
+        )
+        return self._result(handle, colours, *start, *way)
+
+    def sample_silhouette(
+        self, viewpoints: _Points, random: _Points, *, seams: bool = False
+    ) -> Silhouette:
+        """Draws a point on the edges that are silhouettes from each viewpoint, hidden or not.
+
+        `random` is pairs of uniform numbers from 0 to 1, as (..., 2) or a `Vector`. The mean of
+        `weight * f(point)` is the integral of f over the angle that the silhouettes span. With
+        `seams`, edges also count where faces meet that do not share their vertices. It works in
+        bodies.
+        """
+        eye = self._components(viewpoints, "viewpoints")
+        pair = self._components(random, "random numbers", 2)
+
+        def draw(out: Any) -> int:
+            found = ctypes.cast(out, ctypes.POINTER(abi.tuff_silhouette))
+            arguments = self._handle, handles(eye), handles(pair), bool(seams), found
+            return abi.tuff_mesh_sample_silhouette(*arguments)
+
+        parts = results(self._context, 7 + len(Hit._fields), draw, [self, *eye, *pair])
+        return Silhouette(Vector(*parts[:3]), Vector(*parts[3:6]), parts[6], Hit(*parts[7:]))
+
+    def vertex_normals(self) -> Array:
+        """Each vertex's unit normal: the mean of its faces' normals, weighted by their areas."""
+        return self._result(abi.tuff_mesh_vertex_normals(self._handle))
+
+    def laplacian(self, values: _Points) -> Array:
+        """For a row for each vertex: the sum of its differences from its neighbours' rows."""
+        rows = self._floats(values)
+        return self._result(abi.tuff_mesh_laplacian(self._handle, rows._handle), rows)
+
+    def smooth(self, values: _Points, weight: ArrayLike) -> Array:
+        """The x for which `x + weight * laplacian(x)` is `values`.
+
+        For "Large Steps", optimise `values` and take x for the vertices.
+        """
+        rows = self._floats(values)
+        scalar = convert(self._context, weight, rows.dtype)
+        handle = abi.tuff_mesh_smooth(self._handle, rows._handle, scalar._handle)
+        return self._result(handle, rows, scalar)

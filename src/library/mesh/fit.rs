@@ -26,7 +26,7 @@ pub fn fit(
     let records = g[links].shape.dims()[0];
     let leaves = records - nodes;
     let r = Recorder::new(g);
-    let iota = |dims: &[usize]| r.record(|g| g.iota(Shape::new(dims)?));
+    let iota = |dims: &[usize]| r.iota(dims);
     let shaped = |x: NodeId, dims: &[usize]| r.record(|g| g.reshape(x, &Shape::new(dims)?));
     let links_of = |some: &Range<usize>| r.record(|g| g.slice(links, 0, some.start, some.len(), 1));
     let reduce = |how, x: NodeId, axes: &[bool]| r.record(|g| g.reduce(how, x, axes, true));

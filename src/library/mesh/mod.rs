@@ -1,12 +1,21 @@
 //! Triangle meshes, and rays against them. docs/meshes.md says how it works and why.
 
+mod adjacency;
+mod connectivity;
+mod corners;
+mod edge_gradients;
+mod edge_tree;
 mod fit;
 mod query;
+mod shape;
+mod silhouette;
 mod surface;
 mod term;
 mod topology;
+mod vector;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::{check_outside_bodies, check_whole};
 use crate::dtype::{DType, Scalar};
@@ -16,6 +25,8 @@ use crate::ir::rays::{Precision, WIDTH};
 use crate::op::Domain;
 use crate::runtime::Session;
 use crate::runtime::context::{Named, Object};
+use connectivity::Connectivity;
+use edge_tree::EdgeTree;
 pub use query::Rays;
 use surface::Corners;
 use term::Term;
@@ -37,11 +48,15 @@ pub struct Mesh {
     links: NodeId,
     levels: Vec<Range<usize>>,
     tree: NodeId,
+    connectivity: Arc<Connectivity>,
+    /// For the present vertices, once silhouettes are sampled: without seams, and with them.
+    edge_trees: [Option<EdgeTree>; 2],
 }
 
 impl Object for Mesh {
     fn arrays(&self) -> Vec<NodeId> {
-        vec![self.vertices, self.faces, self.links, self.tree]
+        let edges = self.edge_trees.iter().flatten().flat_map(EdgeTree::arrays);
+        [self.vertices, self.faces, self.links, self.tree].into_iter().chain(edges).collect()
     }
 }
 
@@ -114,8 +129,8 @@ impl Mesh {
         session.evaluate(&[vertices, faces])?;
         let indices = read_faces(session, faces, vertex_count)?;
         let mut topology = Topology { links: Vec::new(), levels: Vec::new() };
+        let points = read_points(session, vertices)?;
         if face_count > 0 {
-            let points = read_points(session, vertices)?;
             topology = Topology::build(points.as_chunks().0, indices.as_chunks().0);
         }
         let Topology { links, levels } = topology;
@@ -126,7 +141,18 @@ impl Mesh {
         let links = upload(&[links.len(), 1, WIDTH], links.as_flattened())?;
         let tree = fit::fit(session, [vertices, faces, links], &levels)?;
         session.evaluate(&[tree])?;
-        let mesh = Self { vertices, faces, vertex_count, face_count, links, levels, tree };
+        let (connectivity, edge_trees) = (Arc::new(Connectivity::new(points, indices)), [None; 2]);
+        let mesh = Self {
+            vertices,
+            faces,
+            vertex_count,
+            face_count,
+            links,
+            levels,
+            tree,
+            connectivity,
+            edge_trees,
+        };
         mesh.arrays().into_iter().for_each(|array| session.hold(array));
         Ok(mesh)
     }
@@ -167,6 +193,8 @@ impl Mesh {
             g.hold(new);
             g.let_go(std::mem::replace(own, new));
         }
+        let outdated = std::mem::take(&mut self.edge_trees);
+        outdated.iter().flatten().flat_map(EdgeTree::arrays).for_each(|array| g.let_go(array));
     }
 
     /// A copy, for a frozen function to change while it is recorded.

@@ -2,12 +2,13 @@
 
 use super::Mesh;
 use super::term::{Recorder, Term};
+use super::vector::Vector;
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::graph::{Graph, NodeId};
-use crate::ir::rays::{NO_FACE, Real};
+use crate::ir::rays::NO_FACE;
 use crate::library::check_whole;
-use crate::op::{Binary, Domain, Unary};
+use crate::op::{Binary, Domain};
 
 /// The rows of a table that belong to the corners of each lane's face.
 pub struct Corners<'r, 'g> {
@@ -43,6 +44,18 @@ impl<'r, 'g> Corners<'r, 'g> {
 
     fn channel(&self, channel: usize) -> [Term<'r, 'g>; 3] {
         self.column(self.starts[0].number(channel as f64))
+    }
+
+    /// For a table with three columns.
+    pub fn points(&self) -> [Vector<'r, 'g>; 3] {
+        let columns = [0, 1, 2].map(|axis| self.channel(axis));
+        [0, 1, 2].map(|corner| Vector(columns.map(|column| column[corner])))
+    }
+
+    /// The point that a hit's `u` and `v` name.
+    pub fn blend(&self, u: Term<'r, 'g>, v: Term<'r, 'g>) -> Vector<'r, 'g> {
+        let [a, b, c] = self.points();
+        a + (b - a) * u + (c - a) * v
     }
 }
 
@@ -113,17 +126,8 @@ impl Mesh {
     pub fn normal(&self, g: &mut Graph, face: NodeId) -> Result<[NodeId; 3]> {
         check_face(g, face)?;
         let r = Recorder::new(g);
-        let corners = self.corners(r.term(face));
-        let edges = [0, 1, 2].map(|axis| corners.channel(axis)).map(|[a, b, c]| [b - a, c - a]);
-        let cross = [(1, 2), (2, 0), (0, 1)]
-            .map(|(i, j): (usize, usize)| edges[i][0] * edges[j][1] - edges[j][0] * edges[i][1]);
-        // Squares would leave the range for faces of very ordinary sizes.
-        let size = cross.map(|x| x.detach().magnitude()).into_iter().reduce(Real::greatest);
-        let size = size.expect("there are three");
-        let [x, y, z] = cross.map(|x| x / size);
-        let length = (x * x + y * y + z * z).then(|g, x| g.unary(Unary::Sqrt, x));
-        let has_area = size.with(Binary::Ne, 0.0);
-        let normal = [x, y, z].map(|x| (x / length).or_else(has_area, 0.0).node);
+        let [a, b, c] = self.corners(r.term(face)).points();
+        let normal = (b - a).cross(c - a).unit().0.map(|x| x.node);
         r.finish(normal)
     }
 }

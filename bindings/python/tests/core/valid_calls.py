@@ -293,6 +293,12 @@ VALID = {
         "mesh_intersect mesh_occluded",
         lambda w: {name: [w.variable() for _ in "xyz"] for name in ("origin", "direction")},
     ),
+    "tuff_mesh_edge_gradients": lambda w: (
+        VALID["tuff_mesh_intersect"](w) | {"image": w.array(2, 2, 1)}
+    ),
+    "tuff_mesh_laplacian": lambda w: {"values": w.array(3)},
+    "tuff_mesh_sample_silhouette": lambda w: {"viewpoint": [w.variable() for _ in "xyz"]},
+    "tuff_mesh_smooth": lambda w: {"values": w.array(3), "weight": w.array()},
     "tuff_accumulate": World.accumulation,
     "tuff_attach_rule": lambda w: {
         "rule": sized("tuff_rule", forward=_CALLBACKS["tuff_rule_callback"])
