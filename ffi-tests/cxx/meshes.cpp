@@ -48,10 +48,11 @@ CASE(meshes_have_silhouettes_and_shapes) {
   CHECK_IS(hundredths(grad(area, mesh.vertices())), -50, -50, 0, 50, -50, 0, 50, 50, 0, -50, 50, 0);
 
   // Each side spans 2 atan(1 / sqrt(5)).
-  const Silhouette<double> edge = mesh.sample_silhouette({0.5, 0.5, 1}, {0.3, 0.5}, Seams::include);
-  CHECK_IS(hundredths(edge.weight), 336);
-  CHECK_IS(hundredths(edge.hit.t), 112);
-  CHECK_IS(hundredths(dot(edge.normal, edge.point - Vec3<Double>(0.5, 0.5, 0))), 45);
+  const Vec2<Double> random((context.arange<double>(4000) + 0.5) / 4000, 0.5);
+  const Silhouette<double> edge = mesh.sample_silhouette({0.5, 0.5, 1}, random, Seams::include);
+  CHECK_IS(hundredths(mean(edge.weight)), 336);
+  CHECK_IS(hundredths(mean(edge.hit.t)), 112);
+  CHECK_IS(hundredths(mean(dot(edge.normal, edge.point - Vec3<Double>(0.5, 0.5, 0)))), 45);
 
   CHECK_IS(mesh.vertex_normals(), 0, 0, 1, 0, 0, 1, 0, 0, 1, 0, 0, 1);
   const Double spike = context.array({1.0, 0.0, 0.0, 0.0});

@@ -36,11 +36,12 @@ on_devices("visibility and shapes") do
     @test Array(gradient(area, TuffArray(square))) ≈ [-1 1 1 -1; -1 -1 1 1; 0 0 0 0] / 2 atol = 1e-5
 
     mesh = Tuff.Mesh(square, corners)
-    outline(points) = sum(Tuff.sample_silhouette(Tuff.Mesh(points, corners), (0.5, 0.5, 1), ((1:8) ./ 8 .- 1 / 16, 0.5)).point[3])
-    edge = Tuff.sample_silhouette(mesh, (0.5, 0.5, 1), (TuffArray(Float32[0.1, 0.9]), 0.5))
-    @test Array(edge.weight) ≈ fill(8atan(1 / sqrt(5)), 2) rtol = 1e-5
-    @test Array(edge.hit.t) ≈ fill(sqrt(1.25), 2) rtol = 1e-5
-    @test Array(gradient(outline, TuffArray(square)))[3, :] ≈ fill(2, 4) rtol = 1e-5
+    random = (TuffArray(Float32.(0.5:4000) ./ 4000), 0.5)
+    edge = Tuff.sample_silhouette(mesh, (0.5, 0.5, 1), random)
+    @test sum(Array(edge.weight)) / 4000 ≈ 8atan(1 / sqrt(5)) rtol = 1e-3
+    @test Array(edge.hit.t) ≈ fill(sqrt(1.25), 4000) rtol = 1e-5
+    height(points) = sum(Tuff.sample_silhouette(Tuff.Mesh(points, corners), (0.5, 0.5, 1), random).point[3])
+    @test sum(Array(gradient(height, TuffArray(square))); dims=2) ≈ [0, 0, 4000] rtol = 1e-4
 
     @test same(Tuff.vertex_normals(mesh), Float32[0 0 0 0; 0 0 0 0; 1 1 1 1])
     @test same(Tuff.laplacian(mesh, Float32[1, 0, 0, 0]), Float32[3, -1, -1, -1])
