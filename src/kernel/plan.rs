@@ -5,6 +5,7 @@ use std::ops::Range;
 use fixedbitset::FixedBitSet;
 use hashbrown::HashSet;
 
+use crate::dtype::DType;
 use crate::graph::control::member;
 use crate::graph::index_map::IndexMap;
 use crate::graph::listing::{Listing, Position};
@@ -235,7 +236,13 @@ impl Plan {
                 };
                 let batch = lanes / (rows * columns);
                 let depth = self.len(self.listing.args(at)[0]) / (batch * rows);
-                Collective::MatMul { batch, rows, depth, columns, transposed, chain }
+                let is_widened = |&arg: &Position| {
+                    self.listing[arg].op == Op::Cast
+                        && self.listing[self.listing.args(arg)[0]].dtype == DType::F16
+                };
+                let halves =
+                    step.dtype == DType::F32 && self.listing.args(at).iter().all(is_widened);
+                Collective::MatMul { batch, rows, depth, columns, transposed, chain, halves }
             }
             Op::Convolve { ref windows, transposed, chain } => {
                 let &[batch, _, columns] = step.shape.dims() else {

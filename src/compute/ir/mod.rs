@@ -18,7 +18,10 @@
 pub mod code_size;
 mod equal_params;
 pub mod expand;
+pub mod plain_first;
 pub mod rays;
+mod reads;
+pub mod regular_factors;
 pub mod storage;
 mod text;
 pub mod windows;
@@ -341,6 +344,8 @@ pub enum Collective {
         transposed: [bool; 2],
         /// Multiplies as [`Binary::Chain`] does.
         chain: bool,
+        /// Every element of both f32 inputs is an f16 that has been widened.
+        halves: bool,
     },
     /// As `MatMul`, where the left matrix is that of the first input's windows, or its transpose.
     Convolve { batch: usize, windows: Windows, columns: usize, transposed: bool, chain: bool },

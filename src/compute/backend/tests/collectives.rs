@@ -114,7 +114,7 @@ fn check_product(
     dtype: DType,
     [left, right]: [&[u64]; 2],
 ) {
-    let Collective::MatMul { batch, rows, depth, columns, transposed, chain } = work else {
+    let Collective::MatMul { batch, rows, depth, columns, transposed, chain, .. } = work else {
         unreachable!()
     };
     let expected = (0..batch * rows * columns).map(|at| {
@@ -151,7 +151,15 @@ fn matrix_products() {
                 true => random.whole_numbers(dtype, 9, batch * side * depth),
                 false => random.values(dtype, batch * side * depth),
             });
-            let work = Collective::MatMul { batch, rows, depth, columns, transposed, chain: false };
+            let work = Collective::MatMul {
+                batch,
+                rows,
+                depth,
+                columns,
+                transposed,
+                chain: false,
+                halves: false,
+            };
             check_product(&mut subjects, work, dtype, [&left, &right]);
         }
     }
@@ -177,7 +185,15 @@ fn matrix_products_with_a_short_side() {
             let transposed = [case & 1 != 0, case & 2 != 0];
             let [left, right] =
                 [rows, columns].map(|side| random.whole_numbers(dtype, 9, batch * side * depth));
-            let work = Collective::MatMul { batch, rows, depth, columns, transposed, chain: false };
+            let work = Collective::MatMul {
+                batch,
+                rows,
+                depth,
+                columns,
+                transposed,
+                chain: false,
+                halves: false,
+            };
             check_product(&mut subjects, work, dtype, [&left, &right]);
         }
     }
@@ -205,6 +221,7 @@ fn a_chained_product_takes_zero_times_infinity_as_zero() {
             columns,
             transposed: [false, depth > 3],
             chain,
+            halves: false,
         };
         check_product(&mut subjects, work, dtype, [&left, &right]);
     }

@@ -232,7 +232,7 @@ impl Batch {
 
     /// Whether its seal shows that its commands did not run. The timeline has passed it.
     pub fn was_dropped(&self) -> bool {
-        self.answers.word(SEAL).load(Ordering::Acquire) == 0
+        self.answers.word(SEAL).load(Ordering::Acquire) == 0 && !self.layout.gpu.switches.stub
     }
 
     /// Starts the command buffer of a new batch, for commands that will be submitted many times.

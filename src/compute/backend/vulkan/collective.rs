@@ -28,9 +28,11 @@ pub fn run(
             scan(engine, pass, axis, inputs[0], output)
         }
         Collective::Argsort { rows, length } => argsort(engine, rows, length, inputs[0], output),
-        Collective::MatMul { batch, rows, depth, columns, transposed, chain } => {
-            let features = &engine.gpu.features;
-            let product = MatMul::new(features, output.dtype, [rows, columns], transposed, chain);
+        Collective::MatMul { batch, rows, depth, columns, transposed, chain, halves } => {
+            let (features, extents) = (&engine.gpu.features, [rows, columns]);
+            let product = MatMul::new(features, output.dtype, extents, transposed, chain);
+            let product =
+                if halves { product.of_halves(features, extents, depth) } else { product };
             multiply(engine, product, [batch, rows, depth, columns], &[], inputs, output)
         }
         Collective::Convolve { batch, windows, columns, transposed, chain } => {

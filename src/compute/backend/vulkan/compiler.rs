@@ -1,6 +1,6 @@
 //! Kernels, and the back end's own routines, compiled to pipelines.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashMap;
 use parking_lot::Mutex;
@@ -11,11 +11,12 @@ use super::pipeline::{Layout, Pipeline, Sharable};
 use super::shader::matmul::MatMul;
 use super::shader::scan::Scan;
 use super::shader::{self, Module, Profile, Shader, Variant, drain, ray_query, scatter, sort};
-use crate::dtype::DType;
+use crate::dtype::{DType, Scalar};
 use crate::error::Result;
 use crate::ir::code_size::CodeLimit;
 use crate::ir::expand::expand;
-use crate::ir::{Access, Expr, Kernel, ReductionLayout, SlotInfo, Stmt};
+use crate::ir::regular_factors::{is_regular, simplify};
+use crate::ir::{Access, Expr, Kernel, Param, ReductionLayout, SlotInfo, Stmt, plain_first};
 use crate::op::{Combine, Elementary, Unary};
 
 /// What a `Program` holds.
@@ -23,8 +24,17 @@ pub struct Compiled {
     pub pipeline: Arc<Pipeline>,
     pub profile: Profile,
     pub slots: Vec<SlotInfo>,
-    /// Only on a software driver.
+    /// On a software driver, and for a kernel that may tally its targets.
     pub variants: Option<Variants>,
+    general: Option<Box<General>>,
+}
+
+/// The form of a kernel that is right for any params. It is compiled only when a launch has a
+/// factor of the chain rule that is zero, subnormal or not finite.
+struct General {
+    factors: Vec<Param>,
+    kernel: Kernel,
+    compiled: OnceLock<Compiled>,
 }
 
 /// Compiled as launches need them.
@@ -58,11 +68,12 @@ pub enum Routine {
     Merge(DType),
     MatMul(MatMul),
     LeafBoxes,
+    LeafTriangles,
 }
 
 pub struct Compiler {
     layout: Arc<Layout>,
-    fast_math: bool,
+    pub fast_math: bool,
     routines: HashMap<Routine, Arc<Pipeline>>,
 }
 
@@ -85,11 +96,57 @@ impl Compiler {
     }
 
     pub fn kernel(&self, kernel: &Kernel) -> Result<Compiled> {
+        let (simple, factors) = simplify(kernel, true);
+        let general = (!factors.is_empty()).then(|| {
+            Box::new(General { factors, kernel: kernel.clone(), compiled: OnceLock::new() })
+        });
+        Ok(Compiled { general, ..self.compile(simple)? })
+    }
+
+    /// The form of a kernel that is right for a launch. `param` gives the bits of a param, unless
+    /// they may change after the launch is recorded.
+    pub fn form_for<'a>(
+        &self,
+        compiled: &'a Compiled,
+        param: impl Fn(usize) -> Option<u64>,
+    ) -> Result<&'a Compiled> {
+        let Some(general) = &compiled.general else { return Ok(compiled) };
+        let stays_regular = |factor: &Param| {
+            let dtype = general.kernel.params[factor.index()];
+            param(factor.index()).is_some_and(|bits| is_regular(Scalar { dtype, bits }))
+        };
+        if general.factors.iter().all(stays_regular) {
+            return Ok(compiled);
+        }
+        if let Some(compiled) = general.compiled.get() {
+            return Ok(compiled);
+        }
+        let compiled = self.compile(simplify(&general.kernel, false).0)?;
+        Ok(general.compiled.get_or_init(|| compiled))
+    }
+
+    /// A software driver is too slow to compile a second path, and a light kernel waits for memory.
+    fn with_fast_paths(&self, kernel: Kernel) -> Kernel {
+        let features = &self.layout.gpu.features;
+        let is_legacy = shader::has_legacy_product(features, self.fast_math)
+            && !kernel.values.contains(&DType::F64);
+        let is_light =
+            || Profile::of(&self.expand(&kernel), kernel.values.len(), features, false).is_light();
+        if features.software || is_legacy || is_light() {
+            kernel
+        } else {
+            plain_first::rewrite(kernel)
+        }
+    }
+
+    fn compile(&self, kernel: Kernel) -> Result<Compiled> {
         on_large_stack(|| {
+            let kernel = &self.with_fast_paths(kernel);
             let (features, expanded) = (&self.layout.gpu.features, self.expand(kernel));
             let profile =
                 |variants| Profile::of(&expanded, kernel.values.len(), features, variants);
-            let variants = features.software.then(|| Variants {
+            let has_variants = features.software || profile(false).may_tally(kernel);
+            let variants = has_variants.then(|| Variants {
                 kernel: kernel.clone(),
                 profile: profile(true),
                 pipelines: Mutex::default(),
@@ -97,7 +154,7 @@ impl Compiler {
             let profile = profile(false);
             let shader = self.emit(&expanded, &profile, Variant::default())?;
             let pipeline = self.pipeline(kernel, &expanded, shader)?;
-            Ok(Compiled { pipeline, profile, slots: kernel.slots.clone(), variants })
+            Ok(Compiled { pipeline, profile, slots: kernel.slots.clone(), variants, general: None })
         })
     }
 
@@ -213,6 +270,7 @@ impl Compiler {
             Routine::Rank(dtype) => sort::emit_ranking(&module, dtype),
             Routine::Merge(dtype) => sort::emit_merge(&module, dtype),
             Routine::MatMul(product) => product.emit(&module),
+            Routine::LeafTriangles => ray_query::emit_triangles(&module),
             Routine::LeafBoxes => ray_query::emit_boxes(&module),
         }
         Pipeline::new(&self.layout, module.finish()?, Pace::default(), None)

@@ -2,6 +2,8 @@
 
 use ash::vk;
 
+use super::driver::Driver;
+use super::fragments::Fragment;
 use super::switches::Switches;
 use super::wants::{Feature, FeatureSet};
 use crate::backend::Description;
@@ -26,8 +28,11 @@ pub struct Features {
     pub cores: Option<u32>,
 
     pub enabled: FeatureSet,
-    /// Votes and arithmetic, on 64-bit types too.
+    pub driver: Driver,
+    /// Votes, ballots and arithmetic.
     pub subgroups: bool,
+    /// Of its cooperative matrices, if it has any.
+    pub fragment: Option<Fragment>,
     /// The float widths for which signed zeros, infinities and NaN can be kept.
     pub preserving_widths: Vec<u32>,
     /// The float widths that can be made to round to nearest.
@@ -46,6 +51,8 @@ pub struct Features {
     pub storage_alignment: u64,
     /// A multiple of 16.
     pub largest_allocation: u64,
+    /// No buffer is over 4 GiB, so a u32 holds any offset in bytes.
+    pub has_short_offsets: bool,
     /// The most that local arrays take, however many lanes there are.
     pub scratch_bytes: u64,
 }
@@ -128,6 +135,7 @@ impl Features {
         let software = basics.device_type == vk::PhysicalDeviceType::CPU && !switches.as_hardware;
         let subgroup_operations = vk::SubgroupFeatureFlags::BASIC
             | vk::SubgroupFeatureFlags::VOTE
+            | vk::SubgroupFeatureFlags::BALLOT
             | vk::SubgroupFeatureFlags::ARITHMETIC;
         let numbers = [basics.vendor_id, basics.device_id, basics.driver_version];
         let (preserving_widths, rounding_widths) =
@@ -156,6 +164,8 @@ impl Features {
             subgroups: limits11.subgroup_supported_operations.contains(subgroup_operations)
                 && limits11.subgroup_supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
                 && enabled.has(Feature::SubgroupTypes),
+            driver: switches.as_driver.unwrap_or(Driver::of(limits12.driver_id)),
+            fragment: Fragment::query(instance, physical, enabled, limits11.subgroup_size),
             preserving_widths,
             rounding_widths,
             rounding_is_slow: basics.vendor_id == NVIDIA,
@@ -166,12 +176,18 @@ impl Features {
             storage_range: at_most(1 << 27, 1 << 31, limits.max_storage_buffer_range).into(),
             storage_alignment: aligned(limits.min_storage_buffer_offset_alignment),
             largest_allocation: if switches.minimum_limits { 1 << 30 } else { largest & !15 },
+            has_short_offsets: limits13.max_buffer_size <= 1 << 32,
             scratch_bytes: (own_bytes / 32).clamp(SCRATCH_BYTES.0, SCRATCH_BYTES.1),
         })
     }
 
     pub fn has(&self, feature: Feature) -> bool {
         self.enabled.has(feature)
+    }
+
+    /// Whether a subgroup can join values of this type. MoltenVK claims 64 bits, which Metal lacks.
+    pub fn joins(&self, dtype: DType) -> bool {
+        self.subgroups && (dtype.size() < 8 || self.driver != Driver::MoltenVk)
     }
 
     pub fn has_ray_queries(&self) -> bool {

@@ -207,7 +207,7 @@ impl Flight {
         }
         while self.submitted.front().is_some_and(|batch| batch.contents.done_at <= reached) {
             let mut batch = self.submitted.pop_front().expect("there is a first");
-            if batch.was_dropped() && !self.layout.gpu.switches.stub {
+            if batch.was_dropped() {
                 return self.or_lose(Err(vk::Result::ERROR_DEVICE_LOST));
             }
             let Contents { faults, shelf, .. } = std::mem::take(&mut batch.contents);

@@ -6,10 +6,11 @@ use super::drain::{Log, MOST_TERMS};
 use super::engine::{Engine, binding};
 use super::features::Features;
 use super::reduction::Reduction;
-use super::shader::{Binding, Profile, Tiling, Variant};
+use super::shader::{Binding, Profile, Tiling, Variant, has_bit, scatter};
 use super::spread::Spread;
 use super::stream::{Faults, Pass};
 use super::structure::Structure;
+use super::tallies;
 use crate::backend::Launch;
 use crate::buffer::Buffer;
 use crate::dtype::DType;
@@ -31,6 +32,9 @@ fn run_length(features: &Features, profile: &Profile, launch: &Launch<'_>) -> us
     let spare = launch.lanes / (busy_groups * profile.group_size as usize);
     let longest = profile.longest_run(launch.axis.is_some());
     let Some(axis) = launch.axis else {
+        if profile.has_tallies {
+            return (spare / 4).clamp(4, longest);
+        }
         return if features.software { spare.clamp(1, longest) } else { 1 };
     };
     // A short axis is worth finishing in one pass.
@@ -69,7 +73,8 @@ fn bindable(features: &Features, bindings: &[Binding<'_>]) -> u32 {
     let fits = |Binding { region, .. }: &Binding<'_>| {
         region.size <= features.storage_range && region.offset % features.storage_alignment == 0
     };
-    (0..features.storage_buffers).zip(bindings).map(|(at, it)| u32::from(fits(it)) << at).sum()
+    let most = if features.software { features.storage_buffers } else { 0 };
+    (0..most).zip(bindings).map(|(at, it)| u32::from(fits(it)) << at).sum()
 }
 
 /// `varying` is for [`Engine::note_varying`].
@@ -79,11 +84,19 @@ pub fn launch(
     launch: &Launch<'_>,
     varying: &[(usize, u32)],
 ) -> Result<()> {
+    let is_fixed = |index| engine.capture.is_none() || varying.iter().all(|it| it.0 != index);
+    let fixed_param = |index| is_fixed(index).then(|| launch.params[index]);
+    let compiled = engine.compiler.form_for(compiled, fixed_param)?;
     let is_large = launch.lanes >= LANES_FOR_VARIANT || engine.gpu.switches.always_bind;
     let (variants, slots) = (compiled.variants.as_ref().filter(|_| is_large), &compiled.slots);
+    let tallied = variants.filter(|it| it.profile.has_tallies).map_or(0, |it| {
+        let run = run_length(&engine.gpu.features, &it.profile, launch);
+        tallies::choose(&engine.gpu.features, (slots, &it.profile), launch, run)
+    });
+    let variants = variants.filter(|it| !it.profile.has_tallies || tallied != 0);
     let purpose = engine.capture.as_ref().map(|capture| capture.purpose);
     ensure!(
-        variants.is_none() || purpose != Some(Purpose::Replay),
+        variants.is_none() || tallied != 0 || purpose != Some(Purpose::Replay),
         Unsupported,
         "a software driver gains more from binding buffers than from reusing commands"
     );
@@ -108,12 +121,16 @@ pub fn launch(
             }
             Access::Scatter(Some(how)) => {
                 let at_once = (groups.min(private_groups) * group_size) as usize;
-                let may_be_private = variants.is_some() && profile.has_runs && index < 32;
+                let may_be_private = profile.is_for_variants && profile.has_runs && index < 32;
+                // Tallies leave so few updates that only those which may fail and retry need room.
+                let is_tallied = has_bit(tallied, index as u32);
+                let is_calm =
+                    is_tallied && !scatter::retries(&engine.gpu.features, how, slot.dtype);
                 let mut spread = Spread::plan(
                     engine,
                     how,
                     buffer,
-                    launch.lanes,
+                    if is_calm { 0 } else { launch.lanes },
                     may_be_private.then_some(at_once),
                 )?;
                 if let Some(&sum) = profile.sums.iter().find(|sum| sum.slot as usize == index) {
@@ -123,7 +140,7 @@ pub fn launch(
                     let copies = spread.as_ref().map_or(1, Spread::copies);
                     let is_long = launch.lanes * sum.statements as usize > copies * MOST_TERMS;
                     let is_private = spread.as_ref().is_some_and(|spread| spread.is_private);
-                    let needs_log = is_long && !sum.is_in_loop && !is_private;
+                    let needs_log = is_long && !sum.is_in_loop && !is_private && !is_tallied;
                     logs.push(
                         needs_log
                             .then(|| Log::new(engine, sum, buffer, launch.lanes))
@@ -162,7 +179,7 @@ pub fn launch(
         // A captured pass has no buffers yet.
         let known = if purpose.is_some() { 0 } else { slots.len() };
         let bound = bindable(&engine.gpu.features, &bindings[..known]);
-        engine.compiler.variant(variants, Variant { bound, private })
+        engine.compiler.variant(variants, Variant { bound, private, tallied })
     });
     let turns = [scratch.as_ref().map(|it| it.1), (private != 0).then_some(private_groups)];
     let unreported = if profile.can_be_cut() { Faults::Fatal } else { Faults::Impossible };

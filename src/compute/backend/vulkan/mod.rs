@@ -20,6 +20,7 @@ mod drain;
 mod reduction;
 mod spread;
 mod structure;
+mod tallies;
 
 mod engine;
 
@@ -55,11 +56,15 @@ mod gpu;
 
 mod cache;
 mod features;
+
+mod fragments;
 mod process;
 
 mod wants;
 
 mod switches;
+
+mod driver;
 
 use std::sync::OnceLock;
 

@@ -9,7 +9,7 @@ use ash::vk;
 use super::cache::Entry;
 use super::gpu::Gpu;
 use super::pace::Pace;
-use super::shader::{Arguments, Shader};
+use super::shader::{Arguments, Shader, needs_full_subgroups};
 use crate::error::{Result, error};
 use crate::ir::Kernel;
 
@@ -154,7 +154,12 @@ fn create(layout: &Layout, words: &[u32], cache: vk::PipelineCache) -> Result<vk
     unsafe {
         let info = vk::ShaderModuleCreateInfo::default().code(words);
         let module = device.create_shader_module(&info, None)?;
+        let flags = match needs_full_subgroups(words) {
+            true => vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS,
+            false => vk::PipelineShaderStageCreateFlags::empty(),
+        };
         let stage = vk::PipelineShaderStageCreateInfo::default()
+            .flags(flags)
             .stage(vk::ShaderStageFlags::COMPUTE)
             .module(module)
             .name(c"main");

@@ -11,11 +11,11 @@ use super::compiler::Routine;
 use super::engine::{Engine, Work, binding};
 use super::gpu::Gpu;
 use super::pool::{Storage, region};
-use super::shader::ray_query::{BOX_BYTES, HEADER_BYTES};
+use super::shader::ray_query::{BOX_BYTES, CORNER_BYTES, HEADER_BYTES};
 use crate::buffer::{Buffer, Loan};
 use crate::dtype::DType;
 use crate::error::{Result, error};
-use crate::ir::rays::RECORD;
+use crate::ir::rays::{RECORD, WIDTH};
 
 /// What a structure needs, and the most that a device may ask of scratch memory.
 const ALIGNMENT: u64 = 256;
@@ -63,8 +63,12 @@ impl Drop for Handles {
     }
 }
 
-/// The boxes or the instance at an address.
-fn geometry(level: Level, device_address: u64) -> vk::AccelerationStructureGeometryKHR<'static> {
+/// The instance at an address, or the boxes, or so many `triangles`.
+fn geometry(
+    level: Level,
+    device_address: u64,
+    triangles: Option<u32>,
+) -> vk::AccelerationStructureGeometryKHR<'static> {
     let (data, geometry) = (
         vk::DeviceOrHostAddressConstKHR { device_address },
         vk::AccelerationStructureGeometryKHR::default(),
@@ -73,6 +77,16 @@ fn geometry(level: Level, device_address: u64) -> vk::AccelerationStructureGeome
         let instances = vk::AccelerationStructureGeometryInstancesDataKHR::default().data(data);
         let data = vk::AccelerationStructureGeometryDataKHR { instances };
         return geometry.geometry_type(GeometryTypeKHR::INSTANCES).geometry(data);
+    }
+    if let Some(count) = triangles {
+        let triangles = vk::AccelerationStructureGeometryTrianglesDataKHR::default()
+            .vertex_format(vk::Format::R32G32B32_SFLOAT)
+            .vertex_data(data)
+            .vertex_stride(CORNER_BYTES)
+            .max_vertex((3 * count).saturating_sub(1))
+            .index_type(vk::IndexType::NONE_KHR);
+        let data = vk::AccelerationStructureGeometryDataKHR { triangles };
+        return geometry.geometry_type(GeometryTypeKHR::TRIANGLES).geometry(data);
     }
     let aabbs = vk::AccelerationStructureGeometryAabbsDataKHR::default().data(data);
     let data = vk::AccelerationStructureGeometryDataKHR { aabbs: aabbs.stride(BOX_BYTES) };
@@ -130,9 +144,14 @@ impl Structure {
         let (gpu, records) = (engine.gpu.clone(), tree.len / RECORD);
         let functions = Device::new(&gpu.handles.instance, &gpu.device);
         let mut handles = Handles { gpu, functions, made: Vec::new() };
-        let levels = [(Level::BOTTOM_LEVEL, records as u32), (Level::TOP_LEVEL, 1)];
+        let (routine, primitives, bytes_each) = match engine.compiler.fast_math {
+            true => (Routine::LeafTriangles, records * WIDTH, 3 * CORNER_BYTES),
+            false => (Routine::LeafBoxes, records, BOX_BYTES),
+        };
+        let triangles = (routine == Routine::LeafTriangles).then_some(primitives as u32);
+        let levels = [(Level::BOTTOM_LEVEL, primitives as u32), (Level::TOP_LEVEL, 1)];
         let [bottom, top] = levels.map(|(level, count)| {
-            let (geometry, mut sizes) = (geometry(level, 0), Default::default());
+            let (geometry, mut sizes) = (geometry(level, 0, triangles), Default::default());
             let (kind, info) =
                 (vk::AccelerationStructureBuildTypeKHR::DEVICE, build_info(level, &geometry));
             // SAFETY: there is a count for the one geometry, whose address is not read.
@@ -150,9 +169,9 @@ impl Structure {
         let mut allocate = |bytes: u64| engine.allocate(DType::U32, bytes.div_ceil(4) as usize);
         let preamble_bytes = HEADER_BYTES + INSTANCE_BYTES;
         let memory = allocate(preamble_bytes + 2 * ALIGNMENT + bottom_bytes + top_bytes)?;
-        let boxes = allocate(records as u64 * BOX_BYTES)?;
+        let shapes = allocate(primitives as u64 * bytes_each)?;
         let scratch = allocate(ALIGNMENT + bottom.build_scratch_size.max(top.build_scratch_size))?;
-        let routine = engine.compiler.routine(Routine::LeafBoxes)?;
+        let routine = engine.compiler.routine(routine)?;
 
         let bottom_start = (region(&memory).offset + preamble_bytes).next_multiple_of(ALIGNMENT);
         let top_start = (bottom_start + bottom_bytes).next_multiple_of(ALIGNMENT);
@@ -163,27 +182,27 @@ impl Structure {
         engine
             .stream
             .upload(region(&memory), preamble_bytes, |to| to.copy_from_slice(&preamble))?;
-        let bindings = [binding(tree, false), binding(&boxes, true), binding(&memory, true)];
+        let bindings = [binding(tree, false), binding(&shapes, true), binding(&memory, true)];
         engine.run(
             &routine,
             &bindings,
-            &Work { invocations: records, cost: 1024, sizes: &[], params: &[] },
+            &Work { invocations: primitives, cost: 1024, sizes: &[], params: &[] },
         )?;
 
         let handles = Arc::new(handles);
-        let inputs = [region(&boxes).address(), region(&memory).address() + HEADER_BYTES];
+        let inputs = [region(&shapes).address(), region(&memory).address() + HEADER_BYTES];
         let device_address = region(&scratch).address().next_multiple_of(ALIGNMENT);
-        let bindings = [binding(&boxes, false), binding(&memory, true), binding(&scratch, true)];
+        let bindings = [binding(&shapes, false), binding(&memory, true), binding(&scratch, true)];
         for (((level, count), input), &target) in levels.into_iter().zip(inputs).zip(&handles.made)
         {
-            let geometry = geometry(level, input);
+            let geometry = geometry(level, input, triangles);
             let info = build_info(level, &geometry)
                 .dst_acceleration_structure(target)
                 .scratch_data(vk::DeviceOrHostAddressKHR { device_address });
             let range =
                 vk::AccelerationStructureBuildRangeInfoKHR::default().primitive_count(count);
             // SAFETY: the buffers have the sizes that the driver asked for, the shader wrote valid
-            // boxes, and the batch keeps the handles.
+            // shapes, and the batch keeps the handles.
             engine.stream.record_alone(&bindings, |commands| unsafe {
                 handles.functions.cmd_build_acceleration_structures(commands, &[info], &[&[range]]);
             })?;

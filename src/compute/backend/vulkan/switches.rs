@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
 
+use super::driver::Driver;
+
 #[derive(Clone, Debug, Default)]
 pub struct Switches {
     pub no_float64: bool,
@@ -14,12 +16,16 @@ pub struct Switches {
     pub no_subgroups: bool,
     pub no_ray_query: bool,
     pub no_float_controls: bool,
+    pub no_cooperative_matrices: bool,
+    pub no_reconvergence: bool,
     /// Treats device memory as if the host could not map it.
     pub staging: bool,
     /// Keeps to the limits that every Vulkan device has.
     pub minimum_limits: bool,
     /// Gives a software driver the code and the work sizes meant for hardware.
     pub as_hardware: bool,
+    /// Gives any driver the code meant for this one.
+    pub as_driver: Option<Driver>,
     /// Gives a software driver's small launches the code of its large ones.
     pub always_bind: bool,
     /// The device is a stub that compiles and runs nothing, which would otherwise count as a loss.
@@ -65,9 +71,12 @@ impl Switches {
             no_subgroups: is_on("NO_SUBGROUPS"),
             no_ray_query: is_on("NO_RAY_QUERY"),
             no_float_controls: is_on("NO_FLOAT_CONTROLS"),
+            no_cooperative_matrices: is_on("NO_COOPERATIVE_MATRICES"),
+            no_reconvergence: is_on("NO_RECONVERGENCE"),
             staging: is_on("STAGING"),
             minimum_limits: is_on("MINIMUM_LIMITS"),
             as_hardware: is_on("AS_HARDWARE"),
+            as_driver: value("AS_DRIVER").and_then(|name| Driver::named(name.to_str()?)),
             always_bind: is_on("ALWAYS_BIND"),
             stub: is_on("STUB"),
             no_reuse: is_on("NO_REUSE"),

@@ -102,6 +102,9 @@ impl Timeline {
     }
 
     pub fn reached(&self) -> VkResult<u64> {
+        if self.gpu.switches.stub {
+            return Ok(self.submitted());
+        }
         // SAFETY: the semaphore is this device's, and a timeline.
         let value = unsafe { self.gpu.device.get_semaphore_counter_value(self.semaphore) }?;
         // The work did not get there: a driver may end all waits in this way when it gives up.

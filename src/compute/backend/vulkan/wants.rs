@@ -22,6 +22,13 @@ pub enum Feature {
     SubgroupTypes,
     Float32AtomicAdd,
     Float64AtomicAdd,
+    SharedFloat32AtomicAdd,
+    FloatControls2,
+    MaximalReconvergence,
+    CooperativeMatrix,
+    Float16,
+    FullSubgroups,
+    MemoryModel,
     AccelerationStructure,
     RayQuery,
     DeviceCoherentMemory,
@@ -54,6 +61,13 @@ macro_rules! home {
     };
 }
 
+/// ash predates `VkPhysicalDeviceVulkan14Features`. This is the fourth of its 21 members.
+const FLOAT_CONTROLS_2_IN_VULKAN_14: Home = Home {
+    kind: vk::StructureType::from_raw(55),
+    size: size_of::<vk::BaseOutStructure<'_>>() + 22 * size_of::<vk::Bool32>(),
+    offset: size_of::<vk::BaseOutStructure<'_>>() + 3 * size_of::<vk::Bool32>(),
+};
+
 struct Want {
     feature: Feature,
     /// As the specification spells it; empty if there is only an extension.
@@ -78,6 +92,13 @@ const REQUIRED: Want = Want { need: Need::Required, ..OPTIONAL };
 
 const RAY_EXTENSIONS: &[&CStr] =
     &[khr::deferred_host_operations::NAME, khr::acceleration_structure::NAME, khr::ray_query::NAME];
+
+/// The features that only cooperative matrices need are wanted only where those exist.
+const FOR_MATRICES: Want = Want {
+    extensions: &[ext::subgroup_size_control::NAME, khr::cooperative_matrix::NAME],
+    switched_off: |switches| switches.no_cooperative_matrices || switches.minimum_limits,
+    ..OPTIONAL
+};
 
 const WANTS: &[Want] = &[
     Want {
@@ -170,6 +191,67 @@ const WANTS: &[Want] = &[
         )],
         switched_off: |switches| switches.no_float_atomics || switches.no_float64,
         ..OPTIONAL
+    },
+    Want {
+        feature: Feature::SharedFloat32AtomicAdd,
+        name: "shaderSharedFloat32AtomicAdd",
+        extensions: &[ext::shader_atomic_float::NAME],
+        homes: &[home!(
+            PhysicalDeviceShaderAtomicFloatFeaturesEXT.shader_shared_float32_atomic_add
+        )],
+        switched_off: |switches| switches.no_float_atomics,
+        ..OPTIONAL
+    },
+    Want {
+        feature: Feature::FloatControls2,
+        name: "shaderFloatControls2",
+        extensions: &[khr::shader_float_controls2::NAME],
+        homes: &[
+            home!(PhysicalDeviceShaderFloatControls2FeaturesKHR.shader_float_controls2),
+            FLOAT_CONTROLS_2_IN_VULKAN_14,
+        ],
+        switched_off: |switches| switches.no_float_controls,
+        ..OPTIONAL
+    },
+    Want {
+        feature: Feature::MaximalReconvergence,
+        name: "shaderMaximalReconvergence",
+        extensions: &[khr::shader_maximal_reconvergence::NAME],
+        homes: &[home!(
+            PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR.shader_maximal_reconvergence
+        )],
+        switched_off: |switches| switches.no_reconvergence,
+        ..OPTIONAL
+    },
+    Want {
+        feature: Feature::CooperativeMatrix,
+        name: "cooperativeMatrix",
+        homes: &[home!(PhysicalDeviceCooperativeMatrixFeaturesKHR.cooperative_matrix)],
+        ..FOR_MATRICES
+    },
+    Want {
+        feature: Feature::Float16,
+        name: "shaderFloat16",
+        homes: &[
+            home!(PhysicalDeviceShaderFloat16Int8Features.shader_float16),
+            home!(PhysicalDeviceVulkan12Features.shader_float16),
+        ],
+        ..FOR_MATRICES
+    },
+    Want {
+        feature: Feature::FullSubgroups,
+        name: "computeFullSubgroups",
+        homes: &[
+            home!(PhysicalDeviceSubgroupSizeControlFeatures.compute_full_subgroups),
+            home!(PhysicalDeviceVulkan13Features.compute_full_subgroups),
+        ],
+        ..FOR_MATRICES
+    },
+    Want {
+        feature: Feature::MemoryModel,
+        name: "vulkanMemoryModel",
+        homes: MEMORY_MODEL[0],
+        ..FOR_MATRICES
     },
     Want {
         feature: Feature::AccelerationStructure,

@@ -52,7 +52,7 @@ pub fn run(
                 Collective::Argsort { length, .. } => {
                     sort::argsort(resources, length, input(0), data(output).cast())
                 }
-                Collective::MatMul { batch, rows, depth, columns, transposed, chain } => {
+                Collective::MatMul { batch, rows, depth, columns, transposed, chain, .. } => {
                     let shape = matmul::Shape { batch, rows, depth, columns, transposed };
                     matmul::multiply(resources, isa, shape, chain, [input(0), input(1)], data(output).cast())
                 }

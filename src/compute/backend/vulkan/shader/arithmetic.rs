@@ -91,13 +91,7 @@ pub fn binary<'m>(op: Binary, a: Val<'m>, b: Val<'m>, guarded: bool) -> Val<'m> 
         Binary::Add => a + b,
         Binary::Sub => a - b,
         Binary::Mul => a * b,
-        // Hardware multiplies by a reciprocal, and flushes one that is subnormal to zero.
-        Binary::Div if guarded && real => {
-            let limit = 2f64.powi(if a.dtype == DType::F32 { 126 } else { 1022 });
-            let huge = b.number(limit).lt(b.glsl(Glsl::FAbs, &[]));
-            let scale = huge.select(b.number(0.25), 1);
-            (a * scale) / (b * scale)
-        }
+        Binary::Div if guarded && real => divide_over_whole_range(a, b),
         Binary::Div if real => a / b,
         Binary::Div => quotient(a, b),
         // A signed remainder is undefined in Vulkan for a negative operand.
@@ -125,6 +119,23 @@ pub fn binary<'m>(op: Binary, a: Val<'m>, b: Val<'m>, guarded: bool) -> Val<'m> 
         Binary::Le => a.le(b),
         Binary::Elementary(_) => unreachable!("functions of two floats are expanded"),
     }
+}
+
+/// Hardware multiplies by a reciprocal, and flushes one that is subnormal to zero.
+fn divide_over_whole_range<'m>(a: Val<'m>, b: Val<'m>) -> Val<'m> {
+    let (size, power) = (b.glsl(Glsl::FAbs, &[]), |exponent| b.number(2f64.powi(exponent)));
+    if a.dtype == DType::F32 {
+        let scale = power(126).lt(size).select(power(-2), 1);
+        return (a * scale) / (b * scale);
+    }
+    // Mesa builds an f64 reciprocal from the divisor's exponent, which a subnormal lacks.
+    let scale = power(1022).lt(size).select(power(-2), size.lt(power(-1022)).select(power(54), 1));
+    let (a, b) = (a * scale, b * scale);
+    // Vulkan promises an f64 quotient only the precision of f32. The remainder doubles that.
+    let quotient = a / b;
+    let remainder = quotient.apply(Op::FNegate, a.dtype, &[]).glsl(Glsl::Fma, &[b, a]);
+    let helps = remainder.ne(0) & remainder.glsl(Glsl::FAbs, &[]).lt(a.number(f64::INFINITY));
+    helps.select(quotient + remainder / b, quotient)
 }
 
 pub fn combine<'m>(how: Combine, a: Val<'m>, b: Val<'m>) -> Val<'m> {

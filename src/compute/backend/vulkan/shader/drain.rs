@@ -115,7 +115,15 @@ pub fn emit_restore(module: &Module) {
     module.when(position.lt(module.number(Number::Length(0))), || {
         let entry = module.element(0, DType::U64, position).load();
         let [index, sum] = [entry >> module.uint(32), entry].map(|half| half.resize(DType::U32));
-        let add = || scatter(1, Combine::Add, index, sum.bitcast(DType::F32), true);
+        let add = || {
+            scatter(
+                1,
+                Combine::Add,
+                index,
+                sum.bitcast(DType::F32),
+                Some(&|| index.is_same_in_subgroup()),
+            )
+        };
         module.when(index.ne(NO_CELL), add);
     });
 }

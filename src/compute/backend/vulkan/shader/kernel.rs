@@ -1,31 +1,36 @@
 //! A kernel as a shader. Its slots are the first bindings; then come scratch memory, if it has
 //! any, the structures for its ray queries, and the places for its drained sums.
 
-use hashbrown::HashMap;
+use std::mem;
+
 use spirv::{GlslStd450Op as Glsl, Op, StorageClass};
 
 use super::super::features::Features;
 use super::arguments::{Number, Source};
-use super::arithmetic::{binary, cast, combine, unary};
+use super::arithmetic::{cast, combine};
+use super::crowding::Crowding;
 use super::drain::Drain;
+use super::floats::Floats;
 use super::module::{Module, Shader};
 use super::place::{Array, Place};
 use super::profile::{LONGEST_RUN, LONGEST_SUM, Profile};
 use super::quad::Quad;
 use super::scatter::scatter;
+use super::tally::Tally;
 use super::tiling::Share;
 use super::value::Val;
 use super::variant::{Variant, has_bit};
+use super::views::Location;
 use super::{products, rays};
 use crate::buffer::FaultReport;
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
 use crate::ir::rays::Ray;
 use crate::ir::{
-    Access, Address, Block, Expr, Kernel, Local, Loop, Outer, ReductionLayout, Slot, Stmt, Switch,
-    Value, View,
+    Access, Address, Block, Expr, Kernel, Local, Loop, Outer, ReductionLayout, Slot, SlotInfo,
+    Stmt, Switch, Value, View,
 };
-use crate::op::{Binary, Combine};
+use crate::op::Combine;
 
 /// The loop trips, all told, after which the strictest known driver ends every loop.
 const TRIP_BUDGET: usize = 65_535;
@@ -75,10 +80,9 @@ struct Emitter<'m> {
     module: &'m Module,
     kernel: &'m Kernel,
     profile: &'m Profile,
-    fast_math: bool,
     values: Vec<Option<Val<'m>>>,
-    /// The factors of each product, where fast math may fuse it with a sum.
-    products: HashMap<Value, (Val<'m>, Val<'m>)>,
+    floats: Floats<'m>,
+    crowding: Crowding<'m>,
     lane: Val<'m>,
     /// Present while the lane is one of four that are loaded and stored together.
     quad: Option<Quad<'m>>,
@@ -86,10 +90,13 @@ struct Emitter<'m> {
     totals: Vec<(Slot, Combine, Place<'m>)>,
     private_arrays: Vec<Option<Array<'m>>>,
     drains: Vec<Drain<'m>>,
+    tallies: Vec<Tally<'m>>,
     faults: Place<'m>,
     /// The trips that are left until the next poll; 0 only on the way to one.
     fuel: Place<'m>,
     most_cases: usize,
+    /// The blocks round the statement that is being emitted.
+    depth: usize,
 }
 
 impl<'m> Emitter<'m> {
@@ -102,25 +109,32 @@ impl<'m> Emitter<'m> {
             let array = || module.array(StorageClass::Function, local.dtype, local.len.max(1));
             offset.is_none().then(array)
         });
-        // A private copy takes too few terms to stall.
+        let tallies = (0..).zip(&kernel.slots).filter_map(|(index, slot)| {
+            let Access::Scatter(Some(how)) = slot.access else { return None };
+            has_bit(module.variant.tallied, index)
+                .then(|| Tally::new(module, index, how, slot.dtype))
+        });
+        // A private copy or a tally takes too few terms to stall.
         let drains = (profile.sums.iter().zip(profile.first_drain_binding(kernel)..))
-            .filter(|(sum, _)| !has_bit(module.variant.private, sum.slot))
+            .filter(|(sum, _)| !has_bit(module.variant.private | module.variant.tallied, sum.slot))
             .map(|(&sum, binding)| Drain::new(module, sum, binding));
         Self {
             module,
             kernel,
             profile,
-            fast_math,
             values: vec![None; kernel.values.len()],
-            products: HashMap::new(),
+            floats: Floats::new(fast_math),
+            crowding: Crowding::default(),
             lane: module.uint(0),
             quad: None,
             totals: totals.collect(),
             private_arrays: arrays.collect(),
             drains: drains.collect(),
+            tallies: tallies.collect(),
             faults: module.uint(0).variable(),
             fuel: module.uint(TRIPS_BETWEEN_POLLS).variable(),
             most_cases: 0,
+            depth: 0,
         }
     }
 
@@ -149,6 +163,7 @@ impl<'m> Emitter<'m> {
             module.when(share.first.lt(share.end), || self.one_lane(share.lane(share.first)));
         }
 
+        self.tallies.iter().for_each(Tally::pass_on);
         match kernel.reduction_layout {
             None => {}
             Some(ReductionLayout::Whole) => {
@@ -257,7 +272,11 @@ impl<'m> Emitter<'m> {
     }
 
     fn element(&self, slot: Slot, index: Val<'m>) -> Place<'m> {
-        self.module.element(slot.0, self.kernel.slots[slot.index()].dtype, index)
+        let SlotInfo { dtype, access } = self.kernel.slots[slot.index()];
+        match access {
+            Access::Read => self.module.input(slot.0, dtype, index),
+            _ => self.module.element(slot.0, dtype, index),
+        }
     }
 
     fn local(&self, local: Local, index: Value) -> Place<'m> {
@@ -277,24 +296,14 @@ impl<'m> Emitter<'m> {
     }
 
     /// The lane's index in a view, and whether it is inside, if it can fail to be.
-    fn locate(&self, view: View) -> (Val<'m>, Option<Val<'m>>) {
-        // With equal params read as one and the offset added last, views that differ only in their
-        // offsets repeat the same instructions, and the driver computes those once.
-        let shared = |param| Number::Param(self.kernel.first_equal(param).0);
-        let number = |param| self.module.number(shared(param));
-        let (mut index, mut inside, mut rest) = (self.module.uint(0), None, self.lane);
-        for axis in (0..view.rank).rev() {
-            let mut coordinate = rest;
-            if axis > 0 {
-                (rest, coordinate) = rest.divide(shared(view.size(axis)));
-            }
-            index = index + coordinate * number(view.stride(axis));
-            if view.padded {
-                let within = (coordinate - number(view.start(axis))).lt(number(view.count(axis)));
-                inside = Some(inside.map_or(within, |inside| inside & within));
-            }
-        }
-        (index + number(view.offset()), inside)
+    fn locate(&mut self, view: View) -> (Val<'m>, Option<Val<'m>>) {
+        let (kernel, lane) = (self.kernel, self.lane);
+        // What a nested block computes is out of the next lane's sight.
+        let location = match self.quad.as_mut().filter(|_| self.depth == 1) {
+            Some(quad) => quad.locate(kernel, view, lane),
+            None => Location::of(kernel, view, lane),
+        };
+        (location.index(kernel), location.is_inside(kernel))
     }
 
     /// The index, and whether the lane uses it. Records the fault if it is out of range.
@@ -307,6 +316,8 @@ impl<'m> Emitter<'m> {
     }
 
     fn block(&mut self, block: &'m Block) {
+        let outer_votes = mem::take(&mut self.crowding.votes);
+        self.depth += 1;
         for stmt in block {
             match *stmt {
                 Stmt::Let(value, ref expr) => {
@@ -317,28 +328,10 @@ impl<'m> Emitter<'m> {
                     (value, None) => self.element(slot, self.lane).store(value),
                 },
                 Stmt::StoreView { slot, view, value } => {
-                    self.element(slot, self.locate(view).0).store(self.get(value));
+                    let (index, _) = self.locate(view);
+                    self.element(slot, index).store(self.get(value));
                 }
-                Stmt::Scatter { address, value } => {
-                    let ((index, active), value) = (self.check(address), self.get(value));
-                    self.module.when(active, || {
-                        match self.kernel.slots[address.slot.index()].access {
-                            Access::Scatter(Some(how)) => scatter(
-                                address.slot.0,
-                                how,
-                                index,
-                                value,
-                                self.profile.joins_scatters(),
-                            ),
-                            _ => self.element(address.slot, index).store(value),
-                        }
-                    });
-                    if let Some(drain) =
-                        self.drains.iter_mut().find(|it| it.sum.slot == address.slot.0)
-                    {
-                        drain.follow(self.lane, index, active);
-                    }
-                }
+                Stmt::Scatter { address, value } => self.scatter(address, self.get(value)),
                 Stmt::Reduce { slot, value } => {
                     let value = self.get(value);
                     if let Some(quad) = &mut self.quad {
@@ -364,6 +357,29 @@ impl<'m> Emitter<'m> {
                 Stmt::Switch(ref switch) => self.switch(switch),
             }
         }
+        self.depth -= 1;
+        self.crowding.votes = outer_votes;
+    }
+
+    fn scatter(&mut self, address: Address, value: Val<'m>) {
+        let (module, slot, (index, active)) = (self.module, address.slot.0, self.check(address));
+        let Access::Scatter(Some(how)) = self.kernel.slots[address.slot.index()].access else {
+            return module.when(active, || self.element(address.slot, index).store(value));
+        };
+        if let Some(tally) = self.tallies.iter().find(|it| it.slot == slot) {
+            return module.when(active, || tally.add(index, value));
+        }
+        let joins = module.features.subgroups
+            && self.profile.joins_scatters()
+            && self.crowding.is_possible(address.index);
+        // Lanes that a mask leaves out must not spoil the vote, so such a scatter has its own.
+        let shared =
+            (joins && address.mask.is_none()).then(|| self.crowding.vote(address.index, index));
+        let vote = || shared.unwrap_or_else(|| index.is_same_in_subgroup());
+        module.when(active, || scatter(slot, how, index, value, joins.then_some(&vote)));
+        if let Some(drain) = self.drains.iter_mut().find(|it| it.sum.slot == slot) {
+            drain.follow(self.lane, index, active);
+        }
     }
 
     fn get_all(&self, values: &[Value]) -> Vec<Val<'m>> {
@@ -374,7 +390,7 @@ impl<'m> Emitter<'m> {
         let (column, row, slot) = (self.get_all(&it.column), self.get_all(&it.row), it.target.0);
         let mut drain = self.drains.iter_mut().find(|drain| drain.sum.slot == slot);
         products::add_outer(&column, &row, |index, sum| {
-            scatter(slot, Combine::Add, index, sum, false);
+            scatter(slot, Combine::Add, index, sum, None);
             if let Some(drain) = &mut drain {
                 drain.follow(self.lane, index, self.module.constant(true));
             }
@@ -383,10 +399,15 @@ impl<'m> Emitter<'m> {
 
     fn expr(&mut self, value: Value, expr: &Expr) -> Val<'m> {
         let (module, dtype) = (self.module, self.kernel.dtype(value));
-        let guarded = !self.fast_math && !module.features.software;
+        if dtype.is_integer() {
+            self.crowding.note(value, expr);
+        }
         match *expr {
             Expr::Lane => self.lane,
-            Expr::Constant(scalar) => module.constant(scalar),
+            Expr::Constant(scalar) => {
+                self.floats.note_constant(value, scalar);
+                module.constant(scalar)
+            }
             Expr::Param(param) if dtype.size() == 8 => {
                 module.argument(Source::WideParam(param.0)).bits_as(dtype)
             }
@@ -414,42 +435,25 @@ impl<'m> Emitter<'m> {
             Expr::Intersect(ref it) => {
                 let ray = Ray::from_list(it.ray.list().map(|part| self.get(part)));
                 let structure = self.profile.structure_binding(self.kernel, it.tree);
-                rays::search((it.tree.0, structure), it.any, self.get(it.axis), ray)
+                rays::search(
+                    (it.tree.0, structure),
+                    self.floats.fast_math,
+                    it.any,
+                    self.get(it.axis),
+                    ray,
+                )
             }
             Expr::LoadLocal { local, index } => self.local(local, index).load(),
-            Expr::Unary(op, a) => unary(op, self.get(a), guarded),
-            Expr::Binary(op, a, b) => self
-                .contract(value, op, a, b)
-                .unwrap_or_else(|| binary(op, self.get(a), self.get(b), guarded)),
+            Expr::Unary(op, a) => self.floats.unary(value, op, self.get(a)),
+            Expr::Binary(op, a, b) => {
+                let is_expanded = [value, a, b].iter().any(|&it| self.profile.is_expanded(it));
+                self.floats.binary((value, is_expanded), op, (a, self.get(a)), (b, self.get(b)))
+            }
             Expr::Fma(a, b, c) => self.get(a).glsl(Glsl::Fma, &[self.get(b), self.get(c)]),
             Expr::Select(mask, a, b) => self.get(mask).select(self.get(a), self.get(b)),
             Expr::Cast(a) => cast(self.get(a), dtype),
             Expr::Bitcast(a) => self.get(a).bitcast(dtype),
         }
-    }
-
-    /// Fuses a sum with a product, under fast math. Leaving that to the driver would also let it
-    /// reassociate, which ruins the elementary functions.
-    fn contract(&mut self, value: Value, op: Binary, a: Value, b: Value) -> Option<Val<'m>> {
-        let expanded = [value, a, b].iter().any(|&value| self.profile.is_expanded(value));
-        if !self.fast_math || expanded || !self.kernel.dtype(a).is_float() {
-            return None;
-        }
-        if op == Binary::Mul {
-            self.products.insert(value, (self.get(a), self.get(b)));
-        }
-        if !matches!(op, Binary::Add | Binary::Sub) {
-            return None;
-        }
-        let signed = |term: Val<'m>| match op {
-            Binary::Sub => term.apply(Op::FNegate, term.dtype, &[]),
-            _ => term,
-        };
-        if let Some(&(x, y)) = self.products.get(&a) {
-            return Some(x.glsl(Glsl::Fma, &[y, signed(self.get(b))]));
-        }
-        let &(x, y) = self.products.get(&b)?;
-        Some(signed(x).glsl(Glsl::Fma, &[y, self.get(a)]))
     }
 
     fn define_from(&mut self, values: &[Value], places: &[Place<'m>]) {

@@ -6,9 +6,11 @@
 
 use spirv::{GlslStd450Op as Glsl, StorageClass};
 
+use super::super::driver::Driver;
 use super::super::features::Features;
 use super::arguments::Number;
 use super::arithmetic::binary;
+use super::cooperative::Tile;
 use super::module::Module;
 use super::place::Place;
 use super::value::{Val, is_real};
@@ -23,12 +25,12 @@ const DEEPEST_SLICE: usize = 4096;
 const MEMBERS_ACROSS: u32 = 16;
 
 /// The rows of the left input, and the columns of the right.
-const EXTENTS: [Number; 2] = [Number::Size(0), Number::Size(1)];
+pub(super) const EXTENTS: [Number; 2] = [Number::Size(0), Number::Size(1)];
 /// Patches, or tiles of a work group's patches, along each extent.
-const PIECES: [Number; 2] = [Number::Size(2), Number::Size(3)];
-const DEPTH: Number = Number::Size(4);
-const SLICE_DEPTH: Number = Number::Size(5);
-const SLICES: Number = Number::Size(6);
+pub(super) const PIECES: [Number; 2] = [Number::Size(2), Number::Size(3)];
+pub(super) const DEPTH: Number = Number::Size(4);
+pub(super) const SLICE_DEPTH: Number = Number::Size(5);
+pub(super) const SLICES: Number = Number::Size(6);
 /// Slices in the whole batch.
 const PRODUCTS: Number = Number::Size(7);
 
@@ -37,12 +39,14 @@ pub struct MatMul {
     dtype: DType,
     chain: bool,
     /// For each input, whether steps along the depth are neighbours in memory.
-    depth_is_inner: [bool; 2],
+    pub(super) depth_is_inner: [bool; 2],
     patch: [u32; 2],
     /// A work group takes one tile, and passes its operands through shared memory.
     shared: bool,
     /// The left matrix is the windows of the first input.
     pub windowed: bool,
+    /// Present if the product runs on cooperative matrices.
+    tile: Option<Tile>,
 }
 
 pub struct Slicing {
@@ -76,6 +80,19 @@ impl MatMul {
             patch: extents.map(|extent| if extent >= 4 { 4 } else { 1 }),
             shared: !features.software && extents.iter().all(|&extent| extent >= 24),
             windowed: false,
+            tile: None,
+        }
+    }
+
+    /// The same product, for inputs that hold only f16 values.
+    pub fn of_halves(self, features: &Features, extents: [usize; 2], depth: usize) -> Self {
+        let side = if extents.iter().all(|&extent| extent >= 512) { 128 } else { 64 };
+        // ANV emulates them on most chips, and its compiler spills on all.
+        let is_fast = features.driver != Driver::Anv;
+        let pays = is_fast && self.shared && !self.chain && depth > BLOCK as usize;
+        Self {
+            tile: features.fragment.filter(|_| pays).map(|fragment| Tile { side, fragment }),
+            ..self
         }
     }
 
@@ -92,8 +109,9 @@ impl MatMul {
         depth: usize,
     ) -> Slicing {
         let members = self.members(features);
-        let pieces =
-            [0, 1].map(|side| extents[side].div_ceil((members[side] * self.patch[side]) as usize));
+        let lines =
+            [0, 1].map(|side| self.tile.map_or(members[side] * self.patch[side], |tile| tile.side));
+        let pieces = [0, 1].map(|side| extents[side].div_ceil(lines[side] as usize));
         let in_slice = batch * pieces[0] * pieces[1] * (members[0] * members[1]) as usize;
         let wanted = features.busy_invocations().div_ceil(in_slice);
         let slice_depth =
@@ -135,27 +153,62 @@ impl MatMul {
     }
 
     /// An input's element. A line past the edge repeats the last; its results are never stored.
-    fn operand<'m>(self, side: usize, matrix: Val<'m>, line: Val<'m>, step: Val<'m>) -> Val<'m> {
+    pub(super) fn operand<'m>(
+        self,
+        side: usize,
+        matrix: Val<'m>,
+        line: Val<'m>,
+        step: Val<'m>,
+    ) -> Val<'m> {
         let module = matrix.module;
         let (extent, depth) = (module.number(EXTENTS[side]), module.number(DEPTH));
         let line = line.min(extent - 1);
         if self.windowed && side == 0 {
-            return module.element(0, self.dtype, windows::index(matrix, line, step)).load();
+            return module.input(0, self.dtype, windows::index(matrix, line, step)).load();
         }
         let within =
             if self.depth_is_inner[side] { line * depth + step } else { step * extent + line };
-        module.element(side as u32, self.dtype, matrix * extent * depth + within).load()
+        module.input(side as u32, self.dtype, matrix * extent * depth + within).load()
     }
 
-    fn accumulate<'m>(self, sums: &[Place<'m>], operand: impl Fn(usize, u32) -> Val<'m>) {
+    fn accumulate<'m>(
+        self,
+        chain: bool,
+        sums: &[Place<'m>],
+        operand: impl Fn(usize, u32) -> Val<'m>,
+    ) {
         let [left, right] = [0, 1]
             .map(|side| (0..self.patch[side]).map(|line| operand(side, line)).collect::<Vec<_>>());
         let pairs = left.iter().flat_map(|&a| right.iter().map(move |&b| (a, b)));
         for (sum, (a, b)) in sums.iter().zip(pairs) {
-            sum.update(|sum| match (self.chain, is_real(self.dtype)) {
+            sum.update(|sum| match (chain, is_real(self.dtype)) {
                 (true, _) => sum + binary(Binary::Chain, a, b, false),
                 (false, true) => a.glsl(Glsl::Fma, &[b, sum]),
                 (false, false) => sum + a * b,
+            });
+        }
+    }
+
+    /// `operand` takes the side, the patch's line and the step. The chain rule's products are tried
+    /// as plain ones first, since they differ only where those are NaN.
+    fn sum_block<'m>(
+        self,
+        sums: &[Place<'m>],
+        steps: Val<'m>,
+        operand: impl Fn(usize, u32, Val<'m>) -> Val<'m>,
+    ) {
+        let module = steps.module;
+        let sum = |chain| {
+            module.count(module.uint(0), steps, 1, |step| {
+                self.accumulate(chain, sums, |side, line| operand(side, line, step));
+            });
+        };
+        sum(false);
+        if self.chain {
+            let total = sums[1..].iter().fold(sums[0].load(), |total, sum| total + sum.load());
+            module.when(total.is_nan(), || {
+                sums.iter().for_each(|sum| sum.store(total.number(0.0)));
+                sum(true);
             });
         }
     }
@@ -195,6 +248,9 @@ impl MatMul {
     }
 
     pub fn emit(self, module: &Module) {
+        if let Some(tile) = self.tile {
+            return tile.emit(self, module);
+        }
         let at = self.position(module);
         let line = |side: usize, line: u32| at.first[side] + at.spacing[side] * line;
         // Where operands are shared, a whole work group takes this branch or leaves it.
@@ -212,15 +268,11 @@ impl MatMul {
                 if self.shared {
                     let read = [0, 1].map(|side| self.share(side, &at, matrix, (start, count)));
                     module.barrier();
-                    module.count(module.uint(0), BLOCK, 1, |step| {
-                        self.accumulate(&sums, |side, n| read[side](n, step));
-                    });
+                    self.sum_block(&sums, module.uint(BLOCK), |side, n, step| read[side](n, step));
                     module.barrier();
                 } else {
-                    module.count(start, start + count, 1, |step| {
-                        self.accumulate(&sums, |side, n| {
-                            self.operand(side, matrix, line(side, n), step)
-                        });
+                    self.sum_block(&sums, count, |side, n, step| {
+                        self.operand(side, matrix, line(side, n), start + step)
                     });
                 }
                 totals

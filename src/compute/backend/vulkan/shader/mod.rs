@@ -3,7 +3,10 @@
 mod arguments;
 mod arithmetic;
 mod control;
+mod cooperative;
+mod crowding;
 pub mod drain;
+mod floats;
 pub mod kernel;
 pub mod matmul;
 mod module;
@@ -17,16 +20,19 @@ pub mod scan;
 pub mod scatter;
 pub mod sort;
 mod subgroup;
+pub mod tally;
 mod tiling;
 mod value;
 mod variant;
+mod views;
 pub mod windows;
 
 pub use arguments::{
     Arguments, Binding, Inputs, MAX_ARGUMENT_BYTES, Number, SEAL_ARGUMENT, Source,
 };
 pub use arithmetic::native;
-pub use module::{Module, Shader};
+pub use floats::has_legacy_product;
+pub use module::{Module, Shader, needs_full_subgroups};
 pub use profile::Profile;
 pub use tiling::Tiling;
 pub use value::bits_type;

@@ -13,6 +13,7 @@ use crate::dtype::DType;
 use crate::error::{Result, ensure};
 
 const VERSION_1_5: Word = 0x0001_0500;
+const HEADER_WORDS: usize = 5;
 /// Ids that every module has.
 const MAIN: Word = 1;
 pub const GLSL: Word = 2;
@@ -36,10 +37,12 @@ struct Sections {
     code: Vec<Word>,
     hoisted: HashMap<Source, Word>,
     /// Types and constants, by their opcode and operands.
-    declared: HashMap<(Op, [Word; 3]), Word>,
+    declared: HashMap<(Op, [Word; 5]), Word>,
     built_ins: HashMap<BuiltIn, Word>,
     /// The types of storage buffers by their elements, and their variables by their bindings too.
     buffers: HashMap<(Option<u32>, Word), Word>,
+    /// By the type that they hold.
+    read_only_blocks: HashMap<Word, Word>,
 }
 
 /// Methods take `&self`, so that values can hold the module and expressions can nest.
@@ -47,6 +50,8 @@ pub struct Module {
     pub features: Features,
     pub variant: Variant,
     pub arguments: RefCell<Arguments>,
+    /// While this is set, the driver may fuse the float operations that are emitted.
+    pub may_contract: Cell<bool>,
     next_id: Cell<Word>,
     sections: RefCell<Sections>,
 }
@@ -65,12 +70,20 @@ fn text(text: &str) -> Vec<Word> {
     words
 }
 
+/// Whether a module has cooperative matrices, which only whole subgroups can multiply.
+pub fn needs_full_subgroups(words: &[Word]) -> bool {
+    let capabilities = words[HEADER_WORDS..].chunks(2);
+    let mut capabilities = capabilities.take_while(|it| it[0] & 0xffff == Op::Capability as Word);
+    capabilities.any(|it| it[1] == Capability::CooperativeMatrixKHR as Word)
+}
+
 impl Module {
     pub fn new(features: &Features) -> Self {
         let module = Self {
             features: features.clone(),
             variant: Variant::default(),
             arguments: RefCell::default(),
+            may_contract: Cell::new(false),
             next_id: Cell::new(ARGUMENTS + 1),
             sections: RefCell::default(),
         };
@@ -91,6 +104,17 @@ impl Module {
         }
     }
 
+    pub fn requires(&self, capability: Capability) -> bool {
+        self.sections.borrow().capabilities.contains(&capability)
+    }
+
+    pub fn contracting<T>(&self, may_contract: bool, emit: impl FnOnce() -> T) -> T {
+        self.may_contract.set(may_contract);
+        let result = emit();
+        self.may_contract.set(false);
+        result
+    }
+
     pub fn decorate(&self, id: Word, decoration: Decoration, operands: &[Word]) {
         let decorations = &mut self.sections.borrow_mut().decorations;
         encode(decorations, Op::Decorate, &[&[id, decoration as Word], operands]);
@@ -98,7 +122,7 @@ impl Module {
 
     /// Declares a type or, if the first operand is a type, a constant, once.
     pub fn declare(&self, op: Op, operands: &[Word]) -> Word {
-        let mut key = [0; 3];
+        let mut key = [0; 5];
         key[..operands.len()].copy_from_slice(operands);
         let Sections { declared, globals, .. } = &mut *self.sections.borrow_mut();
         *declared.entry((op, key)).or_insert_with(|| {
@@ -170,12 +194,24 @@ impl Module {
         id
     }
 
-    /// The type of a buffer that holds one array.
-    pub(super) fn block_of(&self, array: Word) -> Word {
-        let block = self.declare(Op::TypeStruct, &[array]);
+    /// The type of a buffer that has one member.
+    pub(super) fn block_of(&self, member: Word) -> Word {
+        let block = self.declare(Op::TypeStruct, &[member]);
         self.decorate(block, Decoration::Block, &[]);
         let offset = [block, 0, Decoration::Offset as Word, 0];
         encode(&mut self.sections.borrow_mut().decorations, Op::MemberDecorate, &[&offset]);
+        block
+    }
+
+    /// The type of a buffer that holds one value, and is only read.
+    pub(super) fn read_only_block_of(&self, pointee: Word) -> Word {
+        if let Some(&block) = self.sections.borrow().read_only_blocks.get(&pointee) {
+            return block;
+        }
+        let (block, Sections { decorations, read_only_blocks, .. }) =
+            (self.block_of(pointee), &mut *self.sections.borrow_mut());
+        encode(decorations, Op::MemberDecorate, &[&[block, 0, Decoration::NonWritable as Word]]);
+        read_only_blocks.insert(pointee, block);
         block
     }
 
@@ -256,6 +292,11 @@ impl Module {
             }
         }
 
+        // Otherwise nothing says which invocations are active together after a branch or a loop.
+        let reconverges = features.has(Feature::MaximalReconvergence)
+            && self.requires(Capability::GroupNonUniform);
+        modes.extend(reconverges.then(|| vec![ExecutionMode::MaximallyReconvergesKHR as Word]));
+
         let sections = self.sections.into_inner();
         let uses = |capability| sections.capabilities.contains(&capability);
         for (capability, wanted, feature, cure) in [
@@ -285,15 +326,26 @@ impl Module {
         for &capability in &sections.capabilities {
             encode(out, Op::Capability, &[&[capability as Word]]);
         }
-        if uses(Capability::AtomicFloat32AddEXT) || uses(Capability::AtomicFloat64AddEXT) {
-            encode(out, Op::Extension, &[&text("SPV_EXT_shader_atomic_float_add")]);
-        }
-        if uses(Capability::RayQueryKHR) {
-            encode(out, Op::Extension, &[&text("SPV_KHR_ray_query")]);
+        let adds_floats =
+            uses(Capability::AtomicFloat32AddEXT) || uses(Capability::AtomicFloat64AddEXT);
+        for (is_used, extension) in [
+            (adds_floats, "SPV_EXT_shader_atomic_float_add"),
+            (uses(Capability::RayQueryKHR), "SPV_KHR_ray_query"),
+            (uses(Capability::FloatControls2), "SPV_KHR_float_controls2"),
+            (uses(Capability::CooperativeMatrixKHR), "SPV_KHR_cooperative_matrix"),
+            (reconverges, "SPV_KHR_maximal_reconvergence"),
+        ] {
+            if is_used {
+                encode(out, Op::Extension, &[&text(extension)]);
+            }
         }
         encode(out, Op::ExtInstImport, &[&[GLSL], &text("GLSL.std.450")]);
         let addressing = spirv::AddressingModel::PhysicalStorageBuffer64 as Word;
-        encode(out, Op::MemoryModel, &[&[addressing, spirv::MemoryModel::GLSL450 as Word]]);
+        let memory = match uses(Capability::VulkanMemoryModel) {
+            true => spirv::MemoryModel::Vulkan,
+            false => spirv::MemoryModel::GLSL450,
+        };
+        encode(out, Op::MemoryModel, &[&[addressing, memory as Word]]);
         let model = spirv::ExecutionModel::GLCompute as Word;
         encode(out, Op::EntryPoint, &[&[model, MAIN], &text("main"), &sections.interface]);
         modes.iter().for_each(|mode| encode(out, Op::ExecutionMode, &[&[MAIN], mode]));

@@ -5,16 +5,18 @@ use spirv::{Capability, MemoryAccess, MemorySemantics, Op, Scope, StorageClass, 
 use super::arguments::Source;
 use super::module::Module;
 use super::value::Val;
+use super::variant::has_bit;
 use crate::dtype::DType;
 
 /// Where one value is kept.
 #[derive(Clone, Copy)]
 pub struct Place<'m> {
     module: &'m Module,
-    pointer: Word,
+    pub pointer: Word,
     dtype: DType,
     /// The bytes that it takes, if it is in a buffer.
     stride: Option<Word>,
+    is_in_work_group: bool,
 }
 
 /// An array of an invocation or of a work group.
@@ -29,7 +31,7 @@ pub struct Array<'m> {
 impl Module {
     pub fn uninitialised(&self, dtype: DType) -> Place<'_> {
         let pointer = self.variable(StorageClass::Function, self.type_of(dtype));
-        Place { module: self, pointer, dtype, stride: None }
+        Place { module: self, pointer, dtype, stride: None, is_in_work_group: false }
     }
 
     pub fn array(&self, class: StorageClass, dtype: DType, len: u32) -> Array<'_> {
@@ -53,26 +55,66 @@ impl Module {
         let pointee = self.stored_type(dtype, stride);
         let pointer_type = self.pointer_to(StorageClass::PhysicalStorageBuffer, pointee);
         let pointer = self.instruction(Op::ConvertUToPtr, pointer_type, &[address.id]);
-        Place { module: self, pointer, dtype, stride: Some(stride) }
+        Place { module: self, pointer, dtype, stride: Some(stride), is_in_work_group: false }
     }
 
-    /// The offset is 64 bits wide, since a buffer may be larger than 4 GiB.
+    /// A pointer to what no invocation writes. Told so, a GPU may move the load ahead of stores, and
+    /// make one scalar load for a whole subgroup.
+    fn read_only_pointer(&self, address: Val<'_>, pointee: Word) -> Word {
+        let pointer_to = |pointee| self.pointer_to(StorageClass::PhysicalStorageBuffer, pointee);
+        if self.features.software {
+            return self.instruction(Op::ConvertUToPtr, pointer_to(pointee), &[address.id]);
+        }
+        let block = pointer_to(self.read_only_block_of(pointee));
+        let block = self.instruction(Op::ConvertUToPtr, block, &[address.id]);
+        self.instruction(Op::AccessChain, pointer_to(pointee), &[block, self.word(0)])
+    }
+
+    /// As [`Self::at`], in a buffer that the dispatch only reads.
+    pub fn input_at(&self, address: Val<'_>, dtype: DType) -> Place<'_> {
+        let stride = self.features.stride(dtype) as Word;
+        let pointer = self.read_only_pointer(address, self.stored_type(dtype, stride));
+        Place { module: self, pointer, dtype, stride: Some(stride), is_in_work_group: false }
+    }
+
+    /// As [`Self::element`], of a binding that the dispatch only reads.
+    pub fn input<'m>(&'m self, binding: u32, dtype: DType, index: Val<'m>) -> Place<'m> {
+        match has_bit(self.variant.bound, binding) {
+            true => self.element(binding, dtype, index),
+            false => self.input_at(self.address(binding, dtype, index), dtype),
+        }
+    }
+
+    /// A GPU's load can add a 32-bit offset itself, but a buffer may be larger than 4 GiB.
     pub fn address<'m>(&'m self, binding: u32, dtype: DType, index: Val<'m>) -> Val<'m> {
-        let offset = index.wide() << self.uint(self.features.stride(dtype).ilog2());
-        self.argument(Source::Address(binding)) + offset
+        let index = if self.features.has_short_offsets { index } else { index.wide() };
+        let offset = index << self.uint(self.features.stride(dtype).ilog2());
+        self.argument(Source::Address(binding)) + offset.wide()
     }
 
     pub fn element<'m>(&'m self, binding: u32, dtype: DType, index: Val<'m>) -> Place<'m> {
         let stride = self.features.stride(dtype) as Word;
         match self.bound_element(binding, (self.stored_type(dtype, stride), stride), || index.id) {
-            Some(pointer) => Place { module: self, pointer, dtype, stride: Some(stride) },
+            Some(pointer) => Place {
+                module: self,
+                pointer,
+                dtype,
+                stride: Some(stride),
+                is_in_work_group: false,
+            },
             None => self.at(self.address(binding, dtype, index), dtype),
         }
     }
 
     /// A vector of four elements of 4 or 8 bytes, from an index that is a multiple of four. Gives
     /// its type and its pointer.
-    fn four_elements<'m>(&'m self, binding: u32, dtype: DType, first: Val<'m>) -> (Word, Word) {
+    fn four_elements<'m>(
+        &'m self,
+        binding: u32,
+        dtype: DType,
+        first: Val<'m>,
+        is_input: bool,
+    ) -> (Word, Word) {
         let vector = self.declare(Op::TypeVector, &[self.type_of(dtype), 4]);
         let layout = (vector, 4 * dtype.size() as Word);
         if let Some(pointer) = self.bound_element(binding, layout, || (first >> 2).id) {
@@ -80,15 +122,18 @@ impl Module {
         }
         let pointer_type = self.pointer_to(StorageClass::PhysicalStorageBuffer, vector);
         let address = self.address(binding, dtype, first);
+        if is_input {
+            return (vector, self.read_only_pointer(address, vector));
+        }
         (vector, self.instruction(Op::ConvertUToPtr, pointer_type, &[address.id]))
     }
 
-    /// `first` is a multiple of four.
+    /// `first` is a multiple of four, and the dispatch only reads the binding.
     pub fn load_four<'m>(&'m self, binding: u32, dtype: DType, first: Val<'m>) -> [Val<'m>; 4] {
         if dtype.size() < 4 {
-            return [0, 1, 2, 3].map(|offset| self.element(binding, dtype, first + offset).load());
+            return [0, 1, 2, 3].map(|offset| self.input(binding, dtype, first + offset).load());
         }
-        let (vector, pointer) = self.four_elements(binding, dtype, first);
+        let (vector, pointer) = self.four_elements(binding, dtype, first, true);
         let all = self.instruction(Op::Load, vector, &[pointer, MemoryAccess::ALIGNED.bits(), 16]);
         [0, 1, 2, 3].map(|offset| self.value(Op::CompositeExtract, dtype, &[all, offset]))
     }
@@ -102,7 +147,7 @@ impl Module {
             }
             return;
         }
-        let (vector, pointer) = self.four_elements(binding, dtype, first);
+        let (vector, pointer) = self.four_elements(binding, dtype, first, false);
         let all = self.instruction(Op::CompositeConstruct, vector, &values.map(|value| value.id));
         self.effect(Op::Store, &[pointer, all, MemoryAccess::ALIGNED.bits(), 16]);
     }
@@ -110,7 +155,10 @@ impl Module {
     /// Waits for the work group, and makes its writes to its arrays visible.
     pub fn barrier(&self) {
         let group = self.word(Scope::Workgroup as Word);
-        let semantics = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
+        let mut semantics = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
+        if self.requires(Capability::VulkanMemoryModel) {
+            semantics |= MemorySemantics::MAKE_AVAILABLE | MemorySemantics::MAKE_VISIBLE;
+        }
         self.effect(Op::ControlBarrier, &[group, group, self.word(semantics.bits())]);
     }
 }
@@ -129,14 +177,29 @@ impl<'m> Array<'m> {
         let Self { module, variable, class, dtype } = self;
         let pointer_type = module.pointer_to(class, module.type_of(dtype));
         let pointer = module.instruction(Op::AccessChain, pointer_type, &[variable, index.id]);
-        Place { module, pointer, dtype, stride: None }
+        Place {
+            module,
+            pointer,
+            dtype,
+            stride: None,
+            is_in_work_group: class == StorageClass::Workgroup,
+        }
     }
 }
 
 impl<'m> Place<'m> {
+    /// In Vulkan's own memory model, a barrier orders only the accesses that ask for it.
+    fn access(self) -> &'static [Word] {
+        const SHARED: &[Word] = &[MemoryAccess::NON_PRIVATE_POINTER.bits()];
+        let asks = self.is_in_work_group && self.module.requires(Capability::VulkanMemoryModel);
+        if asks { SHARED } else { &[] }
+    }
+
     pub fn load(self) -> Val<'m> {
-        let Self { module, pointer, dtype, stride } = self;
-        let Some(stride) = stride else { return module.value(Op::Load, dtype, &[pointer]) };
+        let Self { module, pointer, dtype, stride, .. } = self;
+        let Some(stride) = stride else {
+            return module.value(Op::Load, dtype, &[&[pointer], self.access()].concat());
+        };
         let operands = [pointer, MemoryAccess::ALIGNED.bits(), stride];
         let id = module.instruction(Op::Load, module.stored_type(dtype, stride), &operands);
         match (stride, dtype) {
@@ -147,8 +210,10 @@ impl<'m> Place<'m> {
     }
 
     pub fn store(self, value: Val<'m>) {
-        let Self { module, pointer, dtype, stride } = self;
-        let Some(stride) = stride else { return module.effect(Op::Store, &[pointer, value.id]) };
+        let Self { module, pointer, dtype, stride, .. } = self;
+        let Some(stride) = stride else {
+            return module.effect(Op::Store, &[&[pointer, value.id], self.access()].concat());
+        };
         let mut id = if dtype == DType::Bool { value.bits().id } else { value.id };
         if stride < 4 {
             id = module.instruction(Op::UConvert, module.stored_type(dtype, stride), &[id]);
@@ -160,7 +225,7 @@ impl<'m> Place<'m> {
         self.store(change(self.load()));
     }
 
-    /// A relaxed atomic on 4 or 8 bytes of a buffer, which gives the old value.
+    /// A relaxed atomic on 4 or 8 bytes of a buffer or of shared memory, which gives the old value.
     pub fn atomic(self, op: Op, values: &[Val<'m>]) -> Val<'m> {
         let module = self.module;
         match self.dtype {
@@ -170,7 +235,8 @@ impl<'m> Place<'m> {
             _ => {}
         }
         let relaxed = module.word(MemorySemantics::RELAXED.bits());
-        let mut operands = vec![self.pointer, module.word(Scope::Device as Word), relaxed];
+        let scope = if self.is_in_work_group { Scope::Workgroup } else { Scope::Device };
+        let mut operands = vec![self.pointer, module.word(scope as Word), relaxed];
         if op == Op::AtomicCompareExchange {
             operands.push(relaxed);
         }

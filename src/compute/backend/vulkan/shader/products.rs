@@ -35,7 +35,7 @@ pub fn multiply<'m>(it: &Product, vector: &[Val<'m>]) -> Vec<Val<'m>> {
             let start = is_addressed.then(|| module.address(binding, dtype, first));
             for (offset, sum) in (0..count).map(|at| at * across).zip(&sums) {
                 let factor = match start {
-                    Some(start) => module.at(start + offset * dtype.size() as u32, dtype),
+                    Some(start) => module.input_at(start + offset * dtype.size() as u32, dtype),
                     None => module.element(binding, dtype, first + offset),
                 };
                 sum.update(|sum| add_term(sum, x, factor.load()));
@@ -55,6 +55,22 @@ fn chain<'m>(a: Val<'m>, b: Val<'m>) -> Val<'m> {
     binary(Binary::Chain, a, b, false)
 }
 
+/// A GPU tries plain products first, which differ only where they are NaN.
+fn chain_each<'m>(factor: Val<'m>, row: &[Val<'m>]) -> Vec<Val<'m>> {
+    let module = factor.module;
+    if module.features.software || row.len() < 4 {
+        return row.iter().map(|&x| chain(factor, x)).collect();
+    }
+    // One test serves all: with finite factors, no product is NaN.
+    let total = row[1..].iter().fold(row[0], |total, &x| total + x) + factor;
+    let is_finite = total.glsl(spirv::GlslStd450Op::FAbs, &[]).lt(total.number(f64::INFINITY));
+    let terms: Vec<_> = row.iter().map(|&x| (factor * x).variable()).collect();
+    module.when(!is_finite, || {
+        terms.iter().zip(row).for_each(|(term, &x)| term.store(chain(factor, x)));
+    });
+    terms.iter().map(|term| term.load()).collect()
+}
+
 /// Sums `column` times `row` over the subgroup's active invocations. They then share out the cells,
 /// so `add` is called with each cell's index and sum in just one of them.
 pub fn add_outer<'m>(column: &[Val<'m>], row: &[Val<'m>], mut add: impl FnMut(Val<'m>, Val<'m>)) {
@@ -62,10 +78,10 @@ pub fn add_outer<'m>(column: &[Val<'m>], row: &[Val<'m>], mut add: impl FnMut(Va
     let factors = array_of(column);
     module.count(module.uint(0), column.len() as u32, 1, |down| {
         let factor = factors.at(down).load();
-        let mut terms: Vec<_> = row.iter().map(|&x| chain(factor, x)).collect();
+        let mut terms = chain_each(factor, row);
         // The ranks are found with the sums, since invocations need not meet again after a loop.
         let (mut rank, mut active) = (module.uint(0), module.uint(1));
-        if module.features.subgroups {
+        if module.features.joins(factor.dtype) {
             (rank, active) = (module.rank_in_subgroup(), active.join_subgroup(Combine::Add));
             terms.iter_mut().for_each(|term| *term = term.join_subgroup(Combine::Add));
         }

@@ -3,6 +3,7 @@
 use super::super::features::Features;
 use super::drain::Sum;
 use super::scatter::retries;
+use super::tally;
 use crate::dtype::DType;
 use crate::ir::{Access, Block, Expr, Kernel, ReductionLayout, Slot, SlotInfo, Stmt, Value};
 use crate::math::order::SHORT_AXIS;
@@ -16,6 +17,8 @@ const ASSUMED_TRIPS: u64 = 256;
 const SEARCH_COST: u64 = 16_384;
 /// On hardware, a kernel that costs more gains nothing from several lanes an invocation.
 const LIGHT_COST: u64 = 128;
+/// In a kernel that costs more, a scatter's atomics hide behind the arithmetic.
+const TALLYING_COST: u64 = 2048;
 /// A software driver runs a work group's subgroups in turn, so narrow groups read memory in order.
 const NARROW_GROUP: u32 = 16;
 const _: () =
@@ -29,8 +32,10 @@ pub const LONGEST_RUN: usize = 16 * LONGEST_SUM;
 pub struct Profile {
     /// Values from this number on come from expanding elementary functions.
     first_expanded: usize,
-    /// It is that of the kernel's variants.
+    /// It is that of the kernel's variants on a software driver.
     pub is_for_variants: bool,
+    /// It is that of its variants on a GPU.
+    pub has_tallies: bool,
     pub group_size: u32,
     /// An estimate of one lane's operations.
     pub cost: u64,
@@ -64,7 +69,9 @@ impl Profile {
         features: &Features,
         is_for_variants: bool,
     ) -> Self {
-        let mut profile = Self { first_expanded, is_for_variants, ..Self::default() };
+        let has_tallies = is_for_variants && !features.software;
+        let is_for_variants = is_for_variants && features.software;
+        let mut profile = Self { first_expanded, is_for_variants, has_tallies, ..Self::default() };
         let summed = SlotInfo { dtype: DType::F32, access: Access::Scatter(Some(Combine::Add)) };
         let sums = (0..).zip(&kernel.slots).filter(|(_, slot)| **slot == summed);
         profile.sums =
@@ -74,7 +81,10 @@ impl Profile {
             features.has_ray_queries() && kernel.slots[tree.index()].dtype == DType::U32
         });
         profile.has_runs = !profile.has_loops
-            && (kernel.reduction_layout.is_some() || features.software || profile.is_light());
+            && (kernel.reduction_layout.is_some()
+                || features.software
+                || has_tallies
+                || profile.is_light());
         let is_flat = kernel
             .reduction_layout
             .is_none_or(|reduction_layout| reduction_layout == ReductionLayout::Whole);
@@ -86,7 +96,11 @@ impl Profile {
             && is_flat
             && (!features.software || is_for_variants);
         profile.has_retries = kernel.slots.iter().any(|slot| {
-            matches!(slot.access, Access::Scatter(Some(how)) if retries(features, how, slot.dtype))
+            let Access::Scatter(Some(how)) = slot.access else { return false };
+            retries(features, how, slot.dtype)
+                || (has_tallies
+                    && tally::takes(*slot)
+                    && tally::atomic_for(features, how, slot.dtype).is_none())
         });
         let mut private_bytes = 0;
         for local in &kernel.locals {
@@ -126,6 +140,13 @@ impl Profile {
     /// kernel, looking costs a software driver a third as much as the atomics do.
     pub fn joins_scatters(&self) -> bool {
         !(self.is_for_variants && self.has_runs) || self.has_retries
+    }
+
+    /// Whether a variant with tallies could repay its time to compile.
+    pub fn may_tally(&self, kernel: &Kernel) -> bool {
+        !self.has_loops
+            && self.cost <= TALLYING_COST
+            && kernel.slots.iter().copied().any(tally::takes)
     }
 
     pub fn can_be_cut(&self) -> bool {

@@ -3,8 +3,11 @@
 
 use std::collections::BTreeMap;
 
+use hashbrown::HashMap;
+
 use super::value::Val;
-use crate::ir::{Kernel, Slot};
+use super::views::Location;
+use crate::ir::{Kernel, Slot, View};
 
 pub struct Quad<'m> {
     /// The first lane, a multiple of four.
@@ -13,6 +16,8 @@ pub struct Quad<'m> {
     current: usize,
     loaded: BTreeMap<Slot, [Val<'m>; 4]>,
     stored: BTreeMap<Slot, [Val<'m>; 4]>,
+    /// For each view, the last of the four that was located in it, and where.
+    locations: HashMap<View, (usize, Location<'m>)>,
 }
 
 impl<'m> Quad<'m> {
@@ -25,11 +30,22 @@ impl<'m> Quad<'m> {
             current: 0,
             loaded: slots.iter().map(load).collect(),
             stored: BTreeMap::new(),
+            locations: HashMap::new(),
         }
     }
 
     pub fn get(&self, slot: Slot) -> Val<'m> {
         self.loaded[&slot][self.current]
+    }
+
+    pub fn locate(&mut self, kernel: &Kernel, view: View, lane: Val<'m>) -> Location<'m> {
+        let location = match self.locations.remove(&view) {
+            Some((which, location)) if which == self.current => location,
+            Some((_, before)) => before.next(kernel),
+            None => Location::of(kernel, view, lane),
+        };
+        self.locations.insert(view, (self.current, location.clone()));
+        location
     }
 
     pub fn set(&mut self, slot: Slot, value: Val<'m>) {

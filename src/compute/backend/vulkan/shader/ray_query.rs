@@ -3,19 +3,22 @@
 //!
 //! The device cannot widen a ray by the margin that its origin calls for. So the boxes grow
 //! instead, by enough for origins up to a *reach*, and a ray from beyond takes the other search.
+//!
+//! Under fast math the structure holds the triangles themselves, and the device tests them.
 
-use spirv::{Capability, Op, RayQueryIntersection, StorageClass, Word};
+use spirv::{Capability, Op, RayFlags, RayQueryIntersection, StorageClass, Word};
 
-use super::arguments::Number;
+use super::arguments::{Number, Source};
 use super::module::Module;
 use super::value::Val;
 use crate::dtype::DType;
-use crate::ir::rays::{MARGIN, MAX_COORDINATE, RECORD, Ray, Real, SPARE, WIDTH};
+use crate::ir::rays::{MARGIN, MAX_COORDINATE, NO_FACE, RECORD, Ray, Real, SPARE, WIDTH};
 
 /// A structure's memory starts with its u64 address and its f32 reach.
 pub const HEADER_BYTES: u64 = 16;
 const REACH_WORD: u32 = 2;
 pub const BOX_BYTES: u64 = 24;
+pub const CORNER_BYTES: u64 = 12;
 /// Twice our own, which leaves room for the device's rounding.
 const WIDE_MARGIN: f32 = 2.0 * MARGIN;
 /// The part of a leaf's size by which boxes grow for the sake of distant origins.
@@ -26,21 +29,25 @@ pub fn is_leaf(binding: u32, record: Val<'_>) -> Val<'_> {
     record.module.element(binding, DType::U32, last).load().ne(SPARE)
 }
 
+/// The coordinates of the triangle whose face is the word `at`, and the bits of the largest magnitude.
+fn triangle(at: Val<'_>) -> ([Val<'_>; 9], Val<'_>) {
+    let word = |row: usize| at.module.element(0, DType::U32, at + (WIDTH * row) as u32).load();
+    let coordinates: [_; 9] = std::array::from_fn(|row| word(row + 1).bitcast(DType::F32));
+    // As integers, magnitudes keep their order and NaN is the greatest.
+    let size = coordinates.map(|x| x.bits() & 0x7fff_ffff).into_iter().reduce(Real::greatest);
+    (coordinates, size.expect("a triangle has corners"))
+}
+
 /// The least and the greatest coordinates of a record's triangles, and the largest magnitude, which
 /// is 0 if there are none.
 fn extent(record: Val<'_>) -> ([Val<'_>; 3], [Val<'_>; 3], Val<'_>) {
     let (module, start) = (record.module, record * RECORD as u32);
-    let word = |index| module.element(0, DType::U32, index).load();
     let is_leaf = is_leaf(0, record);
     let (zero, most) = (module.constant(0.0_f32), module.constant(MAX_COORDINATE));
     let [low, high] = [most, zero - most].map(|first| [(); 3].map(|()| first.variable()));
     let largest = zero.variable();
     module.count(start, start + WIDTH as u32, 1, |at| {
-        let coordinates: [_; 9] =
-            std::array::from_fn(|row| word(at + (WIDTH * (row + 1)) as u32).bitcast(DType::F32));
-        // As integers, magnitudes keep their order and NaN is the greatest.
-        let size = coordinates.map(|x| x.bits() & 0x7fff_ffff).into_iter().reduce(Real::greatest);
-        let size = size.expect("a triangle has corners");
+        let (coordinates, size) = triangle(at);
         module.when(is_leaf & size.ne(0) & size.le(most.bits()), || {
             largest.update(|largest| largest.greatest(size.bitcast(DType::F32)));
             for (row, x) in coordinates.into_iter().enumerate() {
@@ -79,6 +86,31 @@ pub fn emit_boxes(module: &Module) {
     });
 }
 
+/// Writes three corners to binding 1 for each of the `WIDTH` places in each record of the tree in
+/// binding 0, and the reach to the header in binding 2. A place with no triangle of its own gets a
+/// point, which no ray hits, beside some leaf.
+pub fn emit_triangles(module: &Module) {
+    let (place, records) = (module.invocation(), module.number(Number::Length(0)) / RECORD as u32);
+    let (record, column) = (place / WIDTH as u32, place & (WIDTH as u32 - 1));
+    module.when(record.lt(records), || {
+        let most = module.constant(MAX_COORDINATE);
+        module.when(place.eq(0), || {
+            module.element(2, DType::F32, module.uint(REACH_WORD)).store(most)
+        });
+        let is_own = is_leaf(0, record);
+        let at = is_own.select(record, records - 1 - record) * RECORD as u32 + column;
+        let face = |at| module.element(0, DType::U32, at).load();
+        let is_first = column.eq(0) | face(at).ne(face(at - column.min(1)));
+        let (coordinates, size) = triangle(at);
+        for (row, x) in coordinates.into_iter().enumerate() {
+            let x =
+                size.le(most.bits()).select((is_own & is_first).select(x, coordinates[row % 3]), 0);
+            let offset = (place.wide() * 9 + row as u32) * 4;
+            module.at(module.argument(Source::Address(1)) + offset, DType::F32).store(x);
+        }
+    });
+}
+
 /// A ray as the device takes it: its t is the distance along the ray's z.
 pub struct Query<'m> {
     binding: u32,
@@ -112,9 +144,8 @@ impl<'m> Query<'m> {
         }
     }
 
-    /// Calls `visit` with each record whose box the ray meets before its best hit. That gives the t
-    /// of the best hit, whether it is a new one, and whether to go on.
-    pub fn run(&self, visit: impl FnOnce(Val<'m>) -> [Val<'m>; 3]) {
+    /// Gives the query's variable.
+    fn start(&self, flags: RayFlags) -> Word {
         let module = self.pace.module;
         module.require(Capability::RayQueryKHR);
         let query =
@@ -127,11 +158,37 @@ impl<'m> Query<'m> {
         let [origin, direction] = [self.origin, self.direction]
             .map(|xyz| module.instruction(Op::CompositeConstruct, triple, &xyz.map(|x| x.id)));
         let ([start, end], flags, mask) =
-            (self.range.map(|t| t.id), module.word(0), module.word(0xff));
+            (self.range.map(|t| t.id), module.word(flags.bits()), module.word(0xff));
         module.effect(
             Op::RayQueryInitializeKHR,
             &[query, structure, flags, mask, origin, start, direction, end],
         );
+        query
+    }
+
+    /// The face that the device finds in a structure of the triangles of the tree at `binding`.
+    pub fn face(&self, binding: u32, any: bool) -> Val<'m> {
+        let module = self.pace.module;
+        let first = if any { RayFlags::TERMINATE_ON_FIRST_HIT_KHR } else { RayFlags::NONE_KHR };
+        let (query, face) =
+            (self.start(RayFlags::OPAQUE_KHR | first), module.uint(NO_FACE).variable());
+        module.repeat(|exit| {
+            exit.unless(module.value(Op::RayQueryProceedKHR, DType::Bool, &[query]))
+        });
+        let committed = module.word(RayQueryIntersection::RayQueryCommittedIntersectionKHR as Word);
+        let ask = |op| module.value(op, DType::U32, &[query, committed]);
+        module.when(ask(Op::RayQueryGetIntersectionTypeKHR).ne(0), || {
+            let place = ask(Op::RayQueryGetIntersectionPrimitiveIndexKHR);
+            let at = place / WIDTH as u32 * RECORD as u32 + (place & (WIDTH as u32 - 1));
+            face.store(module.element(binding, DType::U32, at).load());
+        });
+        face.load()
+    }
+
+    /// Calls `visit` with each record whose box the ray meets before its best hit. That gives the t
+    /// of the best hit, whether it is a new one, and whether to go on.
+    pub fn run(&self, visit: impl FnOnce(Val<'m>) -> [Val<'m>; 3]) {
+        let (module, query) = (self.pace.module, self.start(RayFlags::NONE_KHR));
         module.repeat(|exit| {
             exit.unless(module.value(Op::RayQueryProceedKHR, DType::Bool, &[query]));
             let candidate =

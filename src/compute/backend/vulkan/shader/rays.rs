@@ -68,8 +68,10 @@ struct Search<'m> {
 }
 
 /// The face that the ray hits in the tree at `binding`, whose `structure` may have a binding too.
+/// Under fast math that holds the triangles.
 pub fn search<'m>(
     (binding, structure): (u32, Option<u32>),
+    fast_math: bool,
     any: bool,
     axis: Val<'m>,
     ray: Ray<Val<'m>>,
@@ -85,6 +87,7 @@ pub fn search<'m>(
         let query = Query::new(structure, axis, &ray);
         module.switch(query.is_possible, 2, |case| match case {
             0 => search.walk(records),
+            _ if fast_math => face.store(query.face(binding, any)),
             _ => query.run(|record| {
                 let holder = face.load();
                 module.when(is_leaf(binding, record), || search.triangles(record));
@@ -137,7 +140,7 @@ impl<'m> Search<'m> {
     }
 
     fn word(&self, index: Val<'m>) -> Val<'m> {
-        index.module.element(self.binding, Precision::of(self.float()).word, index).load()
+        index.module.input(self.binding, Precision::of(self.float()).word, index).load()
     }
 
     /// A link or a face.

@@ -7,6 +7,7 @@ use super::super::wants::Feature;
 use super::arguments::Number;
 use super::arithmetic::{cast, combine};
 use super::module::Module;
+use super::place::Place;
 use super::value::{Val, bits_type};
 use super::variant::has_bit;
 use crate::dtype::{DType, Scalar};
@@ -52,7 +53,6 @@ pub fn emit_merge_one(module: &Module, how: Combine, dtype: DType) {
 }
 
 fn atomic_for(features: &Features, how: Combine, dtype: DType) -> Option<Op> {
-    let signed = dtype.is_signed_integer();
     match (how, dtype) {
         (Combine::Add, DType::F32) if features.has(Feature::Float32AtomicAdd) => {
             Some(Op::AtomicFAddEXT)
@@ -60,13 +60,19 @@ fn atomic_for(features: &Features, how: Combine, dtype: DType) -> Option<Op> {
         (Combine::Add, DType::F64) if features.has(Feature::Float64AtomicAdd) => {
             Some(Op::AtomicFAddEXT)
         }
-        _ if dtype.is_storage() => None,
-        // The atomic minimum and maximum of floats skip NaN.
-        _ if !dtype.is_integer() => None,
-        (Combine::Add, _) => Some(Op::AtomicIAdd),
-        (Combine::Min, _) => Some(if signed { Op::AtomicSMin } else { Op::AtomicUMin }),
-        (Combine::Max, _) => Some(if signed { Op::AtomicSMax } else { Op::AtomicUMax }),
-        (Combine::Mul, _) => None,
+        _ => integer_atomic(how, dtype),
+    }
+}
+
+/// Floats get none, since their atomic minimum and maximum skip NaN.
+pub fn integer_atomic(how: Combine, dtype: DType) -> Option<Op> {
+    let signed = dtype.is_signed_integer();
+    match how {
+        _ if !dtype.is_integer() || dtype.size() < 4 => None,
+        Combine::Add => Some(Op::AtomicIAdd),
+        Combine::Min => Some(if signed { Op::AtomicSMin } else { Op::AtomicUMin }),
+        Combine::Max => Some(if signed { Op::AtomicSMax } else { Op::AtomicUMax }),
+        Combine::Mul => None,
     }
 }
 
@@ -92,13 +98,19 @@ fn apply_as<'m>(dtype: DType, binding: u32, how: Combine, place: Val<'m>, value:
     let module = value.module;
     match atomic_for(&module.features, how, dtype) {
         Some(op) => drop(module.element(binding, dtype, place).atomic(op, &[value])),
-        None => compare_and_swap(module.address(binding, dtype, place), dtype, how, value),
+        None => swap_element(binding, dtype, how, place, value),
     }
 }
 
 /// Combines `value` into the element at `index`, in each invocation that gets here.
-/// `joins` lets a subgroup make one write, if all its values go to one element.
-pub fn scatter<'m>(binding: u32, how: Combine, index: Val<'m>, value: Val<'m>, joins: bool) {
+/// Where `is_crowded` gives true, a subgroup whose values all go to one element makes one write.
+pub fn scatter<'m>(
+    binding: u32,
+    how: Combine,
+    index: Val<'m>,
+    value: Val<'m>,
+    is_crowded: Option<&dyn Fn() -> Val<'m>>,
+) {
     let Val { module, dtype, .. } = value;
     let place = copy_of(module, binding) + index;
     let element = || module.element(binding, dtype, place);
@@ -112,37 +124,68 @@ pub fn scatter<'m>(binding: u32, how: Combine, index: Val<'m>, value: Val<'m>, j
     }
     let value = cast(value, dtype.arithmetic());
     let apply = |value| apply_as(dtype, binding, how, place, value);
-    if !(joins && module.features.subgroups) {
+    let Some(is_crowded) = is_crowded.filter(|_| module.features.joins(value.dtype)) else {
         return apply(value);
-    }
-    let (share, writes) = (value.variable(), module.constant(true).variable());
-    module.when(index.is_same_in_subgroup(), || {
-        share.store(value.join_subgroup(how));
-        writes.store(module.elect());
-    });
-    module.when(writes.load(), || apply(share.load()));
+    };
+    let share = value.variable();
+    let writes = join_where(is_crowded(), place, how, share);
+    module.when(writes, || apply(share.load()));
 }
 
-fn compare_and_swap<'m>(address: Val<'m>, dtype: DType, how: Combine, value: Val<'m>) {
-    let module = value.module;
+/// Where `hint` is true and the subgroup has one `place`, one invocation's `share` becomes the join
+/// of all. Gives false in the others, which have nothing left to write.
+///
+/// Without maximal reconvergence, a branch may change which invocations are active together. So the
+/// vote that decides, the join and the election stand in one block, and the hint only saves time.
+fn join_where<'m>(hint: Val<'m>, place: Val<'m>, how: Combine, share: Place<'m>) -> Val<'m> {
+    let module = hint.module;
+    let writes = module.constant(true).variable();
+    module.when(hint, || {
+        let is_same = place.is_same_in_subgroup();
+        share.update(|value| is_same.select(value.join_subgroup(how), value));
+        writes.store(!is_same | module.elect());
+    });
+    writes.load()
+}
+
+fn swap_element<'m>(binding: u32, dtype: DType, how: Combine, place: Val<'m>, value: Val<'m>) {
+    let (module, address) = (value.module, value.module.address(binding, dtype, place));
     // A storage type is swapped with the rest of its word.
     let shift = dtype.is_storage().then(|| (address.resize(DType::U32) & 3) << 3);
     let word = if shift.is_some() { address & address.pattern(!3) } else { address };
     let word = module.at(word, bits_type(dtype));
-    let seen = word.atomic(Op::AtomicLoad, &[]).variable();
-    module.repeat(|exit| {
+    let joins = !module.features.software && module.features.joins(value.dtype);
+    compare_and_swap(word, value, joins.then_some(place), how, |old, value| match shift {
+        None => combine(how, old.bitcast(dtype), value).bits(),
+        Some(shift) => {
+            let own = (old >> shift) & dtype.mask() as u32;
+            let joined = combine(how, cast(own.bitcast(dtype), value.dtype), value);
+            old ^ ((own ^ cast(joined, dtype).bits()) << shift)
+        }
+    });
+}
+
+/// Stores `change(old, value)` in the word, and tries again if another invocation came between.
+///
+/// With the `place` of the word, those that fail at one place join their values before they try
+/// again. A subgroup of 64 then takes about 8 rounds at worst, and not 64.
+pub fn compare_and_swap<'m>(
+    word: Place<'m>,
+    value: Val<'m>,
+    place: Option<Val<'m>>,
+    how: Combine,
+    change: impl FnOnce(Val<'m>, Val<'m>) -> Val<'m>,
+) {
+    let (seen, share) = (word.atomic(Op::AtomicLoad, &[]).variable(), value.variable());
+    value.module.repeat(|exit| {
         let old = seen.load();
-        let new = match shift {
-            None => combine(how, old.bitcast(dtype), value).bits(),
-            Some(shift) => {
-                let own = (old >> shift) & dtype.mask() as u32;
-                let joined = combine(how, cast(own.bitcast(dtype), value.dtype), value);
-                old ^ ((own ^ cast(joined, dtype).bits()) << shift)
-            }
-        };
+        let new = change(old, share.load());
         exit.unless(new.ne(old));
         let found = word.atomic(Op::AtomicCompareExchange, &[new, old]);
         seen.store(found);
         exit.unless(found.ne(old));
+        if let Some(place) = place {
+            exit.unless(join_where(place.eq(place.first_in_subgroup()), place, how, share));
+        }
     });
 }

@@ -40,13 +40,14 @@ impl Module {
         in_order: Option<Val<'m>>,
         deliver: impl Fn(usize, Val<'m>),
     ) {
-        let (subgroups, size) = (self.features.subgroups, self.features.group_size);
+        let size = self.features.group_size;
         let in_order = in_order.unwrap_or(self.uint(0));
         let (is_ordered, mut arrays) = (in_order.ne(0), HashMap::new());
         for (round, values) in values.chunks(JOINED_AT_ONCE).enumerate() {
             if round > 0 {
                 self.barrier();
             }
+            let subgroups = values.iter().all(|(_, value)| self.features.joins(value.dtype));
             let mut shared = Vec::new();
             for (position, &(how, value)) in values.iter().enumerate() {
                 let dtype = value.bits().dtype;
@@ -91,6 +92,12 @@ impl Val<'_> {
     pub fn is_same_in_subgroup(self) -> Self {
         self.module.require(Capability::GroupNonUniformVote);
         self.module.across_subgroup(Op::GroupNonUniformAllEqual, DType::Bool, &[self.id])
+    }
+
+    /// That of the subgroup's first active invocation.
+    pub fn first_in_subgroup(self) -> Self {
+        self.module.require(Capability::GroupNonUniformBallot);
+        self.module.across_subgroup(Op::GroupNonUniformBroadcastFirst, self.dtype, &[self.id])
     }
 
     /// Joins the values of the subgroup's active invocations.

@@ -144,7 +144,9 @@ impl<'m> Val<'m> {
 
     /// Forbids the driver to reassociate or fuse the instruction that gave this value.
     fn exact(self) -> Self {
-        self.module.decorate(self.id, Decoration::NoContraction, &[]);
+        if !self.module.may_contract.get() {
+            self.module.decorate(self.id, Decoration::NoContraction, &[]);
+        }
         self
     }
 

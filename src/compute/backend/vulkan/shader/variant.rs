@@ -1,7 +1,8 @@
-//! The forms of a kernel for a software driver's large launches.
+//! The forms of a kernel for large launches.
 //!
-//! Such a driver reaches a storage buffer much faster than an address, and pays dearly for each
-//! atomic. Which buffers can be bound, and which targets are small, only a launch knows.
+//! A software driver reaches a storage buffer much faster than an address, and pays dearly for each
+//! atomic. A GPU can tally a small target in shared memory. Which buffers can be bound, and which
+//! targets are small, only a launch knows.
 
 use spirv::{Decoration, Op, StorageClass, Word};
 
@@ -18,6 +19,8 @@ pub struct Variant {
     pub bound: u32,
     /// Targets of which each invocation has a copy to itself.
     pub private: u32,
+    /// Targets that each work group tallies.
+    pub tallied: u32,
 }
 
 pub fn has_bit(bits: u32, binding: u32) -> bool {
