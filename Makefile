@@ -84,6 +84,7 @@ include bench/glsl/glsl.mk
 include bench/bench.mk
 include examples/path_tracer/path_tracer.mk
 include bench/rays.mk
+include tools/drivers/drivers.mk
 
 # --release shares the build scripts and macros that the library's build compiles.
 lint-rust:
@@ -126,6 +127,7 @@ needs-python = $(PYTHON)
 needs-frameworks = $(FRAMEWORKS)
 needs-memcheck = $(VALGRIND)
 needs-spirv = $(SPIRV_VAL)
+needs-drivers = $(PYTHON) $(GLSLANG) $(INTEL_SHIM)
 needs-install = $(CMAKE)
 needs-wheel = $(PYTHON) $(PATCHELF)
 needs-c-debian = $(DEBIAN_DRIVER)
@@ -155,7 +157,7 @@ test:
 	@rm -rf $(RESULTS) $(MODULES)
 	@$(MAKE) -j2 library setup
 	@$(MAKE) -j$(JOBS) LIBRARY=$(LIBRARY) $(SUITES:%=suite-%)
-	@$(MAKE) suite-spirv
+	@$(MAKE) -j$(JOBS) LIBRARY=$(LIBRARY) suite-spirv suite-drivers
 	@tools/suite report $(RESULTS)
 
 # The quick suites test the compiler: thoroughly on the CPU, and on Vulkan by the topics that reach

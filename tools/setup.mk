@@ -125,4 +125,4 @@ VULKAN_FILES := $(DEBIAN_DRIVER) $(TOOLS)/loader/libvulkan.so.1 $(VALIDATION_LAY
 
 setup:
 	-@$(MAKE) --keep-going --silent $(VULKAN_FILES) $(GLSLANG) $(PYTHON) $(JULIA) $(CMAKE) $(VALGRIND) $(MPICXX) \
-		$(TINYOBJLOADER) $(ABIDIFF) $(FRAMEWORKS) $(TOOLS)/manylinux/bin/patchelf
+		$(TINYOBJLOADER) $(ABIDIFF) $(FRAMEWORKS) $(TOOLS)/manylinux/bin/patchelf $(INTEL_SHIM)
