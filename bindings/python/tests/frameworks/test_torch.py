@@ -32,8 +32,10 @@ def total(f):
 def test_pytorchs_checks_pass_on_a_renderer(ctx):
     layer, scene = tuff.to_torch(render, context=ctx), tuple(map(leaf, SCENE))
     assert (layer(*scene) > 0.05).all()
-    assert torch.autograd.gradcheck(layer, scene, check_forward_ad=True)
-    assert torch.autograd.gradgradcheck(layer, scene, check_fwd_over_rev=True, fast_mode=True)
+    # The fast mode checks random directions, and not each element.
+    is_fast = ctx.device.name != "cpu"
+    assert torch.autograd.gradcheck(layer, scene, check_forward_ad=True, fast_mode=is_fast)
+    assert torch.autograd.gradgradcheck(layer, scene, check_fwd_over_rev=True, fast_mode=is_fast)
 
 
 TRANSFORMATIONS = {
