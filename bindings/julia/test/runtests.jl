@@ -57,9 +57,9 @@ end
 with_file(f, path) = isfile(path) ? f(path) : @info "Skipping a test, since there is no $path"
 
 const FILES = (
-    "abi", "numbers", "types", "arrays", "derivatives", "packing", "linear_algebra", "ties", "complex", "ranges", "control",
-    "programs", "solvers", "callbacks", "lifetimes", "serialization", "stored", "library", "wrapping", "meshes",
-    "frozen", "host_state", "lost_derivatives", "everyday", "processes", "examples",
+    "abi", "numbers", "types", "arrays", "derivatives", "packing", "linear_algebra", "ties", "complex", "ranges",
+    "control", "programs", "solvers", "callbacks", "lifetimes", "serialization", "stored", "library", "wrapping",
+    "meshes", "frozen", "host_state", "lost_derivatives", "everyday", "processes", "examples",
 )
 
 @testset "Tuff" verbose=true begin
