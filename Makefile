@@ -53,7 +53,7 @@ quick:
 HEADERS := $(BUILD)/tuff.h $(BUILD)/tuff_vulkan.h
 SECTIONS := types errors handle context array ranges wrap elementwise operators arithmetic \
 	elementary floats shape padding diagonals convolution \
-	indexing rows reduction products statistics sampled ordering \
+	indexing rows reduction products statistics sampled ordering linalg \
 	random derivative control program custom frozen texture \
 	mesh optimizer minimize solvers exchange inspect log signals
 $(BUILD)/tuff.h: HEADER_SOURCES := cbindgen.toml $(SECTIONS:%=src/capi/%.rs)

@@ -19,6 +19,10 @@ mod program;
 
 mod ad;
 
+mod matrix;
+
 mod graph;
 
-use tuff_compute::{backend, buffer, dtype, error, hashing, headroom, ir, math, op, process};
+use tuff_compute::{
+    backend, buffer, dense, dtype, error, hashing, headroom, ir, math, op, process,
+};

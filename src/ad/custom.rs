@@ -15,6 +15,7 @@ use crate::graph::dependence::Link;
 use crate::graph::host::Rule;
 use crate::graph::listing::{Follow, Listing};
 use crate::graph::{Graph, Node, NodeId, Op};
+use crate::matrix::rules::MatrixRule;
 use crate::op::{Binary, Unary};
 
 /// How deeply a rule may call other rules. Endless recursion is an error, and no stack overflow.
@@ -53,21 +54,38 @@ pub fn push(
     args: &[NodeId],
     tangents: &[Seed],
 ) -> Result<Vec<Seed>> {
+    if let Some(own) = MatrixRule::of(rule) {
+        let outputs = outputs_of(cx, rule, tuple, args)?;
+        return own.push(cx, [&args[..rule.inputs], &outputs], &tangents[..rule.inputs]);
+    }
     check_declared(rule, tangents[rule.declared..rule.inputs].iter().any(Option::is_some))?;
     apply_rule(cx, rule, Direction::Forward, tuple, args, &tangents[..rule.declared])
 }
 
-/// The cotangent of each of the rule's declared inputs.
+/// The cotangent of each of the rule's declared inputs. `live` is for a rule that has ties.
 pub fn pull(
     cx: &mut dyn Tracer,
     rule: &Rule,
     tuple: NodeId,
     args: &[NodeId],
-    cotangents: &[Seed],
+    [cotangents, live]: [&[Seed]; 2],
     wanted: &[bool],
 ) -> Result<Vec<Seed>> {
+    if let Some(own) = MatrixRule::of(rule) {
+        let outputs = outputs_of(cx, rule, tuple, args)?;
+        return own.pull(cx, [&args[..rule.inputs], &outputs], cotangents, live);
+    }
     check_declared(rule, wanted[rule.declared..rule.inputs].contains(&true))?;
     apply_rule(cx, rule, Direction::Reverse, tuple, args, cotangents)
+}
+
+/// The rule's values, with the rule. So it also governs its own higher derivatives.
+fn outputs_of(g: &mut Graph, rule: &Rule, tuple: NodeId, args: &[NodeId]) -> Result<Vec<NodeId>> {
+    args[rule.inputs..]
+        .iter()
+        .zip(0..)
+        .map(|(&value, index)| g.ruled(value, tuple, index))
+        .collect()
 }
 
 /// Fails if a derivative is asked for through an array that is no declared input of the rule.
@@ -87,10 +105,7 @@ fn apply_rule(
     seeds: &[Seed],
 ) -> Result<Vec<Seed>> {
     let _nested = Nested::enter()?;
-    let (inputs, values) = (&args[..rule.declared], &args[rule.inputs..]);
-    // The rule gets outputs that apply_rule the rule too, so it also governs its own higher derivatives.
-    let outputs = values.iter().zip(0..).map(|(&value, index)| cx.ruled(value, tuple, index));
-    let outputs = outputs.collect::<Result<Vec<_>>>()?;
+    let (inputs, outputs) = (&args[..rule.declared], outputs_of(cx, rule, tuple, args)?);
     let (from, to, given, opposite) = match direction {
         Direction::Forward => (inputs, &*outputs, rule.has_forward, Direction::Reverse),
         Direction::Reverse => (&*outputs, inputs, rule.has_reverse, Direction::Forward),

@@ -8,6 +8,7 @@
 //! - `passes` does that for every step of a listing, with care where a slope may be infinite:
 //!   `survey` finds those steps, `roots` and `poles` guard them, and `crossing` follows them through
 //!   loops and switches.
+//! - `ties` has that care for eigenvectors and singular vectors.
 //! - `checks` and `terms` refuse a derivative that would miss a part.
 //! - `control` differentiates loops and switches, `product` lane products, and `custom` calls the host's rules.
 //!
@@ -31,6 +32,7 @@ mod survey;
 mod terms;
 #[cfg(test)]
 mod tests;
+mod ties;
 mod variation;
 mod wide_switch;
 

@@ -17,6 +17,7 @@ use super::control::Call;
 use super::crossing::Surroundings;
 use super::linear::{Linear, Share, add_to, scattered, worth_a_pad};
 use super::roots::{ChainRule, Pass};
+use super::ties::{TiedCotangents, TiedTangents};
 use super::{Direction, Tracer, conform, control, custom, or_zeros};
 use crate::dtype::Scalar;
 use crate::error::{Result, bail};
@@ -84,6 +85,7 @@ pub fn forward(
     let direction = Direction::Forward;
     let pass = Pass { trace, direction, relevant: &relevant, sources: &sources, ends, around };
     let mut chain_rule = ChainRule::new(cx, pass, seeds);
+    let ties = TiedTangents::new(listing);
     let mut tangents: Vec<Seed> = vec![None; listing.len()];
     for &(at, seed) in seeds {
         let seed = chain_rule.begin(cx, at, seed)?;
@@ -133,15 +135,16 @@ pub fn forward(
                 if let Some(tangent) =
                     tangents[arg as usize].filter(|_| step.op.passes_derivative(which))
                 {
-                    let (linear, mut tangent) = chain_rule.linearize(cx, (at, which), tangent)?;
+                    let (linear, mut seed) = chain_rule.linearize(cx, (at, which), tangent)?;
                     if cx.in_body() && matches!(linear, Linear::Place { .. }) {
-                        tangent = chain_rule.end(cx, arg, tangent)?;
+                        seed = chain_rule.end(cx, arg, seed)?;
                     }
-                    let mut sum = linear.apply(cx, tangent, tangents[at as usize], y)?;
+                    let mut sum = linear.apply(cx, seed, tangents[at as usize], y)?;
                     if cx.in_body() && matches!(linear, Linear::Gather { .. }) {
                         sum = chain_rule.begin(cx, at, sum)?;
                     }
-                    tangents[at as usize] = Some(sum);
+                    tangents[at as usize] =
+                        Some(ties.keep_nan(cx, (trace, at, which), tangent, sum)?);
                 }
             }
         }
@@ -306,6 +309,7 @@ pub fn reverse(
     let pass =
         Pass { trace, direction, relevant: &relevant, sources, ends: &end_positions, around };
     let mut chain_rule = ChainRule::new(cx, pass, ends);
+    let mut ties = TiedCotangents::new(cx, trace, sources, ends);
     // These are the sums from a loop's later trips.
     for &at in sources {
         if let Some(&sum) = cotangents.dense[at as usize].as_ref().or(cotangents.targets.get(&at)) {
@@ -341,7 +345,10 @@ pub fn reverse(
                 Op::Call(call) => {
                     cx.derive_call((call, around), Direction::Reverse, &args, &members, &wanted)?
                 }
-                Op::Rule(rule) => custom::pull(cx, rule, y, &args, &members, &wanted)?,
+                Op::Rule(rule) => {
+                    let live = ties.live(cx, &step.op, &members)?;
+                    custom::pull(cx, rule, y, &args, [&members, &live], &wanted)?
+                }
                 _ => return no_rule(),
             };
             for (port, share) in shares.into_iter().enumerate().filter(|(port, _)| wanted[*port]) {

@@ -61,6 +61,7 @@ pub fn linearize(
         Op::Detach | Op::Bitcast | Op::Argsort | Op::LoadLocal | Op::StoreLocal | Op::Trips => {
             bail!(Internal, "{op:?} passes no derivative")
         }
+        Op::Dense(_) => bail!(Internal, "a routine's derivative is that of its rule"),
         Op::Pad(_) => bail!(Internal, "a pad's derivative is taken for all its pieces at once"),
         Op::Load(_) | Op::Index(_) | Op::Inside(_) | Op::Put(_) => {
             bail!(Internal, "{op:?} is never recorded")

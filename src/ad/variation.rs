@@ -16,6 +16,7 @@ use crate::graph::product::Action;
 use crate::graph::view::Layout;
 use crate::graph::{Dims, Draft, Graph, NodeId, Op, Role, Shape};
 use crate::ir::windows::Windows;
+use crate::matrix::rules::MatrixRule;
 use crate::op::{Binary, Combine, Unary};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -100,6 +101,13 @@ impl Variation {
                     && self.followed.as_ref().is_some_and(|it| !it.contains(&node.args[0]));
             if !node.traced || node.serial < self.oldest || node.body != g.body() || is_opaque {
                 self.known.insert(id, Nowhere);
+                continue;
+            }
+            // The value of a factorisation is detached, and only its rule leads to the sources.
+            if matches!(node.op, Op::Ruled(_))
+                && matches!(&g[node.args[1]].op, Op::Rule(rule) if MatrixRule::of(rule).is_some())
+            {
+                self.known.insert(id, Everywhere);
                 continue;
             }
             let (waiting, user) = (pending.len(), if is_member { &g[node.args[0]] } else { node });

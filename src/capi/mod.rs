@@ -29,6 +29,7 @@ mod guard;
 mod handle;
 mod indexing;
 mod inspect;
+mod linalg;
 mod log;
 mod mesh;
 mod minimize;

@@ -15,6 +15,7 @@ pub mod math;
 pub mod headroom;
 
 pub mod buffer;
+pub mod dense;
 pub mod dtype;
 pub mod error;
 pub mod hashing;

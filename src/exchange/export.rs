@@ -18,6 +18,7 @@ use crate::graph::listing::{Follow, Listing, Position};
 use crate::graph::view::Layout;
 use crate::graph::{Graph, Node, NodeId, Op, Role, Shared, Source};
 use crate::headroom;
+use crate::matrix::rules::MatrixRule;
 use crate::program::loops::Loop;
 
 #[derive(Default)]
@@ -141,11 +142,13 @@ impl Writer {
                 SavedOp::Convolve { windows: **windows, transposed, chain }
             }
             Op::MatMul { transposed, chain } => SavedOp::MatMul { transposed, chain },
+            Op::Dense(dense) => SavedOp::Dense(dense.routine),
             Op::Control(ref control) => SavedOp::Control(self.control(control)?),
             Op::Output(index) => SavedOp::Output(saved_output(listing, at, index)),
             Op::Rule(ref rule) if let Some(equation) = equation_of(rule) => {
                 SavedOp::Equation(self.equation(rule, equation)?)
             }
+            Op::Rule(ref rule) if let Some(own) = MatrixRule::of(rule) => SavedOp::MatrixRule(own),
             // Any other rule comes before its results, and has been refused.
             Op::Ruled(index) => SavedOp::Output(index),
             Op::Host(_) | Op::Rule(_) if self.is_function => bail!(

@@ -232,6 +232,11 @@ impl Reader<'_> {
             (&SavedOp::MatMul { transposed, chain }, &[a, b]) => {
                 g.matmul([a, b], transposed, chain)?
             }
+            (&SavedOp::Dense(routine), operands @ [_, ..]) => g.dense(routine, operands)?,
+            (&SavedOp::MatrixRule(rule), operands) if rule.fits(g, operands) => {
+                let (inputs, values) = operands.split_at(rule.inputs());
+                return Ok(Made::Tuple(rule.attach(g, inputs, values)?.into()));
+            }
             (&SavedOp::Control(number), args) => {
                 let control =
                     self.controls.get(number as usize).ok_or_else(|| invalid("a control"))?;

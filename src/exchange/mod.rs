@@ -25,6 +25,7 @@ pub use import::{count, import};
 
 use crate::ad::Tracer;
 use crate::buffer::Stored;
+use crate::dense::Routine;
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::graph::NodeId;
@@ -34,6 +35,7 @@ use crate::graph::product::Product;
 use crate::graph::view::Layout;
 use crate::headroom;
 use crate::ir::windows::Windows;
+use crate::matrix::rules::MatrixRule;
 use crate::op::{Binary, Combine, Unary};
 
 const ARRAYS: envelope::Format = envelope::Format { kind: 1, version: 1, contents: "arrays" };
@@ -159,6 +161,9 @@ enum SavedOp {
         transposed: bool,
         chain: bool,
     },
+    Dense(Routine),
+    /// Its operands are the rule's inputs and then its values, as for an equation.
+    MatrixRule(MatrixRule),
 }
 
 #[derive(Serialize, Deserialize)]

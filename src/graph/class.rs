@@ -71,6 +71,7 @@ impl Op {
                 row(Collective, [Table; 2])
             }
             Self::Convolve { .. } => row(Collective, [Table; 2]),
+            Self::Dense(_) => Traits { passes_derivative: false, ..row(Collective, [Table; 2]) },
             Self::Control(_) => faulting(Tuple, Lane),
             Self::Call(_) | Self::Host(_) => row(Tuple, [Table; 2]),
             Self::Rule(_) => plain(Tuple),

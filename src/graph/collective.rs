@@ -1,4 +1,4 @@
-//! Operations across lanes: reductions, prefix sums, sorting, matrix products and convolutions.
+//! Operations across lanes: reductions, prefix sums, sorting, products, convolutions and factorisations.
 //!
 //! Each computes a storage type in 32 bits, so no back end needs to.
 
@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::columns::worth_columns;
 use super::{Dims, Graph, NodeId, Op, Shape};
+use crate::dense::{Dense, Routine};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
 use crate::ir::windows::Windows;
@@ -218,6 +219,31 @@ impl Graph {
         let (column, row) =
             (self.reshape(a, &without_axis(1)?)?, self.reshape(b, &without_axis(2)?)?);
         self.binary(if chain { Binary::Chain } else { Binary::Mul }, column, row)
+    }
+
+    /// A routine on operands with one batch, which are not empty. Where it packs several matrices,
+    /// the result has them as one row.
+    pub fn dense(&mut self, routine: Routine, operands: &[NodeId]) -> Result<NodeId> {
+        let dtype = self.collective_type("factor matrices", Domain::Floats, operands)?;
+        let last = &self[operands[operands.len() - 1]].shape;
+        let (batch, &[rows, columns]) = last.dims().split_last_chunk().unwrap_or((&[], &[0; 2]));
+        let dense = Dense { routine, rows: rows as u32, columns: columns as u32 };
+        let with_batch = |(rows, columns)| [batch, &[rows, columns]].concat();
+        let shapes = operands.iter().map(|&operand| self[operand].shape.dims());
+        ensure!(
+            dense.is_valid()
+                && dtype != DType::F16
+                && last.len() * rows > 0
+                && shapes.eq(dense.operands().into_iter().map(with_batch)),
+            Shape,
+            "{routine:?} does not take {dtype} of shape {last}"
+        );
+        let sides = match dense.results()[..] {
+            [only] => only,
+            _ => (1, dense.result_len()),
+        };
+        let shape = Shape::new(&with_batch(sides))?;
+        self.make(Op::Dense(dense), dtype, shape, operands)
     }
 
     fn collective_type(&self, verb: &str, domain: Domain, operands: &[NodeId]) -> Result<DType> {

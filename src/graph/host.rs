@@ -78,9 +78,18 @@ impl Graph {
         inputs: &[NodeId],
         values: &[NodeId],
     ) -> Result<Vec<NodeId>> {
+        self.apply_shared_rule(Shared::new(rule), inputs, values)
+    }
+
+    pub fn apply_shared_rule(
+        &mut self,
+        rule: Shared<Rule>,
+        inputs: &[NodeId],
+        values: &[NodeId],
+    ) -> Result<Vec<NodeId>> {
         let args = [inputs, values].concat();
         args.iter().try_for_each(|&arg| self.check_readable(arg))?;
-        let tuple = self.make(Op::Rule(Shared::new(rule)), DType::Bool, Shape::SCALAR, &args)?;
+        let tuple = self.make(Op::Rule(rule), DType::Bool, Shape::SCALAR, &args)?;
         values.iter().zip(0..).map(|(&value, index)| self.ruled(value, tuple, index)).collect()
     }
 

@@ -94,6 +94,8 @@ pub struct Graph {
     has_had_loops: bool,
     /// Whether the device runs a long kernel of one lane well, and compiles it quickly.
     pub has_scalar_code: bool,
+    /// Those of Tuff's own rules that hold no state, once each.
+    pub own_rules: Vec<Shared<host::Rule>>,
     /// The shape of the last freed node, reused to save two atomic operations.
     spare_shape: Shape,
     /// Lets a test reach `MAX_NODES`, which real nodes would need 100 GiB for.

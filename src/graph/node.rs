@@ -15,6 +15,7 @@ use super::index_map::IndexMap;
 use super::shape::Shape;
 use super::view::Layout;
 use crate::buffer::Stored;
+use crate::dense::Dense;
 use crate::dtype::DType;
 use crate::ir::windows::Windows;
 use crate::op::{Binary, Combine, Unary};
@@ -89,6 +90,8 @@ pub enum Op {
         transposed: bool,
         chain: bool,
     },
+    /// A routine of linear algebra, on the last two axes. `matrix::rules` has its derivatives.
+    Dense(Dense),
     /// A tuple. Its shape is that of its lanes.
     Control(Shared<Control>),
     /// A tuple: a loop over whole arrays.

@@ -6,6 +6,7 @@ use super::control::Kind;
 use super::listing::{Follow, Listing, Position};
 use super::product::{Action, Product};
 use super::{Graph, NodeId, Op, Source};
+use crate::dense::Routine;
 use crate::dtype::Scalar;
 use crate::error::Result;
 use crate::headroom;
@@ -30,6 +31,17 @@ pub fn name(op: &Op) -> String {
         Op::Scatter(Some(combine)) => format!("scatter_{combine:?}"),
         Op::Reduce { combine, .. } => format!("reduce_{combine:?}"),
         Op::PrefixSum { .. } => "prefix_sum".into(),
+        Op::Dense(dense) => match dense.routine {
+            Routine::Cholesky => "cholesky",
+            Routine::Lu => "lu",
+            Routine::Substitute(_) => "substitute",
+            Routine::SolveLu { .. } => "solve_lu",
+            Routine::UpperProduct => "upper_product",
+            Routine::Qr { .. } => "qr",
+            Routine::Eigh { .. } => "eigh",
+            Routine::Svd { .. } => "svd",
+        }
+        .into(),
         Op::MatMul { .. } => "matmul".into(),
         Op::Convolve { .. } => "convolve".into(),
         Op::Intersect { any } => if *any { "occluded" } else { "intersect" }.into(),

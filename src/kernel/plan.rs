@@ -230,6 +230,7 @@ impl Plan {
                 let length = step.shape.dims()[step.shape.rank() - 1];
                 Collective::Argsort { rows: lanes / length, length }
             }
+            Op::Dense(dense) => Collective::Dense { dense, batch: lanes / dense.result_len() },
             Op::MatMul { transposed, chain } => {
                 let &[.., rows, columns] = step.shape.dims() else {
                     unreachable!("a matrix has two axes")

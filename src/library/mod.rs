@@ -7,6 +7,7 @@ pub mod diagonals;
 pub mod einsum;
 pub mod floats;
 pub mod frozen;
+pub mod linalg;
 pub mod mesh;
 pub mod minimize;
 pub mod optimizer;

@@ -4,7 +4,8 @@ use super::check_outside_bodies;
 use super::shapes::{stack, unstack};
 use crate::error::{Result, ensure, error};
 use crate::graph::columns::{MANY_ROWS, VECTOR};
-use crate::graph::{Dims, Graph, NodeId, Op, Shape};
+use crate::graph::{Dims, Graph, NodeId, Shape};
+use crate::matrix::as_stored;
 use crate::op::{Combine, Domain};
 
 pub fn dot(g: &mut Graph, a: NodeId, b: NodeId) -> Result<NodeId> {
@@ -73,18 +74,6 @@ pub fn matmul(g: &mut Graph, a: NodeId, b: NodeId) -> Result<NodeId> {
     };
     let [(a, a_turned), (b, b_turned)] = [as_stored(g, operands[0])?, as_stored(g, operands[1])?];
     g.matmul([a, b], [a_turned, b_turned], false).and_then(|product| g.reshape(product, &result))
-}
-
-/// Undoes a transposition of matrices, which the product can follow without a copy, and says so.
-fn as_stored(g: &mut Graph, x: NodeId) -> Result<(NodeId, bool)> {
-    let is_view = |g: &Graph, x: NodeId| matches!(g[x].op, Op::View(_));
-    if !is_view(g, x) {
-        return Ok((x, false));
-    }
-    let rank = g[x].shape.rank();
-    let axes: Vec<usize> = (0..rank - 2).chain([rank - 1, rank - 2]).collect();
-    let turned = g.transpose(x, &axes)?;
-    Ok(if is_view(g, turned) { (x, false) } else { (turned, true) })
 }
 
 /// The matrix of each element of `a` times each of `b`.

@@ -35,7 +35,7 @@ pub enum Reason {
     Target,
     Reduced,
     Scattered,
-    /// A routine of the device gives it: a matrix product, a prefix sum or a sort.
+    /// A routine of the device gives it: a matrix product, a prefix sum, a sort or a factorisation.
     Collective,
     /// A loop over whole arrays gives it.
     Looped,

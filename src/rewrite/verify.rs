@@ -56,6 +56,7 @@ fn operands(listing: &Listing, at: Position) -> Verdict {
         Op::Reduce { .. } | Op::PrefixSum { .. } | Op::Argsort => 1..=1,
         Op::Binary(_) | Op::Print(_) | Op::Trips | Op::MatMul { .. } => 2..=2,
         Op::Convolve { .. } => 2..=2,
+        Op::Dense(dense) => dense.operands().len()..=dense.operands().len(),
         Op::Fma | Op::Select => 3..=3,
         Op::Gather => 2..=3,
         Op::Scatter(_) => 3..=4,

@@ -29,6 +29,7 @@ pub mod windows;
 use self::code_size::CodeLimit;
 use self::rays::Ray;
 use self::windows::Windows;
+use crate::dense::Dense;
 use crate::dtype::{DType, Scalar};
 use crate::op::{Binary, Combine, Unary};
 
@@ -349,6 +350,15 @@ pub enum Collective {
     },
     /// As `MatMul`, where the left matrix is that of the first input's windows, or its transpose.
     Convolve { batch: usize, windows: Windows, columns: usize, transposed: bool, chain: bool },
+    /// A routine of linear algebra, on each of `batch` matrices.
+    Dense { dense: Dense, batch: usize },
+}
+
+impl Collective {
+    /// Whether a device other than the CPU must wait, and pass the operands through the host.
+    pub fn needs_host(self) -> bool {
+        matches!(self, Self::Dense { dense, .. } if dense.needs_host())
+    }
 }
 
 /// All that making kernels knows of a device.

@@ -6,6 +6,7 @@
 
 mod controls;
 mod loops;
+mod matrices;
 mod products;
 pub mod rules;
 
@@ -21,6 +22,7 @@ use crate::graph::listing::{Listing, Position};
 use crate::graph::view::Layout;
 use crate::graph::{Class, Graph, NodeId, Op, Role, Shape};
 use crate::ir::windows::Windows;
+use crate::matrix::rules::MatrixRule;
 use crate::op::{Binary, Combine};
 
 /// A value of the program, for the whole batch.
@@ -204,6 +206,7 @@ impl Batch {
                 g.reduce_run(combine, args[0].node, length as usize, inner as usize)
             }
             Op::PrefixSum { .. } | Op::Argsort => g.record_as(step, shape, &[args[0].node]),
+            Op::Dense(dense) => self.dense(g, dense, args),
             Op::MatMul { transposed, chain } => {
                 self.product(g, [args[0], args[1]], transposed, chain, &step.shape)
             }
@@ -245,6 +248,9 @@ impl Batch {
                 self.control(cx, control, args, &sinks, &step.shape)
             }
             Op::Call(call) => self.call(cx, call, args),
+            Op::Rule(rule) if let Some(own) = MatrixRule::of(rule) => {
+                self.matrix_rule(cx, own, args)
+            }
             Op::Rule(rule) => self.rule(cx, rule, args),
             Op::Host(function) => self.one_by_one(cx, args, |cx, args| {
                 let tuple = cx.record_as(step, Shape::SCALAR, args)?;

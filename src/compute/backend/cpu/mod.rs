@@ -35,6 +35,7 @@ mod threads;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
+pub(super) use self::collective::dense;
 use self::launch::{Resources, data};
 
 use self::memory::{Pool, Shared};

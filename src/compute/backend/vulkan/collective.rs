@@ -2,6 +2,7 @@
 //! before the first pass that writes its output.
 
 use super::compiler::Routine;
+use super::dense;
 use super::engine::{Engine, Work, binding};
 use super::reduction::Reduction;
 use super::shader::matmul::MatMul;
@@ -23,6 +24,14 @@ pub fn run(
     output: &Buffer,
 ) -> Result<()> {
     match work {
+        Collective::Dense { dense, batch }
+            if dense.routine == crate::dense::Routine::UpperProduct =>
+        {
+            let ([rows, depth, columns], transposed) = ([dense.shape().0; 3], [true, false]);
+            let whole =
+                Collective::MatMul { batch, rows, depth, columns, transposed, chain: false };
+            run(engine, whole, inputs, output)
+        }
         Collective::Scan { combine, axis, reverse } => {
             let pass = Scan::new(&engine.gpu.features, combine, output.dtype, axis, reverse);
             scan(engine, pass, axis, inputs[0], output)
@@ -44,6 +53,7 @@ pub fn run(
             let params = windows::params(&windows, transposed);
             multiply(engine, product, [batch, rows, depth, columns], &params, inputs, output)
         }
+        Collective::Dense { dense, batch } => dense::run(engine, (dense, batch), inputs, output),
     }
 }
 

@@ -67,6 +67,7 @@ pub enum Routine {
     Rank(DType),
     Merge(DType),
     MatMul(MatMul),
+    Dense(shader::dense::Pass, DType),
     LeafBoxes,
     LeafTriangles,
 }
@@ -271,6 +272,7 @@ impl Compiler {
             Routine::Merge(dtype) => sort::emit_merge(&module, dtype),
             Routine::MatMul(product) => product.emit(&module),
             Routine::LeafTriangles => ray_query::emit_triangles(&module),
+            Routine::Dense(pass, dtype) => pass.emit(&module, dtype),
             Routine::LeafBoxes => ray_query::emit_boxes(&module),
         }
         Pipeline::new(&self.layout, module.finish()?, Pace::default(), None)

@@ -27,6 +27,7 @@ pub struct Engine {
     pub staging: Staging,
     /// While there is one, it takes the passes and the allocations.
     pub capture: Option<Capture>,
+    pub options: Options,
 }
 
 pub fn binding(buffer: &Buffer, writes: bool) -> Binding<'_> {
@@ -59,6 +60,7 @@ impl Engine {
             pool: Pool::new(gpu.clone(), options.memory_limit),
             staging: Staging::new(&gpu)?,
             capture: None,
+            options: options.clone(),
             gpu,
         })
     }

@@ -13,6 +13,7 @@ mod device;
 mod image;
 
 mod collective;
+mod dense;
 mod launch;
 mod trial;
 

@@ -1,5 +1,6 @@
 //! Work in which lanes cooperate.
 
+pub mod dense;
 mod matmul;
 mod scan;
 mod sort;
@@ -10,9 +11,11 @@ use super::isa::{IeeeMode, Isa};
 use super::launch::{Resources, data};
 use super::routines::with_type;
 use crate::buffer::Buffer;
+use crate::dense::Dense;
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::ir::Collective;
+use crate::math::scalar::Element;
 
 pub fn run(
     resources: &Resources,
@@ -32,6 +35,12 @@ pub fn run(
         Collective::Convolve { batch, windows, columns, transposed, .. } => {
             let [rows, depth] = windows.matrix(transposed).map(|places| places.count());
             (&[windows.input_len(), depth * columns, rows * columns].map(|len| len * batch), dtype)
+        }
+        Collective::Dense { dense, batch } if dtype == DType::F32 => {
+            return run_dense::<f32>(resources, (dense, batch), inputs, output);
+        }
+        Collective::Dense { dense, batch } => {
+            return run_dense::<f64>(resources, (dense, batch), inputs, output);
         }
     };
     let matches = inputs.iter().chain([&output]).map(|it| it.len).eq(lengths.iter().copied())
@@ -60,8 +69,30 @@ pub fn run(
                     let (shape, inputs) = ((batch, windows.matrix(transposed), columns), [input(0), input(1)]);
                     matmul::windows::convolve((resources, isa), shape, chain, inputs, data(output).cast())
                 }
+                Collective::Dense { .. } => unreachable!("it has run"),
             }
         }
     }; DType::I32 => i32, DType::U32 => u32, DType::I64 => i64, DType::U64 => u64,
         DType::F32 => f32, _ => f64)
+}
+
+fn run_dense<T: dense::Real + Element>(
+    resources: &Resources,
+    (work, batch): (Dense, usize),
+    inputs: &[&Buffer],
+    output: &Buffer,
+) -> Result<()> {
+    let lens = work.operands().into_iter().map(|(rows, columns)| rows * columns);
+    let forms = lens.chain([work.result_len()]).map(|len| (T::DTYPE, len * batch));
+    let matches = inputs.iter().chain([&output]).map(|it| (it.dtype, it.len)).eq(forms);
+    ensure!(matches, Internal, "the buffers do not match {work:?}");
+    // SAFETY: the buffers have this type, and the output is no input.
+    let (inputs, output): (Vec<&[T]>, _) = unsafe {
+        (
+            inputs.iter().map(|it| slice::from_raw_parts(data(it).cast(), it.len)).collect(),
+            slice::from_raw_parts_mut(data(output).cast(), output.len),
+        )
+    };
+    let team = dense::Team { threads: resources.threads, cancel: &resources.cancel };
+    dense::run(team, work, &inputs, output)
 }

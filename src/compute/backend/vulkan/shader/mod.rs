@@ -5,6 +5,7 @@ mod arithmetic;
 mod control;
 mod cooperative;
 mod crowding;
+pub mod dense;
 pub mod drain;
 mod floats;
 pub mod kernel;

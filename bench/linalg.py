@@ -1,0 +1,106 @@
+"""Times linear algebra on the CPU, frozen in Tuff and jitted in JAX.
+
+The Gaussian process has a squared-exponential kernel on points of the plane. Its likelihood and the
+gradient for its three hyperparameters are computed together.
+"""
+
+import argparse
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import jax
+import numpy as np
+from network import milliseconds
+
+import tuff
+
+Function = Callable[..., Any]
+SMALL_MATRICES = 100_000
+TRIANGULAR: dict[str, Function] = {
+    "tuff": tuff.linalg.solve_triangular,
+    "jax.numpy": jax.scipy.linalg.solve_triangular,
+}
+
+
+def covariance(xp: Any, logs: Any, points: Any) -> Any:
+    length, amplitude, noise = xp.exp(logs[0]), xp.exp(logs[1]), xp.exp(logs[2])
+    squares = xp.sum((points[:, None] - points[None]) ** 2, axis=-1)
+    identity = xp.eye(points.shape[0], dtype=points.dtype)
+    return amplitude * xp.exp(-0.5 * squares / length**2) + noise * identity
+
+
+def by_cholesky(xp: Any, logs: Any, points: Any, y: Any) -> Any:
+    triangular = TRIANGULAR[xp.__name__]
+    factor = xp.linalg.cholesky(covariance(xp, logs, points))
+    weights = triangular(factor.T, triangular(factor, y, lower=True), lower=False)
+    return 0.5 * y @ weights + xp.sum(xp.log(xp.diagonal(factor)))
+
+
+def by_lu(xp: Any, logs: Any, points: Any, y: Any) -> Any:
+    matrix = covariance(xp, logs, points)
+    return 0.5 * y @ xp.linalg.solve(matrix, y) + 0.5 * xp.linalg.slogdet(matrix)[1]
+
+
+def with_gradient(xp: Any, likelihood: Function) -> Function:
+    def in_tuff(logs: Any, *data: Any) -> Any:
+        logs = tuff.variable(logs)
+        value = likelihood(tuff, logs, *data)
+        return value, tuff.grad(value, logs)
+
+    return in_tuff if xp is tuff else jax.value_and_grad(partial(likelihood, xp))
+
+
+def solves(xp: Any) -> Function:
+    solve: Function = xp.linalg.solve
+    return solve
+
+
+def decompositions(xp: Any) -> Function:
+    """The vectors' signs are arbitrary, so their sizes are compared."""
+    return lambda a: [abs(factor) for factor in xp.linalg.svd(a)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="*", default=[300, 1500])
+    parser.add_argument("--types", nargs="+", default=["float32", "float64"])
+    parser.add_argument("--threads", type=int, default=0, help="of Tuff; use taskset for JAX")
+    options = parser.parse_args()
+    jax.config.update("jax_enable_x64", True)
+    random, context = np.random.default_rng(0), tuff.Context("cpu", threads=options.threads)
+    tuff.set_default_context(context)
+
+    programs: dict[str, tuple[Function, list[Any]]] = {}
+    for size in options.sizes:
+        points = random.uniform(-3, 3, (size, 2))
+        y = np.sin(points).sum(axis=1) + 0.3 * random.normal(size=size)
+        for method, likelihood in ("Cholesky", by_cholesky), ("solve and slogdet", by_lu):
+            programs[f"Gaussian process of {size:,}, by {method}"] = (
+                partial(with_gradient, likelihood=likelihood),
+                [np.log([0.8, 1.5, 0.2]), points, y],
+            )
+    a, b = random.uniform(-1, 1, (SMALL_MATRICES, 3, 3)), random.normal(size=(SMALL_MATRICES, 3, 1))
+    programs[f"{SMALL_MATRICES:,} solves of 3 x 3"] = solves, [a + 4 * np.eye(3), b]
+    programs[f"{SMALL_MATRICES:,} SVDs of 3 x 3"] = decompositions, [a]
+
+    def run(function: Function, finish: Function, operands: list[Any]) -> Any:
+        finish(result := function(*operands))
+        return result
+
+    print("| Program | Type | Tuff, ms | JAX, ms | JAX / Tuff |\n|---|---|--:|--:|--:|")
+    for name, (program, data) in programs.items():
+        for dtype in options.types:
+            host = [x.astype(dtype) for x in data]
+            ours, theirs = list(map(context.array, host)), list(map(jax.numpy.asarray, host))
+            own, peer = milliseconds(
+                [
+                    partial(run, tuff.freeze(program(tuff)), tuff.eval, ours),
+                    partial(run, jax.jit(program(jax.numpy)), jax.block_until_ready, theirs),
+                ]
+            )
+            print(f"| {name} | {dtype} | {own:.2f} | {peer:.2f} | {peer / own:.2f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
