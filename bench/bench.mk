@@ -49,7 +49,7 @@ $(TOOLS)/llvm/libraries/libLLVM-19.so:
 bench:
 	@rm -rf $(ROWS)
 	@$(MAKE) -j1 --keep-going \
-		$(if $(ONLY),bench-peers,$(addprefix bench-,matmul network scaling growth axes convolutions gradbench transformations operations julia $(BENCHMARKS)) $(COMPARISONS)) \
+		$(if $(ONLY),bench-peers,$(addprefix bench-,matmul network linalg scaling growth axes convolutions gradbench transformations operations julia $(BENCHMARKS)) $(COMPARISONS)) \
 		bench-summary
 
 bench-peers: $(PEERS) $(RECORDER)
@@ -77,10 +77,10 @@ bench-growth: $(LIBRARY) $(PYTHON) $(TOOLS)/loader/libvulkan.so.1
 	@echo
 	@$(WITH_FAST_DRIVER) $(WITH_TUFF) $(PYTHON) bench/growth.py --devices $(DEVICES) --only '$(ONLY)'
 
-.PHONY: bench-network
-bench-network: $(LIBRARY) $(BENCH_PYTHON)
+.PHONY: bench-network bench-linalg
+bench-network bench-linalg: bench-%: $(LIBRARY) $(BENCH_PYTHON)
 	@echo
-	@$(WITH_TUFF) $(BENCH_PYTHON) bench/network.py
+	@$(WITH_TUFF) $(BENCH_PYTHON) bench/$*.py
 
 bench-matmul bench-scaling: bench-%: $(LIBRARY) $(PYTHON)
 	@echo

@@ -1217,6 +1217,114 @@ tuff_array tuff_isin(tuff_array x, tuff_array set);
 tuff_status tuff_unique(tuff_array x, uint32_t equal_nan, tuff_array *out, uint64_t count);
 
 // =================================================================================================
+// Linear algebra on the last two axes of arrays of floats. The other axes are a batch, and
+// broadcast. A matrix that fails gives NaN, and spares the rest of its batch.
+// =================================================================================================
+
+// What `tuff_matrix_norm` computes.
+typedef uint32_t tuff_norm;
+
+#define TUFF_NORM_FROBENIUS 1
+
+// The sum of the singular values.
+#define TUFF_NORM_NUCLEAR 2
+
+// The 2-norm.
+#define TUFF_NORM_MAX_SINGULAR 3
+
+#define TUFF_NORM_MIN_SINGULAR 4
+
+// The 1-norm: the greatest sum of the sizes in a column.
+#define TUFF_NORM_MAX_COLUMN 5
+
+#define TUFF_NORM_MIN_COLUMN 6
+
+// The infinity norm: the greatest sum of the sizes in a row.
+#define TUFF_NORM_MAX_ROW 7
+
+#define TUFF_NORM_MIN_ROW 8
+
+// The x with `a x = b`, by LU with partial pivoting. `b` is one vector, or has matrices. It is NaN
+// where `a` is singular to working precision.
+tuff_array tuff_solve(tuff_array a, tuff_array b);
+
+// As `tuff_solve`, with the lower triangle of `a`, or the upper if `upper` is not 0. If `unit` is
+// not 0 the diagonal counts as ones. The rest of `a` is not read.
+tuff_array tuff_solve_triangular(tuff_array a, tuff_array b, uint32_t upper, uint32_t unit);
+
+// The lower triangular L with `a = L Lᵀ`, from the lower triangle of `a`. If `upper` is not 0, it
+// reads the upper triangle and gives `Lᵀ`. It is NaN where `a` is not positive definite.
+tuff_array tuff_cholesky(tuff_array a, uint32_t upper);
+
+// As `tuff_solve`, given the `factor` that `tuff_cholesky` gave with the same `upper`.
+tuff_array tuff_cholesky_solve(tuff_array factor, tuff_array b, uint32_t upper);
+
+// The inverse. It is NaN where `a` is singular to working precision.
+tuff_array tuff_inv(tuff_array a);
+
+// The determinant. It has a gradient at a singular matrix too.
+tuff_array tuff_det(tuff_array a);
+
+// Writes two arrays to `out`: the determinant's sign, and the logarithm of its size. Where `a` is
+// singular to working precision, they are 0 and minus infinity.
+tuff_status tuff_slogdet(tuff_array a, tuff_array *out);
+
+// Writes two arrays to `out`: Q, with orthonormal columns, and the upper triangular R, so that
+// `a = Q R`. Q has as many columns as the shorter side of `a`, or is square if `full` is not 0.
+tuff_status tuff_qr(tuff_array a, uint32_t full, tuff_array *out);
+
+// Writes two arrays to `out`: the rising eigenvalues of a symmetric matrix, and its eigenvectors as
+// columns. It reads the lower triangle, or the upper if `upper` is not 0.
+tuff_status tuff_eigh(tuff_array a, uint32_t upper, tuff_array *out);
+
+// The eigenvalues of `tuff_eigh` alone, which take less time.
+tuff_array tuff_eigvalsh(tuff_array a, uint32_t upper);
+
+// Writes three arrays to `out`: U, the falling singular values S, and `Vᵀ`, so that
+// `a = U diag(S) Vᵀ`. U and V have a column for each value, or are square if `full` is not 0.
+tuff_status tuff_svd(tuff_array a, uint32_t full, tuff_array *out);
+
+// The singular values of `tuff_svd` alone, which take less time.
+tuff_array tuff_svdvals(tuff_array a);
+
+// The pseudo-inverse. A singular value counts as 0 unless it exceeds `*rtol` times the greatest.
+// That array broadcasts to the batch. If `rtol` is null, it is epsilon times the longer side.
+tuff_array tuff_pinv(tuff_array a, const tuff_array *rtol);
+
+// The shortest x that minimises the length of `a x - b`. `b` is as for `tuff_solve`, and `rtol` as
+// for `tuff_pinv`.
+tuff_array tuff_lstsq(tuff_array a, tuff_array b, const tuff_array *rtol);
+
+// How many singular values `tuff_pinv` keeps, as i64; or -1 where `a` is not finite.
+tuff_array tuff_matrix_rank(tuff_array a, const tuff_array *rtol);
+
+// `a` to a whole power. Matrices of integers have the powers that are not negative.
+tuff_array tuff_matrix_power(tuff_array a, int64_t exponent);
+
+// The norm of each matrix.
+tuff_array tuff_matrix_norm(tuff_array a, tuff_norm norm);
+
+// The norm of order `p` along `axes`, which are as for `tuff_reduce`. `p` may be negative or
+// infinite, and order 0 counts the elements that are not 0.
+tuff_array tuff_vector_norm(tuff_array x,
+                            double p,
+                            const int64_t *axes,
+                            uint64_t count,
+                            uint32_t keep_axes);
+
+// The determinant of the square matrix whose `count` entries are the arrays `a`, row by row. They
+// broadcast, so each lane has a matrix of its own. It takes integers too, and works inside a body.
+tuff_array tuff_det_entries(const tuff_array *a, uint64_t count);
+
+// As `tuff_solve`, for matrices that are given as to `tuff_det_entries`. It writes the `b_count`
+// entries of the solution to `out`.
+tuff_status tuff_solve_entries(const tuff_array *a,
+                               uint64_t count,
+                               const tuff_array *b,
+                               uint64_t b_count,
+                               tuff_array *out);
+
+// =================================================================================================
 // Random numbers. A count that one draw cannot give is TUFF_ERROR_LIMIT.
 // =================================================================================================
 

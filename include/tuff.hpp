@@ -26,6 +26,7 @@
 #include "tuff/handle.hpp"
 #include "tuff/indexing.hpp"
 #include "tuff/inspect.hpp"
+#include "tuff/linalg.hpp"
 #include "tuff/math.hpp"
 #include "tuff/mesh.hpp"
 #include "tuff/minimize.hpp"

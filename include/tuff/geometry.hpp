@@ -175,6 +175,29 @@ T determinant(const Mat<T, N>& m);
 
 namespace detail {
 
+/// The library works on arrays. Cofactors serve the host's numbers, and constants with no context.
+template <class... Trees>
+bool has_context(const Trees&... trees) {
+  for (const AnyArray& entry : leaves(trees...)) {
+    if (!entry.is_constant()) return true;
+  }
+  return false;
+}
+
+template <class T>
+inline constexpr bool is_float_array =
+    std::is_same_v<T, Float16> || std::is_same_v<T, Float32> || std::is_same_v<T, Float64>;
+
+/// `b` is a vector or a matrix.
+template <class T, int N, class Sides>
+Sides solve_entries(const Mat<T, N>& m, const Sides& b) {
+  const tuff_context context = context_for(leaves(m, b));
+  const Handles matrix(leaves(m), context), sides(leaves(b), context);
+  return rebuild(b, receive(sides.size(), [&](tuff_array* out) {
+    return tuff_solve_entries(matrix.data(), matrix.size(), sides.data(), sides.size(), out);
+  }));
+}
+
 template <class T, int N>
 T cofactor(const Mat<T, N>& m, int row, int column) {
   const auto rest = [&](int i, int j) { return m[i + (i >= row)][j + (j >= column)]; };
@@ -187,16 +210,35 @@ T cofactor(const Mat<T, N>& m, int row, int column) {
 
 template <class T, int N>
 T determinant(const Mat<T, N>& m) {
+  if constexpr (is_array<T>) {
+    if (detail::has_context(m)) {
+      const detail::Leaves entries = detail::leaves(m);
+      const detail::Handles all(entries, detail::context_for(entries));
+      return T(Handle(tuff_det_entries(all.data(), all.size())));
+    }
+  }
   T total = m[0][0] * detail::cofactor(m, 0, 0);
   for (int j = 1; j < N; ++j) total += m[0][j] * detail::cofactor(m, 0, j);
   return total;
 }
 
-/// By cofactors, which need no branch. A singular matrix gives infinities or NaNs.
+/// A singular matrix of arrays gives NaN. One of the host's numbers may give infinities.
 template <class T, int N>
 Mat<T, N> inverse(const Mat<T, N>& m) {
+  if constexpr (detail::is_float_array<T>) {
+    if (detail::has_context(m)) return detail::solve_entries(m, Mat<T, N>::identity());
+  }
   const T divisor = determinant(m);
   return Mat<T, N>::of([&](int i, int j) { return detail::cofactor(m, j, i) / divisor; });
+}
+
+/// The x with `m * x == b`.
+template <class T, int N>
+Vec<T, N> solve(const Mat<T, N>& m, const detail::Exactly<Vec<T, N>>& b) {
+  if constexpr (detail::is_float_array<T>) {
+    if (detail::has_context(m, b)) return detail::solve_entries(m, b);
+  }
+  return inverse(m) * b;
 }
 
 template <class T>

@@ -84,7 +84,9 @@ impl Prepared {
     ) -> Result<Self> {
         let values = program.between(&[], &program.listing.outputs, Link::Value);
         ensure!(
-            !values.has(|op| matches!(op, Op::Host(_))),
+            !values
+                .has(|op| matches!(op, Op::Host(_))
+                    || matches!(op, Op::Dense(it) if it.needs_host())),
             Unsupported,
             "the function calls a host function, or a routine that runs on the host, and recorded \
              commands cannot wait for one; prepare what comes before it and what comes after it apart"

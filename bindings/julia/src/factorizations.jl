@@ -109,9 +109,8 @@ for (T, Turned) in ((LowerTriangular, UpperTriangular), (UpperTriangular, LowerT
     end
 end
 
-# The library sees the other triangle.
-triangle_of(A::LowerTriangular) = wrap(record(C.tuff_triu, parent(A).handle, 0))
-triangle_of(A::UpperTriangular) = wrap(record(C.tuff_tril, parent(A).handle, 0))
+triangle_of(A::LowerTriangular) = LinearAlgebra.tril(parent(A))
+triangle_of(A::UpperTriangular) = LinearAlgebra.triu(parent(A))
 
 "The factors of `qr`. Q is an ordinary array."
 struct QR{A<:TuffArray}

@@ -47,12 +47,7 @@ LinearAlgebra.dot(x::AbstractVector, A::AbstractMatrix, y::TuffVector) = dot(x, 
 
 function LinearAlgebra.norm(x::TuffArray, p::Real=2)
     (p == 2 || isempty(x)) && return reduced(C.TUFF_REDUCE_NORM, float(x), :)
-    return other_norm(mapreduce, x, p)
+    return wrap(record(C.tuff_vector_norm, vec(float(x)).handle, Float64(p), Int64[0], 1, false))
 end
 
 LinearAlgebra.normalize(x::TuffArray, p::Real=2) = x ./ norm(x, p)
-
-# These record each scalar operation, so they suit small matrices.
-LinearAlgebra.det(A::TuffMatrix) = det(collect(A))
-Base.inv(A::TuffMatrix) = TuffArray(inv(collect(A)))
-Base.:\(A::TuffMatrix, B::Union{TuffVector,TuffMatrix,VecOrMat}) = TuffArray(collect(A) \ collect(B))

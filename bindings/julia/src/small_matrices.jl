@@ -58,15 +58,15 @@ end
 
 const TracedVector = Union{DenseTraced,Tuple{Traced,Vararg{Traced}}}
 
-LinearAlgebra.norm(x::TracedVector, p::Real=2) = p == 2 || isempty(x) ? euclidean_norm(x) : other_norm(mapfoldl, x, p)
+LinearAlgebra.norm(x::TracedVector, p::Real=2) = p == 2 || isempty(x) ? euclidean_norm(x) : other_norm(x, p)
 
 LinearAlgebra.norm(z::StridedArray{<:TracedComplex}, p::Real=2) = p == 2 ? norm([real(z); imag(z)]) : norm(abs.(z), p)
 
-"A norm other than the Euclidean, by `mapreduce` or its like."
-function other_norm(fold, x, p::Real)
-    p == 0 && return float(fold(entry -> mask(!=, entry, 0), +, x))
-    isinf(p) && return fold(abs ∘ float, p > 0 ? max : min, x)
-    return p == 1 ? fold(abs ∘ float, +, x) : fold(entry -> abs(float(entry))^p, +, x)^inv(p)
+"A norm other than the Euclidean."
+function other_norm(x, p::Real)
+    p == 0 && return float(mapfoldl(entry -> mask(!=, entry, 0), +, x))
+    isinf(p) && return mapfoldl(abs ∘ float, p > 0 ? max : min, x)
+    return p == 1 ? mapfoldl(abs ∘ float, +, x) : mapfoldl(entry -> abs(float(entry))^p, +, x)^inv(p)
 end
 
 LinearAlgebra.normalize(x::Union{TracedVector,StridedArray{<:TracedComplex}}, p::Real=2) = x ./ norm(x, p)
@@ -83,7 +83,8 @@ function determinant_by_products(A::AbstractMatrix{T}) where {T}
     return isodd(n) ? X[1, 1] : -X[1, 1]
 end
 
-function LinearAlgebra.det(A::StridedMatrix{T}) where {T<:TracedNumber}
+# The library has no complex numbers.
+function LinearAlgebra.det(A::StridedMatrix{T}) where {T<:TracedComplex}
     n = LinearAlgebra.checksquare(A)
     (n <= 2 || any(is_symbolic, leaves_of(A))) && return determinant_by_products(A)
     # The values choose the pivots. None is divided by if it is all rounding error, and the last never is.
@@ -100,29 +101,34 @@ function LinearAlgebra.det(A::StridedMatrix{T}) where {T<:TracedNumber}
     return iseven(count(k -> plain.ipiv[k] != k, 1:n)) ? product : -product
 end
 
-"Gaussian elimination in which each lane chooses its own pivots."
-function solve_by_lane(A::AbstractMatrix, B::AbstractVecOrMat)
-    n = LinearAlgebra.checksquare(A)
-    size(B, 1) == n || throw(DimensionMismatch("sizes $(size(A)) and $(size(B)) do not make a system"))
+"Whether the library should get the entries one by one. A lane's own cannot be stacked."
+goes_by_entries(A) = size(A, 1) <= 6 || any(has_lanes, A)
+
+function LinearAlgebra.det(A::StridedMatrix{<:Traced})
+    LinearAlgebra.checksquare(A) == 0 && return one(eltype(A))
+    T = element(A) === Bool ? Int : element(A)
+    T <: Float && !goes_by_entries(A) && return det(TuffArray(A))
+    entries = handles_of(vec(Matrix{Traced{T}}(A)))
+    return Traced{T}(record(C.tuff_det_entries, entries, length(entries)))
+end
+
+function solve_traced(A::AbstractMatrix, B::AbstractVecOrMat)
+    size(B, 1) == LinearAlgebra.checksquare(A) ||
+        throw(DimensionMismatch("sizes $(size(A)) and $(size(B)) do not make a system"))
     T = float(operand_type(eltype(A), eltype(B)))
-    rows = [T[A[i, :]; B[i, :]] for i in 1:n]
-    for k in 1:n
-        for i in (k + 1):n
-            larger = mask(>, abs(rows[i][k]), abs(rows[k][k]))
-            rows[k], rows[i] = ifelse.(larger, rows[i], rows[k]), ifelse.(larger, rows[k], rows[i])
-        end
-        rows[k] /= rows[k][k]
-        foreach(i -> i == k || (rows[i] -= rows[i][k] * rows[k]), 1:n)
-    end
-    return reshape(T[rows[i][n + j] for i in 1:n, j in axes(B, 2)], size(B))
+    isempty(B) && return similar(B, T)
+    goes_by_entries(A) || any(has_lanes, B) || return collect(TuffArray(Matrix{T}(A)) \ TuffArray(Array{T}(B)))
+    a, b = vec(Matrix{T}(permutedims(A))), vec(Matrix{T}(permutedims(B[:, :])))
+    context = context_of([a; b])
+    x = record_list(C.tuff_solve_entries, length(b), handles_of(a, context), length(a), handles_of(b, context), length(b))
+    return reshape(permutedims(reshape(T[T(entry) for entry in x], size(B, 2), :)), size(B))
 end
 
 LinearAlgebra.factorize(A::StridedMatrix{<:Traced}) = allequal(size(A)) ? LinearAlgebra.lu(A) : LinearAlgebra.qr(A)
 
-Base.inv(A::StridedMatrix{T}) where {T<:Traced} =
-    any(is_symbolic, A) ? solve_by_lane(A, Matrix{T}(LinearAlgebra.I, size(A))) : inv(LinearAlgebra.lu(A))
+Base.inv(A::StridedMatrix{T}) where {T<:Traced} = solve_traced(A, Matrix{T}(LinearAlgebra.I, size(A)))
 
 function Base.:\(A::StridedMatrix{<:Traced}, B::StridedVecOrMat)
-    any(is_symbolic, A) && return solve_by_lane(A, B)
+    allequal(size(A)) && eltype(B) <: Real && return solve_traced(A, B)
     return invoke(\, Tuple{AbstractMatrix,AbstractVecOrMat}, A, B)
 end

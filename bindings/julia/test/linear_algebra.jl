@@ -32,3 +32,21 @@ on_devices("small matrices in each lane") do
            normalize(cross(turn(t) * [1, 0, 1], [0, t, 1]))[2]
     @test is_close(t -> f.(t), [0, 1, π / 2])
 end
+
+on_devices("factorisations") do
+    A, b = [sin(i^2 + 3j^2 + i * j) for i in 1:7, j in 1:7], collect(1.0:7)
+    S, tall = A'A + I + tril(A, -1), A[:, 1:5]
+    @test is_close((A, b) -> [A \ b; inv(A) * b; UpperTriangular(A) \ b; A^2 * b; A[:, 1:5] \ b], A, b)
+    @test is_close(S -> cholesky(Symmetric(S)) \ b + cholesky(Symmetric(S)).L * b + Symmetric(S) \ b, S)
+    @test is_close(A -> [pinv(A) * b; svdvals(A); vec(qr(A).R); qr(A) \ b; eigvals(Symmetric(A[1:5, :]))], tall)
+    numbers(A) = (det(A), logabsdet(A)..., logdet(A'A), opnorm(A, 1), cond(A), rank(A), norm(A, 3))
+    @test all(value(numbers(TuffArray(A))) .≈ numbers(A))
+    U, s, V = svd(TuffArray(tall))
+    values, vectors = eigen(Symmetric(TuffArray(S)))
+    @test value((U .* reshape(s, 1, :)) * V') ≈ tall
+    @test value((vectors .* reshape(values, 1, :)) * vectors') ≈ Symmetric(S)
+    @test value(gradient(A -> logabsdet(A)[1], TuffArray(A))) ≈ inv(A)'
+    batch = TuffArray(cat([2.0 1; 1 2], [1.0 2; 2 4]; dims=3))
+    @test isequal(round.(value(batch \ [3.0, 3]); digits=9), [1 NaN; 1 NaN])
+    @test value(Tuff.eigh(batch).values) ≈ [1 0; 3 5]
+end

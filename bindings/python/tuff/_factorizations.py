@@ -7,7 +7,7 @@ from ._array import Array, ArrayLike, Function, apply, handles, results
 from ._errors import ArgumentError
 from ._marshal import choice, signed
 from ._operands import as_array, as_float, in_type, promote
-from ._shapes import swapaxes
+from ._shapes import matrix_transpose
 
 
 class SlogdetResult(NamedTuple):
@@ -80,7 +80,7 @@ def solve_triangular(
     """As `solve`, with one triangle of `a`, or with its transpose if `trans` is 1 or "T"."""
     a, b = promote(a, b, floating=True)
     if choice({"N": 0, "T": 1, "C": 1}, trans, "trans") if isinstance(trans, str) else trans:
-        a, lower = swapaxes(a, -1, -2), not lower
+        a, lower = matrix_transpose(a), not lower
     return apply(abi.tuff_solve_triangular, a, b, not lower, bool(unit_diagonal))
 
 
@@ -159,7 +159,9 @@ def pinv(a: ArrayLike, rcond: ArrayLike | None = None, *, rtol: ArrayLike | None
     return apply(abi.tuff_pinv, x, _tolerance(x, rcond, rtol))
 
 
-def matrix_rank(a: ArrayLike, tol: ArrayLike | None = None, *, rtol: ArrayLike | None = None) -> Array:
+def matrix_rank(
+    a: ArrayLike, tol: ArrayLike | None = None, *, rtol: ArrayLike | None = None
+) -> Array:
     """How many singular values `pinv` keeps, or how many exceed `tol`; -1 where `a` is not finite."""
     x = as_float(a)
     x = x.reshape(1, x.size) if x.ndim < 2 else x

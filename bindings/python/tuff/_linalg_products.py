@@ -1,24 +1,15 @@
-"""The products of `tuff.linalg`, which unlike NumPy's older ones work on the last axes."""
+"""The products of `tuff.linalg` that differ from NumPy's older ones of the same names."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from numpy.typing import DTypeLike
 
 from . import _diagonals, _linear
 from ._array import Array, ArrayLike
+from ._contractions import einsum
 from ._errors import ShapeError
-from ._operands import as_array, promote
-from ._shapes import moveaxis
-
-
-def matmul(x1: ArrayLike, x2: ArrayLike) -> Array:
-    """x1 @ x2."""
-    return _linear.matmul(x1, x2)
-
-
-def matrix_transpose(x: ArrayLike) -> Array:
-    """The transpose of each matrix."""
-    return as_array(x).mT
+from ._operands import promote
 
 
 def diagonal(x: ArrayLike, *, offset: int = 0) -> Array:
@@ -39,12 +30,13 @@ def outer(x1: ArrayLike, x2: ArrayLike) -> Array:
     return _linear.outer(a, b)
 
 
-def vecdot(x1: ArrayLike, x2: ArrayLike, *, axis: int = -1) -> Array:
-    """The sum of x1 * x2 along an axis of each. The other axes broadcast."""
-    return _linear.vecdot(*(moveaxis(x, axis, -1) for x in promote(x1, x2)))
-
-
-def cross(x1: ArrayLike, x2: ArrayLike, *, axis: int = -1) -> Array:
-    """The cross product along an axis of each, whose length is 3. The other axes broadcast."""
-    a, b = (moveaxis(x, axis, -1) for x in promote(x1, x2))
-    return moveaxis(_linear.cross(a, b), -1, axis)
+def multi_dot(arrays: Sequence[ArrayLike]) -> Array:
+    """The product of matrices, taken in a good order. The first and the last may be vectors."""
+    factors = promote(*arrays)
+    if len(factors) < 2:
+        raise ShapeError(f"multi_dot takes two arrays or more, not {len(factors)}")
+    labels = [[k, k + 1] for k in range(len(factors))]
+    ends = [0] * (factors[0].ndim != 1) + [len(factors)] * (factors[-1].ndim != 1)
+    labels[0], labels[-1] = labels[0][-factors[0].ndim :], labels[-1][: factors[-1].ndim]
+    operands: list[Any] = [item for pair in zip(factors, labels, strict=True) for item in pair]
+    return einsum(*operands, ends)

@@ -3,6 +3,7 @@
 import math
 
 from . import _abi as abi
+from . import _linear
 from ._array import Array, ArrayLike, apply
 from ._elementwise import where
 from ._errors import ArgumentError, ShapeError
@@ -45,10 +46,14 @@ def norm(
     x: ArrayLike, ord: float | str | None = None, axis: Ints | None = None, keepdims: bool = False
 ) -> Array:
     """NumPy's norm: that of matrices if there are two axes, and otherwise that of vectors."""
+    if ord is None:
+        return _linear.norm(x, axis=axis, keepdims=keepdims)
     array = as_float(x)
-    axes = range(array.ndim) if axis is None else [axis_index(a, array.ndim) for a in int_tuple(axis)]
-    if ord is None or len(axes) == 1:
-        return vector_norm(array, axis=axes, keepdims=keepdims, ord=2 if ord is None else ord)
+    axes = (
+        range(array.ndim) if axis is None else [axis_index(a, array.ndim) for a in int_tuple(axis)]
+    )
+    if len(axes) == 1:
+        return vector_norm(array, axis=axes, keepdims=keepdims, ord=ord)
     if len(axes) != 2 or axes[0] == axes[1]:
         raise ShapeError(f"this norm takes one axis or two, not {list(axes)}; use vector_norm")
     others = [a for a in range(array.ndim) if a not in axes]

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _numpy_ufuncs, _reductions, _shapes
+from . import _numpy_ufuncs, _reductions, _shapes, linalg
 from ._array import Array, ArrayLike, convert, promote_in
 from ._elementwise import maximum, minimum, reciprocal, where
 from ._errors import ArgumentError, DTypeError
 from ._indexed import take
-from ._linear import norm
 from ._marshal import Ints, axis_index, choice, int_tuple
 from ._numpy_dispatch import FUNCTIONS, UFUNC_METHODS
 from ._operands import as_array, as_float, as_mask, context_for, promote
@@ -142,9 +141,8 @@ def _float_power(a: ArrayLike, b: ArrayLike) -> Array:
 def register(public: dict[str, Any]) -> None:
     FUNCTIONS.update({name: public[name] for name in public.keys() - _FALSE_FRIENDS})
     FUNCTIONS.update({theirs: public[ours] for theirs, ours in _OTHER_NAMES.items()})
-    FUNCTIONS.update(
-        {"linalg.norm": norm, "lib.stride_tricks.sliding_window_view": _sliding_window_view}
-    )
+    FUNCTIONS.update({f"linalg.{name}": getattr(linalg, name) for name in linalg.__all__})
+    FUNCTIONS["lib.stride_tricks.sliding_window_view"] = _sliding_window_view
     least, greatest = _selective(_reductions.min, minimum), _selective(_reductions.max, maximum)
     FUNCTIONS.update(min=least, amin=least, max=greatest, amax=greatest, mean=_mean)
     FUNCTIONS.update(

@@ -16,8 +16,8 @@ from . import _abi as abi
 from ._array import Array, ArrayLike, apply, scalar
 from ._dtypes import DType, float16, float32, float64, int32, int64
 from ._elementary import cos, sin, sqrt
-from ._elimination import Rows, determinant, inverse, total
 from ._errors import DTypeError, ShapeError
+from ._matrices import Rows, determinant, inverse
 from ._operands import as_array, promote
 from ._small_arrays import SmallArray
 
@@ -25,6 +25,10 @@ from ._small_arrays import SmallArray
 _LAYOUTS = {float32: (int32, 23, 127), float64: (int64, 52, 1023)}
 # A scale stays this many powers of two inside its type's range, to leave room for derivatives.
 _MARGIN = 7
+
+
+def total(terms: Iterable[Any]) -> Any:
+    return functools.reduce(operator.add, terms)
 
 
 def scale_for(size: Array) -> Array:
@@ -266,7 +270,7 @@ class Matrix(SmallArray):
         return determinant(self._square())
 
     def inverse(self) -> Matrix:
-        """The inverse: by cofactors up to 4 x 4, and beyond by elimination with pivots."""
+        """The inverse. It is NaN in a lane whose matrix is singular."""
         return Matrix(*inverse(self._square()))
 
     def transform_point(self, point: Vector) -> Vector:

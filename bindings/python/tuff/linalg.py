@@ -4,6 +4,7 @@ These are the functions of the Array API standard and of `numpy.linalg`, for rea
 that is singular, or not definite where it must be, gives NaN, and spares the rest of its batch.
 """
 
+from ._contractions import tensordot
 from ._factorizations import (
     EighResult,
     LstsqResult,
@@ -27,12 +28,15 @@ from ._factorizations import (
     svd,
     svdvals,
 )
-from ._linalg_products import cross, diagonal, matmul, matrix_transpose, outer, tensordot, trace, vecdot
+from ._linalg_products import diagonal, multi_dot, outer, trace
+from ._linear import cross, matmul, vecdot
 from ._norms import cond, matrix_norm, norm, vector_norm
+from ._shapes import matrix_transpose
 
 __all__ = [
     "EighResult", "LstsqResult", "QRResult", "SVDResult", "SlogdetResult", "cho_solve", "cholesky",
     "cond", "cross", "det", "diagonal", "eigh", "eigvalsh", "inv", "lstsq", "matmul", "matrix_norm",
-    "matrix_power", "matrix_rank", "matrix_transpose", "norm", "outer", "pinv", "qr", "slogdet",
-    "solve", "solve_triangular", "svd", "svdvals", "tensordot", "trace", "vecdot", "vector_norm",
+    "matrix_power", "matrix_rank", "matrix_transpose", "multi_dot", "norm", "outer", "pinv", "qr",
+    "slogdet", "solve", "solve_triangular", "svd", "svdvals", "tensordot", "trace", "vecdot",
+    "vector_norm",
 ]  # fmt: skip

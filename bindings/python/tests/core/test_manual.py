@@ -19,6 +19,7 @@ ROOT = Path(__file__).parents[4]
         "long-runs",
         "freezing",
         "coming-from",
+        "linear-algebra",
         "meshes",
         "optimisers",
     ],

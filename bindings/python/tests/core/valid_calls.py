@@ -278,6 +278,15 @@ VALID = {
         "a_axes": [0, 1],
         "b_axes": [1, 0],
     },
+    **_each(
+        "solve solve_triangular cholesky inv det slogdet qr eigh eigvalsh svd svdvals matrix_power"
+        " matrix_norm",
+        lambda w: {"a": w.array(2, 2)},
+    ),
+    **_each("pinv lstsq matrix_rank", lambda w: {"a": w.array(2, 2), "rtol": [w.array()]}),
+    **_each("det_entries solve_entries", lambda w: {"a": [w.variable()], "count": 1}),
+    "tuff_cholesky_solve": lambda w: {"factor": w.array(2, 2)},
+    "tuff_vector_norm": lambda w: {"x": w.array(2, 2), "axes": [0, 1]},
     "tuff_tile": lambda w: {"counts": [1, 2]},
     "tuff_repeat_each": lambda w: {"counts": w.integers(), "total": 1},
     **_each("import import_count", World.exported),

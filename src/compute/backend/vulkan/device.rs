@@ -189,6 +189,9 @@ impl Device for Vulkan {
     }
 
     fn collective(&mut self, work: Collective, inputs: &[&Buffer], output: &Buffer) -> Result<()> {
+        if work.needs_host() {
+            self.check_no_capture()?;
+        }
         collective::run(&mut *self.engine()?, work, inputs, output)
     }
 
