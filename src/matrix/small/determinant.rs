@@ -74,7 +74,7 @@ fn nonzero(g: &mut Graph, x: NodeId) -> Result<NodeId> {
     g.with_number(Binary::Ne, x, 0.0).and_then(|is_nonzero| or_number(g, is_nonzero, x, 1.0))
 }
 
-/// 0. Where the block is zero, its derivatives are NaN from the order of the block's size on.
+/// Gives 0. Where the block is zero, its derivatives are NaN from the order of the block's size on.
 /// The elimination would get those wrong, since it has divided by 1 and not by the pivot.
 fn undefined_at_zero(g: &mut Graph, block: &[Vec<NodeId>]) -> Result<NodeId> {
     // The weights keep the changes of several entries from cancelling.
