@@ -19,7 +19,7 @@ const CONVERGED: f64 = 32.0;
 
 /// The pairs of columns to rotate, in order.
 fn pairs(g: &Graph, like: NodeId, n: usize) -> impl Iterator<Item = [usize; 2]> + use<> {
-    let sweeps = if n <= 2 { 1 } else { n + 1 + usize::from(g[like].dtype == DType::F64) };
+    let sweeps = if n <= 2 { 1 } else { 2 * n - 1 + usize::from(g[like].dtype == DType::F64) };
     (0..sweeps).flat_map(move |_| (0..n).flat_map(move |p| (p + 1..n).map(move |q| [p, q])))
 }
 
@@ -84,11 +84,15 @@ fn if_converged<const N: usize>(
     let n = reduced.len();
     let diagonal: Vec<NodeId> = (0..n).map(|k| reduced[k][k]).collect();
     let mut rest: Vec<NodeId> = (0..n).flat_map(|k| &reduced[k][k + 1..]).copied().collect();
-    rest.push(constant(g, diagonal[0], 0.0)?);
+    // A folded constant would keep value numbering from finding the same decomposition again.
+    rest.retain(|&entry| !g.is_constant(entry));
     let allowed =
         peak(g, &diagonal).and_then(|it| g.with_number(Mul, it, CONVERGED * epsilon(g, it)))?;
-    let is_small = peak(g, &rest).and_then(|rest| g.binary(Le, rest, allowed))?;
-    let is_valid = g.with_number(Lt, allowed, f64::INFINITY).and_then(|it| g.and(it, is_small))?;
+    let mut is_valid = g.with_number(Lt, allowed, f64::INFINITY)?;
+    for entry in rest {
+        let is_small = abs(g, entry).and_then(|size| g.binary(Le, size, allowed))?;
+        is_valid = g.and(is_valid, is_small)?;
+    }
     for matrix in &mut matrices {
         *matrix = map(g, matrix, |g, entry| spoil_unless(g, is_valid, entry))?;
     }

@@ -28,8 +28,15 @@ pub fn run(
             if dense.routine == crate::dense::Routine::UpperProduct =>
         {
             let ([rows, depth, columns], transposed) = ([dense.shape().0; 3], [true, false]);
-            let whole =
-                Collective::MatMul { batch, rows, depth, columns, transposed, chain: false };
+            let whole = Collective::MatMul {
+                batch,
+                rows,
+                depth,
+                columns,
+                transposed,
+                chain: false,
+                halves: false,
+            };
             run(engine, whole, inputs, output)
         }
         Collective::Scan { combine, axis, reverse } => {

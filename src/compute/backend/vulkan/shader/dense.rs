@@ -6,12 +6,13 @@
 use spirv::{GlslStd450Op as Glsl, StorageClass};
 
 use super::arguments::Number;
-use super::arithmetic::cast;
+use super::arithmetic::{binary, cast, unary};
 use super::module::Module;
 use super::place::Place;
 use super::value::Val;
 use crate::dense::CHOLESKY_NOISE;
-use crate::dtype::DType;
+use crate::dtype::{DType, Scalar};
+use crate::op::{Binary, Unary};
 
 /// The columns that are eliminated before the rest of a matrix is updated.
 pub const BLOCK: u32 = 32;
@@ -93,6 +94,11 @@ impl<'m> Emitter<'m> {
         self.module.number(Number::Size(number))
     }
 
+    /// With the guards that a GPU's own division needs to be accurate over the whole range.
+    fn divide(self, a: Val<'m>, b: Val<'m>) -> Val<'m> {
+        binary(Binary::Div, a, b, !self.module.features.software)
+    }
+
     /// An element of one matrix of a binding, by its row and column.
     fn matrix(self, binding: u32, matrix: Val<'m>) -> impl Fn(Val<'m>, Val<'m>) -> Place<'m> {
         let [offset, matrix_step, row_step, column_step] =
@@ -117,7 +123,7 @@ impl<'m> Emitter<'m> {
             (0..PATCH).map(|line| first + self.count(spacing) * line).collect()
         };
         let (rows, columns) = (lines(down, 2), lines(across, 1));
-        let zero = module.constant(crate::dtype::Scalar::zero(self.dtype));
+        let zero = module.constant(Scalar::zero(self.dtype));
         let sums: Vec<Place<'m>> = (0..PATCH * PATCH).map(|_| zero.variable()).collect();
         // A line past the edge repeats the last, and is not stored.
         module.count(module.uint(0), self.count(5), 1, |k| {
@@ -145,7 +151,11 @@ impl<'m> Emitter<'m> {
                 rest.update(|rest| rest - triangle(row, k).load() * x(k, column).load());
             });
             let rest = rest.load();
-            x(row, column).store(if unit { rest } else { rest / triangle(row, row).load() });
+            x(row, column).store(if unit {
+                rest
+            } else {
+                self.divide(rest, triangle(row, row).load())
+            });
         });
     }
 
@@ -169,13 +179,14 @@ impl<'m> Emitter<'m> {
                 let (pivot, diagonal) = (rest.load(), original(row, row).load());
                 let is_definite = (diagonal * pivot.number(CHOLESKY_NOISE * epsilon)).lt(pivot)
                     & pivot.number(0.0).lt(pivot);
-                let root = pivot.glsl(Glsl::Sqrt, &[]);
+                let root = unary(Unary::Sqrt, pivot, !module.features.software);
                 factor(row, row).store(is_definite.select(root, pivot.number(f64::NAN)));
             });
             module.barrier();
             module.when(takes_part, || {
                 module.when(column.lt(row), || {
-                    factor(row, column).store(rest.load() / factor(column, column).load());
+                    factor(row, column)
+                        .store(self.divide(rest.load(), factor(column, column).load()));
                 });
                 block(row, column).store(factor(row, column).load());
             });
@@ -242,7 +253,7 @@ impl<'m> Emitter<'m> {
         let (module, (matrix, above)) = (self.module, item.divide(Number::Size(1)));
         let (panel, row, first) = (self.matrix(0, matrix), above + 1, module.uint(0));
         let pivot = panel(first, first).load();
-        let multiple = panel(row, first).load() / pivot.ne(0).select(pivot, 1);
+        let multiple = self.divide(panel(row, first).load(), pivot.ne(0).select(pivot, 1));
         panel(row, first).store(multiple);
         module.count(module.uint(1), self.count(2), 1, |k| {
             panel(row, k).update(|value| value - multiple * panel(first, k).load());
