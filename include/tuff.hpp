@@ -17,6 +17,7 @@
 #include "tuff/capture.hpp"
 #include "tuff/context.hpp"
 #include "tuff/control.hpp"
+#include "tuff/convolution.hpp"
 #include "tuff/custom.hpp"
 #include "tuff/derivative.hpp"
 #include "tuff/error.hpp"

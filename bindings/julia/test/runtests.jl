@@ -59,7 +59,8 @@ with_file(f, path) = isfile(path) ? f(path) : @info "Skipping a test, since ther
 const FILES = (
     "abi", "numbers", "types", "arrays", "derivatives", "packing", "linear_algebra", "ties", "complex", "ranges",
     "control", "programs", "solvers", "callbacks", "lifetimes", "serialization", "stored", "library", "wrapping",
-    "meshes", "frozen", "host_state", "lost_derivatives", "everyday", "processes", "examples",
+    "meshes", "frozen", "host_state", "lost_derivatives", "everyday", "convolutions",
+    "processes", "examples",
 )
 
 @testset "Tuff" verbose=true begin

@@ -21,6 +21,7 @@ ROOT = Path(__file__).parents[4]
         "coming-from",
         "linear-algebra",
         "meshes",
+        "convolutions",
         "optimisers",
     ],
 )
