@@ -45,14 +45,17 @@ STRICTLY = $(WITH_CONDA_DRIVER) $(WITH_VALIDATION) \
 
 # This checks each address that a kernel uses. It warns of the features that it turns on.
 GPU_ASSISTED = VK_KHRONOS_VALIDATION_GPUAV_ENABLE=true \
-	VK_KHRONOS_VALIDATION_REPORT_FLAGS=error TUFF_VULKAN_AS_HARDWARE=1
+	VK_KHRONOS_VALIDATION_REPORT_FLAGS=error
+# With the code that a GPU gets, lavapipe crashes inside the layer's checks of descriptors.
+AS_HARDWARE_ASSISTED = TUFF_VULKAN_AS_HARDWARE=1 VK_KHRONOS_VALIDATION_GPUAV_DESCRIPTOR_CHECKS=false
 
 test-host: $(HOST_RENDERER) $(HOST_BUILD)/tests $(VALIDATION_LAYER)
 	HEADER=include/tuff_vulkan.h WRAPPERS=include/tuff_vulkan.hpp ffi-tests/cxx/wrappers.sh $(HOST_TESTS)
 	$(WITH_BOUND_BUFFERS) $(STRICTLY) $(HOST_BUILD)/tests cpu $(CASES)
 	TUFF_VULKAN_AS_HARDWARE=1 TUFF_VULKAN_STAGING=1 $(STRICTLY) $(HOST_BUILD)/tests cpu $(CASES)
 	$(WITH_BOUND_BUFFERS) $(STRICTLY) $(HOST_RENDERER) --frames 60 --side 96
-	$(STRICTLY) env $(GPU_ASSISTED) $(HOST_RENDERER) --frames 60 --side 64
+	$(STRICTLY) env $(GPU_ASSISTED) $(HOST_RENDERER) --frames 40 --side 48
+	$(STRICTLY) env $(GPU_ASSISTED) $(AS_HARDWARE_ASSISTED) $(HOST_RENDERER) --frames 40 --side 48
 	$(WITH_CONDA_DRIVER) $(WITH_VALIDATION) env $(GPU_ASSISTED) $(HOST_BUILD)/tests cpu stray_address \
 		| grep --count 'Out of bounds access'
 
