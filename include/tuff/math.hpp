@@ -163,6 +163,11 @@ TUFF_BINARY_OPERATOR(>=, tuff_ge, TUFF_OP_GE, MaskOf, Common)
 // Both sides are always recorded.
 inline Bool operator&&(const Bool& a, const Bool& b) { return a & b; }
 inline Bool operator||(const Bool& a, const Bool& b) { return a | b; }
+// Without these, a host's bool would tie with the built-in operators, by the deleted conversion.
+inline Bool operator&&(const Bool& a, bool b) { return a & Bool(b); }
+inline Bool operator&&(bool a, const Bool& b) { return Bool(a) & b; }
+inline Bool operator||(const Bool& a, bool b) { return a | Bool(b); }
+inline Bool operator||(bool a, const Bool& b) { return Bool(a) | b; }
 inline Bool operator!(const Bool& x) { return ~x; }
 
 template <class A, detail::If<is_array<A> || vec_size<A> != 0> = 0>
