@@ -29,7 +29,8 @@ def estimate(runs: list[Run]) -> Estimates:
         if isinstance(value, list)
     }
     # A bias that is too small to show in any one block can show in all together.
-    tables["whole image"] = tables["image"].reshape(len(runs), -1, 3).mean(axis=1)
+    if "image" in tables:
+        tables["whole image"] = tables["image"].reshape(len(runs), -1, 3).mean(axis=1)
     return {
         name: Estimate(
             mean=table.mean(axis=0).tolist(), error=stats.sem(table).tolist(), runs=len(runs)

@@ -37,7 +37,11 @@ def run_tuff(
         command += [f"--{name}", str(getattr(job, name))]
     if job.scene == "mixed":
         command += ["--mixed", str(GEM)]
-    done = subprocess.run([*command, *more], capture_output=True, text=True)
+    return run_program([*command, *more])
+
+
+def run_program(command: list[str]) -> list[Run]:
+    done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
     return [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]

@@ -27,15 +27,20 @@ struct Aim {
   Light light;
 };
 
-/// Draws a point on a lamp. Something may stand in the way.
-inline Aim aim_at_light(const Scene& scene, const Vector& from, const Vector& random) {
+/// Draws a point on a lamp, with the density of `Lights`.
+inline tuff::Hit<float> point_on_lamp(const Scene& scene, const Vector& random) {
   tuff::Hit<float> point;
   point.face = gather(scene.lights.faces,
                       searchsorted(scene.lights.cumulative, random.z, tuff::Side::right));
   const Float reach = sqrt(random.x);
   point.u = reach * random.y;
   point.v = reach - point.u;
+  return point;
+}
 
+/// Aims at such a point. Something may stand in the way.
+inline Aim aim_at_light(const Scene& scene, const Vector& from, const Vector& random) {
+  const tuff::Hit<float> point = point_on_lamp(scene, random);
   const Vector offset = scene.mesh.interpolate<3>(point, scene.mesh.vertices()) - from;
   const Float distance = length(offset);
   const Vector direction = offset * (1 / distance);

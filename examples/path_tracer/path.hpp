@@ -3,6 +3,7 @@
 #ifndef PATH_TRACER_PATH_HPP
 #define PATH_TRACER_PATH_HPP
 
+#include "camera.hpp"
 #include "lights.hpp"
 #include "materials.hpp"
 #include "tracer.hpp"
@@ -42,18 +43,9 @@ inline Bool reflects(const Scene& scene, const Landing& landing) {
 
 /// The paths of an image, with the shape [height, width, samples], at their first surfaces.
 inline Path start(const Scene& scene, const Camera& camera, const Sampling& sampling) {
-  const tuff::Context context = context_of(scene.object);
-  const std::uint64_t width = camera.width, height = camera.height;
-  const UInt32 number = reshape(context.arange<std::uint32_t>(height * width * sampling.samples),
-                                {height, width, sampling.samples});
-  const Vector2 jitter = tuff::random_uniform<float, 2>(sampling.seed, number, 0u);
-  const UInt32 pixel = number / sampling.samples;
-  const Float right = Float(pixel % width) + jitter.x - width / 2.0;
-  const Float down = Float(pixel / width) + jitter.y - height / 2.0;
-  const float focal_length = height / (2 * std::tan(camera.field_of_view / 2));
-  const auto to_world = look_at(camera.eye, camera.target, {0, 1, 0});
-  const Vector direction =
-      normalize(transform_direction(to_world, Vector(right, -down, -focal_length)));
+  const UInt32 number = number_paths(context_of(scene.object), camera, sampling.samples);
+  const Vector direction = camera_ray(camera, number / sampling.samples,
+                                      tuff::random_uniform<float, 2>(sampling.seed, number, 0u));
 
   const Landing first = trace(scene, camera.eye, direction, true);
   const Light seen = light_from(scene, first.surface.object, first.distance, first.facing);

@@ -1,11 +1,12 @@
 # The path tracer, its tests and its comparison with Mitsuba. docs/path-tracer.md describes them.
 
 TRACER_BUILD := $(CXX_BUILD)/path_tracer
-TRACER_OBJECTS := $(patsubst %,$(TRACER_BUILD)/%.o,tracer scene scenes shape obj)
+TRACER_OBJECTS := $(patsubst %,$(TRACER_BUILD)/%.o,tracer geometry scene scenes shape obj)
 PATH_TRACER := $(TRACER_BUILD)/render $(TRACER_BUILD)/recover
 PATH_TRACER_BENCH := $(BENCH_BUILD)/path_tracer
-.PHONY: path-tracer path-tracer-picture test-path-tracer bench-path-tracer mitsuba-table \
-	lint-path-tracer
+SHADOWS_BENCH := $(BENCH_BUILD)/shadows
+.PHONY: path-tracer path-tracer-picture test-path-tracer bench-path-tracer bench-shadows \
+	mitsuba-table lint-path-tracer
 
 vpath %.cpp examples/path_tracer bench/path_tracer
 
@@ -19,7 +20,8 @@ $(TRACER_BUILD)/obj.o: | $(TINYOBJLOADER)
 
 $(PATH_TRACER): %: %.o $(PICTURES)
 $(PATH_TRACER_BENCH): $(TRACER_BUILD)/tuff_side.o
-$(PATH_TRACER) $(PATH_TRACER_BENCH): $(TRACER_OBJECTS) | $(LIBRARY)
+$(SHADOWS_BENCH): $(TRACER_BUILD)/shadows_side.o
+$(PATH_TRACER) $(PATH_TRACER_BENCH) $(SHADOWS_BENCH): $(TRACER_OBJECTS) | $(LIBRARY)
 	@mkdir -p $(@D)
 	$(CXX) $^ $(LINK_TUFF) -o $@
 
@@ -31,8 +33,9 @@ path-tracer-picture: $(TRACER_BUILD)/render $(PYTHON)
 	$(PYTHON) -c 'import sys, PIL.Image; PIL.Image.open(sys.argv[1]).save(sys.argv[2], quality=90)' \
 		$(TRACER_BUILD)/render.png docs/images/path-tracer.jpg
 
-test-path-tracer: $(PATH_TRACER) $(PATH_TRACER_BENCH) $(PYTHON)
+test-path-tracer: $(PATH_TRACER) $(PATH_TRACER_BENCH) $(SHADOWS_BENCH) $(PYTHON)
 	PYTHONPATH=bench TRACER_BUILD=$(TRACER_BUILD) TRACER_BENCH=$(PATH_TRACER_BENCH) LONG=$(LONG) \
+		SHADOWS_BENCH=$(SHADOWS_BENCH) \
 		$(PYTHON) -m pytest --quiet -p no:cacheprovider examples/path_tracer/tests -k '$(CASES)'
 
 # The suites share objects. The newer driver compiles these kernels three times as fast.
@@ -48,6 +51,10 @@ lint-path-tracer: $(PYTHON)
 COMPARISONS += bench-path-tracer
 bench-path-tracer: $(PATH_TRACER_BENCH) $(PEERS)
 	@$(WITH_PEERS) $(BENCH_PYTHON) -m path_tracer $< $(ROWS)/path-tracer.jsonl $(TRACER_ARGS)
+
+COMPARISONS += bench-shadows
+bench-shadows: $(SHADOWS_BENCH) $(PEERS)
+	@$(WITH_PEERS) $(BENCH_PYTHON) -m path_tracer.shadows $< $(ROWS)/shadows.jsonl
 
 mitsuba-table: $(PEERS)
 	$(WITH_PEERS) $(BENCH_PYTHON) -m path_tracer.mitsuba_side

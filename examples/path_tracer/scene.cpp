@@ -1,5 +1,7 @@
 #include "scene.hpp"
 
+#include <unordered_map>
+
 namespace tracer {
 namespace {
 
@@ -27,17 +29,30 @@ Lights upload_lights(const tuff::Context& context, const std::vector<Material>& 
   return lights;
 }
 
+/// Adds a shape's distinct corners to `vertices`, and their indices to `faces`.
+void add_vertices(const Shape& shape, Shape& vertices, Indices& faces) {
+  std::unordered_map<std::string_view, std::uint32_t> known;
+  for (const Corner& corner : shape) {
+    const std::string_view bytes(reinterpret_cast<const char*>(&corner), sizeof corner);
+    const auto [entry, is_new] = known.try_emplace(bytes, std::uint32_t(vertices.size()));
+    if (is_new) vertices.push_back(corner);
+    faces.push_back(entry->second);
+  }
+}
+
 }  // namespace
 
 Scene upload(const tuff::Context& context, const std::vector<Object>& objects) {
-  Shape corners;
+  Shape corners, vertices;
   std::vector<Material> materials;
-  Indices object_of, finish, texture;
+  Indices faces, object_of, vertex_object, finish, texture;
   std::vector<float> roughness;
   std::vector<Float> texels;
   for (const auto& [shape, material] : objects) {
     corners.insert(corners.end(), shape.begin(), shape.end());
     object_of.resize(corners.size() / 3, std::uint32_t(materials.size()));
+    add_vertices(shape, vertices, faces);
+    vertex_object.resize(vertices.size(), std::uint32_t(materials.size()));
     materials.push_back(material);
     finish.push_back(std::uint32_t(material.finish));
     roughness.push_back(material.roughness);
@@ -46,16 +61,16 @@ Scene upload(const tuff::Context& context, const std::vector<Object>& objects) {
     }
     texture.push_back(material.texture ? std::uint32_t(texels.size()) : 0);
   }
-  const UInt32 faces =
-      reshape(context.arange<std::uint32_t>(corners.size()), {object_of.size(), 3});
-  const tuff::Mesh mesh(tabulate(context, corners, &Corner::position), faces);
+  const tuff::Mesh mesh(tabulate(context, vertices, &Corner::position),
+                        context.array(faces, {object_of.size(), 3}));
   const Float face_normal = stack(mesh.normal(context.arange<std::uint32_t>(object_of.size())), -1);
   eval(face_normal);
   return {mesh,
           context.array(object_of),
           face_normal,
-          tabulate(context, corners, &Corner::normal),
-          tabulate(context, corners, &Corner::uv),
+          context.array(vertex_object),
+          tabulate(context, vertices, &Corner::normal),
+          tabulate(context, vertices, &Corner::uv),
           context.array(finish),
           context.array(texture),
           tabulate(context, materials, &Material::eta),

@@ -55,7 +55,8 @@ struct Scene {
   /// For each face.
   UInt32 object;
   Float face_normal;
-  /// For each vertex.
+  /// For each vertex. An object's faces share one where they agree on its normal and `uv`.
+  UInt32 vertex_object;
   Float normal, uv;
   /// For each object. `texture` counts from 1, and is 0 for none.
   UInt32 finish, texture;

@@ -3,17 +3,10 @@
 #ifndef PATH_TRACER_TRACER_HPP
 #define PATH_TRACER_TRACER_HPP
 
+#include "camera.hpp"
 #include "scene.hpp"
 
 namespace tracer {
-
-/// A pinhole, with +y upward. A pixel is the mean over its own square.
-struct Camera {
-  HostVector eye, target;
-  /// From top to bottom, in radians.
-  float field_of_view;
-  std::uint64_t width, height;
-};
 
 struct Sampling {
   /// Paths for each pixel.

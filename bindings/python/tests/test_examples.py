@@ -81,6 +81,15 @@ def test_a_wave_speed_is_recovered_from_its_echoes(tmp_path):
     assert Image.open(tmp_path / "speed.png").size == (640, 320)
 
 
+@pytest.mark.parametrize("flags", [[], ["--shadows"]], ids=["pictures", "shadows"])
+def test_a_sphere_becomes_spot(tmp_path, flags):
+    flags = [*flags, "--device=cpu", "--steps=40", "--side=24", "--vertices=200"]
+    example, out = ROOT / "examples/shape_recovery.py", tmp_path / "shape.png"
+    printed = run_python(example, shared_data("spot.obj"), *flags, f"--out={out}").stdout
+    assert float(printed.split("chamfer=")[1]) < 0.06
+    assert Image.open(out).size == (720, 240)
+
+
 def test_c_maps_and_differentiates_a_shader_from_python(device, tmp_path):
     folder, library = ROOT / "examples/stored_shader", Path(os.environ["TUFF_LIBRARY"]).parent
     run_python(folder / "export_shader.py", tmp_path / "shader", TUFF_DEVICE="cpu")

@@ -22,6 +22,7 @@ ROOT = Path(__file__).parents[4]
         "linear-algebra",
         "meshes",
         "convolutions",
+        "visibility",
         "optimisers",
     ],
 )
