@@ -194,6 +194,8 @@ impl Stream {
             Some(slice) => self.run_groups(pass, 0..pass.groups, slice),
             None => {
                 let (timed, guess) = (self.probe(pass)?, Slice::guess(&self.gpu.features));
+                // The probe may have submitted every group, and `keep` needs a batch that ends later.
+                self.open_batch()?;
                 self.run_groups(pass, timed..pass.groups, guess)
             }
         }
