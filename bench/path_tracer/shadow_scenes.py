@@ -35,12 +35,20 @@ def turn(tilt: float, spin: float) -> Floats:
 
 def ring(cuts: int) -> Floats:
     """A tilted torus of 4 cuts² triangles."""
-    i, j = np.mgrid[: 2 * cuts, :cuts].reshape(2, -1, 1) + np.array([[[0, 0, 1, 1]], [[0, 1, 1, 0]]])
+    i, j = np.mgrid[: 2 * cuts, :cuts].reshape(2, -1, 1) + np.array(
+        [[[0, 0, 1, 1]], [[0, 1, 1, 0]]]
+    )
     around, tube = np.pi * (i % (2 * cuts)) / cuts, 2 * np.pi * (j % cuts) / cuts
     outward = np.stack([np.cos(around), 0 * around, np.sin(around)], -1)
     normal = outward * np.cos(tube)[..., None] + np.multiply.outer(np.sin(tube), [0, 1, 0])
     shape = np.stack([0.5 * outward + 0.15 * normal, normal], 2) @ turn(0.5, 0.3)
     return shape + [[0.1, 1.9, 0], [0, 0, 0]]
+
+
+def faceted(shape: Floats) -> Floats:
+    points = shape[:, :, 0]
+    normals = np.cross(points[:, 1] - points[:, 0], points[:, 2] - points[:, 0])
+    return np.stack(np.broadcast_arrays(points, normals[:, None]), 2)
 
 
 def block() -> Floats:
@@ -64,13 +72,15 @@ class Scene:
     folder: Path
     degrees: int
     cuts: int = 32
-    has_block: bool = False
+    # With flat normals, and a block beside it.
+    has_creases: bool = False
     side: int = 64
 
     def write(self) -> list[Path]:
         x, y, z = np.eye(3)
         shapes = [square(5 * y, 0.5 * x, 0.5 * z), square(0 * y, 3 * z, 3 * x), ring(self.cuts)]
-        shapes += [block()] * self.has_block
+        if self.has_creases:
+            shapes[2:] = faceted(shapes[2]), block()
         paths = [self.folder / f"{number}.obj" for number in range(len(shapes))]
         for path, shape in zip(paths, shapes, strict=True):
             write_obj(path, shape)
@@ -79,4 +89,6 @@ class Scene:
     def run_tuff(self, program: str, device: str, runs: int, **samples: int) -> list[Run]:
         flags = {"device": device, "objects": ",".join(map(str, self.write())), "runs": runs}
         flags |= {"side": self.side, "degrees": self.degrees} | samples
-        return run_program([program, *itertools.chain(*((f"--{it}", str(flags[it])) for it in flags))])
+        return run_program(
+            [program, *itertools.chain(*((f"--{it}", str(flags[it])) for it in flags))]
+        )

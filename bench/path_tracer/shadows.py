@@ -40,9 +40,16 @@ def run_mitsuba(scene: Scene, guiding: str, shading: int, outlines: int, shadows
     film = {"type": "hdrfilm", "width": scene.side, "height": scene.side}
     film |= {"rfilter": {"type": "box"}, "sample_border": True}
     pose = mi.ScalarTransform4f().look_at([0, 3, 6], [0, 0, 0], [0, 1, 0])
-    plugins["sensor"] = {"type": "perspective", "fov": scene.degrees, "to_world": pose, "film": film}
+    plugins["sensor"] = {
+        "type": "perspective",
+        "fov": scene.degrees,
+        "to_world": pose,
+        "film": film,
+    }
     samples = {"sppc": shading, "sppp": outlines, "sppi": shadows}
     integrator = mi.load_dict({"type": "direct_projective", "guiding": guiding, **samples})
+    # Its default of 512 would spend nearly all of a short run on building the octree.
+    integrator.proj_seed_spp = 16
     loaded = mi.load_dict({"type": "scene", **plugins})
     parameters, key = mi.traverse(loaded), f"shape{RING}.vertex_positions"
     points = np.array(parameters[key])

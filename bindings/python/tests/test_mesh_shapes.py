@@ -11,8 +11,9 @@ RNG = np.random.default_rng(0)
 POINTS, FACES = ball(RNG, 3)
 POINTS = np.float64(POINTS)
 # Open, with a fin, a repeated face, a face that names a vertex twice, and an unused vertex.
-ODD = np.vstack([POINTS, [[3, 0, 0], [4, 4, 4]]]), np.vstack(
-    [FACES[5:], [[*FACES[9, :2], len(POINTS)], FACES[20], FACES[30, [0, 0, 1]]]]
+ODD = (
+    np.vstack([POINTS, [[3, 0, 0], [4, 4, 4]]]),
+    np.vstack([FACES[5:], [[*FACES[9, :2], len(POINTS)], FACES[20], FACES[30, [0, 0, 1]]]]),
 )
 
 

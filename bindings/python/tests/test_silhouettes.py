@@ -110,7 +110,9 @@ def test_it_works_in_a_loop_under_vmap_and_frozen(ctx):
 
         def trip(count, total):
             edge = mesh.sample_silhouette(start, (pair.x + 0 * count, pair.y))
-            return count + 1, total + edge.weight * edge.normal.dot((edge.point - start).normalize())
+            return count + 1, total + edge.weight * edge.normal.dot(
+                (edge.point - start).normalize()
+            )
 
         return tuff.while_loop(lambda count, _: count < 2, trip, (random[:, 0] * 0,) * 2)[1] / 2
 
@@ -121,7 +123,9 @@ def test_it_works_in_a_loop_under_vmap_and_frozen(ctx):
     for size in ctx.array(np.float32([1, 0.5])):
         expected = slope(size, lambda: growth(mesh, eye, random)).item()
         assert expected > 0.1
-        assert_close([slope(size, in_a_loop).item(), frozen(size).item()], [expected] * 2, rtol=1e-4)
+        assert_close(
+            [slope(size, in_a_loop).item(), frozen(size).item()], [expected] * 2, rtol=1e-4
+        )
 
 
 def test_nothing_is_found_where_there_is_no_silhouette(ctx):

@@ -202,7 +202,10 @@ class Mesh(Owner):
         the rays.
         """
         colours = self._floats(image)
-        start, way = self._components(origins, "origins"), self._components(directions, "directions")
+        start, way = (
+            self._components(origins, "origins"),
+            self._components(directions, "directions"),
+        )
         handle = abi.tuff_mesh_edge_gradients(
             self._handle, colours._handle, handles(start), handles(way)
         )

@@ -11,8 +11,8 @@ RUNS = 12
 
 
 def test_agrees_with_differences_and_needs_each_term(tmp_path):
-    """A lamp, a floor, a smooth ring and a block with creases each move in turn."""
-    scene = Scene(tmp_path, degrees=50, cuts=12, has_block=True, side=32)
+    """A lamp, a floor, a ring and a block each move in turn."""
+    scene = Scene(tmp_path, degrees=50, cuts=8, has_creases=True, side=32)
     expected = estimate(scene.run_tuff(PROGRAM, "cpu", RUNS, differences=64))
     samples = {"shading": 16, "outlines": 64, "shadows": 64}
     assert not disagreeing(estimate(scene.run_tuff(PROGRAM, "cpu", RUNS, **samples)), expected)
