@@ -2,6 +2,8 @@
 //!
 //! Each number of the rays is replaced by its interval. What the *beam* misses, no ray hits.
 
+#![allow(clippy::needless_range_loop)]
+
 use super::batch::{Batch, Each, Record};
 use super::vector::{Eight, Vector};
 use crate::ir::rays::{MARGIN, WIDTH};
