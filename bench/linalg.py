@@ -11,9 +11,9 @@ from typing import Any
 
 import jax
 import numpy as np
-from network import milliseconds
 
 import tuff
+from network import milliseconds
 
 Function = Callable[..., Any]
 SMALL_MATRICES = 100_000

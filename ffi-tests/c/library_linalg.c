@@ -2,7 +2,7 @@
 
 #include "check.h"
 
-// The second differences of `n` points: 2 on the diagonal and -1 beside it. Its determinant is n + 1.
+// The second differences of `n` points: 2 on the diagonal and -1 beside it.
 static tuff_array second_differences(uint64_t n) {
   double *entries = calloc(n * n, sizeof *entries);
   for (uint64_t k = 0; k < n; k++) {

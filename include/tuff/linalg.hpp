@@ -51,7 +51,8 @@ struct Svd {
 namespace detail {
 
 template <class T, class F, class... Options>
-std::vector<Array<T>> factors(std::uint64_t count, F function, const Array<T>& a, Options... options) {
+std::vector<Array<T>> factors(std::uint64_t count, F function, const Array<T>& a,
+                              Options... options) {
   const Handle own = a.handle_in(or_recent(a.context_handle()));
   const auto call = [&](tuff_array* out) { return function(own.get(), options..., out); };
   std::vector<Array<T>> found;
@@ -81,8 +82,8 @@ Array<T> solve(const Array<T>& a, const Array<T>& b) {
 template <class T>
 Array<T> solve_triangular(const Array<T>& a, const Array<T>& b, Triangle triangle,
                           Diagonal diagonal = Diagonal::stored) {
-  return detail::record<Array<T>>(
-      detail::with(tuff_solve_triangular, triangle == Triangle::upper, diagonal == Diagonal::unit), a, b);
+  const bool is_upper = triangle == Triangle::upper, is_unit = diagonal == Diagonal::unit;
+  return detail::record<Array<T>>(detail::with(tuff_solve_triangular, is_upper, is_unit), a, b);
 }
 
 /// The factor in the same triangle as it reads.
@@ -92,8 +93,10 @@ Array<T> cholesky(const Array<T>& a, Triangle triangle = Triangle::lower) {
 }
 
 template <class T>
-Array<T> cholesky_solve(const Array<T>& factor, const Array<T>& b, Triangle triangle = Triangle::lower) {
-  return detail::record<Array<T>>(detail::with(tuff_cholesky_solve, triangle == Triangle::upper), factor, b);
+Array<T> cholesky_solve(const Array<T>& factor, const Array<T>& b,
+                        Triangle triangle = Triangle::lower) {
+  const bool is_upper = triangle == Triangle::upper;
+  return detail::record<Array<T>>(detail::with(tuff_cholesky_solve, is_upper), factor, b);
 }
 
 template <class T>

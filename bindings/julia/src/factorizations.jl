@@ -36,9 +36,11 @@ for B in (TuffVector, TuffMatrix, TuffArray, Vector, Matrix)
         (LowerTriangular, false, false), (UpperTriangular, true, false),
         (UnitLowerTriangular, false, true), (UnitUpperTriangular, true, true),
     )
-        @eval Base.:\(A::$T{<:Traced,<:TuffMatrix}, B::$B) = solved(C.tuff_solve_triangular, parent(A), B, $upper, $unit)
+        @eval Base.:\(A::$T{<:Traced,<:TuffMatrix}, B::$B) =
+            solved(C.tuff_solve_triangular, parent(A), B, $upper, $unit)
     end
-    @eval Base.:\(F::Cholesky{<:Traced,<:TuffMatrix}, B::$B) = solved(C.tuff_cholesky_solve, F.factors, B, F.uplo == 'U')
+    @eval Base.:\(F::Cholesky{<:Traced,<:TuffMatrix}, B::$B) =
+        solved(C.tuff_cholesky_solve, F.factors, B, F.uplo == 'U')
 end
 
 Base.:/(A::TuffMatrix, B::TuffMatrix) = (B' \ A')'
@@ -55,8 +57,11 @@ for X in (TuffMatrix, TuffArray)
         Base.inv(A::$X) = turned(of_matrices(C.tuff_inv, A))
         LinearAlgebra.det(A::$X) = of_matrices(C.tuff_det, A)
         LinearAlgebra.logabsdet(A::$X) = Tuple(reverse(factors_of(C.tuff_slogdet, 2, A)))
-        # The logarithm of a negative number is NaN.
-        LinearAlgebra.logdet(A::$X) = ((size, sign) = LinearAlgebra.logabsdet(A); size .+ log.(abs.(sign) .* (sign .- 1) .+ 1))
+        function LinearAlgebra.logdet(A::$X)
+            logarithm, sign = LinearAlgebra.logabsdet(A)
+            # The second term is NaN for a negative determinant, and otherwise 0.
+            return logarithm .+ sqrt.(min.(sign, 0))
+        end
         LinearAlgebra.svdvals(A::$X) = of_matrices(C.tuff_svdvals, A)
         LinearAlgebra.pinv(A::$X; rtol=nothing) = turned(with_tolerance(C.tuff_pinv, A, rtol))
         LinearAlgebra.rank(A::$X; rtol=nothing) = with_tolerance(C.tuff_matrix_rank, A, rtol)

@@ -120,7 +120,8 @@ function solve_traced(A::AbstractMatrix, B::AbstractVecOrMat)
     goes_by_entries(A) || any(has_lanes, B) || return collect(TuffArray(Matrix{T}(A)) \ TuffArray(Array{T}(B)))
     a, b = vec(Matrix{T}(permutedims(A))), vec(Matrix{T}(permutedims(B[:, :])))
     context = context_of([a; b])
-    x = record_list(C.tuff_solve_entries, length(b), handles_of(a, context), length(a), handles_of(b, context), length(b))
+    lists = handles_of(a, context), length(a), handles_of(b, context), length(b)
+    x = record_list(C.tuff_solve_entries, length(b), lists...)
     return reshape(permutedims(reshape(T[T(entry) for entry in x], size(B, 2), :)), size(B))
 end
 

@@ -40,7 +40,7 @@ class SVDResult(NamedTuple):
 
 
 class LstsqResult(NamedTuple):
-    """The solution, each column's sum of squared residuals, and the matrix's rank and singular values."""
+    """The residuals are a sum of squares for each column. The last two describe the matrix."""
 
     solution: Array
     residuals: Array
@@ -66,7 +66,7 @@ def _tolerance(a: Array, *given: ArrayLike | None) -> Any:
 
 
 def solve(a: ArrayLike, b: ArrayLike) -> Array:
-    """The x with `a @ x == b`, where `b` is one vector or has matrices. NaN where `a` is singular."""
+    """The x with `a @ x == b`, for a vector or matrices `b`. NaN where `a` is singular."""
     return apply(abi.tuff_solve, *promote(a, b, floating=True))
 
 
@@ -93,7 +93,7 @@ def cholesky(a: ArrayLike, *, upper: bool = False) -> Array:
 
 
 def cho_solve(c_and_lower: tuple[ArrayLike, bool] | Array, b: ArrayLike) -> Array:
-    """As `solve`, given a Cholesky factor and whether it is the lower one, or the lower one alone."""
+    """As `solve`, given a Cholesky factor and whether it is the lower, or the lower alone."""
     factor, lower = c_and_lower if isinstance(c_and_lower, tuple | list) else (c_and_lower, True)
     return apply(abi.tuff_cholesky_solve, *promote(factor, b, floating=True), not lower)
 
@@ -125,7 +125,7 @@ def qr(a: ArrayLike, mode: str = "reduced") -> QRResult | Array:
 
 
 def eigh(a: ArrayLike, UPLO: str = "L") -> EighResult:
-    """The eigenvalues and eigenvectors of a symmetric matrix, from its lower or "U"pper triangle."""
+    """Of a symmetric matrix, from its lower triangle, or its upper if `UPLO` is "U"."""
     return EighResult(*_factors(abi.tuff_eigh, 2, a, _is_upper(UPLO)))
 
 
@@ -162,7 +162,7 @@ def pinv(a: ArrayLike, rcond: ArrayLike | None = None, *, rtol: ArrayLike | None
 def matrix_rank(
     a: ArrayLike, tol: ArrayLike | None = None, *, rtol: ArrayLike | None = None
 ) -> Array:
-    """How many singular values `pinv` keeps, or how many exceed `tol`; -1 where `a` is not finite."""
+    """How many singular values `pinv` keeps, or exceed `tol`; -1 where `a` is not finite."""
     x = as_float(a)
     x = x.reshape(1, x.size) if x.ndim < 2 else x
     if tol is not None and x.size:

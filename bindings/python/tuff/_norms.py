@@ -35,7 +35,7 @@ def vector_norm(
 
 
 def matrix_norm(x: ArrayLike, *, keepdims: bool = False, ord: float | str = "fro") -> Array:
-    """The norm of each matrix: "fro", "nuc", or of the order 1, 2 or inf, or one of those negated."""
+    """The norm of each matrix. `ord` is "fro", "nuc", or 1, 2 or inf with either sign."""
     if ord not in _MATRIX_NORMS:
         raise ArgumentError(f"ord is {ord!r}; for matrices it is one of {list(_MATRIX_NORMS)}")
     norms = apply(abi.tuff_matrix_norm, as_float(x), _MATRIX_NORMS[ord])
