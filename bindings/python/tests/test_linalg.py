@@ -260,22 +260,35 @@ def test_small_matrices_fuse(cpu):
         assert tuff.plan_text(result).startswith("1 kernel")
 
 
+def plainly(name, *more):
+    return lambda a: getattr(np.linalg, name)(a, *(operand(a) for operand in more))
+
+
+OF_ONE = "cholesky cond det diagonal eigvalsh inv matrix_norm matrix_transpose pinv svdvals trace"
+NUMPY_CALLS = {
+    **{name: plainly(name) for name in OF_ONE.split()},
+    **{name: plainly(name, np.sin) for name in ["cross", "matmul", "solve", "tensordot", "vecdot"]},
+    "eigh": lambda a: np.linalg.eigh(a, "U").eigenvalues,
+    "lstsq": lambda a: np.linalg.lstsq(a, a[0], rcond=None)[0],
+    "matrix_power": lambda a: np.linalg.matrix_power(a, 2),
+    "matrix_rank": lambda a: np.linalg.matrix_rank(a, 1.5),
+    "multi_dot": lambda a: np.linalg.multi_dot([a[0], a, a[:, :2]]),
+    "norm": lambda a: np.linalg.norm(a, "nuc"),
+    "outer": lambda a: np.linalg.outer(a[0], a[1]),
+    "qr": lambda a: np.linalg.qr(a, mode="r"),
+    "slogdet": lambda a: np.linalg.slogdet(a).logabsdet,
+    "svd": lambda a: np.linalg.svd(a, full_matrices=False, compute_uv=False),
+    "vector_norm": lambda a: np.linalg.vector_norm(a, axis=0, keepdims=True, ord=3),
+}
+
+
 def test_numpy_records_each_function(cpu):
     a = rotation(3) + 2 * np.eye(3)
     x = tuff.variable(cpu.array(a))
-    for function in (
-        lambda a: np.linalg.svd(a, full_matrices=False, compute_uv=False),
-        lambda a: np.linalg.eigh(a, "U").eigenvalues,
-        lambda a: np.linalg.lstsq(a, a[0], rcond=None)[0],
-        lambda a: np.linalg.qr(a, mode="r"),
-        lambda a: np.linalg.matrix_rank(a, 1.5),
-        lambda a: np.linalg.norm(a, "nuc"),
-        lambda a: np.linalg.matrix_power(a, 2),
-        lambda a: np.linalg.multi_dot([a[0], a, a[:, :2]]),
-    ):
-        assert isinstance(function(x), tuff.Array)
-        assert_close(function(x).numpy(), function(a), 1e-12, 1e-14)
-    missing = {name for name in np.linalg.__all__ if not hasattr(linalg, name)}
+    for name, call in NUMPY_CALLS.items():
+        assert isinstance(call(x), tuff.Array), name
+        assert_close(call(x).numpy(), call(a), 1e-12, 1e-14)
+    missing = set(np.linalg.__all__) - NUMPY_CALLS.keys()
     assert missing == {"LinAlgError", "eig", "eigvals", "tensorinv", "tensorsolve"}
 
 

@@ -12,6 +12,7 @@ from numpy.testing.overrides import get_overridable_numpy_array_functions
 import tuff
 from support import assert_same
 from test_idioms import IDIOMS
+from test_linalg import NUMPY_CALLS
 from test_operations import TABLES
 
 BLOCK = np.array([[3.0, -1.5, 2.0], [0.0, 4.0, -2.5]])
@@ -84,6 +85,7 @@ def test_no_function_is_taken_over_for_its_name_alone():
     with_like = {"arange", "array", "asarray", "from_dlpack", "full", "ones", "zeros", "empty"}
     rows = {row.name.split()[0] for table in TABLES.values() for row in table if row.is_dispatched}
     tested = CALLS.keys() | rows | set(re.findall(r"np\.([\w.]+)\(", " ".join(IDIOMS)))
+    tested |= {f"linalg.{name}" for name in NUMPY_CALLS}
     assert (names & tuff._numpy_dispatch.FUNCTIONS.keys()) - with_like - tested == set()
 
 

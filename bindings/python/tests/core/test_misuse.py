@@ -168,7 +168,7 @@ def bad_numbers(function, parameter):
     return [(EITHER, 0), (EITHER, 1), *((expected, value) for value in HUGE)]
 
 
-MAY_BE_NULL = {"device", "options", "report", "payload", "destroy", "release", "callback"}
+MAY_BE_NULL = {"device", "options", "report", "payload", "destroy", "release", "callback", "rtol"}
 
 
 def misuses(function, parameter, kinds):

@@ -284,7 +284,9 @@ VALID = {
         lambda w: {"a": w.array(2, 2)},
     ),
     **_each("pinv lstsq matrix_rank", lambda w: {"a": w.array(2, 2), "rtol": [w.array()]}),
-    **_each("det_entries solve_entries", lambda w: {"a": [w.variable()], "count": 1}),
+    **_each(
+        "det_entries solve_entries", lambda w: {"a": [w.variable() for _ in "abcd"], "count": 4}
+    ),
     "tuff_cholesky_solve": lambda w: {"factor": w.array(2, 2)},
     "tuff_vector_norm": lambda w: {"x": w.array(2, 2), "axes": [0, 1]},
     "tuff_tile": lambda w: {"counts": [1, 2]},
