@@ -17,10 +17,6 @@ from network import milliseconds
 
 Function = Callable[..., Any]
 SMALL_MATRICES = 100_000
-TRIANGULAR: dict[str, Function] = {
-    "tuff": tuff.linalg.solve_triangular,
-    "jax.numpy": jax.scipy.linalg.solve_triangular,
-}
 
 
 def covariance(xp: Any, logs: Any, points: Any) -> Any:
@@ -30,14 +26,13 @@ def covariance(xp: Any, logs: Any, points: Any) -> Any:
     return amplitude * xp.exp(-0.5 * squares / length**2) + noise * identity
 
 
-def by_cholesky(xp: Any, logs: Any, points: Any, y: Any) -> Any:
-    triangular = TRIANGULAR[xp.__name__]
+def by_cholesky(xp: Any, triangular: Function, logs: Any, points: Any, y: Any) -> Any:
     factor = xp.linalg.cholesky(covariance(xp, logs, points))
     weights = triangular(factor.T, triangular(factor, y, lower=True), lower=False)
     return 0.5 * y @ weights + xp.sum(xp.log(xp.diagonal(factor)))
 
 
-def by_lu(xp: Any, logs: Any, points: Any, y: Any) -> Any:
+def by_lu(xp: Any, _: Function, logs: Any, points: Any, y: Any) -> Any:
     matrix = covariance(xp, logs, points)
     return 0.5 * y @ xp.linalg.solve(matrix, y) + 0.5 * xp.linalg.slogdet(matrix)[1]
 
@@ -45,10 +40,11 @@ def by_lu(xp: Any, logs: Any, points: Any, y: Any) -> Any:
 def with_gradient(xp: Any, likelihood: Function) -> Function:
     def in_tuff(logs: Any, *data: Any) -> Any:
         logs = tuff.variable(logs)
-        value = likelihood(tuff, logs, *data)
+        value = likelihood(tuff, tuff.linalg.solve_triangular, logs, *data)
         return value, tuff.grad(value, logs)
 
-    return in_tuff if xp is tuff else jax.value_and_grad(partial(likelihood, xp))
+    in_jax = partial(likelihood, jax.numpy, jax.scipy.linalg.solve_triangular)
+    return in_tuff if xp is tuff else jax.value_and_grad(in_jax)
 
 
 def solves(xp: Any) -> Function:

@@ -114,8 +114,9 @@ fn judged(
 ) -> Result<[NodeId; 2]> {
     let sign = g.number(log, -1.0).and_then(|it| or_number(g, is_negative, it, 1.0))?;
     let has_value = g.not(verdict.is_singular)?;
+    let is_known = g.or(verdict.is_regular, verdict.is_singular)?;
     let mut judge = |x, of_singular| {
-        spoil_unless(g, verdict.is_regular, x).and_then(|x| or_number(g, has_value, x, of_singular))
+        spoil_unless(g, is_known, x).and_then(|x| or_number(g, has_value, x, of_singular))
     };
     Ok([judge(sign, 0.0)?, judge(log, f64::NEG_INFINITY)?])
 }

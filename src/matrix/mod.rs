@@ -148,8 +148,9 @@ fn is_finite(g: &mut Graph, x: NodeId) -> Result<NodeId> {
 
 /// `x` where `is_valid` holds. Elsewhere it is NaN, and so are its derivatives.
 pub fn spoil_unless(g: &mut Graph, is_valid: NodeId, x: NodeId) -> Result<NodeId> {
-    let one = g.number(x, 1.0)?;
-    or_number(g, is_valid, one, f64::NAN).and_then(|factor| g.mul(x, factor))
+    // The NaN is 0 / 0, and no literal, so that `check_nan` sees it being made.
+    let zero = g.cast(is_valid, g[x].dtype).and_then(|it| g.number_with(Binary::Div, 0.0, it))?;
+    g.with_number(Binary::Add, zero, 1.0).and_then(|factor| g.mul(x, factor))
 }
 
 /// The integers as wide as a float, the bits below its exponent, and the exponent of 1.

@@ -302,3 +302,25 @@ def test_mistakes_are_named(cpu):
         linalg.svd(a[0, 0])
     with pytest.raises(tuff.ArgumentError, match="fro"):
         linalg.matrix_norm(a, ord=3)
+
+
+@pytest.mark.parametrize("with_host", [False, True])
+def test_a_frozen_function_factors_each_matrix_anew(ctx, with_host):
+    def total(la, a):
+        return la.solve(a, a[0] + 1) + la.cholesky(a)[-1] + (la.svdvals(a) if with_host else 0)
+
+    frozen = tuff.freeze(lambda a: total(linalg, a))
+    for seed in range(4):
+        a = rotation(40, seed) + 3 * np.eye(40)
+        assert_close(frozen(ctx.array(a)), total(np.linalg, a))
+
+
+@pytest.mark.parametrize("n", SIDES)
+def test_check_nan_makes_a_failure_an_error(n):
+    context = tuff.Context("cpu", check_nan=True)
+    x = tuff.variable(context.array(rotation(n) + 3 * np.eye(n)))
+    u, _, vh = linalg.svd(x)
+    y = tuff.sum(linalg.inv(x) + linalg.cholesky(x) + u @ vh) + linalg.det(x)
+    assert np.isfinite(tuff.grad(y, x).numpy()).all()
+    with pytest.raises(tuff.Error, match="NaN"):
+        linalg.inv(context.array(normal(n, n - 1) @ normal(n - 1, n, seed=1))).numpy()

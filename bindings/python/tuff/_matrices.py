@@ -46,7 +46,9 @@ def inverse(rows: Rows) -> Rows:
 
 
 def _are_rational(entries: list[Any]) -> bool:
-    return all(isinstance(x, int | float | Fraction) and abs(x) < math.inf for x in entries)
+    return all(
+        math.isfinite(x) if isinstance(x, float) else isinstance(x, int | Fraction) for x in entries
+    )
 
 
 def _stacked(entries: list[Any]) -> Any:
