@@ -3,18 +3,16 @@ instructions and registers, and fails on a compile error or a new spill."""
 
 import argparse
 import json
-import struct
 import sys
 import tempfile
 from pathlib import Path
 
-from .chips import DRIVERS, Chip, Code, Failure
+from . import spirv
+from .chips import ANV, DRIVERS, Chip, Code, Failure
 
 # For each chip, the programs that are known to spill, and the size in bytes from which a suite's
-# module may: some tests hold thousands of values at once on purpose. ANV counts a loop's private array as a spill.
+# module may: some tests hold thousands of values at once on purpose.
 BASELINE = json.loads(Path(__file__).with_name("spills.json").read_text())
-# OpExecutionMode %1 LocalSize 256. A software driver's code has smaller work groups.
-GPU_WORK_GROUP = struct.pack("<4I", 6 << 16 | 16, 1, 17, 256)
 
 
 def parse_options() -> argparse.Namespace:
@@ -52,13 +50,19 @@ def sample(modules: list[Path], count: int, turn: int) -> list[Path]:
     return modules[turn % step :: step]
 
 
+def may_spill(chip: Chip, module: Path) -> bool:
+    # ANV counts each store to an array that it keeps in memory as a spill.
+    is_miscounted = DRIVERS[chip.name] == ANV and spirv.has_private_array(module)
+    return is_miscounted or bool(module.stat().st_size >= BASELINE[chip.name]["module bytes"])
+
+
 def check_modules(chip: Chip, modules: list[Path]) -> list[str]:
     compiled = chip.compile(modules, False)
     print(f"{chip.name}: {len(compiled)} of {len(modules)} modules fit its features, and compile")
     return [
         f"{path} spills {code.spills} registers"
         for path, code in compiled.items()
-        if code.spills and path.stat().st_size < BASELINE[chip.name]["module bytes"]
+        if code.spills and not may_spill(chip, path)
     ]
 
 
@@ -77,7 +81,7 @@ def print_table(columns: dict[str, dict[str, list[Code]]]) -> None:
 
 def main() -> None:
     options, columns, faults = parse_options(), {}, []
-    modules = [m for m in options.modules.glob("*.spv") if GPU_WORK_GROUP in m.read_bytes()]
+    modules = list(filter(spirv.is_for_gpu, options.modules.glob("*.spv")))
     modules.sort(key=lambda path: (-path.stat().st_size, path))
     if not modules:
         raise SystemExit(f"{options.modules} has no module that was made for a GPU")
