@@ -1,7 +1,9 @@
 //! Memory in a shader: variables, arrays, and buffers.
 
+use ash::vk::PhysicalDeviceType;
 use spirv::{Capability, MemoryAccess, MemorySemantics, Op, Scope, StorageClass, Word};
 
+use super::super::driver::Driver;
 use super::arguments::Source;
 use super::module::Module;
 use super::value::Val;
@@ -62,7 +64,8 @@ impl Module {
     /// make one scalar load for a whole subgroup.
     fn read_only_pointer(&self, address: Val<'_>, pointee: Word) -> Word {
         let pointer_to = |pointee| self.pointer_to(StorageClass::PhysicalStorageBuffer, pointee);
-        if self.features.software {
+        // Lavapipe makes such a scalar load even where no invocation is active, and may crash.
+        if self.features.kind == PhysicalDeviceType::CPU && self.features.driver == Driver::Other {
             return self.instruction(Op::ConvertUToPtr, pointer_to(pointee), &[address.id]);
         }
         let block = pointer_to(self.read_only_block_of(pointee));
