@@ -110,6 +110,8 @@ test-bench: $(BENCH_PROGRAMS) $(RECORDER) $(FUSED) $(PYTHON)
 
 # The version of Python on the machine with the GPU, for the wheels.
 GPU_PYTHON ?= 3.12
+# The modules of the examples that benchmarks import.
+BUNDLED_PYTHON += examples/texture_recovery/square_scene.py
 BUNDLE := $(BUILD)/gpu-check
 LOADERS := $(TOOLS)/loaders/libraries
 
@@ -121,12 +123,12 @@ gpu-check: harness $(DEMO) $(BENCH_PROGRAMS) $(RECORDER) $(BENCH_PYTHON) $(LOADE
 	rm -rf $(BUNDLE)
 	install -D -s -t $(BUNDLE)/bin $(HARNESS) $(DEMO) $(BENCH_PROGRAMS) $(RECORDER) \
 		$(PATH_TRACER_BENCH) $(GLSL_BENCH) $(HOST_RENDERER)
-	install -D $(LIBRARY) $(BUNDLE)/lib/$(SONAME)
+	install -D -s $(LIBRARY) $(BUNDLE)/lib/$(SONAME)
 	install -D -t $(BUNDLE)/loaders $(LOADERS)/libvulkan.so.1 \
 		$(patsubst %,$(LOADERS)/lib%,GLdispatch.so.0 EGL.so.1 OpenGL.so.0 GL.so.1 GLX.so.0 GLESv2.so.2)
-	install -D -m 644 -t $(BUNDLE)/python examples/texture_recovery/square_scene.py
-	install -D -m 644 -t $(BUNDLE)/python/compare bench/compare/*.py
-	install -D -m 644 -t $(BUNDLE)/python/tuff bindings/python/tuff/*.py
+	install -D -m 644 -t $(BUNDLE)/python $(BUNDLED_PYTHON)
+	cd bench && find . -name '*.py' -exec cp --parents -t $(BUNDLE)/python {} +
+	cd bindings/python && find tuff -name '*.py' -exec cp --parents -t $(BUNDLE)/python {} +
 	$(BENCH_PYTHON) -m pip install --quiet --disable-pip-version-check --no-compile --only-binary :all: \
 		--python-version $(GPU_PYTHON) --target $(BUNDLE)/python --constraint bench/requirements.txt \
 		drjit numpy

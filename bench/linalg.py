@@ -1,19 +1,19 @@
-"""Times linear algebra on the CPU, frozen in Tuff and jitted in JAX.
+"""Times linear algebra, frozen in Tuff and jitted in JAX.
 
 The Gaussian process has a squared-exponential kernel on points of the plane. Its likelihood and the
 gradient for its three hyperparameters are computed together.
 """
 
 import argparse
+import importlib
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import jax
 import numpy as np
 
 import tuff
-from network import milliseconds
+from network import jax_beside, milliseconds
 
 Function = Callable[..., Any]
 SMALL_MATRICES = 100_000
@@ -43,8 +43,12 @@ def with_gradient(xp: Any, likelihood: Function) -> Function:
         value = likelihood(tuff, tuff.linalg.solve_triangular, logs, *data)
         return value, tuff.grad(value, logs)
 
-    in_jax = partial(likelihood, jax.numpy, jax.scipy.linalg.solve_triangular)
-    return in_tuff if xp is tuff else jax.value_and_grad(in_jax)
+    if xp is tuff:
+        return in_tuff
+    jax = importlib.import_module("jax")
+    triangular = importlib.import_module("jax.scipy.linalg").solve_triangular
+    in_jax: Function = jax.value_and_grad(partial(likelihood, xp, triangular))
+    return in_jax
 
 
 def solves(xp: Any) -> Function:
@@ -62,9 +66,12 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="*", default=[300, 1500])
     parser.add_argument("--types", nargs="+", default=["float32", "float64"])
     parser.add_argument("--threads", type=int, default=0, help="of Tuff; use taskset for JAX")
-    options = parser.parse_args()
-    jax.config.update("jax_enable_x64", True)
-    random, context = np.random.default_rng(0), tuff.Context("cpu", threads=options.threads)
+    parser.add_argument("--device", default="cpu", help="any other has fast math, and JAX on CUDA")
+    options, random = parser.parse_args(), np.random.default_rng(0)
+    if jax := jax_beside(options.device):
+        jax.config.update("jax_enable_x64", True)
+    is_cpu = options.device == "cpu"
+    context = tuff.Context(options.device, threads=options.threads, fast_math=not is_cpu)
     tuff.set_default_context(context)
 
     programs: dict[str, tuple[Function, list[Any]]] = {}
@@ -84,18 +91,24 @@ def main() -> None:
         finish(result := function(*operands))
         return result
 
+    def finish_in_tuff(result: Any) -> None:
+        tuff.eval(result)
+        context.sync()
+
     print("| Program | Type | Tuff, ms | JAX, ms | JAX / Tuff |\n|---|---|--:|--:|--:|")
     for name, (program, data) in programs.items():
         for dtype in options.types:
             host = [x.astype(dtype) for x in data]
-            ours, theirs = list(map(context.array, host)), list(map(jax.numpy.asarray, host))
-            own, peer = milliseconds(
-                [
-                    partial(run, tuff.freeze(program(tuff)), tuff.eval, ours),
-                    partial(run, jax.jit(program(jax.numpy)), jax.block_until_ready, theirs),
-                ]
-            )
-            print(f"| {name} | {dtype} | {own:.2f} | {peer:.2f} | {peer / own:.2f} |", flush=True)
+            ours = list(map(context.array, host))
+            sides = [partial(run, tuff.freeze(program(tuff)), finish_in_tuff, ours)]
+            if jax:
+                theirs = list(map(jax.numpy.asarray, host))
+                sides.append(
+                    partial(run, jax.jit(program(jax.numpy)), jax.block_until_ready, theirs)
+                )
+            own, *peer = milliseconds(list(sides))
+            beside = f"{peer[0]:.2f} | {peer[0] / own:.2f}" if peer else "- | -"
+            print(f"| {name} | {dtype} | {own:.2f} | {beside} |", flush=True)
 
 
 if __name__ == "__main__":

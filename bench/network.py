@@ -1,4 +1,4 @@
-"""Times a 16-32-32-4 network in f32 on the CPU: under vmap, as tall products, and in JAX.
+"""Times a 16-32-32-4 network in f32: under vmap, as tall products, and in JAX.
 
 In the loop, each of the rays moves through the network for its own number of trips, from 1 to 16.
 """
@@ -9,10 +9,10 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import jax
 import numpy as np
 
 import tuff
+from axes.sides import import_jax
 
 WIDTHS, MOST_TRIPS, ROUNDS = (16, 32, 32, 4), 16, 5
 Function = Callable[..., Any]
@@ -64,17 +64,33 @@ def tuff_gradient(function: Function) -> Function:
     return gradient
 
 
-def jax_gradient(function: Function) -> Function:
+def jax_gradient(jax: Any, function: Function) -> Function:
     gradient: Function = jax.grad(lambda *arguments: (function(*arguments) ** 2).sum())
     return gradient
 
 
+def leaves(result: Any) -> list[Any]:
+    """On the host."""
+    if isinstance(result, list | tuple):
+        return [leaf for part in result for leaf in leaves(part)]
+    return [result.numpy() if isinstance(result, tuff.Array) else np.asarray(result)]
+
+
+def jax_beside(device: str) -> Any:
+    """None if it cannot run there."""
+    try:
+        return import_jax(device)
+    except ImportError as error:
+        print(f"JAX is left out on {device}: {error}")
+        return None
+
+
 def milliseconds(sides: list[Callable[[], Any]]) -> Any:
     """The best time of each, after checking that they agree."""
-    results = [jax.tree.leaves(side()) for side in sides]
+    results = [leaves(side()) for side in sides]
     for result in results[:-1]:
         for found, expected in zip(result, results[-1], strict=True):
-            np.testing.assert_allclose(found.numpy(), expected, atol=2e-3 * abs(expected).max())
+            np.testing.assert_allclose(found, expected, atol=2e-3 * abs(expected).max())
     times = np.empty((ROUNDS, len(sides)))
     for place in np.ndindex(times.shape):
         start = time.perf_counter()
@@ -87,22 +103,30 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rays", type=int, default=1 << 17)
     parser.add_argument("--threads", type=int, default=0, help="of Tuff; use taskset for JAX")
-    options = parser.parse_args()
-    random, context = np.random.default_rng(0), tuff.Context("cpu", threads=options.threads)
+    parser.add_argument("--device", default="cpu", help="any other has fast math, and JAX on CUDA")
+    options, random = parser.parse_args(), np.random.default_rng(0)
+    is_cpu = options.device == "cpu"
+    context = tuff.Context(options.device, threads=options.threads, fast_math=not is_cpu)
+    jax = jax_beside(options.device)
 
     def normal(*shape: int) -> Any:
         return (random.normal(size=shape) / np.sqrt(shape[-1])).astype(np.float32)
 
     layers = [(normal(a, b), normal(b)) for a, b in itertools.pairwise(WIDTHS)]
     trips = random.integers(1, MOST_TRIPS + 1, options.rays, np.int32)
-    host = (layers, normal(options.rays, WIDTHS[0]), trips)
-    ours, theirs = jax.tree.map(context.array, host), jax.tree.map(jax.numpy.asarray, host)
+    rays = (normal(options.rays, WIDTHS[0]), trips)
+
+    def upload(put: Function) -> Any:
+        return [(put(matrix), put(bias)) for matrix, bias in layers], *map(put, rays)
+
+    ours, theirs = upload(context.array), jax and upload(jax.numpy.asarray)
 
     def in_tuff(function: Function) -> Callable[[], Any]:
         frozen = tuff.freeze(function)
 
         def run() -> Any:
             tuff.eval(result := frozen(*ours))
+            context.sync()
             return result
 
         return run
@@ -114,24 +138,22 @@ def main() -> None:
     def tall_network(xp: Any) -> Function:
         return lambda layers, x, _: network(xp, layers, x)
 
-    programs = {
-        "Network": (mapped_network, tall_network(tuff), tall_network(jax.numpy)),
-        "Loop": (mapped_loop, tall_loop(tuff, tuff.scan), tall_loop(jax.numpy, jax.lax.scan)),
-    }
+    def tall_programs(xp: Any, scan: Function) -> list[Function]:
+        return [tall_network(xp), tall_loop(xp, scan)]
+
     print(
         "| Program | vmap, ms | Tall products, ms | JAX, ms | JAX / vmap |\n|---|---|---|---|---|"
     )
-    for name, (mapped, tall, peer) in programs.items():
-        gradients = (tuff_gradient(mapped), tuff_gradient(tall), jax_gradient(peer))
-        for label, (a, b, c) in {
-            name: (mapped, tall, peer),
-            f"{name}, gradient": gradients,
-        }.items():
-            one, many, other = milliseconds([in_tuff(a), in_tuff(b), in_jax(c)])
-            print(
-                f"| {label} | {one:.1f} | {many:.1f} | {other:.1f} | {other / one:.2f} |",
-                flush=True,
-            )
+    for at, (name, mapped) in enumerate([("Network", mapped_network), ("Loop", mapped_loop)]):
+        for label in (name, f"{name}, gradient"):
+            forms = [mapped, tall_programs(tuff, tuff.scan)[at]]
+            sides = [in_tuff(it if label == name else tuff_gradient(it)) for it in forms]
+            if jax:
+                peer = tall_programs(jax.numpy, jax.lax.scan)[at]
+                sides.append(in_jax(peer if label == name else jax_gradient(jax, peer)))
+            one, many, *other = milliseconds(sides)
+            beside = f"{other[0]:.1f} | {other[0] / one:.2f}" if other else "- | -"
+            print(f"| {label} | {one:.1f} | {many:.1f} | {beside} |", flush=True)
 
 
 if __name__ == "__main__":

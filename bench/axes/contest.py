@@ -24,7 +24,7 @@ def parse_options(parser: argparse.ArgumentParser) -> argparse.Namespace:
     """Adds the options that every contest has."""
     add = parser.add_argument
     add("--only", default="", help="words, separated by +: any in a program's name, as below")
-    add("--device", default="cpu", help="Tuff's")
+    add("--device", default="cpu", help="Tuff's; any other has fast math, and JAX on CUDA")
     add("--threads", type=int, default=0, help="for each library; 0 for all cores")
     add("--cpu-time", action="store_true", help="measures CPU time, not elapsed time")
     add("--rounds", type=int, default=3, help="the turns of each library")
@@ -33,6 +33,7 @@ def parse_options(parser: argparse.ArgumentParser) -> argparse.Namespace:
     add("--quick", action="store_true", help="CPU time on one thread, in one turn of 3 steps")
     add("--save", type=Path, help="a file for the times")
     add("--before", type=Path, help="such a file, for Tuff's earlier times and absent peers'")
+    add("--rows", type=Path, help="a folder for the rows, as compare.report reads them")
     add("--page", type=Path, help="a page to copy the table to")
     if parser.parse_args().quick:
         parser.set_defaults(threads=1, cpu_time=True, rounds=1, seconds=0)
@@ -54,10 +55,16 @@ def workers(
     settings = sides.Settings(options.device, options.threads, options.cpu_time, fused)
     with ExitStack() as stack:
         started: dict[str, Executor] = {}
-        for name in ["Tuff", *peers]:
+        for name in ["Tuff", *peers, *[sides.REFERENCE] * (options.device != "cpu")]:
             worker = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
             started[name] = stack.enter_context(worker)
-            worker.submit(sides.start, name, settings).result()
+            try:
+                worker.submit(sides.start, name, settings).result()
+            except ImportError as error:
+                if options.device == "cpu" or name not in peers:
+                    raise
+                print(f"{name} is left out on {options.device}: {error}")
+                del started[name]
         yield started
 
 
@@ -84,6 +91,7 @@ def run(
         ours = results.pop("Tuff")
         for peer, theirs in results.items():
             check_agreement(what, ours, peer, theirs, tolerance)
+    able = {name: worker for name, worker in able.items() if name != sides.REFERENCE}
     seconds, launches = dict.fromkeys(able, math.inf), {}
     for _ in range(options.rounds):
         for name, worker in able.items():

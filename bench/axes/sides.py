@@ -5,7 +5,7 @@ import math
 import os
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from .programs import BY_NAME, Host, Program
 
 # It gives the value, or the loss and its gradients, once they are computed.
 Step = Callable[[], Sequence[Any]]
+REFERENCE = "Tuff on the CPU"
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,21 @@ class Settings:
     cpu_time: bool
     # The shared library made of fused.cpp.
     fused: Path | None
+
+
+def import_jax(device: str) -> Any:
+    """On the CPU, or else on CUDA. It raises ImportError if JAX cannot run there."""
+    os.environ["JAX_PLATFORMS"] = "cpu" if device == "cpu" else "cuda"
+    # On a GPU it would otherwise take most of the memory, and multiply f32 with 10 bits.
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    os.environ["JAX_DEFAULT_MATMUL_PRECISION"] = "highest"
+    import jax
+
+    try:
+        jax.devices()
+    except (RuntimeError, AssertionError) as error:
+        raise ImportError(f"JAX finds no CUDA device: {error}") from None
+    return jax
 
 
 class Library:
@@ -45,7 +61,10 @@ class Tuff(Library):
         import tuff
 
         super().__init__(settings)
-        self.context = tuff.Context(settings.device, threads=settings.threads)
+        # Dr.Jit and JAX take a GPU's own functions too.
+        self.context = tuff.Context(
+            settings.device, threads=settings.threads, fast_math=settings.device != "cpu"
+        )
 
     def step(self, program: Program, size: int, gradient: bool) -> Step:
         import tuff
@@ -73,13 +92,20 @@ class Tuff(Library):
         return self.context.stats().kernels_launched
 
 
+class Reference(Tuff):
+    """Tuff on the CPU, which checks another device's results and is not timed."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(replace(settings, device="cpu"))
+
+
 class Jax(Library):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        os.environ["JAX_PLATFORMS"] = "cpu"
         # XLA has no option for it, but makes a thread for each core that it may use.
         if settings.threads:
             os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: settings.threads])
+        import_jax(settings.device)
 
     def step(self, program: Program, size: int, gradient: bool) -> Step:
         import jax
@@ -133,7 +159,7 @@ class NumPy(Library):
         return lambda: [program.formula(np, *arguments)]
 
 
-LIBRARIES = {"Tuff": Tuff, "JAX": Jax, "C++": Fused, "NumPy": NumPy}
+LIBRARIES = {"Tuff": Tuff, "JAX": Jax, "C++": Fused, "NumPy": NumPy, REFERENCE: Reference}
 
 
 class Side:

@@ -6,6 +6,8 @@ import statistics
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from compare import report
+
 
 @dataclass(frozen=True)
 class Row:
@@ -59,6 +61,10 @@ def present(rows: list[Row], options: argparse.Namespace, target: str) -> None:
     print(text, end="")
     if options.save:
         save(options.save, rows)
+    if options.rows:
+        title = f"{'CPU' if options.device == 'cpu' else 'GPU'} {target}"
+        shared = [report.Row(title, row.what, row.seconds) for row in rows]
+        report.write_rows(options.rows / f"{target}.jsonl", shared)
     if options.page:
         mark = f"<!-- `--page` of `make {target}` writes what is between these marks. -->"
         before, _, after = options.page.read_text().split(mark)

@@ -27,6 +27,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--seconds", type=float, default=0.2, help="for each form in a round")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the workloads' sizes")
+    parser.add_argument("--software", action="store_true", help="times a software driver too")
     return parser.parse_args()
 
 
@@ -84,7 +85,7 @@ def is_measurable(device: str) -> bool:
 
 def main() -> None:
     options, rows = parse_options(), list[Row]()
-    for device in filter(is_measurable, options.devices.split(",")):
+    for device in filter(None if options.software else is_measurable, options.devices.split(",")):
         with ExitStack() as stack:
             for name, job in list_jobs(start_all(stack, device, options), options).items():
                 print(f"{device}: {name}", file=sys.stderr)
