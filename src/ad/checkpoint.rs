@@ -13,15 +13,20 @@
 //! before. A loop of one block runs forwards once; each further factor of 8 in the trips costs one
 //! more run. Checkpoints that no derivative reads are dead code, and vanish when the kernel is
 //! made.
+//!
+//! A loop is *short* if it counts up to a small bound that is known, as a `scan` does. It needs one
+//! run and no restarts, and its count no checkpoint. So if its derivatives read no other state, it does
+//! not run forwards at all.
 
 use super::control::{ReverseOperands, involved, pull_body, true_indices};
 use super::crossing::Surroundings;
 use super::passes::Seed;
 use super::{Tracer, or_zeros};
+use crate::dtype::DType;
 use crate::error::Result;
 use crate::graph::control::{Control, Kind};
-use crate::graph::listing::Listing;
-use crate::graph::{Graph, NodeId, Op, Role};
+use crate::graph::listing::{Listing, Position};
+use crate::graph::{Graph, NodeId, Op, Role, Source};
 use crate::op::Binary::{Add, Div, Eq, Lt, Max, Mul, Shl, Shr, Sub};
 use crate::op::Unary;
 
@@ -33,6 +38,28 @@ const NONZERO_DIGITS: u32 = (1 << DIGIT_BITS) - 1;
 /// The number of restart slots: one for block 0, and one for each nonzero digit in each place of a
 /// u32.
 pub(super) const RESTARTS: u32 = 1 + NONZERO_DIGITS * u32::BITS.div_ceil(DIGIT_BITS);
+
+/// So many checkpoints take no more memory than a block's and the restarts.
+const MOST_SHORT_TRIPS: u32 = 2 * BLOCK;
+/// A lane's memory for more would crowd the cache.
+const MOST_RESIDUALS: usize = 32;
+
+/// The u32 in the state of a short loop that rises by 1 in each trip, while it is below `end`.
+struct Counter {
+    /// Among the state that changes.
+    index: usize,
+    end: u32,
+}
+
+/// What a lane has kept of each trip.
+#[derive(Clone, Copy)]
+struct Kept<'a> {
+    /// A local array for each value of the state that changes, and then for each residual.
+    trips: &'a [NodeId],
+    /// The state at this index is the trip's number, and need not be loaded.
+    counter: Option<usize>,
+    residuals: &'a [Position],
+}
 
 /// A loop's body, and the ports of the values that its reverse carries.
 struct Reversal<'a> {
@@ -61,18 +88,10 @@ pub fn reverse_loop(
     let seeded: Vec<bool> = parts.cotangents.iter().map(Option::is_some).collect();
     let (mut active, _) = involved(of, wanted, &seeded);
     active.iter_mut().zip(&of.ports).for_each(|(flag, port)| *flag &= port.role != Role::Target);
-    let changes = |&(output, &port): &(usize, &u32)| {
-        of.results[output].role == Role::Lane && body[body.outputs[output]].op != Op::Input(port)
-    };
     let reversal = Reversal {
         body,
         parts,
-        changing: carried
-            .iter()
-            .enumerate()
-            .filter(changes)
-            .map(|(o, &p)| (p as usize, o))
-            .collect(),
+        changing: of.changing_state().collect(),
         summed: true_indices(&active).map(|port| (port, output_of[port])).collect(),
         active,
         around,
@@ -80,49 +99,114 @@ pub fn reverse_loop(
 
     let state: Vec<NodeId> =
         reversal.changing.iter().map(|&(port, _)| parts.primals[port]).collect();
-    let mut locals = |len| {
-        state
-            .iter()
-            .map(|&x| {
-                let dtype = cx[x].dtype;
-                cx.local(dtype, len)
-            })
-            .collect::<Result<Vec<_>>>()
-    };
-    let (trips, restarts) = (locals(BLOCK)?, locals(RESTARTS)?);
     let sums = reversal.summed.iter().map(|&(port, output)| {
         let seed = output.map_or(parts.targets[port], |output| parts.cotangents[output]);
         or_zeros(cx, seed, parts.primals[port])
     });
     let sums = sums.collect::<Result<Vec<_>>>()?;
 
-    let range = vec![cx.scalar(0_u32)?, cx.scalar(MOST_BLOCKS)?];
-    let [.., sums] = repeat(
-        cx,
-        [range, state, trips, restarts, sums],
-        |cx, [range, state, trips, restarts, sums]| {
-            let (first, end) = (range[0], range[1]);
-            let [reached, trips, restarts] =
-                reversal.run_forwards(cx, first, end, state, trips, restarts)?;
-            let sums = reversal.pull_block(cx, reached[1], &trips, sums)?;
-            let overflowed = cx.with_number(Eq, reached[0], MOST_BLOCKS.into())?;
-            let blocks = cx.checked_trips(reached[0], overflowed)?;
-            let end = cx.with_number(Max, blocks, 1.0).and_then(|b| cx.with_number(Sub, b, 1.0))?;
-            let first = restart_before(cx, end)?;
-            let slot = restart_slot(cx, first)?;
-            let state = load_all(cx, &restarts, slot)?;
-            Ok((
-                cx.number_with(Lt, 0.0, range[1])?,
-                [vec![first, end], state, trips, restarts, sums],
-            ))
-        },
-    )?;
+    let sums = match reversal.counter() {
+        Some(counter) => reversal.in_one_run(cx, counter, state, sums)?,
+        None => reversal.in_blocks(cx, state, sums)?,
+    };
     let mut shares = vec![None; of.ports.len()];
     reversal.summed.iter().zip(sums).for_each(|(&(port, _), sum)| shares[port] = Some(sum));
     Ok(shares)
 }
 
 impl Reversal<'_> {
+    /// The counter, if the loop is short.
+    fn counter(&self) -> Option<Counter> {
+        let body = self.body;
+        // A user's number must not decide what is recorded.
+        let number = |at: Position| match body[at].op {
+            Op::Literal(bits, Source::Scalar | Source::Constant) => Some(bits),
+            _ => None,
+        };
+        let operands = |at: Position, op| (body[at].op == Op::Binary(op)).then(|| body.args(at));
+        let &[count, end] = operands(*body.outputs.last()?, Lt)? else { return None };
+        let is_count = |&(port, _): &(usize, usize)| body[count].op == Op::Input(port as u32);
+        let (index, end) = (self.changing.iter().position(is_count)?, number(end)?);
+        let terms = operands(body.outputs[self.changing[index].1], Add)?;
+        let rises_by_one = terms.contains(&count) && terms.iter().any(|&it| number(it) == Some(1));
+        (body[count].dtype == DType::U32 && rises_by_one && end <= MOST_SHORT_TRIPS.into())
+            .then_some(Counter { index, end: end as u32 })
+    }
+
+    /// The body that this records is as [`Control::first_run`] describes.
+    fn in_one_run(
+        &self,
+        cx: &mut dyn Tracer,
+        Counter { index, end }: Counter,
+        state: Vec<NodeId>,
+        sums: Vec<NodeId>,
+    ) -> Result<Vec<NodeId>> {
+        // Few sizes, so that another length seldom needs another kernel.
+        let len = if end <= BLOCK { BLOCK } else { MOST_SHORT_TRIPS };
+        let (mut trips, residuals) = (locals(cx, &state, len)?, self.residuals());
+        for &at in &residuals {
+            trips.push(cx.local(self.body[at].dtype, len)?);
+        }
+        let range = [state[index], cx.scalar(end)?];
+        let [_, trips] = repeat(cx, [state, trips], |cx, [state, trips]| {
+            let values = cx.inline(self.body, &self.inputs(&state))?;
+            let kept = state.iter().copied().chain(residuals.iter().map(|&at| values[at as usize]));
+            let trips = store_all(cx, &trips, state[index], &kept.collect::<Vec<_>>())?;
+            let (goes_on, next) = self.ending(&values);
+            Ok((goes_on, [next, trips]))
+        })?;
+        self.pull_trips(
+            cx,
+            range,
+            Kept { trips: &trips, counter: Some(index), residuals: &residuals },
+            sums,
+        )
+    }
+
+    /// The steps that cost less to keep for each trip than to compute again: the results of inner loops.
+    fn residuals(&self) -> Vec<Position> {
+        let body = self.body;
+        let is_of_loop = |at: Position| match &body[body.args(at)[0]].op {
+            Op::Control(inner) => matches!(inner.kind, Kind::Loop { .. }),
+            _ => false,
+        };
+        let is_kept = |&at: &Position| {
+            matches!(body[at].op, Op::Output(_)) && body[at].role == Role::Lane && is_of_loop(at)
+        };
+        let residuals: Vec<Position> = body.positions().filter(is_kept).collect();
+        if residuals.len() <= MOST_RESIDUALS { residuals } else { Vec::new() }
+    }
+
+    fn in_blocks(
+        &self,
+        cx: &mut dyn Tracer,
+        state: Vec<NodeId>,
+        sums: Vec<NodeId>,
+    ) -> Result<Vec<NodeId>> {
+        let (trips, restarts) = (locals(cx, &state, BLOCK)?, locals(cx, &state, RESTARTS)?);
+        let (zero, most) = (cx.scalar(0_u32)?, cx.scalar(MOST_BLOCKS)?);
+        let start = [vec![zero, most], state, trips, restarts, sums];
+        let [.., sums] = repeat(cx, start, |cx, [range, state, trips, restarts, sums]| {
+            let (first, end) = (range[0], range[1]);
+            let [reached, trips, restarts] =
+                self.run_forwards(cx, first, end, state, trips, restarts)?;
+            let sums = self.pull_trips(
+                cx,
+                [zero, reached[1]],
+                Kept { trips: &trips, counter: None, residuals: &[] },
+                sums,
+            )?;
+            let overflowed = cx.with_number(Eq, reached[0], MOST_BLOCKS.into())?;
+            let blocks = cx.checked_trips(reached[0], overflowed)?;
+            let end = cx.with_number(Max, blocks, 1.0).and_then(|b| cx.with_number(Sub, b, 1.0))?;
+            let first = restart_before(cx, end)?;
+            let slot = restart_slot(cx, first)?;
+            let state = load_all(cx, &restarts, slot)?;
+            Ok((cx.lt(zero, range[1])?, [vec![first, end], state, trips, restarts, sums]))
+        })?;
+        Ok(sums)
+    }
+
     fn inputs(&self, state: &[NodeId]) -> Vec<NodeId> {
         let mut inputs = self.parts.primals.clone();
         self.changing.iter().zip(state).for_each(|(&(port, _), &value)| inputs[port] = value);
@@ -131,10 +215,14 @@ impl Reversal<'_> {
 
     /// Whether a trip starts from `state`, and the state after it.
     fn trip(&self, g: &mut Graph, state: &[NodeId]) -> Result<(NodeId, Vec<NodeId>)> {
-        let values = g.inline(self.body, &self.inputs(state))?;
+        g.inline(self.body, &self.inputs(state)).map(|values| self.ending(&values))
+    }
+
+    /// The condition and the next state, among the values of a trip.
+    fn ending(&self, values: &[NodeId]) -> (NodeId, Vec<NodeId>) {
         let yields = |output: usize| values[self.body.outputs[output] as usize];
         let next = self.changing.iter().map(|&(_, output)| yields(output)).collect();
-        Ok((yields(self.body.outputs.len() - 1), next))
+        (yields(self.body.outputs.len() - 1), next)
     }
 
     /// Runs forwards from block `first` to block `end`, or until the loop stops, and stores
@@ -176,29 +264,40 @@ impl Reversal<'_> {
         Ok([reached, trips, restarts])
     }
 
-    /// Pulls the cotangents back through the `count` trips of the block whose states are `trips`.
-    fn pull_block(
+    /// Pulls the cotangents back through the trips from `first` to before `end`.
+    fn pull_trips(
         &self,
         cx: &mut dyn Tracer,
-        count: NodeId,
-        trips: &[NodeId],
+        [first, end]: [NodeId; 2],
+        Kept { trips, counter, residuals }: Kept<'_>,
         sums: Vec<NodeId>,
     ) -> Result<Vec<NodeId>> {
-        let [_, sums] = repeat(cx, [vec![count], sums], |cx, [count, sums]| {
+        let [_, sums] = repeat(cx, [vec![end], sums], |cx, [count, sums]| {
             let trip = cx.with_number(Sub, count[0], 1.0)?;
-            let inputs = self.inputs(&load_all(cx, trips, trip)?);
+            let mut state = load_all(cx, trips, trip)?;
+            counter.into_iter().for_each(|index| state[index] = trip);
+            let inputs = self.inputs(&state);
+            let known: Vec<_> =
+                residuals.iter().copied().zip(state.split_off(self.changing.len())).collect();
             let is_table = |&seed: &Seed| seed.filter(|&seed| cx[seed].role == Role::Table);
             let mut cotangents: Vec<Seed> = self.parts.cotangents.iter().map(is_table).collect();
             let mut so_far = vec![None; inputs.len()];
             for (&(port, output), &sum) in self.summed.iter().zip(&sums) {
                 *output.map_or(&mut so_far[port], |output| &mut cotangents[output]) = Some(sum);
             }
-            let shares =
-                pull_body(cx, self.body, &inputs, &cotangents, &self.active, &so_far, self.around)?;
+            let shares = pull_body(
+                cx,
+                self.body,
+                (&inputs, &known),
+                &cotangents,
+                &self.active,
+                &so_far,
+                self.around,
+            )?;
             let next =
                 self.summed.iter().map(|&(port, _)| or_zeros(cx, shares[port], inputs[port]));
             let next = next.collect::<Result<Vec<_>>>()?;
-            Ok((cx.number_with(Lt, 0.0, count[0])?, [vec![trip], next]))
+            Ok((cx.lt(first, count[0])?, [vec![trip], next]))
         })?;
         Ok(sums)
     }
@@ -221,6 +320,11 @@ fn repeat<const N: usize>(
     });
     cx.discard(&mut draft);
     last.map(regroup)
+}
+
+/// A lane's own array of `len` checkpoints for each value of `state`.
+fn locals(g: &mut Graph, state: &[NodeId], len: u32) -> Result<Vec<NodeId>> {
+    state.iter().map(|&x| g.local(g[x].dtype, len)).collect()
 }
 
 fn store_all(

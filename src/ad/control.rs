@@ -327,7 +327,7 @@ fn derive_reverse(
             Kind::Switch => pull_body(
                 cx,
                 body,
-                &parts.primals,
+                (&parts.primals, &[]),
                 &parts.cotangents,
                 wanted,
                 &parts.targets,
@@ -382,17 +382,18 @@ fn split<T: Copy>(
     [all[..of.ports.len()].to_vec(), cotangents, tables.collect()]
 }
 
-/// Inlines a body, and adds the cotangent of each `wanted` port to its entry in `sums`.
+/// Inlines a body but for its `known` steps, and adds the cotangent of each `wanted` port to its entry
+/// in `sums`.
 pub fn pull_body(
     cx: &mut dyn Tracer,
     body: &Listing,
-    inputs: &[NodeId],
+    (inputs, known): (&[NodeId], &[(Position, NodeId)]),
     cotangents: &[Seed],
     wanted: &[bool],
     sums: &[Seed],
     around: &Surroundings,
 ) -> Result<Vec<Seed>> {
-    let values = cx.inline(body, inputs)?;
+    let values = cx.inline_with(body, inputs, known)?;
     let ends: Vec<_> =
         body.outputs.iter().zip(cotangents).filter_map(|(&at, &seed)| Some((at, seed?))).collect();
     let sources: Vec<_> = port_steps(body).filter(|&(_, port)| wanted[port]).collect();

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::convolution::Convolution;
 use super::{conform, or_zeros};
+use crate::dtype::Scalar;
 use crate::error::Result;
 use crate::graph::pad::Piece;
 use crate::graph::view::Layout;
@@ -179,7 +180,7 @@ impl Linear {
         match *self {
             Self::Scale { factor, .. } => g.chain(seed, factor),
             Self::Keep { mask, wherever } => {
-                let zero = g.number(seed, 0.0)?;
+                let zero = g.constant(Scalar::zero(g[seed].dtype), Shape::SCALAR)?;
                 if wherever { g.select(mask, seed, zero) } else { g.select(mask, zero, seed) }
             }
             Self::Erase { index, mask } => {

@@ -190,6 +190,30 @@ impl Control {
     }
 }
 
+impl Control {
+    /// Of a loop: the port and the output of each scalar of state that a trip may change.
+    pub fn changing_state(&self) -> impl Iterator<Item = (usize, usize)> {
+        let Kind::Loop { carried } = &self.kind else { unreachable!("only a loop has state") };
+        let body = &self.bodies[0];
+        let changes = move |&(output, &port): &(usize, &u32)| {
+            self.results[output].role == Role::Lane
+                && body[body.outputs[output]].op != Op::Input(port)
+        };
+        carried.iter().enumerate().filter(changes).map(|(output, &port)| (port as usize, output))
+    }
+
+    /// The body of a short loop's reverse may have two controls. The first then runs the loop, with
+    /// [`Self::changing_state`] as its first outputs, and keeps checkpoints for the second.
+    pub fn first_run(&self) -> Option<(Position, &Self)> {
+        let body = self.bodies.first().filter(|_| matches!(self.kind, Kind::Reverse { .. }))?;
+        let mut controls = body.positions().filter_map(|at| match &body[at].op {
+            Op::Control(control) => Some((at, &**control)),
+            _ => None,
+        });
+        controls.next().filter(|_| controls.next().is_some())
+    }
+}
+
 impl Op {
     /// How many operations it expands to in a kernel.
     pub fn size(&self) -> usize {

@@ -3,17 +3,28 @@
 //! Inlining the body `input 0 * input 1` on `[x, gain]` records `x * gain`. The derivatives of
 //! loops and switches start this way, since the passes need a node for each step's value.
 
-use super::listing::{Listing, Step};
+use super::listing::{Listing, Position, Step};
 use super::{Graph, NodeId, Op, Role, Shape};
 use crate::error::{Result, bail};
 
 impl Graph {
     /// Records each step, with `inputs[i]` for port `i`, and returns each step's node.
     pub fn inline(&mut self, listing: &Listing, inputs: &[NodeId]) -> Result<Vec<NodeId>> {
+        self.inline_with(listing, inputs, &[])
+    }
+
+    /// As `inline`, but the `known` steps, in ascending order, have these nodes.
+    pub fn inline_with(
+        &mut self,
+        listing: &Listing,
+        inputs: &[NodeId],
+        known: &[(Position, NodeId)],
+    ) -> Result<Vec<NodeId>> {
         listing.check_room_for_pass()?;
-        let mut nodes = Vec::with_capacity(listing.len());
+        let (mut nodes, mut known) = (Vec::with_capacity(listing.len()), known.iter().peekable());
         for at in listing.positions() {
             nodes.push(match listing[at].op {
+                _ if let Some(&(_, node)) = known.next_if(|it| it.0 == at) => node,
                 Op::Input(port) => inputs[port as usize],
                 _ => self.record_step(&listing[at], &listing.pick(at, &nodes))?,
             });

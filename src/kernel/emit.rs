@@ -19,6 +19,8 @@ use crate::op::Binary;
 /// Up to here each use of a scalar has a param of its own, so that the key stays the same when
 /// two scalars happen to be equal. Only a vast body has more, and a device limits their number.
 pub const MAX_UNSHARED_PARAMS: usize = 1 << 14;
+/// The same for the uses in one body of a scalar that values are compared with.
+const MAX_UNSHARED_BOUNDS: usize = 8;
 
 /// What a step has become in the kernel.
 #[derive(Clone, Copy)]
@@ -27,6 +29,8 @@ pub enum Operand {
     /// It becomes a param, so that its value is no part of the kernel's key.
     Literal(Scalar),
     Constant(Scalar),
+    /// A float of the compiler's own. All its uses share one param.
+    Fixed(Scalar),
     /// A literal whose bits are the scalar of this number at each launch.
     Varying(DType, u32),
     /// A table or a target, and its length.
@@ -41,6 +45,7 @@ impl Operand {
         match source {
             Source::Varying => Self::Varying(value.dtype, value.bits as u32),
             Source::Constant if value.dtype.is_integer() => Self::Constant(value),
+            Source::Constant => Self::Fixed(value),
             _ => Self::Literal(value),
         }
     }
@@ -57,6 +62,7 @@ pub struct Emitter {
     pub prints: Option<Prints>,
     /// The fault site of the step that is being written, and of all in its bodies.
     pub site: u8,
+    fixed_params: HashMap<Scalar, Param>,
     shared_params: HashMap<Scalar, Param>,
 }
 
@@ -82,6 +88,12 @@ impl Emitter {
             Operand::Value(value) => return value,
             Operand::Literal(scalar) => scalar,
             Operand::Constant(scalar) => return self.constant(block, scalar),
+            Operand::Fixed(scalar) => {
+                let known = self.fixed_params.get(&scalar).copied();
+                let param = known.unwrap_or_else(|| self.param(scalar));
+                self.fixed_params.insert(scalar, param);
+                return self.kernel.define(block, scalar.dtype, Expr::Param(param));
+            }
             Operand::Varying(dtype, number) => {
                 self.varying.push((self.params.len(), number));
                 let param = self.param(Scalar::zero(dtype));
@@ -232,12 +244,22 @@ impl Emitter {
             Kind::Switch => self.choose(block, control, args, wanted, &mut results),
             &Kind::Product(product) => self.product(block, product, args, &mut results),
             Kind::Reverse { .. } => {
-                let mut body = Instance::new(&control.bodies[0], args);
-                self.body(block, &mut body, wanted);
-                wanted.iter().for_each(|&output| results[output] = body.yields(output));
+                return self.finish_reverse(block, Instance::new(&control.bodies[0]), args, wanted);
             }
         }
         results
+    }
+
+    /// Writes what has not been written yet of a reverse's body.
+    pub(super) fn finish_reverse(
+        &mut self,
+        block: &mut Block,
+        mut body: Instance<'_>,
+        args: &[Operand],
+        wanted: &[usize],
+    ) -> Vec<Operand> {
+        self.body(block, &mut body, args, wanted);
+        (0..body.listing.outputs.len()).map(|output| body.yields(output)).collect()
     }
 
     fn repeat(
@@ -269,11 +291,11 @@ impl Emitter {
             }
             results[output] = *input;
         }
-        let mut instance = Instance::new(listing, &inputs);
+        let mut instance = Instance::new(listing);
         let (mut head, mut body) = (Block::new(), Block::new());
-        self.body(&mut head, &mut instance, &[carried.len()]);
+        self.body(&mut head, &mut instance, &inputs, &[carried.len()]);
         let condition = self.value(&mut head, instance.yields(carried.len()));
-        self.body(&mut body, &mut instance, &live);
+        self.body(&mut body, &mut instance, &inputs, &live);
         let next =
             changing.iter().map(|&output| self.value(&mut body, instance.yields(output))).collect();
         block.push(Stmt::Loop(Box::new(ir::Loop { state, initial, head, condition, body, next })));
@@ -291,8 +313,8 @@ impl Emitter {
             wanted.iter().copied().filter(|&o| control.results[o].role == Role::Lane).collect();
         let mut cases = Vec::new();
         for listing in &control.bodies {
-            let (mut instance, mut body) = (Instance::new(listing, args), Block::new());
-            self.body(&mut body, &mut instance, wanted);
+            let (mut instance, mut body) = (Instance::new(listing), Block::new());
+            self.body(&mut body, &mut instance, args, wanted);
             let yields = per_lane
                 .iter()
                 .map(|&output| self.value(&mut body, instance.yields(output)))
@@ -324,10 +346,26 @@ impl Emitter {
         block.push(Stmt::Switch(Box::new(ir::Switch { selector, cases, results: values })));
     }
 
-    /// Writes the steps that `outputs` need and that the instance has not had written yet.
-    fn body(&mut self, block: &mut Block, instance: &mut Instance<'_>, outputs: &[usize]) {
-        let Instance { listing, inputs, operands, written } = instance;
-        let ends = outputs.iter().map(|&output| listing.outputs[output]);
+    fn body(
+        &mut self,
+        block: &mut Block,
+        instance: &mut Instance<'_>,
+        inputs: &[Operand],
+        outputs: &[usize],
+    ) {
+        let listing = instance.listing;
+        self.steps(block, instance, inputs, outputs.iter().map(|&output| listing.outputs[output]));
+    }
+
+    /// Writes the steps that `ends` need and that the instance has not had written yet.
+    pub(super) fn steps(
+        &mut self,
+        block: &mut Block,
+        instance: &mut Instance<'_>,
+        inputs: &[Operand],
+        ends: impl Iterator<Item = Position>,
+    ) {
+        let Instance { listing, operands, written, bounds } = instance;
         let pending = listing.needed_for(Link::Value, ends, |at| written[at as usize]);
         let mut members: HashMap<Position, Vec<(Position, usize)>> = HashMap::new();
         for at in listing.positions().rev().filter(|&at| pending[at as usize]) {
@@ -346,28 +384,56 @@ impl Emitter {
                 operands[at as usize] = match step.op {
                     Op::Input(port) => inputs[port as usize],
                     Op::Output(_) => continue,
-                    _ => self.step(block, step, &listing.pick(at, operands)),
+                    _ => {
+                        let mut args = listing.pick(at, operands);
+                        self.share_bound(block, (listing, at), &mut args, bounds);
+                        self.step(block, step, &args)
+                    }
                 };
             }
         }
     }
 }
 
+impl Emitter {
+    /// `maximum(h, 0)` for an unrolled `h` uses one scalar many times. Beyond a few such uses they share a
+    /// param, so only a bound that comes to equal so common a one changes the kernel.
+    fn share_bound(
+        &mut self,
+        block: &mut Block,
+        (listing, at): (&Listing, Position),
+        args: &mut [Operand],
+        bounds: &mut HashMap<Position, (usize, Value)>,
+    ) {
+        let Op::Binary(Binary::Min | Binary::Max | Binary::Lt) = listing[at].op else { return };
+        for (arg, &from) in args.iter_mut().zip(listing.args(at)) {
+            if matches!(listing[from].op, Op::Literal(..)) {
+                let (uses, value) = bounds.entry(from).or_insert((0, Value(0)));
+                if *uses < MAX_UNSHARED_BOUNDS {
+                    (*uses, *value) = (*uses + 1, self.value(block, *arg));
+                }
+                *arg = Operand::Value(*value);
+            }
+        }
+    }
+}
+
 /// A body while it is written into one place of a kernel.
-struct Instance<'a> {
+pub(super) struct Instance<'a> {
     listing: &'a Listing,
-    inputs: &'a [Operand],
-    operands: Vec<Operand>,
-    written: Vec<bool>,
+    pub operands: Vec<Operand>,
+    pub written: Vec<bool>,
+    /// For each literal: how many values it has become as a bound, and the last of them.
+    bounds: HashMap<Position, (usize, Value)>,
 }
 
 impl<'a> Instance<'a> {
-    fn new(listing: &'a Listing, inputs: &'a [Operand]) -> Self {
+    pub fn new(listing: &'a Listing) -> Self {
         Self {
             listing,
-            inputs,
             operands: vec![Operand::Dead; listing.len()],
             written: vec![false; listing.len()],
+            bounds: HashMap::new(),
         }
     }
 

@@ -3,7 +3,8 @@
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::emit::{Emitter, Operand};
+use super::emit::{Emitter, Instance, Operand};
+use super::first_run;
 use super::plan::{Plan, Task};
 use super::print::Prints;
 use crate::buffer::FaultReport;
@@ -73,6 +74,8 @@ struct Lowering<'a> {
     bindings: Vec<Binding>,
     known: HashMap<Position, (Operand, Depends)>,
     tables: HashMap<Position, Slot>,
+    /// The reverses whose first run has been written.
+    begun: HashMap<Position, (Instance<'a>, Depends)>,
     /// Of the step that is being lowered.
     depends: Depends,
     may_fault: bool,
@@ -87,17 +90,23 @@ pub fn lower(plan: &Plan, task: &Task, lanes: usize, axis: Option<Axis>) -> Lowe
         bindings: Vec::new(),
         known: HashMap::with_capacity(task.steps.len() + 4),
         tables: HashMap::new(),
+        begun: HashMap::new(),
         depends: Depends::default(),
         may_fault: false,
     };
     let mut writes = task.writes.iter().peekable();
+    let reverses = first_run::pairs(plan, &task.steps);
     let mut sites = task.sites.iter();
     for (index, &at) in task.steps.iter().enumerate() {
         if plan.listing[at].op.can_fault() {
             lowering.emitter.site = *sites.next().expect("the task's sites are numbered");
         }
         match &plan.listing[at].op {
-            Op::Control(control) => lowering.control(at, control, &task.steps[index + 1..]),
+            Op::Control(_) => {
+                let reverse =
+                    reverses.get(&index).map(|&index| Run::of(plan, &task.steps[index..]));
+                lowering.control(&Run::of(plan, &task.steps[index..]), reverse);
+            }
             Op::Output(_) => {}
             _ => lowering.step(at),
         }
@@ -116,7 +125,34 @@ pub fn lower(plan: &Plan, task: &Task, lanes: usize, axis: Option<Axis>) -> Lowe
     Lowered { kernel, params, varying, bindings, may_fault, prints }
 }
 
-impl Lowering<'_> {
+/// A control in a task, and those of its outputs that the task has.
+struct Run<'a> {
+    at: Position,
+    control: &'a Control,
+    members: Vec<Position>,
+    wanted: Vec<usize>,
+}
+
+impl<'a> Run<'a> {
+    /// `steps` begin with the control, which its members follow.
+    fn of(plan: &'a Plan, steps: &[Position]) -> Self {
+        let Op::Control(control) = &plan.listing[steps[0]].op else {
+            unreachable!("it is a control")
+        };
+        let as_member = |&member: &Position| match plan.listing[member].op {
+            Op::Output(index) => Some((member, index as usize)),
+            _ => None,
+        };
+        let (members, wanted) = steps[1..].iter().map_while(as_member).unzip();
+        Self { at: steps[0], control, members, wanted }
+    }
+
+    fn needed_ports(&self) -> Vec<bool> {
+        self.control.dependence.ports_for(Link::Value, self.wanted.iter().copied())
+    }
+}
+
+impl<'a> Lowering<'a> {
     fn bind(&mut self, at: Position, access: Access, before: Option<Position>) -> Slot {
         // The slot for prints is added behind this one's back.
         self.bindings.resize(self.emitter.kernel.slots.len(), Binding::default());
@@ -234,16 +270,16 @@ impl Lowering<'_> {
         self.known.insert(at, (result, depends));
     }
 
-    /// Lowers a control for those of its outputs that begin `following`.
-    fn control(&mut self, at: Position, control: &Control, following: &[Position]) {
-        let plan = self.plan;
-        let as_member = |&member: &Position| match plan.listing[member].op {
-            Op::Output(index) => Some((member, index as usize)),
-            _ => None,
-        };
-        let members: Vec<(Position, usize)> = following.iter().map_while(as_member).collect();
-        let wanted: Vec<usize> = members.iter().map(|member| member.1).collect();
-        let needed = control.dependence.ports_for(Link::Value, wanted.iter().copied());
+    /// `reverse` is that of a loop, if it can share the loop's run.
+    fn control(&mut self, run: &Run<'a>, reverse: Option<Run<'a>>) {
+        let (plan, &Run { at, control, ref members, ref wanted }) = (self.plan, run);
+        // A reverse's own run writes to no target.
+        let writes_targets =
+            wanted.iter().any(|&output| control.results[output].role != Role::Lane);
+        let (reverse, mut needed) = (reverse.filter(|_| !writes_targets), run.needed_ports());
+        if let Some(reverse) = &reverse {
+            needed.iter_mut().zip(reverse.needed_ports()).for_each(|(flag, also)| *flag |= also);
+        }
         let mut writes = vec![None; control.ports.len()];
         for chain in wanted.iter().map(|&output| control.results[output].chain) {
             chain.port.into_iter().for_each(|port| writes[port as usize] = chain.writes.flatten());
@@ -253,11 +289,22 @@ impl Lowering<'_> {
             false => Operand::Dead,
         };
         let args: Vec<Operand> = plan.args(at).enumerate().map(port).collect();
-        let results = self.emitter.control(&mut self.block, control, &args, &wanted);
+        let (emitter, block, mut begun) = (&mut self.emitter, &mut self.block, None);
+        let results = if let Some(Run { at, control: reverse, wanted: shares, .. }) = reverse {
+            let (results, body) =
+                emitter.first_run(block, (control, wanted), (reverse, &shares), &args);
+            begun = Some((at, body));
+            results
+        } else if let Some((body, depends)) = self.begun.remove(&at) {
+            self.depends.join(&depends);
+            emitter.finish_reverse(block, body, &args, wanted)
+        } else {
+            emitter.control(block, control, &args, wanted)
+        };
         let depends = self.finish();
-        self.known.extend(
-            members.iter().map(|&(member, output)| (member, (results[output], depends.clone()))),
-        );
+        self.begun.extend(begun.map(|(at, body)| (at, (body, depends.clone()))));
+        let found = wanted.iter().map(|&output| (results[output], depends.clone()));
+        self.known.extend(members.iter().copied().zip(found));
     }
 
     fn write(&mut self, at: Position) {

@@ -6,6 +6,7 @@
 mod batches;
 mod code_size;
 mod emit;
+mod first_run;
 mod groups;
 mod lower;
 mod merge;

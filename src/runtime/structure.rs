@@ -36,6 +36,8 @@ pub struct Structure {
     scalars_in_bodies: usize,
     /// Each loop over whole arrays that has been met, numbered. A loop and its reverse share one.
     loops: HashMap<*const Loop, u32>,
+    /// Where in the key each loop of one lane was last met. A kernel may run it once with its reverse.
+    controls: HashMap<*const Control, usize>,
 }
 
 fn is_scalar(op: &Op) -> bool {
@@ -116,13 +118,17 @@ impl Structure {
 
     fn add_control(&mut self, control: &Control) -> Option<()> {
         (!control.has_rules).then_some(())?;
+        if matches!(control.kind, Kind::Loop { .. }) {
+            self.controls.insert(control, self.key.len());
+        }
         let words = &mut Words(&mut self.key);
         std::mem::discriminant(&control.kind).hash(words);
         match &control.kind {
             Kind::Loop { carried } => carried.hash(words),
             Kind::Product(product) => product.hash(words),
-            // The fields of a reverse serve only its derivatives.
-            Kind::Switch | Kind::Reverse { .. } => {}
+            // Its other fields serve only its derivatives.
+            Kind::Reverse { of, .. } => self.controls.get(&std::ptr::from_ref(&**of)).hash(words),
+            Kind::Switch => {}
         }
         (control.ports.len(), control.bodies.len()).hash(words);
         control.ports.iter().for_each(|port| (port.dtype as u8, port.role).hash(words));
@@ -146,15 +152,25 @@ pub fn with_varying_scalars(listing: &Listing) -> Result<Listing> {
 struct Numbering {
     scalars: u64,
     loops: HashMap<*const Loop, Arc<Loop>>,
+    /// The last copy of each control.
+    controls: HashMap<*const Control, Shared<Control>>,
 }
 
 impl Numbering {
     fn listing(&mut self, listing: &Listing) -> Result<Listing> {
         listing.map_ops(|op| match op {
             Op::Control(control) => {
+                let mut kind = control.kind.clone();
+                if let Kind::Reverse { of, .. } = &mut kind
+                    && let Some(copy) = self.controls.get(&std::ptr::from_ref(&**of))
+                {
+                    *of = copy.clone();
+                }
                 let bodies = control.bodies.iter().map(|body| self.listing(body));
-                let bodies = bodies.collect::<Result<_>>()?;
-                Control::new(control.kind.clone(), control.ports.clone(), bodies).map(Op::Control)
+                let copy =
+                    Control::new(kind, control.ports.clone(), bodies.collect::<Result<_>>()?)?;
+                self.controls.insert(&**control, copy.clone());
+                Ok(Op::Control(copy))
             }
             Op::Call(call) => self.call(call).map(Shared::new).map(Op::Call),
             _ if is_scalar(op) => {
