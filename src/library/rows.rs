@@ -107,17 +107,20 @@ fn short_row_columns(
     if !is_short || shape.len() >= 1 << 31 || !dtype.is_integer() || g.in_body() {
         return Ok(None);
     }
-    // A bad index, negative ones too, becomes the row after the last, so that it is a fault.
-    let unsigned = if dtype.size() <= 4 { DType::U32 } else { DType::U64 };
-    let row = g.flatten(index).and_then(|row| g.cast(row, unsigned))?;
-    let row =
-        g.with_number(Min, row, shape.dims()[0] as f64).and_then(|row| g.cast(row, DType::U32))?;
-    let base = g.with_number(Mul, row, width as f64)?;
+    let base = g.flatten(index).and_then(|row| row_start(g, row, shape.dims()[0], width))?;
     let column = |number: u32| match number {
         0 => Ok(base),
         _ => g.constant(number.into(), Shape::SCALAR).and_then(|number| g.add(base, number)),
     };
     (0..width as u32).map(column).collect::<Result<_>>().map(Some)
+}
+
+/// The flat index at which a row begins. A bad row, negative ones too, becomes the one after the last,
+/// so that it is a fault.
+fn row_start(g: &mut Graph, row: NodeId, rows: usize, width: usize) -> Result<NodeId> {
+    let unsigned = if g[row].dtype.size() <= 4 { DType::U32 } else { DType::U64 };
+    let row = g.cast(row, unsigned).and_then(|row| g.with_number(Min, row, rows as f64))?;
+    g.cast(row, DType::U32).and_then(|row| g.with_number(Mul, row, width as f64))
 }
 
 /// The flat index of each element of the slices that `index` names.
@@ -151,6 +154,11 @@ fn flat_index(
         (&shape.dims()[..axis], shape.dims()[axis], &shape.dims()[axis + 1..]);
     let inner = after.iter().product::<usize>();
 
+    if before.is_empty() && shape.len() < 1 << 31 {
+        // Written out, a row is then `base`, `base + 1` and so on, which a back end moves together.
+        let (base, within) = (row_start(g, index, size, inner)?, g.iota(Shape::new(after)?)?);
+        return g.add(base, within);
+    }
     let narrow = g.cast(index, DType::U32)?;
     let mut flat = g.with_number(Mul, narrow, inner as f64)?;
     if !before.is_empty() {

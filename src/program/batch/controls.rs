@@ -11,11 +11,13 @@ use crate::dtype::DType;
 use crate::error::{Result, bail};
 use crate::graph::control::{Control, Kind, Port, member};
 use crate::graph::listing::{Listing, Position};
-use crate::graph::{Draft, Graph, NodeId, Op, Role, Shape, Shared};
+use crate::graph::{Draft, Graph, NodeId, Op, Role, Shape, Shared, Source};
 use crate::op::Binary;
 
 /// For a table or a target with a row for each element, the length of a row.
 type Row = Option<usize>;
+/// No back end moves more elements together.
+const WIDEST_PIECE: u32 = 256;
 
 pub(super) fn no_mapped_mesh<T>() -> Result<T> {
     bail!(
@@ -122,6 +124,49 @@ fn in_rows(g: &mut Graph, control: &Control, rows: &[Row]) -> Result<Shared<Cont
     recorded.and_then(|()| Control::new(kind, draft.ports, draft.bodies))
 }
 
+/// An index `start + offset` into one of the equal pieces that make up an element's array. All indices into
+/// a piece share one check, and so keep the form in which a back end moves them together.
+struct Piece {
+    start: Position,
+    offset: u32,
+    width: u32,
+}
+
+fn piece_of(body: &Listing, index: Position, len: usize) -> Option<Piece> {
+    // The other operand, the number, and where the number came from.
+    let with_number = |at: Position, op: Binary| {
+        let is_such = body[at].op == Op::Binary(op) && body[at].dtype == DType::U32;
+        let operands = is_such.then(|| body.args(at))?;
+        (0..2).find_map(|side| match body[operands[side]].op {
+            Op::Literal(bits, source) => Some((operands[1 - side], bits as u32, source)),
+            _ => None,
+        })
+    };
+    let (start, offset) = match with_number(index, Binary::Add) {
+        Some((start, offset, Source::Constant)) => (start, offset),
+        _ => (index, 0),
+    };
+    // The library's own products do not wrap.
+    let (_, width, source) = with_number(start, Binary::Mul)?;
+    (source == Source::Scalar && offset < width && len.is_multiple_of(width as usize))
+        .then_some(Piece { start, offset, width })
+        .filter(|_| width <= WIDEST_PIECE)
+}
+
+impl Piece {
+    /// As [`index_in_row`].
+    fn in_row(self, g: &mut Graph, nodes: &[NodeId], row: NodeId, len: usize) -> Result<NodeId> {
+        let (flat, last) =
+            (index_in_row(g, nodes[self.start as usize], row, len)?, self.width.wrapping_neg());
+        // The offset must not carry a bad index round to 0.
+        let start = g.with_number(Binary::Min, flat, last.into())?;
+        if self.offset == 0 {
+            return Ok(start);
+        }
+        g.constant(self.offset.into(), Shape::SCALAR).and_then(|offset| g.add(start, offset))
+    }
+}
+
 fn body_in_rows(
     g: &mut Graph,
     body: &Listing,
@@ -138,7 +183,10 @@ fn body_in_rows(
         nodes.push(match (&step.op, first) {
             (&Op::Input(port), _) => inputs[port as usize],
             (Op::Gather | Op::Scatter(_), Some(len)) => {
-                args[1] = index_in_row(g, args[1], element, len)?;
+                args[1] = match piece_of(body, body.args(at)[1], len) {
+                    Some(piece) => piece.in_row(g, &nodes, element, len)?,
+                    None => index_in_row(g, args[1], element, len)?,
+                };
                 g.record_step(step, &args)?
             }
             (Op::Intersect { .. }, Some(_)) => return no_mapped_mesh(),

@@ -6,7 +6,7 @@ use super::{Unroller, Value};
 use crate::ad::Tracer;
 use crate::dtype::Scalar;
 use crate::error::Result;
-use crate::graph::{Graph, NodeId};
+use crate::graph::{Graph, NodeId, Shape};
 use crate::op::Binary;
 use crate::program::Form;
 use crate::program::loops::{Loop, Trips};
@@ -100,8 +100,10 @@ pub(super) fn record(
 /// The flat indices of row `row`, where a row has `len` elements.
 fn indices(g: &mut Graph, row: NodeId, len: usize) -> Result<Vec<NodeId>> {
     let start = if len == 1 { row } else { g.with_number(Binary::Mul, row, len as f64)? };
-    let index = |place| {
-        if place == 0 { Ok(start) } else { g.with_number(Binary::Add, start, place as f64) }
+    // With constant offsets, a back end can move the row in one piece.
+    let index = |place: u32| match place {
+        0 => Ok(start),
+        _ => g.constant(place.into(), Shape::SCALAR).and_then(|place| g.add(start, place)),
     };
-    (0..len).map(index).collect()
+    (0..len as u32).map(index).collect()
 }

@@ -66,7 +66,9 @@ pub fn lay_out(plan: &mut Plan) -> Layout {
         None => SMALLEST_BLOCK,
     };
     let block = (REGISTER_BYTES / busy).clamp(smallest, TILE);
-    let block = block.min(LOCAL_BYTES / local_bytes_per_lane.max(1)).max(plan.granule);
+    let fitting = LOCAL_BYTES / local_bytes_per_lane.max(1);
+    // A trip touches little of its locals, so up to four times as much costs less than tiny blocks do.
+    let block = block.min(fitting.max((4 * fitting).min(2 * SMALLEST_BLOCK))).max(plan.granule);
     let block = 1 << block.ilog2();
     Layout {
         homes,

@@ -13,6 +13,7 @@ use crate::op::{Binary, Combine};
 
 /// A larger constant is hardly a place in a row.
 const LARGEST_OFFSET: u64 = 255;
+const FEW_ROWS: usize = 3;
 
 /// `constants` are the values of the uniforms that are constant.
 pub fn join_rows(plan: &mut Plan, constants: &HashMap<u32, u64>) {
@@ -90,7 +91,9 @@ impl Finder<'_> {
         }
 
         // Generated code can run a loop's single gathers for many trips on end, and a row's not.
-        let fewest = if is_in_loop { 3 } else { 2 };
+        // That gains nothing if the loop scatters, or gathers much.
+        let scatters = steps.iter().any(|step| matches!(step, Step::Scatter { .. }));
+        let fewest = if is_in_loop && !scatters && rows.len() <= FEW_ROWS { 3 } else { 2 };
         let mut replaced = HashMap::new();
         for (base, mut members) in rows.into_iter().filter(|(_, members)| members.len() >= fewest) {
             let (first, last) = (members[0].0, members[members.len() - 1].0);

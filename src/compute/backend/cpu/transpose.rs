@@ -105,9 +105,16 @@ impl Columns<'_> {
             #[cfg(target_arch = "x86_64")]
             if self.is_wide() {
                 let index = move |lane: usize| *indices.get_unchecked(lane) as usize;
+                if self.size == 4
+                    && avx2::is_uniform(indices, 0)
+                    && avx2::is_uniform(indices, self.lanes - 8)
+                {
+                    return with_row!(self, _SIZE, N => avx2::load_repeating::<N>(self, table.cast(), indices));
+                }
                 return with_row!(self, SIZE, N => {
                     let row = move |lane| table.add(index(lane) * SIZE);
-                    match has_slack {
+                    // A pair is one load as it is, and a wider one crosses more cache lines.
+                    match has_slack && N > 2 {
                         true => avx2::load::<SIZE, N, ROW_BYTES>(self, row),
                         false => avx2::load::<SIZE, N, { SIZE * N }>(self, row),
                     }
@@ -262,6 +269,39 @@ mod avx2 {
         });
     }
 
+    /// Whether the eight lanes from `lane` on have one index.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub unsafe fn is_uniform(indices: &[u32], lane: usize) -> bool {
+        let first = indices.as_ptr().add(lane);
+        let (all, one) = (_mm256_loadu_si256(first.cast()), _mm256_set1_epi32(*first as i32));
+        _mm256_movemask_epi8(_mm256_cmpeq_epi32(all, one)) == -1
+    }
+
+    /// As `load`, for elements of 4 bytes and neighbouring lanes that mostly share a row, as the pixels
+    /// of a tile do.
+    #[target_feature(enable = "avx2")]
+    pub unsafe fn load_repeating<const N: usize>(all: Columns, table: *const f32, indices: &[u32]) {
+        let columns: [_; N] = from_fn(|at| all.columns[at].cast::<f32>());
+        let row = |lane: usize| table.add(*indices.get_unchecked(lane) as usize);
+        for_vectors!(lane in all.lanes, by 8, {
+            let mut vectors = [_mm256_setzero_ps(); 4];
+            if is_uniform(indices, lane) {
+                for (at, vector) in vectors[..N].iter_mut().enumerate() {
+                    *vector = _mm256_set1_ps(*row(lane).add(at));
+                }
+            } else {
+                for (at, rows) in vectors.iter_mut().enumerate() {
+                    *rows = _mm256_set_m128(read(row(lane + at + 4).cast(), 4 * N), read(row(lane + at).cast(), 4 * N));
+                }
+                vectors = transpose::<4>(vectors);
+            }
+            for at in 0..N {
+                _mm256_storeu_ps(columns[at].add(lane), vectors[at]);
+            }
+        });
+    }
+
     #[target_feature(enable = "avx2")]
     pub unsafe fn store<const SIZE: usize, const N: usize>(
         all: Columns,
@@ -300,12 +340,15 @@ mod avx2 {
             let rows = rows_of::<SIZE, N>(columns, vector * 2 * half);
             let terms = |at: usize| halves(rows[at % half])[at / half];
             // Each addition to one row would wait for the store of the one before.
-            if indices[0] == indices[2 * half - 1] && indices.iter().all(|&it| it == indices[0]) {
-                let mut total = terms(0);
-                for at in 1..2 * half {
-                    total = sum::<SIZE>(total, terms(at));
-                }
-                add_to(indices[0], total);
+            if SIZE == 4 && is_uniform(indices, 0) {
+                let total =
+                    _mm256_add_ps(_mm256_add_ps(rows[0], rows[1]), _mm256_add_ps(rows[2], rows[3]));
+                add_to(indices[0], _mm_add_ps(halves(total)[0], halves(total)[1]));
+            } else if SIZE == 8 && indices.iter().all(|&it| it == indices[0]) {
+                add_to(
+                    indices[0],
+                    sum::<8>(sum::<8>(terms(0), terms(1)), sum::<8>(terms(2), terms(3))),
+                );
             } else {
                 for (at, &index) in indices.iter().enumerate() {
                     add_to(index, terms(at));
