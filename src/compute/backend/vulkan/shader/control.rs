@@ -1,6 +1,6 @@
 //! Structured control flow. Values leave a construct through variables.
 
-use spirv::{Op, Word};
+use spirv::{LoopControl, Op, Word};
 
 use super::module::Module;
 use super::value::{Operand, Val};
@@ -52,12 +52,28 @@ impl Module {
     }
 
     pub fn repeat(&self, body: impl FnOnce(&Exit)) {
+        self.repeat_with(LoopControl::NONE, body);
+    }
+
+    fn repeat_with(&self, control: LoopControl, body: impl FnOnce(&Exit)) {
         let [header, first, again, merge] = [(); 4].map(|()| self.id());
         self.effect(Op::Branch, &[header]);
-        self.arm(header, first, || self.effect(Op::LoopMerge, &[merge, again, 0]));
+        self.arm(header, first, || self.effect(Op::LoopMerge, &[merge, again, control.bits()]));
         self.arm(first, again, || body(&Exit(merge)));
         self.arm(again, header, || {});
         self.effect(Op::Label, &[merge]);
+    }
+
+    /// Runs `body` with each number below `count`, in a loop that the driver is asked to write out. So
+    /// an array that the number indexes stays in registers.
+    pub fn unrolled<'m>(&'m self, count: u32, body: impl FnOnce(Val<'m>)) {
+        let counter = self.uint(0).variable();
+        self.repeat_with(LoopControl::UNROLL, |exit| {
+            let index = counter.load();
+            exit.unless(index.lt(count));
+            body(index);
+            counter.store(index + 1);
+        });
     }
 
     /// Runs `body` with `start`, `start + step` and so on, below `end`.

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op, StorageClass, Word};
 
 use super::super::features::Features;
@@ -25,6 +26,15 @@ pub struct Shader {
     pub variant: Variant,
 }
 
+/// A value that is the same throughout an invocation.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Invariant {
+    /// At this offset, and of this type.
+    Argument(u32, DType),
+    /// Where the invocation's copy of this binding starts.
+    Copy(u32),
+}
+
 #[derive(Default)]
 struct Sections {
     capabilities: Vec<Capability>,
@@ -35,7 +45,9 @@ struct Sections {
     /// Runs before `code`.
     prologue: Vec<Word>,
     code: Vec<Word>,
-    hoisted: HashMap<Source, Word>,
+    hoisted: HashMap<Invariant, Word>,
+    /// The results of the current block's pure instructions, by opcode, exactness, type and operands.
+    numbered: HashMap<(Op, bool, SmallVec<[Word; 6]>), Word>,
     /// Types and constants, by their opcode and operands.
     declared: HashMap<(Op, [Word; 5]), Word>,
     built_ins: HashMap<BuiltIn, Word>,
@@ -217,7 +229,27 @@ impl Module {
 
     /// Appends an instruction that has no result.
     pub fn effect(&self, op: Op, operands: &[Word]) {
-        encode(&mut self.sections.borrow_mut().code, op, &[operands]);
+        let sections = &mut *self.sections.borrow_mut();
+        if op == Op::Label {
+            sections.numbered = HashMap::new();
+        }
+        encode(&mut sections.code, op, &[operands]);
+    }
+
+    /// As `instruction`, for one whose result follows from its operands alone. A block has it only once.
+    /// `is_exact` forbids the driver to reassociate or fuse it.
+    pub fn pure(&self, op: Op, result_type: Word, operands: &[Word], is_exact: bool) -> Word {
+        let is_exact = is_exact && !self.may_contract.get();
+        let key = (op, is_exact, [result_type].iter().chain(operands).copied().collect());
+        if let Some(&id) = self.sections.borrow().numbered.get(&key) {
+            return id;
+        }
+        let id = self.instruction(op, result_type, operands);
+        if is_exact {
+            self.decorate(id, Decoration::NoContraction, &[]);
+        }
+        self.sections.borrow_mut().numbered.insert(key, id);
+        id
     }
 
     /// Appends an instruction, and gives its result.
@@ -227,16 +259,19 @@ impl Module {
         id
     }
 
-    /// Loads an argument once, at the start of the function.
-    pub fn hoist(&self, source: Source, load: impl FnOnce() -> Word) -> Word {
-        if let Some(&id) = self.sections.borrow().hoisted.get(&source) {
+    /// Computes a value once, at the start of the function.
+    pub fn hoist(&self, key: Invariant, load: impl FnOnce() -> Word) -> Word {
+        if let Some(&id) = self.sections.borrow().hoisted.get(&key) {
             return id;
         }
         let start = self.sections.borrow().code.len();
+        // The prologue cannot use what the current block has computed.
+        let of_block = std::mem::take(&mut self.sections.borrow_mut().numbered);
         let id = load();
-        let Sections { prologue, code, hoisted, .. } = &mut *self.sections.borrow_mut();
+        let Sections { prologue, code, hoisted, numbered, .. } = &mut *self.sections.borrow_mut();
+        *numbered = of_block;
         prologue.extend(code.drain(start..));
-        hoisted.insert(source, id);
+        hoisted.insert(key, id);
         id
     }
 

@@ -26,6 +26,7 @@ pub struct Place<'m> {
 pub struct Array<'m> {
     module: &'m Module,
     variable: Word,
+    type_id: Word,
     class: StorageClass,
     dtype: DType,
 }
@@ -38,7 +39,7 @@ impl Module {
 
     pub fn array(&self, class: StorageClass, dtype: DType, len: u32) -> Array<'_> {
         let array = self.declare(Op::TypeArray, &[self.type_of(dtype), self.word(len)]);
-        Array { module: self, variable: self.variable(class, array), class, dtype }
+        Array { module: self, variable: self.variable(class, array), type_id: array, class, dtype }
     }
 
     /// The type that an element has in a buffer.
@@ -176,8 +177,26 @@ impl<'m> Val<'m> {
 }
 
 impl<'m> Array<'m> {
+    /// A private array that starts with these values. There are some.
+    pub fn of(values: &[Val<'m>]) -> Self {
+        let Val { module, dtype, .. } = values[0];
+        let array = module.array(StorageClass::Function, dtype, values.len() as u32);
+        let ids: Vec<Word> = values.iter().map(|value| value.id).collect();
+        let all = module.instruction(Op::CompositeConstruct, array.type_id, &ids);
+        module.effect(Op::Store, &[array.variable, all]);
+        array
+    }
+
+    /// The first `count` elements.
+    pub fn load(self, count: u32) -> Vec<Val<'m>> {
+        let all = self.module.instruction(Op::Load, self.type_id, &[self.variable]);
+        (0..count)
+            .map(|at| self.module.value(Op::CompositeExtract, self.dtype, &[all, at]))
+            .collect()
+    }
+
     pub fn at(self, index: Val<'m>) -> Place<'m> {
-        let Self { module, variable, class, dtype } = self;
+        let Self { module, variable, class, dtype, .. } = self;
         let pointer_type = module.pointer_to(class, module.type_of(dtype));
         let pointer = module.instruction(Op::AccessChain, pointer_type, &[variable, index.id]);
         Place {

@@ -1,4 +1,4 @@
-//! Lane products. Each is a loop over one side of the matrix with the other side written out, so its
+//! Lane products. Each is a loop over one side of the matrix with the other side unrolled, so its
 //! code grows with the sum of the sides, and its sums stay in registers.
 
 use spirv::StorageClass;
@@ -11,44 +11,39 @@ use super::variant::has_bit;
 use crate::ir::Product;
 use crate::op::{Binary, Combine};
 
-/// A private array of the values, which a loop can index.
-fn array_of<'m>(values: &[Val<'m>]) -> Array<'m> {
-    let Val { module, dtype, .. } = values[0];
-    let array = module.array(StorageClass::Function, dtype, values.len() as u32);
-    (0..).zip(values).for_each(|(at, &value)| array.at(module.uint(at)).store(value));
-    array
-}
-
 /// The results for the invocation's `vector`.
 pub fn multiply<'m>(it: &Product, vector: &[Val<'m>]) -> Vec<Val<'m>> {
     let Val { module, dtype, .. } = vector[0];
     let (binding, depth, count) = (it.matrix.0, vector.len() as u32, it.results.len() as u32);
     let (down, across) = if it.transposed { (1, depth) } else { (count, 1) };
-    let (operands, zero) = (array_of(vector), vector[0].number(0.0));
-    let sums: Vec<_> = (0..count).map(|_| module.uninitialised(dtype)).collect();
+    let (operands, zero) = (Array::of(vector), vector[0].number(0.0));
+    let sums = module.array(StorageClass::Function, dtype, count);
     let sum_with = |add_term: &dyn Fn(Val<'m>, Val<'m>, Val<'m>) -> Val<'m>| {
-        sums.iter().for_each(|sum| sum.store(zero));
+        module.unrolled(count, |at| sums.at(at).store(zero));
         module.count(module.uint(0), depth, 1, |k| {
             let (x, first) = (operands.at(k).load(), k * down);
             // A constant added to an address becomes part of the load.
             let is_addressed = !has_bit(module.variant.bound, binding);
             let start = is_addressed.then(|| module.address(binding, dtype, first));
-            for (offset, sum) in (0..count).map(|at| at * across).zip(&sums) {
+            module.unrolled(count, |at| {
                 let factor = match start {
-                    Some(start) => module.input_at(start + offset * dtype.size() as u32, dtype),
-                    None => module.element(binding, dtype, first + offset),
+                    Some(start) => {
+                        module.input_at(start + (at * (across * dtype.size() as u32)).wide(), dtype)
+                    }
+                    None => module.element(binding, dtype, first + at * across),
                 };
-                sum.update(|sum| add_term(sum, x, factor.load()));
-            }
+                sums.at(at).update(|sum| add_term(sum, x, factor.load()));
+            });
         });
     };
     sum_with(&|sum, x, factor| x.glsl(spirv::GlslStd450Op::Fma, &[factor, sum]));
     if it.chain {
         // The chain rule's product differs only where the plain one is NaN.
-        let total = sums[1..].iter().fold(sums[0].load(), |total, sum| total + sum.load());
-        module.when(total.is_nan(), || sum_with(&|sum, x, factor| sum + chain(x, factor)));
+        let total = zero.variable();
+        module.unrolled(count, |at| total.update(|total| total + sums.at(at).load()));
+        module.when(total.load().is_nan(), || sum_with(&|sum, x, factor| sum + chain(x, factor)));
     }
-    sums.iter().map(|sum| sum.load()).collect()
+    sums.load(count)
 }
 
 fn chain<'m>(a: Val<'m>, b: Val<'m>) -> Val<'m> {
@@ -75,7 +70,7 @@ fn chain_each<'m>(factor: Val<'m>, row: &[Val<'m>]) -> Vec<Val<'m>> {
 /// so `add` is called with each cell's index and sum in just one of them.
 pub fn add_outer<'m>(column: &[Val<'m>], row: &[Val<'m>], mut add: impl FnMut(Val<'m>, Val<'m>)) {
     let (module, width): (&Module, _) = (row[0].module, row.len() as u32);
-    let factors = array_of(column);
+    let factors = Array::of(column);
     module.count(module.uint(0), column.len() as u32, 1, |down| {
         let factor = factors.at(down).load();
         let mut terms = chain_each(factor, row);
@@ -85,7 +80,7 @@ pub fn add_outer<'m>(column: &[Val<'m>], row: &[Val<'m>], mut add: impl FnMut(Va
             (rank, active) = (module.rank_in_subgroup(), active.join_subgroup(Combine::Add));
             terms.iter_mut().for_each(|term| *term = term.join_subgroup(Combine::Add));
         }
-        let sums = array_of(&terms);
+        let sums = Array::of(&terms);
         module.count(rank, width, active, |at| add(down * width + at, sums.at(at).load()));
     });
 }

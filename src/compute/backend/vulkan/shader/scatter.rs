@@ -6,7 +6,7 @@ use super::super::features::Features;
 use super::super::wants::Feature;
 use super::arguments::Number;
 use super::arithmetic::{cast, combine};
-use super::module::Module;
+use super::module::{Invariant, Module};
 use super::place::Place;
 use super::value::{Val, bits_type};
 use super::variant::has_bit;
@@ -85,7 +85,9 @@ pub fn retries(features: &Features, how: Combine, dtype: DType) -> bool {
 pub fn copy_of(module: &Module, binding: u32) -> Val<'_> {
     let in_turn = || module.invocation() >> SHARING_A_COPY.ilog2();
     let shared = || in_turn() & module.number(Number::LastCopy(binding));
-    module.private_copy(binding).unwrap_or_else(shared) * module.number(Number::Pitch(binding))
+    module.hoisted(Invariant::Copy(binding), DType::U32, || {
+        module.private_copy(binding).unwrap_or_else(shared) * module.number(Number::Pitch(binding))
+    })
 }
 
 /// Combines `value` into an element that others may be writing. The two have one type.

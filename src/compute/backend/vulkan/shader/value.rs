@@ -2,10 +2,10 @@
 
 use std::ops;
 
-use spirv::{BuiltIn, Decoration, GlslStd450Op as Glsl, Op, StorageClass, Word};
+use spirv::{BuiltIn, GlslStd450Op as Glsl, Op, StorageClass, Word};
 
 use super::arguments::{Number, Source};
-use super::module::{ARGUMENTS, GLSL, Module};
+use super::module::{ARGUMENTS, GLSL, Invariant, Module};
 use crate::dtype::{DType, Scalar};
 
 #[derive(Clone, Copy)]
@@ -47,6 +47,10 @@ impl Module {
         Val { module: self, id: self.instruction(op, self.type_of(dtype), operands), dtype }
     }
 
+    fn pure_value(&self, op: Op, dtype: DType, operands: &[Word], is_exact: bool) -> Val<'_> {
+        Val { module: self, id: self.pure(op, self.type_of(dtype), operands, is_exact), dtype }
+    }
+
     pub fn uint(&self, value: u32) -> Val<'_> {
         Val { module: self, id: self.word(value), dtype: DType::U32 }
     }
@@ -70,24 +74,45 @@ impl Module {
     /// Hardware reads arguments for nothing at each use, which keeps them out of registers. A
     /// software driver pays for each load in time to compile and to run, so there they come first.
     pub fn argument(&self, source: Source) -> Val<'_> {
-        if !self.features.software {
-            return self.load_argument(source);
-        }
-        let id = self.hoist(source, || self.load_argument(source).id);
-        Val { module: self, id, dtype: source.dtype() }
+        let (offset, dtype) = (self.arguments.borrow_mut().place(source), source.dtype());
+        self.hoisted(Invariant::Argument(offset, dtype), dtype, || {
+            self.load_argument(offset, dtype)
+        })
     }
 
-    fn load_argument(&self, source: Source) -> Val<'_> {
-        let (offset, dtype) = (self.arguments.borrow_mut().place(source), source.dtype());
+    /// What `load` gives, which a software driver computes only once.
+    pub fn hoisted<'m>(
+        &'m self,
+        key: Invariant,
+        dtype: DType,
+        load: impl FnOnce() -> Val<'m>,
+    ) -> Val<'m> {
+        if !self.features.software {
+            return load();
+        }
+        Val { module: self, id: self.hoist(key, || load().id), dtype }
+    }
+
+    fn load_argument(&self, offset: u32, dtype: DType) -> Val<'_> {
         if offset >= self.features.uniform_range {
             return self.at(self.argument(Source::OwnAddress) + offset, dtype).load();
         }
-        // Two u32 share a load, which halves a software driver's work.
+        if dtype == DType::U32 {
+            // Two u32 share a load, which halves a software driver's work.
+            let start = offset / 8 * 8;
+            let pair = self.hoisted(Invariant::Argument(start, DType::U64), DType::U64, || {
+                self.load_argument(start, DType::U64)
+            });
+            return if offset == start { pair } else { pair >> 32 }.resize(dtype);
+        }
         let pointer = self.pointer_to(StorageClass::Uniform, self.type_of(DType::U64));
         let path = [ARGUMENTS, self.word(0), self.word(offset / 16), self.word(offset / 8 % 2)];
-        let pair =
-            self.value(Op::Load, DType::U64, &[self.instruction(Op::AccessChain, pointer, &path)]);
-        if offset % 8 == 0 { pair } else { pair >> 32 }.resize(dtype)
+        self.pure_value(
+            Op::Load,
+            dtype,
+            &[self.pure(Op::AccessChain, pointer, &path, false)],
+            false,
+        )
     }
 
     pub fn number(&self, number: Number) -> Val<'_> {
@@ -142,26 +167,16 @@ impl<'m> Val<'m> {
         self.module.constant(Scalar { dtype: self.dtype, bits })
     }
 
-    /// Forbids the driver to reassociate or fuse the instruction that gave this value.
-    fn exact(self) -> Self {
-        if !self.module.may_contract.get() {
-            self.module.decorate(self.id, Decoration::NoContraction, &[]);
-        }
-        self
-    }
-
     /// An instruction with this as its first operand.
     pub fn apply(self, op: Op, dtype: DType, others: &[Self]) -> Self {
         let operands: Vec<Word> = [self].iter().chain(others).map(|value| value.id).collect();
-        let result = self.module.value(op, dtype, &operands);
-        if is_real(self.dtype) || is_real(dtype) { result.exact() } else { result }
+        self.module.pure_value(op, dtype, &operands, is_real(self.dtype) || is_real(dtype))
     }
 
     pub fn glsl(self, function: Glsl, others: &[Self]) -> Self {
         let mut operands = vec![GLSL, function as Word, self.id];
         operands.extend(others.iter().map(|value| value.id));
-        let result = self.module.value(Op::ExtInst, self.dtype, &operands);
-        if is_real(self.dtype) { result.exact() } else { result }
+        self.module.pure_value(Op::ExtInst, self.dtype, &operands, is_real(self.dtype))
     }
 
     /// Picks among instructions for floats, signed integers, unsigned integers and bool.
@@ -204,14 +219,14 @@ impl<'m> Val<'m> {
 
     pub fn select(self, if_true: Self, if_false: impl Operand<'m>) -> Self {
         let operands = [self.id, if_true.id, if_false.beside(if_true).id];
-        self.module.value(Op::Select, if_true.dtype, &operands)
+        self.module.pure_value(Op::Select, if_true.dtype, &operands, false)
     }
 
     pub fn bitcast(self, dtype: DType) -> Self {
         if is_real(self.dtype) == is_real(dtype) {
             return Self { dtype, ..self };
         }
-        self.module.value(Op::Bitcast, dtype, &[self.id])
+        self.module.pure_value(Op::Bitcast, dtype, &[self.id], false)
     }
 
     /// As an unsigned integer; a bool gives 0 or 1.
