@@ -54,7 +54,7 @@ HEADERS := $(BUILD)/tuff.h $(BUILD)/tuff_vulkan.h
 SECTIONS := types errors handle context array ranges wrap elementwise operators arithmetic \
 	elementary floats shape padding diagonals convolution \
 	indexing rows reduction products statistics sampled ordering linalg \
-	random derivative control program custom frozen texture \
+	random derivative control program custom frozen texture encoding \
 	mesh optimizer minimize solvers exchange inspect log signals
 $(BUILD)/tuff.h: HEADER_SOURCES := cbindgen.toml $(SECTIONS:%=src/capi/%.rs)
 $(BUILD)/tuff_vulkan.h: HEADER_SOURCES := cbindgen-vulkan.toml \
@@ -94,7 +94,7 @@ lint-rust:
 lint-tools: $(PYTHON)
 	$(PYTHON) -m ruff check bench tools ffi-tests/released
 	$(PYTHON) -m ruff format --check bench tools ffi-tests/released
-	MYPYPATH=examples/texture_recovery $(PYTHON) -m mypy bench tools ffi-tests/released
+	MYPYPATH=examples:examples/texture_recovery $(PYTHON) -m mypy bench tools ffi-tests/released
 
 lint: lint-rust lint-tools lint-cxx lint-python lint-julia
 

@@ -21,7 +21,7 @@ COMPARISONS += bench-peers
 ROWS := $(BENCH_BUILD)/rows
 PEERS := $(LIBRARY) $(BENCH_PYTHON) $(DRJIT_LIBLLVM_PATH)
 # Prefixes for a command.
-WITH_TUFF := PYTHONPATH=bench:bindings/python:examples/texture_recovery \
+WITH_TUFF := PYTHONPATH=bench:bindings/python:examples:examples/texture_recovery \
 	PYTHONDONTWRITEBYTECODE= PYTHONPYCACHEPREFIX=$(TOOLS)/bytecode
 WITH_PEERS = $(WITH_TUFF) DRJIT_LIBLLVM_PATH=$(DRJIT_LIBLLVM_PATH) \
 	LD_LIBRARY_PATH=$(TOOLS)/llvm/libraries$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}
@@ -49,7 +49,7 @@ $(TOOLS)/llvm/libraries/libLLVM-19.so:
 bench:
 	@rm -rf $(ROWS)
 	@$(MAKE) -j1 --keep-going \
-		$(if $(ONLY),bench-peers,$(addprefix bench-,matmul network linalg scaling growth axes convolutions gradbench transformations operations julia $(BENCHMARKS)) $(COMPARISONS)) \
+		$(if $(ONLY),bench-peers,$(addprefix bench-,matmul network fields linalg scaling growth axes convolutions gradbench transformations operations julia $(BENCHMARKS)) $(COMPARISONS)) \
 		bench-summary
 
 bench-peers: $(PEERS) $(RECORDER)
@@ -76,6 +76,11 @@ bench-operations: $(PEERS)
 bench-growth: $(LIBRARY) $(PYTHON) $(TOOLS)/loader/libvulkan.so.1
 	@echo
 	@$(WITH_FAST_DRIVER) $(WITH_TUFF) $(PYTHON) bench/growth.py --devices $(DEVICES) --only '$(ONLY)'
+
+.PHONY: bench-fields
+bench-fields: $(PEERS) $(TOOLS)/loader/libvulkan.so.1
+	@echo
+	@$(WITH_FAST_DRIVER) $(WITH_PEERS) $(BENCH_PYTHON) -m fields --only '$(ONLY)' $(FIELDS_ARGS)
 
 .PHONY: bench-network bench-linalg
 bench-network bench-linalg: bench-%: $(LIBRARY) $(BENCH_PYTHON)
@@ -105,6 +110,7 @@ test-bench: $(BENCH_PROGRAMS) $(RECORDER) $(FUSED) $(PYTHON)
 	$(WITH_TUFF) $(PYTHON) -m axes --fused $(FUSED) --peers C++,NumPy --quick --scale 0.01
 	$(WITH_TUFF) $(PYTHON) -m gradbench --alone --quick
 	$(WITH_TUFF) $(PYTHON) -m transformations --alone --quick
+	$(WITH_TUFF) $(PYTHON) -m fields --alone --quick
 	$(WITH_TUFF) $(PYTHON) -m compare $(BENCH_BUILD)/smoke --recorder $(RECORDER) --peers '' \
 		--rounds 1 --seconds 0 --scale 0.002
 

@@ -1790,6 +1790,68 @@ tuff_array tuff_texture_sample_points_level(tuff_texture texture,
                                             tuff_array level);
 
 // =================================================================================================
+// Encodings for neural fields. Each takes an array for each of `count` coordinates, which broadcast and
+// have one float type, and writes an array of that type for each of its `features` to `out`. So each
+// works inside a body. `tuff_unstack` and `tuff_stack` lead from and to vectors along an axis.
+// =================================================================================================
+
+// How a hash grid weighs the corners of a cell, where t is the way across it along an axis.
+typedef uint32_t tuff_interpolation;
+
+// A multiresolution hash grid (Müller et al. 2022) over the unit cube. Its levels' resolutions rise
+// geometrically, and are rounded down. A level of resolution n has n + 1 vertices along each axis.
+typedef struct tuff_hash_grid {
+  uint64_t size;
+  // From 1 to 4; 0 for 3.
+  uint32_t dimensions;
+  // 0 for 16.
+  uint32_t levels;
+  // The most rows of one level, a power of two; 0 for 2^19. A level with more vertices hashes them.
+  uint32_t table_size;
+  // The resolution of the first level; 0 for 16.
+  uint32_t coarsest;
+  // The resolution of the last level; 0 for 512.
+  uint32_t finest;
+  // 0 for `TUFF_INTERPOLATION_LINEAR`.
+  tuff_interpolation interpolation;
+} tuff_hash_grid;
+
+// By t and 1 - t.
+#define TUFF_INTERPOLATION_LINEAR 1
+
+// By s = t * t * (3 - 2 * t) and 1 - s, so the slope is continuous.
+#define TUFF_INTERPOLATION_SMOOTHSTEP 2
+
+// How many rows the table of a hash grid has: those of each level in turn.
+tuff_status tuff_hash_grid_rows(const struct tuff_hash_grid *grid, uint64_t *out);
+
+// The features of each level in turn, from a `table` of shape [rows, features of a level]. They are at
+// most 256 in all. The coordinates have the table's type, or f32 for f16, and are clamped to [0, 1]; a
+// NaN gives NaN, and is no fault. It has derivatives for the table and the coordinates.
+tuff_status tuff_hash_grid_encode(const struct tuff_hash_grid *grid,
+                                  tuff_array table,
+                                  const tuff_array *coordinates,
+                                  uint64_t count,
+                                  tuff_array *out,
+                                  uint64_t features);
+
+// For each coordinate x, and for each k below `octaves`: sin(2^k pi x) and then cos(2^k pi x).
+tuff_status tuff_frequency_encoding(const tuff_array *coordinates,
+                                    uint64_t count,
+                                    uint64_t octaves,
+                                    tuff_array *out,
+                                    uint64_t features);
+
+// The (degree + 1)^2 real, orthonormal spherical harmonics at a unit vector x, y, z. That of degree l
+// and order m is number l * (l + 1) + m. They have the Condon-Shortley sign, so degree 1 is a multiple
+// of -y, z, -x.
+tuff_status tuff_spherical_harmonics(const tuff_array *coordinates,
+                                     uint64_t count,
+                                     uint64_t degree,
+                                     tuff_array *out,
+                                     uint64_t features);
+
+// =================================================================================================
 // Triangle meshes, and rays against them. A mesh holds its arrays, so their handles may be
 // released.
 // =================================================================================================

@@ -20,6 +20,7 @@
 #include "tuff/convolution.hpp"
 #include "tuff/custom.hpp"
 #include "tuff/derivative.hpp"
+#include "tuff/encoding.hpp"
 #include "tuff/error.hpp"
 #include "tuff/exchange.hpp"
 #include "tuff/frozen.hpp"

@@ -159,7 +159,25 @@ class NumPy(Library):
         return lambda: [program.formula(np, *arguments)]
 
 
-LIBRARIES = {"Tuff": Tuff, "JAX": Jax, "C++": Fused, "NumPy": NumPy, REFERENCE: Reference}
+class DrJit(Library):
+    """It has none of these programs, and serves other benchmarks."""
+
+    def __init__(self, settings: Settings) -> None:
+        import drjit
+
+        super().__init__(settings)
+        if settings.threads:
+            drjit.set_thread_count(settings.threads)
+
+
+LIBRARIES = {
+    "Tuff": Tuff,
+    "JAX": Jax,
+    "Dr.Jit": DrJit,
+    "C++": Fused,
+    "NumPy": NumPy,
+    REFERENCE: Reference,
+}
 
 
 class Side:

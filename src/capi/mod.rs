@@ -17,6 +17,7 @@ mod derivative;
 mod diagonals;
 mod elementary;
 mod elementwise;
+mod encoding;
 mod errors;
 mod exchange;
 mod floats;

@@ -5,6 +5,7 @@ pub mod arithmetic;
 pub mod convolution;
 pub mod diagonals;
 pub mod einsum;
+pub mod encoding;
 pub mod floats;
 pub mod frozen;
 pub mod linalg;

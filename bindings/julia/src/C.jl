@@ -99,6 +99,8 @@ const TUFF_FILTER_CUBIC = 3
 const TUFF_WRAP_CLAMP = 1
 const TUFF_WRAP_REPEAT = 2
 const TUFF_WRAP_MIRROR = 3
+const TUFF_INTERPOLATION_LINEAR = 1
+const TUFF_INTERPOLATION_SMOOTHSTEP = 2
 const TUFF_NO_FACE = 4294967295
 const TUFF_METHOD_SGD = 1
 const TUFF_METHOD_ADAM = 2
@@ -774,6 +776,26 @@ tuff_texture_sample_points(texture, points) =
     @ccall gc_safe=true $(@entry tuff_texture_sample_points)(texture::tuff_texture, points::tuff_array)::tuff_array
 tuff_texture_sample_points_level(texture, points, level) =
     @ccall gc_safe=true $(@entry tuff_texture_sample_points_level)(texture::tuff_texture, points::tuff_array, level::tuff_array)::tuff_array
+const tuff_interpolation = UInt32
+
+Base.@kwdef struct tuff_hash_grid
+    size::UInt64 = sizeof(tuff_hash_grid)
+    dimensions::UInt32 = blank(UInt32)
+    levels::UInt32 = blank(UInt32)
+    table_size::UInt32 = blank(UInt32)
+    coarsest::UInt32 = blank(UInt32)
+    finest::UInt32 = blank(UInt32)
+    interpolation::tuff_interpolation = blank(tuff_interpolation)
+end
+
+tuff_hash_grid_rows(grid, out) =
+    @ccall gc_safe=true $(@entry tuff_hash_grid_rows)(grid::Ptr{tuff_hash_grid}, out::Ptr{UInt64})::tuff_status
+tuff_hash_grid_encode(grid, table, coordinates, count, out, features) =
+    @ccall gc_safe=true $(@entry tuff_hash_grid_encode)(grid::Ptr{tuff_hash_grid}, table::tuff_array, coordinates::Ptr{tuff_array}, count::UInt64, out::Ptr{tuff_array}, features::UInt64)::tuff_status
+tuff_frequency_encoding(coordinates, count, octaves, out, features) =
+    @ccall gc_safe=true $(@entry tuff_frequency_encoding)(coordinates::Ptr{tuff_array}, count::UInt64, octaves::UInt64, out::Ptr{tuff_array}, features::UInt64)::tuff_status
+tuff_spherical_harmonics(coordinates, count, degree, out, features) =
+    @ccall gc_safe=true $(@entry tuff_spherical_harmonics)(coordinates::Ptr{tuff_array}, count::UInt64, degree::UInt64, out::Ptr{tuff_array}, features::UInt64)::tuff_status
 const tuff_mesh = UInt64
 
 Base.@kwdef struct tuff_hit

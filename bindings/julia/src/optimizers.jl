@@ -8,7 +8,9 @@ const SETTINGS = (
     uniform=C.TUFF_SETTING_UNIFORM, sparse=C.TUFF_SETTING_SPARSE,
 )
 
-const METHODS = (SGD=C.TUFF_METHOD_SGD, Adam=C.TUFF_METHOD_ADAM, AdamW=C.TUFF_METHOD_ADAMW, RMSProp=C.TUFF_METHOD_RMSPROP)
+const METHODS = (
+    SGD=C.TUFF_METHOD_SGD, Adam=C.TUFF_METHOD_ADAM, AdamW=C.TUFF_METHOD_ADAMW, RMSProp=C.TUFF_METHOD_RMSPROP,
+)
 
 """
 Parameters, and the state with which [`step!`](@ref) moves them against their gradients. Make one with
@@ -127,9 +129,10 @@ structure with a `Bool` for each parameter, which says whether it takes part.
 """
 function take_rows!(optimizer::Optimizer, rows::AbstractVector; only=true)
     own = context(optimizer)
-    indices = UInt64[index for (index, takes_part) in zip(numbers(optimizer), by_parameter(optimizer, only)) if takes_part]
+    pairs = zip(numbers(optimizer), by_parameter(optimizer, only))
+    indices = UInt64[index for (index, takes_part) in pairs if takes_part]
     chosen = TuffArray(rows; context=own)
-    handles = fill(element(chosen) === Bool ? chosen.handle : offsets(own, chosen), length(indices))
+    handles = Base.fill(element(chosen) === Bool ? chosen.handle : offsets(own, chosen), length(indices))
     allocating(own) do
         perform(C.tuff_optimizer_take_rows, optimizer.handle, indices, handles, length(indices))
     end

@@ -59,7 +59,7 @@ with_file(f, path) = isfile(path) ? f(path) : @info "Skipping a test, since ther
 const FILES = (
     "abi", "numbers", "types", "arrays", "derivatives", "packing", "linear_algebra", "ties", "complex", "ranges",
     "control", "programs", "solvers", "callbacks", "lifetimes", "serialization", "stored", "library", "wrapping",
-    "meshes", "frozen", "host_state", "lost_derivatives", "everyday", "convolutions",
+    "meshes", "frozen", "host_state", "lost_derivatives", "everyday", "convolutions", "neural_fields",
     "processes", "examples",
 )
 

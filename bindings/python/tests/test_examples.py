@@ -13,8 +13,10 @@ from distributed import Client
 from PIL import Image
 from scipy import ndimage, special
 
+import gaussian_splats
 import matern_kernel
 import neural_texture
+import radiance_field
 import square_scene
 import texture_recovery
 import texture_recovery_dask
@@ -129,3 +131,15 @@ def test_a_sharded_recovery_matches_one_process(ctx, cluster):
     assert expected[-1] < 0.8 * expected[0]
     assert_close(found, expected, rtol=1e-5)
     assert_close(sharded.parameters.albedo, alone.parameters.albedo.numpy(), atol=1e-3)
+
+
+def test_a_radiance_field_learns_new_views(tmp_path, capsys):
+    radiance_field.main(["--device=cpu", "--steps=40", "--side=24", f"--out={tmp_path}/views.png"])
+    assert float(capsys.readouterr().out.split("psnr_db=")[1]) > 17
+    assert Image.open(tmp_path / "views.png").size == (96, 48)
+
+
+def test_splats_grow_to_fit_a_photograph(tmp_path, capsys):
+    flags = ["--device=cpu", "--steps=40", "--shrink=10", f"--out={tmp_path}/splats.png"]
+    gaussian_splats.main([str(shared_data("chelsea.png")), *flags])
+    assert float(capsys.readouterr().out.split("psnr_db=")[1]) > 26

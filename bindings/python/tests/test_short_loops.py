@@ -1,4 +1,4 @@
-"""The reverse of a loop with a small, known count needs one run, which the loop itself can share."""
+"""The reverse of a loop with a small, known count needs one run, which the loop can share."""
 
 import numpy as np
 import pytest

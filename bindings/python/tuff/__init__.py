@@ -117,6 +117,7 @@ from ._elementwise import (
     trunc,
     where,
 )
+from ._encodings import HashGrid, frequency_encoding, spherical_harmonics
 from ._errors import (
     ArgumentError,
     CallbackError,
@@ -360,6 +361,7 @@ __all__ = [
     "DeviceError",
     "Error",
     "FormatError",
+    "HashGrid",
     "Hit",
     "InternalError",
     "InvalidHandleError",
@@ -504,6 +506,7 @@ __all__ = [
     "fmin",
     "fmod",
     "freeze",
+    "frequency_encoding",
     "from_dlpack",
     "full",
     "full_like",
@@ -666,6 +669,7 @@ __all__ = [
     "softmax",
     "softplus",
     "sort",
+    "spherical_harmonics",
     "split",
     "sqrt",
     "square",

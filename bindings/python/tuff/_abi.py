@@ -98,6 +98,8 @@ TUFF_FILTER_CUBIC = 3
 TUFF_WRAP_CLAMP = 1
 TUFF_WRAP_REPEAT = 2
 TUFF_WRAP_MIRROR = 3
+TUFF_INTERPOLATION_LINEAR = 1
+TUFF_INTERPOLATION_SMOOTHSTEP = 2
 TUFF_NO_FACE = 4294967295
 TUFF_METHOD_SGD = 1
 TUFF_METHOD_ADAM = 2
@@ -543,6 +545,25 @@ tuff_texture_sample: Callable[[int, Any, int, Any, int], int] = _library.declare
 tuff_texture_sample_level: Callable[[int, Any, int, int, Any, int], int] = _library.declare("tuff_texture_sample_level", tuff_status, c.c_void_p, c.POINTER(tuff_array), c.c_uint64, c.c_void_p, c.POINTER(tuff_array), c.c_uint64)
 tuff_texture_sample_points: Callable[[int, int], int] = _library.declare("tuff_texture_sample_points", tuff_array, c.c_void_p, c.c_void_p)
 tuff_texture_sample_points_level: Callable[[int, int, int], int] = _library.declare("tuff_texture_sample_points_level", tuff_array, c.c_void_p, c.c_void_p, c.c_void_p)
+tuff_interpolation = c.c_uint32
+
+
+class tuff_hash_grid(c.Structure):
+    _fields_ = (
+        ("size", c.c_uint64),
+        ("dimensions", c.c_uint32),
+        ("levels", c.c_uint32),
+        ("table_size", c.c_uint32),
+        ("coarsest", c.c_uint32),
+        ("finest", c.c_uint32),
+        ("interpolation", tuff_interpolation),
+    )
+
+
+tuff_hash_grid_rows: Callable[[Any, Any], int] = _library.declare("tuff_hash_grid_rows", tuff_status, c.POINTER(tuff_hash_grid), c.POINTER(c.c_uint64))
+tuff_hash_grid_encode: Callable[[Any, int, Any, int, Any, int], int] = _library.declare("tuff_hash_grid_encode", tuff_status, c.POINTER(tuff_hash_grid), c.c_void_p, c.POINTER(tuff_array), c.c_uint64, c.POINTER(tuff_array), c.c_uint64)
+tuff_frequency_encoding: Callable[[Any, int, int, Any, int], int] = _library.declare("tuff_frequency_encoding", tuff_status, c.POINTER(tuff_array), c.c_uint64, c.c_uint64, c.POINTER(tuff_array), c.c_uint64)
+tuff_spherical_harmonics: Callable[[Any, int, int, Any, int], int] = _library.declare("tuff_spherical_harmonics", tuff_status, c.POINTER(tuff_array), c.c_uint64, c.c_uint64, c.POINTER(tuff_array), c.c_uint64)
 tuff_mesh = c.c_uint64
 
 

@@ -171,12 +171,12 @@ class Optimizer(Owner):
         """Changes settings, with no new kernel: set `rate` at each step for a schedule.
 
         Each is one number, or one for each parameter in their structure. All methods have `rate`,
-        the bounds `lower` and `upper`, `weight_decay` and `sparse`. SGD and RMSProp have `momentum`,
-        Adam and AdamW have `beta1`, and all but SGD have `beta2`, `epsilon` and `uniform`. If it
-        fails, nothing has changed.
+        the bounds `lower` and `upper`, `weight_decay` and `sparse`. SGD and RMSProp have
+        `momentum`, Adam and AdamW have `beta1`, and all but SGD have `beta2`, `epsilon` and
+        `uniform`. If it fails, nothing has changed.
 
-        Two are switches, and a change of one compiles a kernel. `sparse` leaves alone each row whose
-        gradient is zero. `uniform` scales all of a parameter's elements by its largest mean square.
+        Two are switches, and a change of one compiles a kernel. `sparse` leaves alone each row
+        whose gradient is zero. `uniform` scales a whole parameter by its largest mean square.
         """
         before = {name: self.setting(name) for name in settings}
         try:

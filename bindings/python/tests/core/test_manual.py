@@ -24,6 +24,7 @@ ROOT = Path(__file__).parents[4]
         "convolutions",
         "visibility",
         "optimisers",
+        "neural-fields",
     ],
 )
 def test_the_examples_hold(page):

@@ -314,12 +314,17 @@ VALID = {
     "tuff_attach_rule": lambda w: {
         "rule": sized("tuff_rule", forward=_CALLBACKS["tuff_rule_callback"])
     },
+    "tuff_frequency_encoding": lambda w: {"octaves": 1, "features": 4},
     "tuff_frozen_call": lambda w: {"output_count": listed([2])},
     **_each(
         "frozen_describe frozen_describe_input frozen_describe_output", World.imported_function
     ),
     "tuff_frozen_import": World.exported_function,
     **_each("grad hessian", lambda w: {"y": abi.tuff_sum(w.variable())}),
+    "tuff_hash_grid_encode": lambda w: {
+        "grid": sized("tuff_hash_grid", dimensions=2, levels=1, table_size=2),
+        "table": w.array(2, 2),
+    },
     "tuff_host_call": lambda w: {
         "function": sized("tuff_host_function", call=_CALLBACKS["tuff_host_callback"])
     },
@@ -335,6 +340,12 @@ VALID = {
     "tuff_reduce": lambda w: {"x": w.array(2, 2), "axes": [0, 1]},
     "tuff_root_end": World.root,
     "tuff_scan_end": World.scan,
+    "tuff_spherical_harmonics": lambda w: {
+        "coordinates": [w.variable() for _ in "xyz"],
+        "count": 3,
+        "degree": 0,
+        "features": 1,
+    },
     "tuff_switch_begin": lambda w: {"selector": w.integers()},
     **_each(
         "texture_sample_points texture_sample_points_level", lambda w: {"points": w.array(2, 2)}

@@ -1,0 +1,5 @@
+from . import __doc__ as description
+from . import race
+
+if __name__ == "__main__":
+    race.main(description)
