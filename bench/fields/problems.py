@@ -10,7 +10,8 @@ WIDTHS, RAYS, SAMPLES, RADIUS = (16, 32, 32, 4), 1024, 48, 0.5
 LEVELS, TABLE_SIZE, COARSEST, FINEST = 8, 2**14, 6, 128
 RESOLUTIONS = [int(n + 1e-9) for n in np.geomspace(COARSEST, FINEST, LEVELS)]
 LEVEL_ROWS = [min((n + 1) ** 3, TABLE_SIZE) for n in RESOLUTIONS]
-RATE = 1e-4
+# So small that both libraries' gradients are of the same field, whatever steps they have taken.
+RATE = 1e-8
 
 COMPOSITED_RAYS = 1 << 15
 # An image of splats, in square tiles that each list the splats that they blend.

@@ -15,6 +15,8 @@ from . import problems
 
 # As a share of a result's largest element.
 TOLERANCE = 1e-3
+# A few dozen of the field's three million ReLUs lie within rounding of their kink.
+FIELD_TOLERANCE = 1e-2
 MODULES = {"Tuff": "fields.with_tuff", "Dr.Jit": "fields.with_drjit"}
 
 
@@ -61,7 +63,8 @@ def main(description: str | None) -> None:
         for problem in contest.chosen(PROBLEMS, options):
             forms = [it.submit(prepare, name, problem).result() for name, it in workers.items()]
             what = problem.name + "".join(f" (Dr.Jit: {form})" for form in forms if form)
-            rows.append(contest.run(what, workers, options, TOLERANCE))
+            tolerance = FIELD_TOLERANCE if problem.function == "field" else TOLERANCE
+            rows.append(contest.run(what, workers, options, tolerance))
     table.present(rows, options, "bench-fields")
     if not (options.alone or options.only):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as worker:
