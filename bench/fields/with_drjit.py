@@ -164,17 +164,18 @@ def compositing(name: str, gradient: bool) -> Forms:
         return [slopes]
 
     inputs = [(Float if x.dtype.kind == "f" else UInt)(x.ravel()) for x in host]
+    # Copies in Dr.Jit's own memory, which is aligned for its packet loads as NumPy's is not.
+    dr.eval(inputs := [x + dr.opaque(type(x), 0) for x in inputs])
     return frozen_or_not({"unrolled": unrolled, "loop": replayed}, lambda _: inputs)
 
 
 def prepare(name: str, gradient: bool, prefix: str) -> str:
-    """Leaves the fastest form after its first step, and names it."""
+    """Leaves the fastest form as the step, and names it."""
     forms, times = field() if name == "field" else compositing(name, gradient), {}
-    for form in (form for form in forms if form.startswith(prefix)):
-        sides.Side.step = forms[form]()
-        sides.Side.step()
-        times[form] = sides.measure(3, 0)[0]
+    steps = {form: make() for form, make in forms.items() if form.startswith(prefix)}
+    for form, step in steps.items():
+        sides.Side.step = step
+        times[form] = sides.measure(5, 0)[0]
     fastest = min(times, key=times.__getitem__)
-    sides.Side.step = forms[fastest]()
-    sides.Side.step()
+    sides.Side.step = steps[fastest]
     return fastest

@@ -143,3 +143,20 @@ def test_splats_grow_to_fit_a_photograph(tmp_path, capsys):
     flags = ["--device=cpu", "--steps=40", "--shrink=10", f"--out={tmp_path}/splats.png"]
     gaussian_splats.main([str(shared_data("chelsea.png")), *flags])
     assert float(capsys.readouterr().out.split("psnr_db=")[1]) > 26
+
+
+def test_the_shader_that_trains_the_radiance_field_is_small(device, tmp_path):
+    if device != "vulkan":
+        pytest.skip("it reads SPIR-V")
+    program = f"""
+import sys
+sys.path.append({str(ROOT / "examples")!r})
+import radiance_field as example, tuff
+context = tuff.Context("vulkan")
+model = tuff.variable(example.first_guess(context))
+rays = context.array(example.cameras(1, 4, 0).reshape(-1, 2, 3))
+loss = tuff.mean(example.render(model, rays, rays[:, 0, 0] * 0) ** 2)
+tuff.eval(loss, tuff.grad(loss, model))
+"""
+    run_python("-c", program, TUFF_VULKAN_DUMP=tmp_path)
+    assert 50_000 < max(module.stat().st_size for module in tmp_path.iterdir()) < 150_000
