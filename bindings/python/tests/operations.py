@@ -1,8 +1,8 @@
 """The table of operations, each beside its reference from NumPy or SciPy.
 
-Each file named operations_*.py adds rows, as a list ELEMENTWISE, a list SHAPED or both, and may name
-in MODULES the package's files whose every public function must have a row. test_operations.py runs
-them all.
+Each file named operations_*.py adds rows, as a list ELEMENTWISE, a list SHAPED or both. It may
+name in MODULES the package's files whose every public function must have a row. test_operations.py
+runs them all.
 """
 
 from collections.abc import Callable

@@ -19,8 +19,8 @@ TABLES = {
     for kind in ("ELEMENTWISE", "SHAPED")
     if hasattr(file, kind)
 }
-# The other tables are made of the operations in these. So Vulkan, whose drivers are slow to compile,
-# runs the others only in f32, and differentiates them in one mode of each order.
+# The other tables are made of the operations in these. So Vulkan, which is slow to compile, runs
+# the others only in f32, and differentiates them in one mode of each order.
 PRIMITIVE = ("elementwise", "shaped")
 LANES = 64
 

@@ -72,7 +72,7 @@ def test_an_array_names_its_namespace_and_device(ctx):
     x = ctx.array([[1.0, 2.0]])
     assert x.__array_namespace__() is x.__array_namespace__(api_version="2023.12") is tuff
     assert tuff.__array_api_version__ == "2025.12"
-    with pytest.raises(ValueError, match="2025.12"):
+    with pytest.raises(ValueError, match=r"2025\.12"):
         x.__array_namespace__(api_version="2099.12")
     assert (x.mT.shape, complex(x[0, 1]), x.device) == ((2, 1), 2, ctx)
     made = [tuff.eye(2, device=ctx), tuff.asarray(1, device=ctx), tuff.empty(2, device=ctx)]

@@ -61,11 +61,10 @@ def asarray(
 ) -> Array:
     """As `array`. With `copy=False` it is an error unless `data` is such an array already."""
     made = array(data, dtype, context=chosen_context(context, device))
-    if made is data:
-        return made.copy() if copy else made
-    if copy is False:
+    is_new = made is not data
+    if is_new and copy is False:
         raise ArgumentError("making this array needs a copy; leave out copy=False")
-    return made
+    return made.copy() if copy and not is_new else made
 
 
 @_with_fill_value

@@ -1,27 +1,29 @@
 """Which of Tuff's functions stands for each of NumPy's, where names or arguments differ."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _numpy_ufuncs, _reductions, _shapes, linalg
-from ._array import Array, ArrayLike, convert, promote_in
+from ._array import Array, ArrayLike, convert
 from ._elementwise import maximum, minimum, reciprocal, where
 from ._errors import ArgumentError, DTypeError
-from ._indexed import take
-from ._marshal import Ints, axis_index, choice, int_tuple
+from ._marshal import Ints, choice, int_tuple
 from ._numpy_dispatch import FUNCTIONS, UFUNC_METHODS
-from ._operands import as_array, as_float, as_mask, context_for, promote
+from ._numpy_extras import EXTRAS
+from ._operands import as_array, as_float, as_mask, context_for
 from ._operators import add, multiply
-from ._ordering import nonzero, sort
+from ._ordering import nonzero
 from ._sampled import finite_difference
 from ._statistics import average
 
 # NumPy's is a function of angles; gives a truth value, or memory to write to; or has other rules.
 _FALSE_FRIENDS = {"unwrap", "allclose", "empty_like", "can_cast", "result_type"}
 _OTHER_NAMES = {
+    "amax": "max",
+    "amin": "min",
     "around": "round",
     "conjugate": "real",
     "fabs": "absolute",
@@ -58,7 +60,7 @@ def _gradient(
 def _selective(
     reduce: Callable[..., Array], join: Callable[[Any, Any], Array], neutral: Any = None
 ) -> Any:
-    """A reduction with NumPy's `initial` and `where`. Without a `neutral`, `initial` serves as one."""
+    """A reduction with NumPy's `initial` and `where`. By default `initial` is the neutral value."""
 
     def reduction(
         a: ArrayLike,
@@ -107,52 +109,26 @@ def _ravel(a: Array, order: str = "C") -> Array:
     return _reshape(a, a.size, order)
 
 
-def _select(
-    condlist: Sequence[ArrayLike], choicelist: Sequence[ArrayLike], default: Any = 0
-) -> Array:
-    context = context_for(condlist, choicelist, default)
-    *choices, result = promote_in(context, [*choicelist, default])
-    for condition, chosen in reversed(list(zip(condlist, choices, strict=True))):
-        result = where(condition, chosen, result)
-    return result
-
-
-def _partition(a: ArrayLike, kth: Ints, axis: int | None = -1) -> Array:
-    """A sorted array is partitioned at every place."""
-    return sort(a, axis)
-
-
-def _sliding_window_view(x: ArrayLike, window_shape: Ints, axis: Ints | None = None) -> Array:
-    x = as_array(x)
-    axes = range(x.ndim) if axis is None else [axis_index(a, x.ndim) for a in int_tuple(axis)]
-    for width, at in zip(int_tuple(window_shape), axes, strict=True):
-        if not 0 <= width <= x.shape[at]:
-            raise ArgumentError(f"a window of {width} does not fit an axis of {x.shape[at]}")
-        starts = x.context.arange(x.shape[at] - width + 1)[:, None]
-        x = _shapes.moveaxis(take(x, starts + x.context.arange(width), at), at + 1, -1)
-    return x
-
-
-def _float_power(a: ArrayLike, b: ArrayLike) -> Array:
-    a, b = promote(a, b, floating=True)
-    return a**b
+_ADAPTERS: dict[str, Callable[..., Any]] = {
+    "copy": Array.copy,
+    "gradient": _gradient,
+    "max": _selective(_reductions.max, maximum),
+    "mean": _mean,
+    "min": _selective(_reductions.min, minimum),
+    "prod": _selective(_reductions.prod, multiply, 1),
+    "ravel": _ravel,
+    "reciprocal": _reciprocal,
+    "reshape": _reshape,
+    "sum": _selective(_reductions.sum, add, 0),
+    "where": _where,
+}
 
 
 def register(public: dict[str, Any]) -> None:
     FUNCTIONS.update({name: public[name] for name in public.keys() - _FALSE_FRIENDS})
-    FUNCTIONS.update({theirs: public[ours] for theirs, ours in _OTHER_NAMES.items()})
     FUNCTIONS.update({f"linalg.{name}": getattr(linalg, name) for name in linalg.__all__})
-    FUNCTIONS["lib.stride_tricks.sliding_window_view"] = _sliding_window_view
-    least, greatest = _selective(_reductions.min, minimum), _selective(_reductions.max, maximum)
-    FUNCTIONS.update(min=least, amin=least, max=greatest, amax=greatest, mean=_mean)
-    FUNCTIONS.update(
-        sum=_selective(_reductions.sum, add, 0), prod=_selective(_reductions.prod, multiply, 1)
-    )
-    FUNCTIONS.update(
-        reciprocal=_reciprocal, float_power=_float_power, divmod=lambda a, b: divmod(*promote(a, b))
-    )
-    FUNCTIONS.update(where=_where, select=_select, gradient=_gradient, partition=_partition)
-    FUNCTIONS.update(reshape=_reshape, ravel=_ravel, copy=Array.copy)
+    FUNCTIONS.update(_ADAPTERS | EXTRAS)
+    FUNCTIONS.update({theirs: FUNCTIONS[ours] for theirs, ours in _OTHER_NAMES.items()})
     UFUNC_METHODS.update(
         reduce=_numpy_ufuncs.reduce, accumulate=_numpy_ufuncs.accumulate, outer=_numpy_ufuncs.outer
     )

@@ -96,7 +96,7 @@ def repeat(
     counts = broadcast_to(counts._accumulator(None), x.shape[axis])
     if total_repeat_length is None:
         if context_among([repeats]) is None:
-            known = np.broadcast_to(repeats, counts.shape)  # type: ignore[arg-type]
+            known = np.broadcast_to(np.asarray(repeats), counts.shape)
             total_repeat_length = -1 if (known < 0).any() else int(known.sum())
         else:
             total = (counts < 0).any()._select(-1, counts.astype(int64).sum())

@@ -102,7 +102,7 @@ def rot90(x: ArrayLike, k: int = 1, axes: tuple[int, int] = (0, 1)) -> Array:
     """`x` after k quarter turns from the first of `axes` towards the second."""
     x = as_array(x)
     first, second = _axes(axes, x.ndim)
-    flipped = flip(x, [(), second, (first, second), first][k % 4])
+    flipped = flip(x, ([], [second], [first, second], [first])[k % 4])
     return swapaxes(flipped, first, second) if k % 2 else flipped
 
 

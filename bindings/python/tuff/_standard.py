@@ -8,12 +8,12 @@ from numpy.typing import DTypeLike
 
 from . import _abi as abi
 from ._array import Array, ArrayLike
-from ._composite import Composite
 from ._context import Context, default_context, open_contexts
 from ._creation import chosen_context
 from ._dtypes import CODES, HOST_SCALARS, DType, as_dtype, int64, promote_types, type_beside
 from ._errors import ArgumentError, DTypeError
 from ._operands import as_array, context_for
+from ._small_arrays import SmallArray
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,7 +40,7 @@ class IntegerInfo:
 
 
 def _type_of(thing: Any, kinds: str = "biuf") -> DType:
-    dtype = as_dtype(thing.dtype if isinstance(thing, Array | Composite | np.ndarray) else thing)
+    dtype = as_dtype(thing.dtype if isinstance(thing, Array | SmallArray | np.ndarray) else thing)
     if dtype.kind not in kinds:
         raise DTypeError(f"{dtype} has no such limits; finfo is for floats, and iinfo for integers")
     return dtype

@@ -209,7 +209,13 @@ def bincount(
     index = index.astype(int32) if index.dtype is bool_ else index
     if length is None:
         is_host = context_among([x]) is None
-        top = -1 if index.size == 0 else np.max(x) if is_host else index.max()._as_length("length")
+        top = (
+            -1
+            if index.size == 0
+            else np.asarray(x).max()
+            if is_host
+            else index.max()._as_length("length")
+        )
         length = max(int(top) + 1, unsigned(minlength, "minlength"))
     amounts = _weights(index, weights)
     amounts = amounts if weights is None else as_float(amounts)

@@ -207,14 +207,15 @@ fn spread(g: &mut Graph, term: &Term, labels: &[Label], sizes: &Sizes) -> Result
     arrange(g, term, labels).and_then(|node| g.reshape(node, &shape))
 }
 
-/// The array with three axes, which merge the labels of the batch, the rows and the columns.
+/// The array with an axis each for the labels of the batch, if any, the rows and the columns.
 fn as_matrices(g: &mut Graph, term: &Term, groups: [&[Label]; 3], sizes: &Sizes) -> Result<NodeId> {
     let [batch, rows, columns] = groups;
     // Matrices that are stored transposed stay so, since a product can read them without a copy.
     let is_turned = among(&term.labels, !set_of(batch)) != [rows, columns].concat()
         && term.labels.last().is_some_and(|last| rows.contains(last));
     let groups = if is_turned { [batch, columns, rows] } else { groups };
-    let shape = Shape::new(&groups.map(|labels| sizes.dims(labels).iter().product()))?;
+    let dims = groups.map(|labels| sizes.dims(labels).iter().product());
+    let shape = Shape::new(&dims[usize::from(batch.is_empty())..])?;
     let matrices = arrange(g, term, &groups.concat()).and_then(|node| g.reshape(node, &shape))?;
-    if is_turned { swap_axes(g, matrices, 1, 2) } else { Ok(matrices) }
+    if is_turned { swap_axes(g, matrices, shape.rank() - 2, shape.rank() - 1) } else { Ok(matrices) }
 }

@@ -13,6 +13,7 @@ ROOT = Path(__file__).parents[4]
     [
         "model",
         "fusion",
+        "arrays",
         "derivatives",
         "programs",
         "control-flow",
