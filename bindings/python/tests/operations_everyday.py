@@ -35,7 +35,9 @@ def sinc(x):
 ELEMENTWISE = [
     *own("sinc", sinc, ANY, floor=0.5, **FLOAT),
     *named("logaddexp", ANY, ANY, floor=1, **FLOAT),
-    *named("nextafter heaviside", ANY, ANY, kinds="f"),
+    # A device may flush the subnormal neighbours of 0, which test_everyday.py checks on the CPU.
+    *both("nextafter", lambda m, a, b: m.nextafter(a - 0.25, b), ANY, ANY, kinds="f"),
+    *named("heaviside", ANY, ANY, kinds="f"),
     *named("fmin fmax", ANY, ANY),
     *named("signbit real imag", ANY, kinds="iuf"),
     *both("nan_to_num", lambda m, x: m.nan_to_num(x, nan=2.0, posinf=3.0, neginf=-4.0), ANY),

@@ -217,5 +217,9 @@ fn as_matrices(g: &mut Graph, term: &Term, groups: [&[Label]; 3], sizes: &Sizes)
     let dims = groups.map(|labels| sizes.dims(labels).iter().product());
     let shape = Shape::new(&dims[usize::from(batch.is_empty())..])?;
     let matrices = arrange(g, term, &groups.concat()).and_then(|node| g.reshape(node, &shape))?;
-    if is_turned { swap_axes(g, matrices, shape.rank() - 2, shape.rank() - 1) } else { Ok(matrices) }
+    if is_turned {
+        swap_axes(g, matrices, shape.rank() - 2, shape.rank() - 1)
+    } else {
+        Ok(matrices)
+    }
 }
