@@ -236,7 +236,7 @@ SHAPED = [
     *both("nonzero", lambda m, x: m.stack(m.nonzero(x > 1)), BLOCK, is_dynamic=True),
     *named("argwhere", BLOCK, is_dynamic=True),
     *named("unique", BLOCK, is_dynamic=True),
-    *both("unique_values", lambda m, x: m.sort(m.unique_values(x)), WIDE, is_dynamic=True),
+    *both("unique_values", lambda m, x: m.sort(m.unique_values(x)), ROW, is_dynamic=True),
     *both("unique_all", lambda m, x: joined(m, m.unique_all(x)[1:]), WIDE, is_dynamic=True),
     *both("unique_counts", lambda m, x: m.unique_counts(x).counts, WIDE, is_dynamic=True),
     *both(
