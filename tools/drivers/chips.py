@@ -32,6 +32,8 @@ DRIVERS = {
     **dict.fromkeys(["navi21", "navi31", "renoir", "polaris10"], RADV),
     **dict.fromkeys(["tgl", "dg2", "mtl"], ANV),
 }
+# RADV on its stub crashes after some 500 pipelines in one process, whichever they are.
+BATCH = 200
 
 
 class Failure(Exception):
@@ -73,6 +75,10 @@ class Chip:
 
     def compile(self, modules: list[Path], are_own: bool) -> dict[Path, Code]:
         """Of modules made for another device, it leaves out those that need what this one lacks."""
+        batches = (modules[at : at + BATCH] for at in range(0, len(modules), BATCH))
+        return {path: code for it in batches for path, code in self.batch(it, are_own).items()}
+
+    def batch(self, modules: list[Path], are_own: bool) -> dict[Path, Code]:
         driver = DRIVERS[self.name]
         done = self.run([self.statistics, "own" if are_own else "foreign", *modules])
         lines = [line.split("\t") for line in done.stdout.splitlines()]
