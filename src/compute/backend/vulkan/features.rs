@@ -190,6 +190,11 @@ impl Features {
         self.subgroups && (dtype.size() < 8 || self.driver != Driver::MoltenVk)
     }
 
+    /// Whether loads get the forms that only a GPU gains from: read-only, and with 32-bit offsets.
+    pub fn has_gpu_loads(&self) -> bool {
+        self.kind != vk::PhysicalDeviceType::CPU || self.driver != Driver::Other
+    }
+
     pub fn has_ray_queries(&self) -> bool {
         self.has(Feature::AccelerationStructure) && self.has(Feature::RayQuery)
     }

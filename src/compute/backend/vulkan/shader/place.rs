@@ -1,9 +1,7 @@
 //! Memory in a shader: variables, arrays, and buffers.
 
-use ash::vk::PhysicalDeviceType;
 use spirv::{Capability, MemoryAccess, MemorySemantics, Op, Scope, StorageClass, Word};
 
-use super::super::driver::Driver;
 use super::arguments::Source;
 use super::module::Module;
 use super::value::Val;
@@ -65,8 +63,7 @@ impl Module {
     /// make one scalar load for a whole subgroup.
     fn read_only_pointer(&self, address: Val<'_>, pointee: Word) -> Word {
         let pointer_to = |pointee| self.pointer_to(StorageClass::PhysicalStorageBuffer, pointee);
-        // Lavapipe makes such a scalar load even where no invocation is active, and may crash.
-        if self.features.kind == PhysicalDeviceType::CPU && self.features.driver == Driver::Other {
+        if !self.features.has_gpu_loads() {
             return self.instruction(Op::ConvertUToPtr, pointer_to(pointee), &[address.id]);
         }
         let block = pointer_to(self.read_only_block_of(pointee));
@@ -91,7 +88,8 @@ impl Module {
 
     /// A GPU's load can add a 32-bit offset itself, but a buffer may be larger than 4 GiB.
     pub fn address<'m>(&'m self, binding: u32, dtype: DType, index: Val<'m>) -> Val<'m> {
-        let index = if self.features.has_short_offsets { index } else { index.wide() };
+        let is_short = self.features.has_short_offsets && self.features.has_gpu_loads();
+        let index = if is_short { index } else { index.wide() };
         let offset = index << self.uint(self.features.stride(dtype).ilog2());
         self.argument(Source::Address(binding)) + offset.wide()
     }

@@ -159,7 +159,9 @@ impl Scan {
         let run_ends = [before(member, member.ne(0)), total];
         let stretch_ends = [identity, of_stretch].map(Val::variable);
         module.when(stretch.ne(0), || {
-            for (end, index) in stretch_ends.iter().zip([module.group() - 1, module.group()]) {
+            // A driver may load from a uniform address even in a branch that no invocation takes.
+            let previous = module.group() - stretch.min(1);
+            for (end, index) in stretch_ends.iter().zip([previous, module.group()]) {
                 end.store(module.element(2, dtype, index).load());
             }
         });
