@@ -117,7 +117,7 @@ test-bench: $(BENCH_PROGRAMS) $(RECORDER) $(FUSED) $(PYTHON)
 # The version of Python on the machine with the GPU, for the wheels.
 GPU_PYTHON ?= 3.12
 # The modules of the examples that benchmarks import.
-BUNDLED_PYTHON += examples/texture_recovery/square_scene.py
+BUNDLED_PYTHON += examples/texture_recovery/square_scene.py examples/radiance_field.py
 BUNDLE := $(BUILD)/gpu-check
 LOADERS := $(TOOLS)/loaders/libraries
 

@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from axes import contest, table
+from axes import contest, sides, table
 
 from . import problems
 
@@ -18,6 +18,7 @@ TOLERANCE = 1e-3
 # A few dozen of the field's three million ReLUs lie within rounding of their kink.
 FIELD_TOLERANCE = 1e-2
 MODULES = {"Tuff": "fields.with_tuff", "Dr.Jit": "fields.with_drjit"}
+MODULES[sides.REFERENCE] = MODULES["Tuff"]
 
 
 class Problem(NamedTuple):
