@@ -13,7 +13,7 @@ Floats = NDArray[np.float64]
 
 
 def velocity(points: Floats) -> Floats:
-    return np.array([0.6, 0.5, -0.3]) + points / 4
+    return np.asarray(np.array([0.6, 0.5, -0.3]) + points / 4)
 
 
 def weights(side: int) -> Floats:
@@ -30,7 +30,8 @@ def square(middle: Floats, u: Floats, v: Floats) -> Floats:
 
 def turn(tilt: float, spin: float) -> Floats:
     (a, b), (c, d) = ((np.cos(angle), np.sin(angle)) for angle in (tilt, spin))
-    return np.array([[1, 0, 0], [0, a, b], [0, -b, a]]) @ [[c, 0, -d], [0, 1, 0], [d, 0, c]]
+    tilted: Floats = np.array([[1, 0, 0], [0, a, b], [0, -b, a]])
+    return np.asarray(tilted @ [[c, 0, -d], [0, 1, 0], [d, 0, c]])
 
 
 def ring(cuts: int) -> Floats:
@@ -41,8 +42,9 @@ def ring(cuts: int) -> Floats:
     around, tube = np.pi * (i % (2 * cuts)) / cuts, 2 * np.pi * (j % cuts) / cuts
     outward = np.stack([np.cos(around), 0 * around, np.sin(around)], -1)
     normal = outward * np.cos(tube)[..., None] + np.multiply.outer(np.sin(tube), [0, 1, 0])
-    shape = np.stack([0.5 * outward + 0.15 * normal, normal], 2) @ turn(0.5, 0.3)
-    return shape + [[0.1, 1.9, 0], [0, 0, 0]]
+    shape: Floats = np.stack([0.5 * outward + 0.15 * normal, normal], 2) @ turn(0.5, 0.3)
+    shape[:, :, 0] += [0.1, 1.9, 0]
+    return shape
 
 
 def faceted(shape: Floats) -> Floats:

@@ -12,6 +12,7 @@ from pathlib import Path
 import drjit as dr
 import mitsuba as mi
 import numpy as np
+
 from compare.report import Row, markdown, write_rows
 
 from .agreement import disagreeing, estimate
@@ -28,7 +29,7 @@ RING = 2
 def run_mitsuba(scene: Scene, guiding: str, shading: int, outlines: int, shadows: int) -> list[Run]:
     """Only the ring moves, so its slope is the only one."""
     paths = scene.write()
-    plugins = {
+    plugins: dict[str, dict[str, object]] = {
         f"shape{number}": {
             "type": "obj",
             "filename": str(path),
@@ -48,8 +49,6 @@ def run_mitsuba(scene: Scene, guiding: str, shading: int, outlines: int, shadows
     }
     samples = {"sppc": shading, "sppp": outlines, "sppi": shadows}
     integrator = mi.load_dict({"type": "direct_projective", "guiding": guiding, **samples})
-    # Its default of 512 would spend nearly all of a short run on building the octree.
-    integrator.proj_seed_spp = 16
     loaded = mi.load_dict({"type": "scene", **plugins})
     parameters, key = mi.traverse(loaded), f"shape{RING}.vertex_positions"
     points = np.array(parameters[key])
@@ -88,15 +87,15 @@ def seconds_to_converge(runs: list[Run]) -> float:
     return float(statistics.median(run["seconds"] for run in runs) * (noise / NOISE) ** 2)
 
 
-def race(program: str, scene: Scene) -> Row:
+def race(program: str, scene: Scene, guidings: list[str]) -> Row:
     what = f"Shadow's gradient to {NOISE:.0%}, {4 * scene.cuts**2:,} triangles"
     samples = {"shading": 0, "outlines": 0, "shadows": 32}
     ours = run_tuff(program, scene, **samples)
     seconds = {"Tuff": seconds_to_converge(ours)}
-    for guiding in ("octree", "none"):
+    for guiding in guidings:
         theirs = run_mitsuba(scene, guiding, **samples)
         check(f"{what}, guiding {guiding}", ours, theirs)
-        seconds[f"Mitsuba, {guiding}"] = seconds_to_converge(theirs)
+        seconds[f"Mitsuba, guiding {guiding}"] = seconds_to_converge(theirs)
     return Row("Visibility", what, seconds)
 
 
@@ -104,12 +103,20 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m path_tracer.shadows", description=__doc__)
     parser.add_argument("program", help="that of shadows_side.cpp")
     parser.add_argument("rows", type=Path, help="the file for the rows")
+    parser.add_argument(
+        "--guiding",
+        nargs="+",
+        choices=["none", "grid", "octree"],
+        default=["none"],
+        help="Mitsuba's; building a guide takes it seconds for each gradient",
+    )
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scene, samples = Scene(Path(folder), 50), {"shading": 8, "outlines": 8, "shadows": 16}
         ours = run_tuff(options.program, scene, **samples)
         check("The ring in view", ours, run_mitsuba(scene, "none", **samples))
-        rows = [race(options.program, Scene(Path(folder), 16, cuts)) for cuts in (16, 96)]
+        scenes = [Scene(Path(folder), 16, cuts) for cuts in (16, 64)]
+        rows = [race(options.program, scene, options.guiding) for scene in scenes]
     write_rows(options.rows, rows)
     print(f"\n{markdown('Visibility', rows)}")
 

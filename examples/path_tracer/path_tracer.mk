@@ -54,7 +54,7 @@ bench-path-tracer: $(PATH_TRACER_BENCH) $(PEERS)
 
 COMPARISONS += bench-shadows
 bench-shadows: $(SHADOWS_BENCH) $(PEERS)
-	@$(WITH_PEERS) $(BENCH_PYTHON) -m path_tracer.shadows $< $(ROWS)/shadows.jsonl
+	@$(WITH_PEERS) $(BENCH_PYTHON) -m path_tracer.shadows $< $(ROWS)/shadows.jsonl $(SHADOWS_ARGS)
 
 mitsuba-table: $(PEERS)
 	$(WITH_PEERS) $(BENCH_PYTHON) -m path_tracer.mitsuba_side

@@ -23,3 +23,9 @@ def fresh(device):
     """For a test that resets its context, or counts what is in it."""
     with tuff.Context(device) as context:
         yield context
+
+
+@pytest.fixture(scope="session")
+def cpu():
+    """For a test of geometry, whose large kernels a software driver would compile slowly."""
+    return tuff.Context("cpu")

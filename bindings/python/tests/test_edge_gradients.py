@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from meshes import DOWN, SQUARE, cube
 
 import tuff
+from meshes import DOWN, SQUARE, cube
 from support import assert_close
 
 SIDE = 64
@@ -67,32 +67,32 @@ def by_part(first, colours):
 
 
 @pytest.mark.parametrize("height", [1, 1e-4, 0])
-def test_a_square_slides_over_another(ctx, height):
+def test_a_square_slides_over_another(cpu, height):
     """The upper one's left edge covers 5/8 of the lower, and its other edges are on black."""
     shape = joined(square(1, at=(0.3, 3 / 16, height)), square(1, at=(-0.3, -3 / 16, 0)))
     velocities = np.repeat(np.eye(2), 4, 1)[..., None] * [1, 0, 0]
-    found = rate(ctx, shape, velocities, by_part(2, (1.0, 0.5)))
+    found = rate(cpu, shape, velocities, by_part(2, (1.0, 0.5)))
     assert_close(found, [5 / 16, -5 / 16], rtol=0.03)
 
 
 @pytest.mark.parametrize("form", [lambda it: it, soup_of], ids=["indexed", "soup"])
 @pytest.mark.parametrize("cuts", [12, 60])
-def test_a_shaded_ball_counts_its_shading_once(ctx, form, cuts):
-    """The finer has triangles of a fifth of a pixel. The colour is 1 + z, so the integral is 5πr²/3."""
+def test_a_shaded_ball_counts_its_shading_once(cpu, form, cuts):
+    """The finer has triangles smaller than a pixel. The colour 1 + z integrates to 5πr²/3."""
     unit, faces = form(sphere(cuts))
 
     def shade(hit, mesh):
         return 1 + mesh.interpolate(hit, unit[:, 2])
 
     offsets = np.random.default_rng(0).uniform(-0.05, 0.05, (3, 3))
-    found = [rate(ctx, (0.8 * unit + offset, faces), unit, shade) for offset in offsets]
+    found = [rate(cpu, (0.8 * unit + offset, faces), unit, shade) for offset in offsets]
     assert_close(np.mean(found), 10 / 3 * np.pi * 0.8, rtol=0.03)
 
 
-def test_a_surface_without_edges_in_view_gains_nothing(ctx):
+def test_a_surface_without_edges_in_view_gains_nothing(cpu):
     """Rays pass exactly through its vertices and along its edges."""
     points, faces = cube(32)
-    vertices = tuff.variable(ctx.array(points * np.float32([1.5, 1.5, 1])))
+    vertices = tuff.variable(cpu.array(points * np.float32([1.5, 1.5, 1])))
     mesh, origins = tuff.Mesh(vertices, faces), ABOVE + np.float32([1, 1, 0]) / SIDE
     hit = mesh.intersect(origins, DOWN)
     plain = mesh.interpolate(hit, points[:, :2]).to_array() * 2 + 1
@@ -109,8 +109,8 @@ def test_a_ball_rises_through_a_plane(ctx):
     assert_close(found, 0.75 * 2 * np.pi * 0.6 * np.array([1, -1]), rtol=0.03)
 
 
-def test_the_creases_of_a_flat_shaded_cube_move(ctx):
-    """A face's colour is its normal's z, so the integral is the sum of area * z², which is constant."""
+def test_the_creases_of_a_flat_shaded_cube_move(cpu):
+    """A face has the colour of its normal's z, so the image integrates to the side squared."""
     turn = np.linalg.qr(np.float64([[1, 1, 1], [1.2, -1, 0], [0.9, 0.3, 2]]))[0][:, ::-1]
     points, faces = cube(1)
 
@@ -118,7 +118,7 @@ def test_the_creases_of_a_flat_shaded_cube_move(ctx):
         return abs(mesh.normal(hit.face).z)
 
     shape = points @ turn * 0.55, faces
-    assert_close(rate(ctx, shape, [1, 0, 0], shade, weights=X), 1.1**2, rtol=0.03)
+    assert_close(rate(cpu, shape, [1, 0, 0], shade, weights=X), 1.1**2, rtol=0.03)
 
 
 def pinhole(eye):
@@ -134,10 +134,10 @@ def fisheye(eye):
 
 
 @pytest.mark.parametrize("camera", [pinhole, fisheye])
-def test_cameras_approach_a_ball_in_a_batch(ctx, camera):
+def test_cameras_approach_a_ball_in_a_batch(cpu, camera):
     distances = np.float32([2.6, 2.8])
-    eyes = tuff.variable(ctx.array(np.float32([[0.01, 0.02, it] for it in distances])))
-    mesh = tuff.Mesh(ctx.array(sphere(24)[0]), sphere(24)[1])
+    eyes = tuff.variable(cpu.array(np.float32([[0.01, 0.02, it] for it in distances])))
+    mesh = tuff.Mesh(cpu.array(sphere(24)[0]), sphere(24)[1])
     origins, directions = camera(eyes[:, None, None])
     gradient = tuff.grad(tuff.sum(render(mesh, white, origins, directions)), eyes) * PIXEL
     if camera is pinhole:
@@ -147,31 +147,31 @@ def test_cameras_approach_a_ball_in_a_batch(ctx, camera):
     assert_close(gradient[:, 2], expected, rtol=0.03)
 
 
-def test_a_shadow_has_the_gradient_of_its_area(ctx):
+def test_a_shadow_has_the_gradient_of_its_area(cpu):
     """A square of side 0.6 at height 1 throws a shadow of side 0.6 h / (h - 1)."""
-    lamp = tuff.variable(ctx.array(np.float32([0.02, 0.01, 2])))
+    lamp = tuff.variable(cpu.array(np.float32([0.02, 0.01, 2])))
     vertices, faces = square(0.6, 0.4, (0, 0, 1))
-    floor = ctx.array(ABOVE * np.float32([1, 1, 0]))
-    shadow = render(tuff.Mesh(ctx.array(vertices), faces), white, floor, lamp - floor)
+    floor = cpu.array(ABOVE * np.float32([1, 1, 0]))
+    shadow = render(tuff.Mesh(cpu.array(vertices), faces), white, floor, lamp - floor)
     assert_close(tuff.grad(tuff.sum(shadow), lamp)[2] * PIXEL, -4 * 0.6**2, rtol=0.03)
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
-def test_the_image_keeps_its_bits(ctx, dtype):
+def test_the_image_keeps_its_bits(cpu, dtype):
     values = np.random.default_rng(0).choice([-0.0, 0.0, 0.3, np.inf, np.nan, -7], (SIDE, SIDE, 2))
-    vertices = tuff.variable(ctx.array(square(1, 0.3)[0]))
-    image = tuff.Mesh(vertices, SQUARE[1]).edge_gradients(ctx.array(dtype(values)), ABOVE, DOWN)
+    vertices = tuff.variable(cpu.array(square(1, 0.3)[0]))
+    image = tuff.Mesh(vertices, SQUARE[1]).edge_gradients(cpu.array(dtype(values)), ABOVE, DOWN)
     found = image.numpy()
     assert found.dtype == dtype and np.array_equal(found, dtype(values), equal_nan=True)
     assert np.array_equal(np.signbit(found[values == 0]), np.signbit(values[values == 0]))
     assert np.isfinite(tuff.jvp(image, vertices, vertices).numpy()).all()
 
 
-def test_a_seam_may_come_apart(ctx):
+def test_a_seam_may_come_apart(cpu):
     halves = joined(square(0.5, at=(-0.25, 0, 0)), square(0.5, at=(0.25, 0, 0)))
-    mesh = tuff.Mesh(ctx.array(halves[0]), halves[1])
+    mesh = tuff.Mesh(cpu.array(halves[0]), halves[1])
     apart = halves[0] + np.repeat(np.float32([[-0.2, 0, 0], [0.2, 0, 0]]), 4, 0)
-    mesh.vertices = vertices = tuff.variable(ctx.array(apart))
+    mesh.vertices = vertices = tuff.variable(cpu.array(apart))
     gradient = tuff.grad(tuff.sum(render(mesh, white)), vertices) * PIXEL
     assert_close(gradient[:, 0], [-0.25, 0.25, 0.25, -0.25] * 2, rtol=0.03)
 
@@ -201,8 +201,8 @@ def test_it_is_frozen_mapped_and_differentiated_again(ctx):
     assert_close(tuff.jvp(areas, size, 1.0), [2 * 1.2**2, 2 * 0.8**2], rtol=0.03)
 
 
-def test_small_and_wrong_shapes(ctx):
-    vertices = tuff.variable(ctx.array(square(1)[0]))
+def test_small_and_wrong_shapes(cpu):
+    vertices = tuff.variable(cpu.array(square(1)[0]))
     mesh = tuff.Mesh(vertices, SQUARE[1])
     row = render(mesh, white, ABOVE[30:31])
     assert_close(tuff.jvp(tuff.sum(row), vertices, vertices), SIDE / 2, rtol=1e-5)

@@ -85,7 +85,7 @@ def test_a_wave_speed_is_recovered_from_its_echoes(tmp_path):
 
 @pytest.mark.parametrize("flags", [[], ["--shadows"]], ids=["pictures", "shadows"])
 def test_a_sphere_becomes_spot(tmp_path, flags):
-    flags = [*flags, "--device=cpu", "--steps=40", "--side=24", "--vertices=200"]
+    flags = [*flags, "--device=cpu", "--steps=120", "--side=24", "--vertices=200"]
     example, out = ROOT / "examples/shape_recovery.py", tmp_path / "shape.png"
     printed = run_python(example, shared_data("spot.obj"), *flags, f"--out={out}").stdout
     assert float(printed.split("chamfer=")[1]) < 0.06

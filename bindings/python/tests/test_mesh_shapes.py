@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from meshes import ball
 
 import tuff
+from meshes import ball
 from support import assert_close
 
 RNG = np.random.default_rng(0)
@@ -56,9 +56,9 @@ def test_smoothing_inverts_the_laplacian_and_has_derivatives(ctx):
     assert_close(both, inverse @ rows, atol=1e-9)
 
 
-def test_the_vertices_of_a_seam_count_as_one(ctx):
+def test_the_vertices_of_a_seam_count_as_one(cpu):
     owner = FACES.ravel()
-    mesh = tuff.Mesh(ctx.array(POINTS[owner]), np.arange(owner.size).reshape(-1, 3))
+    mesh = tuff.Mesh(cpu.array(POINTS[owner]), np.arange(owner.size).reshape(-1, 3))
     matrix = dense_laplacian(len(POINTS), FACES)
     assert_close(mesh.vertex_normals(), normals_of(POINTS, FACES)[owner], atol=1e-12)
     assert_close(mesh.laplacian(mesh.vertices), (matrix @ POINTS)[owner], atol=1e-12)

@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
-from meshes import SQUARE, ball, cube, soup
 
 import tuff
+from meshes import SQUARE, ball, cube, soup
 from support import assert_close
 
 
@@ -63,11 +63,11 @@ def growth(mesh, eye, random):
     return edge.weight * edge.normal.dot(sight.normalize())
 
 
-def test_a_ball_has_the_gradient_of_its_solid_angle_with_little_noise(ctx):
+def test_a_ball_has_the_gradient_of_its_solid_angle_with_little_noise(cpu):
     points, faces = cube(48)
-    radius, eye = (tuff.variable(ctx.array(np.float32(it))) for it in (1, [1, 2, 2]))
+    radius, eye = (tuff.variable(cpu.array(np.float32(it))) for it in (1, [1, 2, 2]))
     unit = points / np.linalg.norm(points, axis=1, keepdims=True)
-    mesh = tuff.Mesh(ctx.array(unit) * radius, faces)
+    mesh = tuff.Mesh(cpu.array(unit) * radius, faces)
     expected = 2 * np.pi / (3 * np.sqrt(8))
     samples = growth(mesh, eye, lattice(1 << 16))
     assert_close(tuff.grad(samples.mean(), eye).numpy() @ [1, 2, 2], -expected, rtol=0.03)
@@ -77,8 +77,8 @@ def test_a_ball_has_the_gradient_of_its_solid_angle_with_little_noise(ctx):
     assert slopes.std() < 4 * slopes.mean()
 
 
-def test_a_sample_is_a_hit_on_its_edge(ctx):
-    mesh, eye = tuff.Mesh(ctx.array(np.float64(SQUARE[0])), SQUARE[1]), [0.5, 0.5, 2]
+def test_a_sample_is_a_hit_on_its_edge(cpu):
+    mesh, eye = tuff.Mesh(cpu.array(np.float64(SQUARE[0])), SQUARE[1]), [0.5, 0.5, 2]
     edge = mesh.sample_silhouette(eye, RANDOM[::256])
     point, normal = edge.point.to_array().numpy(), edge.normal.to_array().numpy()
     assert_close(abs(point[:, :2] - 0.5).max(1), np.full(64, 0.5))
@@ -88,9 +88,9 @@ def test_a_sample_is_a_hit_on_its_edge(ctx):
     assert mesh.occluded(eye, point - 0.01 * normal - eye).numpy().all()
 
 
-def test_seams_count_only_if_asked(ctx):
+def test_seams_count_only_if_asked(cpu):
     points, eye = SQUARE[0][SQUARE[1].ravel()], [0.5, 0.5, 1]
-    mesh = tuff.Mesh(ctx.array(points), [[0, 1, 2], [3, 4, 5]])
+    mesh = tuff.Mesh(cpu.array(points), [[0, 1, 2], [3, 4, 5]])
     plain, all_edges = (mesh.sample_silhouette(eye, RANDOM, seams=it) for it in (False, True))
     assert_close((all_edges.weight - plain.weight).mean(), 2 * np.arctan(0.5**0.5), rtol=0.01)
 

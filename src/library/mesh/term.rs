@@ -57,16 +57,43 @@ impl<'g> Recorder<'g> {
         first: [Term<'r, 'g>; N],
         trip: impl FnOnce([Term<'r, 'g>; N]) -> (Term<'r, 'g>, [Term<'r, 'g>; N]),
     ) -> [Term<'r, 'g>; N] {
-        let terms = |nodes: Option<Vec<NodeId>>| {
-            from_fn(|at| self.term(nodes.as_ref().map_or(NodeId::default(), |nodes| nodes[at])))
-        };
         let Some(mut draft) = self.attempt(|g| Ok(g.draft_for(&first.map(|it| it.node)))) else {
             return first;
         };
-        let (goes_on, next) = trip(terms(self.attempt(|g| g.open_body(&mut draft))));
+        let (goes_on, next) = trip(self.terms(self.attempt(|g| g.open_body(&mut draft))));
         let last = self.attempt(|g| g.end_loop(&mut draft, goes_on.node, &next.map(|it| it.node)));
         self.graph.borrow_mut().discard(&mut draft);
-        terms(last).map(Term::detach)
+        self.terms(last).map(Term::detach)
+    }
+
+    /// What `compute` gives where the mask is true, and 0 elsewhere, with no derivative. It is a
+    /// branch, so a device skips it for runs of lanes that are all masked off.
+    pub fn when<'r, const N: usize>(
+        &'r self,
+        mask: Term<'r, 'g>,
+        compute: impl FnOnce() -> [Term<'r, 'g>; N],
+    ) -> [Term<'r, 'g>; N] {
+        let case = (!mask).cast(DType::U32);
+        let Some(mut draft) = self.attempt(|g| Ok(g.draft_for(&[case.node]))) else {
+            return [mask; N];
+        };
+        self.attempt(|g| g.open_body(&mut draft));
+        let values = compute().map(|it| it.node);
+        let results = self.attempt(|g| {
+            let dtypes = values.map(|value| g[value].dtype);
+            g.close_body(&mut draft, &values)?;
+            g.open_body(&mut draft)?;
+            let zeros = dtypes.iter().map(|&dtype| g.scalar(Scalar::zero(dtype)));
+            let zeros = zeros.collect::<Result<Vec<_>>>()?;
+            g.close_body(&mut draft, &zeros)?;
+            g.end_switch(&mut draft)
+        });
+        self.graph.borrow_mut().discard(&mut draft);
+        self.terms(results).map(Term::detach)
+    }
+
+    fn terms<const N: usize>(&self, nodes: Option<Vec<NodeId>>) -> [Term<'_, 'g>; N] {
+        from_fn(|at| self.term(nodes.as_ref().map_or(NodeId::default(), |nodes| nodes[at])))
     }
 
     pub fn finish<T>(self, nodes: T) -> Result<T> {

@@ -63,9 +63,8 @@ struct Side<'r, 'g> {
 }
 
 impl<'r, 'g> Side<'r, 'g> {
-    fn both(grid: &Grid<'r, 'g>, pixels: &Pixels<'r, 'g>, walk: &Walk<'r, 'g>) -> [Self; 2] {
+    fn own(grid: &Grid<'r, 'g>, pixels: &Pixels<'r, 'g>, walk: &Walk<'r, 'g>) -> Self {
         let of_pixel = |x| grid.neighbour(x, walk.differs);
-        let of_link = |x| grid.reverse(x, walk.differs);
         let has_behind = grid.has_behind & walk.differs;
         let is_parallel = |other: Vector<'r, 'g>| {
             let difference = other - pixels.normal;
@@ -74,7 +73,7 @@ impl<'r, 'g> Side<'r, 'g> {
         let is_wide = (has_behind & grid.behind(pixels.face, has_behind).equals(pixels.face))
             | (is_parallel(pixels.normal.map(|x| grid.behind(x, has_behind)))
                 & !is_parallel(pixels.normal.map(of_pixel)));
-        let own = Self {
+        Self {
             is_hit: pixels.is_hit,
             hit: pixels.point,
             hit_normal: pixels.normal,
@@ -87,8 +86,13 @@ impl<'r, 'g> Side<'r, 'g> {
             place: walk.place,
             rounding: pixels.rounding(walk.point),
             is_wide,
-        };
-        let other = Self {
+        }
+    }
+
+    /// The neighbour's side, where the mask is true.
+    fn other(grid: &Grid<'r, 'g>, own: Self, mask: Term<'r, 'g>) -> Self {
+        let (of_pixel, of_link) = (|x| grid.neighbour(x, mask), |x| grid.reverse(x, mask));
+        Self {
             is_hit: of_pixel(own.is_hit),
             hit: own.hit.map(of_pixel),
             hit_normal: own.hit_normal.map(of_pixel),
@@ -101,8 +105,7 @@ impl<'r, 'g> Side<'r, 'g> {
             place: of_link(own.place),
             rounding: of_link(own.rounding),
             is_wide: of_link(own.is_wide),
-        };
-        [own, other]
+        }
     }
 
     /// How far a point lies in front of the walk's last face.
@@ -129,89 +132,110 @@ fn pixel_gradient<'r, 'g>(
 
 impl<'r, 'g> Boundary<'r, 'g> {
     pub fn new(grid: &Grid<'r, 'g>, pixels: &Pixels<'r, 'g>, walk: &Walk<'r, 'g>) -> Self {
-        let [own, other] = Side::both(grid, pixels, walk);
-        let pairs = [(own, other), (other, own)];
-        let both = |[a, b]: [Term<'r, 'g>; 2]| a & b;
-        let (rounding, are_hits) = (own.rounding + other.rounding, own.is_hit & other.is_hit);
-
-        // Faces may touch where the mesh does not join them, and a ray may lie on an edge.
-        let touch =
-            both(pairs.map(|(a, b)| a.ends & a.height_of(b.stop).magnitude().at_most(rounding)));
-        let gaps = pairs.map(|(a, b)| a.height_of(b.hit));
-        let are_apart = both(gaps.map(|gap| rounding.is_below(gap)));
-        let overlap = are_hits & !own.ends & !other.ends & !are_apart;
-        let meet = own.arrives | other.arrives | touch | overlap;
-        let is_crease = meet & both([own, other].map(|a| a.is_wide & (a.arrives | touch)));
-
-        let goes_under = both(pairs.map(|(a, b)| {
-            let depth = b.height_of(a.stop).greatest((a.stop - b.hit).dot(b.hit_normal));
-            !a.ends | (!b.ends & depth.is_below(-rounding))
-        }));
-        let intersect = !meet & are_hits & are_apart & goes_under;
-
-        let [near, far] = [own, other].map(|a| (a.stop - a.origin).length());
-        let [leads, follows] =
-            [(own, other, near, far), (other, own, far, near)].map(|(a, b, near, far)| {
-                is_crease | (!meet & !intersect & a.ends & (!b.ends | near.at_most(far)))
-            });
-        let share = near.number(0.5).or_else(follows, 1.0).or_else(leads, 0.0);
-        let [depth, other_depth] = [0, 1].map(|at| {
-            let (a, b) = pairs[at];
-            gaps[at] / a.stop_normal.dot(b.direction).magnitude()
-        });
-        let from_other = -other.place + 1.0;
-        let on_edge =
-            follows.select(from_other.lerp(own.place.or_else(leads, 0.0), share), own.place);
-        let place = intersect.select(other_depth / (depth + other_depth), on_edge);
-        let exists = walk.differs & (leads | follows | intersect) & place.is_finite();
-        let place = place.or_else(exists, 0.0);
-
-        // The handle of an intersection lies between the hit and the walk's stop, if one face holds
-        // both, and is otherwise the hit.
-        let spacing = (other.hit - own.hit).length();
-        let ray_at = |place| {
-            [own.origin.lerp(other.origin, place), own.direction.lerp(other.direction, place)]
-        };
-        let [origin, sight] = ray_at(place);
-        let aside = walk.forward.across(sight.unit());
-        let is_one_face = walk.face.equals(pixels.face);
-        let between = (origin - own.hit).dot(aside) / (own.stop - own.hit).dot(aside);
-        let towards_stop = between.or_else(is_one_face, 0.0).or_else(intersect, 1.0);
-        let [u, v] = [0, 1].map(|at| pixels.weights[at].lerp(walk.weights[at], towards_stop));
-        let handle_place = intersect.select(place.or_else(is_one_face, 0.0), own.place);
-        let [start, direction] = ray_at(handle_place);
-        let point = own.hit.lerp(own.stop, towards_stop);
-        let distance = (point - start).dot(direction) / direction.dot(direction);
-
-        let pulls = exists & (leads | intersect);
-        let gradient = pixel_gradient(pixels.tangents(grid, distance, pulls), sight);
-        let normals = [own.normal_at(place), other.normal_at(-place + 1.0)];
-        let least_sine = (gaps[0] + gaps[1]) / (spacing * 4.0);
-        let leverage =
-            (normals[0] * gradient.dot(slide(normals, least_sine))).or(intersect, gradient * share);
-        let pulls = pulls & (leverage.reach() + u + v + distance).is_finite();
-        let kept = |x: Term<'r, 'g>| x.or_else(pulls, 0.0);
-
+        let own = Side::own(grid, pixels, walk);
+        let [
+            exists,
+            meet,
+            place,
+            stretch,
+            pulls,
+            face,
+            u,
+            v,
+            handle_place,
+            distance,
+            leverage @ ..,
+        ] = grid.way.recorder.when(walk.differs, || classify(grid, pixels, walk, own));
         let has_ray = grid.neighbour(pixels.is_ray, grid.has_neighbour) & pixels.is_ray;
-        let are_near = has_ray & own.is_hit & grid.neighbour(pixels.is_hit, has_ray);
-        let next_hit = own.hit.map(|x| grid.neighbour(x, are_near));
+        let are_hits = has_ray & own.is_hit & grid.neighbour(pixels.is_hit, has_ray);
+        let next_hit = own.hit.map(|x| grid.neighbour(x, are_hits));
+        let (face, leverage) = (face.or_else(pulls, NO_FACE.into()), Vector(leverage));
         Self {
             exists,
             is_joined: has_ray & (meet | !walk.differs),
             place,
-            stretch: (own.stop - own.hit).length().or_else(leads & !meet, 0.0),
-            spacing: (next_hit - own.hit).length().or_else(are_near, 1.0),
+            stretch,
+            spacing: (next_hit - own.hit).length().or_else(are_hits, 1.0),
             pulls,
-            handle: Handle {
-                face: intersect.select(pixels.face, walk.face).or_else(pulls, NO_FACE.into()),
-                u: kept(u),
-                v: kept(v),
-                place: kept(handle_place),
-                distance: kept(distance),
-                leverage: leverage.map(kept),
-            },
+            handle: Handle { face, u, v, place: handle_place, distance, leverage },
         }
     }
+}
+
+/// For pixels that see different faces: whether there is a boundary and whether their surfaces meet,
+/// and then the rest of a [`Boundary`], as a list.
+fn classify<'r, 'g>(
+    grid: &Grid<'r, 'g>,
+    pixels: &Pixels<'r, 'g>,
+    walk: &Walk<'r, 'g>,
+    own: Side<'r, 'g>,
+) -> [Term<'r, 'g>; 13] {
+    let other = Side::other(grid, own, walk.differs);
+    let pairs = [(own, other), (other, own)];
+    let both = |[a, b]: [Term<'r, 'g>; 2]| a & b;
+    let (rounding, are_hits) = (own.rounding + other.rounding, own.is_hit & other.is_hit);
+
+    // Faces may touch where the mesh does not join them, and a ray may lie on an edge.
+    let touch =
+        both(pairs.map(|(a, b)| a.ends & a.height_of(b.stop).magnitude().at_most(rounding)));
+    let gaps = pairs.map(|(a, b)| a.height_of(b.hit));
+    let are_apart = both(gaps.map(|gap| rounding.is_below(gap)));
+    let overlap = are_hits & !own.ends & !other.ends & !are_apart;
+    let meet = own.arrives | other.arrives | touch | overlap;
+    let is_crease = meet & both([own, other].map(|a| a.is_wide & (a.arrives | touch)));
+
+    let goes_under = both(pairs.map(|(a, b)| {
+        let depth = b.height_of(a.stop).greatest((a.stop - b.hit).dot(b.hit_normal));
+        !a.ends | (!b.ends & depth.is_below(-rounding))
+    }));
+    let intersect = !meet & are_hits & are_apart & goes_under;
+
+    let [near, far] = [own, other].map(|a| (a.stop - a.origin).length());
+    let [leads, follows] =
+        [(own, other, near, far), (other, own, far, near)].map(|(a, b, near, far)| {
+            is_crease | (!meet & !intersect & a.ends & (!b.ends | near.at_most(far)))
+        });
+    let share = near.number(0.5).or_else(follows, 1.0).or_else(leads, 0.0);
+    let [depth, other_depth] = [0, 1].map(|at| {
+        let (a, b) = pairs[at];
+        gaps[at] / a.stop_normal.dot(b.direction).magnitude()
+    });
+    let from_other = -other.place + 1.0;
+    let on_edge = follows.select(from_other.lerp(own.place.or_else(leads, 0.0), share), own.place);
+    let place = intersect.select(other_depth / (depth + other_depth), on_edge);
+    let exists = walk.differs & (leads | follows | intersect) & place.is_finite();
+    let place = place.or_else(exists, 0.0);
+
+    // The handle of an intersection lies between the hit and the walk's stop, if one face holds
+    // both, and is otherwise the hit.
+    let spacing = (other.hit - own.hit).length();
+    let ray_at =
+        |place| [own.origin.lerp(other.origin, place), own.direction.lerp(other.direction, place)];
+    let [origin, sight] = ray_at(place);
+    let aside = walk.forward.across(sight.unit());
+    let is_one_face = walk.face.equals(pixels.face);
+    let between = (origin - own.hit).dot(aside) / (own.stop - own.hit).dot(aside);
+    let towards_stop = between.or_else(is_one_face, 0.0).or_else(intersect, 1.0);
+    let [u, v] = [0, 1].map(|at| pixels.weights[at].lerp(walk.weights[at], towards_stop));
+    let handle_place = intersect.select(place.or_else(is_one_face, 0.0), own.place);
+    let [start, direction] = ray_at(handle_place);
+    let point = own.hit.lerp(own.stop, towards_stop);
+    let distance = (point - start).dot(direction) / direction.dot(direction);
+
+    let pulls = exists & (leads | intersect);
+    let gradient = pixel_gradient(pixels.tangents(grid, distance, pulls), sight);
+    let normals = [own.normal_at(place), other.normal_at(-place + 1.0)];
+    let least_sine = (gaps[0] + gaps[1]) / (spacing * 4.0);
+    let leverage =
+        (normals[0] * gradient.dot(slide(normals, least_sine))).or(intersect, gradient * share);
+    let pulls = pulls & (leverage.reach() + u + v + distance).is_finite();
+    let kept = |x: Term<'r, 'g>| x.or_else(pulls, 0.0);
+
+    let stretch = (own.stop - own.hit).length().or_else(leads & !meet, 0.0);
+    let face = intersect.select(pixels.face, walk.face);
+    let ([u, v, handle_place, distance], [x, y, z]) =
+        ([u, v, handle_place, distance].map(kept), leverage.0.map(kept));
+    [exists, meet, place, stretch, pulls, face, u, v, handle_place, distance, x, y, z]
 }
 
 /// How the line where two planes meet moves, if the first moves by its own unit normal.

@@ -93,6 +93,8 @@ pub struct Pixels<'r, 'g> {
     pub point: Vector<'r, 'g>,
     /// On the viewer's side.
     pub normal: Vector<'r, 'g>,
+    /// For each link, its stride or 0: as the pixel ahead has a ray, and as the one behind has.
+    strides: (Term<'r, 'g>, Term<'r, 'g>),
 }
 
 /// `normal`, or its opposite, whichever looks against `direction`.
@@ -110,7 +112,10 @@ impl<'r, 'g> Pixels<'r, 'g> {
         let [origin, direction] = moving_ray.map(Vector::detach);
         let [t, face, u, v, is_hit] = hit.map(|member| spread(member).detach());
         let distance = (t * given.detach().dot(direction)).or_else(is_hit, 0.0);
+        let has_next = grid.neighbour(is_ray, grid.has_neighbour);
+        let has_previous = grid.behind(is_ray, grid.has_behind);
         Self {
+            strides: (grid.stride.or_else(has_next, 0.0), grid.stride.or_else(has_previous, 0.0)),
             moving_ray,
             origin,
             direction,
@@ -132,11 +137,9 @@ impl<'r, 'g> Pixels<'r, 'g> {
         distance: Term<'r, 'g>,
         mask: Term<'r, 'g>,
     ) -> [Vector<'r, 'g>; 2] {
-        let has_next = grid.neighbour(self.is_ray, grid.has_neighbour);
-        let has_previous = grid.behind(self.is_ray, grid.has_behind);
         let across = grid.link(grid.way.with(Binary::Xor, 2.0), grid.pixel);
         let look_across = |x: Term<'r, 'g>| across.look_up(x.node, Some(mask));
-        let along = (grid.stride.or_else(has_next, 0.0), grid.stride.or_else(has_previous, 0.0));
+        let along = self.strides;
         [along, (look_across(along.0), look_across(along.1))].map(|(ahead, back)| {
             let [origin, direction] = [self.origin, self.direction].map(|table| {
                 let at = |pixel: Term<'r, 'g>| table.map(|x| pixel.look_up(x.node, Some(mask)));

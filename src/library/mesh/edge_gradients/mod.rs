@@ -68,7 +68,6 @@ impl Mesh {
         let float = session[self.vertices].dtype;
         let [near, far] = [0.0, f64::INFINITY].map(|t| session.scalar(Scalar::from_f64(float, t)));
         let rays = Rays { origin, direction, range: [near?, far?], mask: session.scalar(true)? };
-        // Rays that the caller has traced already are the same nodes, and are not traced again.
         let hit = self.intersect(session, &rays)?;
         let moves = [&[self.vertices][..], &coordinates]
             .map(|arrays| arrays.iter().any(|&array| session.is_traced(array)));

@@ -103,57 +103,64 @@ impl<'r, 'g> Walk<'r, 'g> {
         let are_rays = pixels.is_ray & grid.neighbour(pixels.is_ray, grid.has_neighbour);
         let differs = are_rays & goal.differs(pixels.face);
         let starts = differs & pixels.is_hit;
-        let [origins, directions] = [pixels.origin, pixels.direction]
-            .map(|own| [own, own.map(|x| grid.neighbour(x, starts))]);
-        let first = table.wing(pixels.face * 3.0, pixels.is_hit).points;
-        let slice = Slice::new(origins, directions, pixels.distance, first);
-        let (exit, [Vector([ax, ay, az]), Vector([bx, by, bz])]) =
-            slice.exit(first, r.scalar(0_u32));
-
-        let (no, corner) = (r.scalar(false), pixels.face * 3.0 + exit);
-        let first = [corner, no, no, r.scalar(0_u32), ax, ay, az, bx, by, bz];
-        let [corner, arrives, ends, ..] = r.repeat(first, |state| {
-            let [corner, arrives, ends, count, ax, ay, az, bx, by, bz] = state;
-            let (upper, lower) = (Vector([ax, ay, az]), Vector([bx, by, bz]));
-            let [past_own, past_other] = slice.progress([upper, lower]);
-            let width = past_own - past_other;
-            let is_between = past_other.at_most(width.magnitude() * OVERSHOOT);
-            let goes_on =
-                starts & is_between & !(arrives | ends) & count.with(Binary::Lt, MAX_FACES);
-
-            let next = table.beyond(corner, [upper, lower], goes_on);
-            let tip = next.points[0];
-            // This looks along the line of sight unless the next face turns back, or is seen edge on.
-            let normal = (lower - upper).cross(tip - upper);
-            let sight = slice.directions[0].lerp(slice.directions[1], past_own / width);
-            let goes_forward = (normal.reach() * width.margin()).at_most(normal.dot(sight));
-            let ends = !(next.exists & goes_forward);
-            let arrives = !ends & face_of(next.corners[0]).equals(goal);
-
-            // The tip replaces the end on its own side, and the next edge lies opposite that end.
-            let is_above = slice.height(tip).is_positive();
-            let replaces_first = next.points[1].equals(upper).equals(is_above);
-            let onward = replaces_first.select(next.corners[1], next.corners[2]);
-            let ([ax, ay, az], [bx, by, bz]) =
-                (tip.or(is_above, upper).0, lower.or(is_above, tip).0);
-            let corner = (arrives | ends).select(corner, onward);
-            (goes_on, [corner, arrives, ends, count + 1.0, ax, ay, az, bx, by, bz])
-        });
-
-        let last = table.wing(corner, starts);
-        let [a, b] = last.ends();
-        let (share, [past_own, past_other]) = (slice.cut([a, b]), slice.progress([a, b]));
-        let place = (past_own / (past_own - past_other)).clamp(0.0, 1.0);
-        Self {
-            differs,
-            arrives,
-            ends,
-            face: face_of(corner),
-            weights: weights_on_edge(corner, share),
-            point: a.lerp(b, share),
-            place,
-            normal: facing(last.normal(), directions[0].lerp(directions[1], place)),
-            forward: slice.forwards[0],
-        }
+        let [arrives, ends, face, u, v, place, vectors @ ..] =
+            r.when(starts, || follow(grid, table, pixels, goal, starts));
+        let [point, normal, forward] =
+            [0, 3, 6].map(|at| Vector([0, 1, 2].map(|it| vectors[at + it])));
+        Self { differs, arrives, ends, face, weights: [u, v], point, place, normal, forward }
     }
+}
+
+/// The members of a [`Walk`] towards the face `goal`, as a list.
+fn follow<'r, 'g>(
+    grid: &Grid<'r, 'g>,
+    table: CornerTable,
+    pixels: &Pixels<'r, 'g>,
+    goal: Term<'r, 'g>,
+    starts: Term<'r, 'g>,
+) -> [Term<'r, 'g>; 15] {
+    let r = grid.way.recorder;
+    let [origins, directions] =
+        [pixels.origin, pixels.direction].map(|own| [own, own.map(|x| grid.neighbour(x, starts))]);
+    let first = table.wing(pixels.face * 3.0, pixels.is_hit).points;
+    let slice = Slice::new(origins, directions, pixels.distance, first);
+    let (exit, [Vector([ax, ay, az]), Vector([bx, by, bz])]) = slice.exit(first, r.scalar(0_u32));
+
+    let (no, corner) = (r.scalar(false), pixels.face * 3.0 + exit);
+    let first = [corner, no, no, r.scalar(0_u32), ax, ay, az, bx, by, bz];
+    let [corner, arrives, ends, ..] = r.repeat(first, |state| {
+        let [corner, arrives, ends, count, ax, ay, az, bx, by, bz] = state;
+        let (upper, lower) = (Vector([ax, ay, az]), Vector([bx, by, bz]));
+        let [past_own, past_other] = slice.progress([upper, lower]);
+        let width = past_own - past_other;
+        let is_between = past_other.at_most(width.magnitude() * OVERSHOOT);
+        let goes_on = starts & is_between & !(arrives | ends) & count.with(Binary::Lt, MAX_FACES);
+
+        let next = table.beyond(corner, [upper, lower], goes_on);
+        let tip = next.points[0];
+        // This looks along the line of sight unless the next face turns back, or is seen edge on.
+        let normal = (lower - upper).cross(tip - upper);
+        let sight = slice.directions[0].lerp(slice.directions[1], past_own / width);
+        let goes_forward = (normal.reach() * width.margin()).at_most(normal.dot(sight));
+        let ends = !(next.exists & goes_forward);
+        let arrives = !ends & face_of(next.corners[0]).equals(goal);
+
+        // The tip replaces the end on its own side, and the next edge lies opposite that end.
+        let is_above = slice.height(tip).is_positive();
+        let replaces_first = next.points[1].equals(upper).equals(is_above);
+        let onward = replaces_first.select(next.corners[1], next.corners[2]);
+        let ([ax, ay, az], [bx, by, bz]) = (tip.or(is_above, upper).0, lower.or(is_above, tip).0);
+        let corner = (arrives | ends).select(corner, onward);
+        (goes_on, [corner, arrives, ends, count + 1.0, ax, ay, az, bx, by, bz])
+    });
+
+    let last = table.wing(corner, starts);
+    let [a, b] = last.ends();
+    let (share, [past_own, past_other]) = (slice.cut([a, b]), slice.progress([a, b]));
+    let place = (past_own / (past_own - past_other)).clamp(0.0, 1.0);
+    let [u, v] = weights_on_edge(corner, share);
+    let normal = facing(last.normal(), directions[0].lerp(directions[1], place));
+    let [[x, y, z], [nx, ny, nz], [fx, fy, fz]] =
+        [a.lerp(b, share).0, normal.0, slice.forwards[0].0];
+    [arrives, ends, face_of(corner), u, v, place, x, y, z, nx, ny, nz, fx, fy, fz]
 }
