@@ -100,7 +100,8 @@ def chamfer(*meshes: tuff.Mesh) -> float:
         weights = rng.dirichlet([1, 1, 1], len(chosen))
         clouds.append(np.einsum("pk,kpx->px", weights, corners[:, chosen]))
     pairs = itertools.permutations(clouds)
-    return float(np.mean([KDTree(a, compact_nodes=False).query(b)[0] for a, b in pairs]))
+    distances: Any = np.array([KDTree(a, compact_nodes=False).query(b)[0] for a, b in pairs])
+    return float(distances.mean())
 
 
 def portrait(mesh: tuff.Mesh) -> Any:

@@ -58,7 +58,7 @@ void program(int argc, char** argv) {
   std::uint64_t side = 64, runs = 8, degrees = 50, paths_per_pixel = 0;
   parse_flags(argc, argv, "Times the path tracer's gradient for the vertices.",
               {device_flag(device),
-               {"objects", paths, "OBJ files, with commas between: the lamp, the floor, and others"},
+               {"objects", paths, "OBJ files, with commas between: a lamp, a floor and more"},
                {"side", side, "in pixels"},
                {"degrees", degrees, "the field of view"},
                {"shading", shading, "samples for each pixel, or 0"},

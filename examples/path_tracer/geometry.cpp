@@ -4,6 +4,8 @@
 
 #include "geometry.hpp"
 
+#include <numeric>
+
 #include "path.hpp"
 
 namespace tracer {
@@ -21,9 +23,12 @@ struct Lamp {
   Colour intensity;
 };
 
+/// Consecutive numbers cover the lamps evenly: they step along a lattice with a random shift.
 Lamp draw_lamp(const Scene& scene, std::uint64_t seed, const UInt32& number) {
-  const tuff::Hit<float> drawn =
-      point_on_lamp(scene, tuff::random_uniform<float, 3>(seed, number, unsigned(on_lamp)));
+  const auto step = [&](std::uint32_t stride) { return Float(number * stride) * 0x1p-32; };
+  const Vector place = Vector(step(3518319155), step(2882110345), step(2360945575)) +
+                       tuff::random_uniform<float, 3>(seed, number * 0u, unsigned(on_lamp));
+  const tuff::Hit<float> drawn = point_on_lamp(scene, place - floor(place));
   const auto at = [&](const Float& u, const Float& v) {
     return scene.mesh.interpolate<3>({drawn.t, drawn.face, u, v, true}, scene.mesh.vertices());
   };
@@ -33,11 +38,11 @@ Lamp draw_lamp(const Scene& scene, std::uint64_t seed, const UInt32& number) {
   return {at(drawn.u, drawn.v), normalize(area), row(scene.parameters.emission, object) / density};
 }
 
-/// A point on the silhouettes from `viewpoint`. The samples share out the edges evenly.
+/// A point on the silhouettes from `viewpoint`. Each run of `strata` samples shares out the edges.
 tuff::Silhouette<float> draw_edge(const Scene& scene, const Vector& viewpoint, std::uint64_t seed,
-                                  const UInt32& number, tuff::Seams seams) {
+                                  const UInt32& number, std::uint64_t strata, tuff::Seams seams) {
   const Vector2 random = tuff::random_uniform<float, 2>(seed, number, unsigned(on_edge));
-  const Float which = (Float(number) + random.x) / number.size();
+  const Float which = (Float(number % strata) + random.x) / strata;
   return scene.mesh.sample_silhouette(viewpoint, {which, random.y}, seams);
 }
 
@@ -95,7 +100,7 @@ Float shading(const Scene& scene, const Camera& camera, const Colour& image_grad
 Float outlines(const Scene& scene, const Camera& camera, const Colour& image_gradient,
                std::uint64_t samples, std::uint64_t seed) {
   const UInt32 number = number_paths(context_of(scene.object), camera, samples);
-  const auto edge = draw_edge(scene, camera.eye, seed, number, tuff::Seams::include);
+  const auto edge = draw_edge(scene, camera.eye, seed, number, number.size(), tuff::Seams::include);
   const Vector sight = normalize(edge.point - Vector(camera.eye)), fixed = detach(sight);
   const Bool may_show = edge.hit.valid && project(camera, fixed).is_in_view;
   const Bool shows =
@@ -115,8 +120,10 @@ Float outlines(const Scene& scene, const Camera& camera, const Colour& image_gra
 Float shadows(const Scene& scene, const Camera& camera, const Colour& image_gradient,
               std::uint64_t samples, std::uint64_t seed) {
   const UInt32 number = number_paths(context_of(scene.object), camera, samples);
-  const Lamp lamp = draw_lamp(scene, seed, number);
-  const auto edge = draw_edge(scene, lamp.point, seed, number, tuff::Seams::skip);
+  // A shadow's two sides mostly cancel, with less noise if they share a point on the lamp.
+  const std::uint64_t strata = camera.width * std::gcd(samples, 4);
+  const Lamp lamp = draw_lamp(scene, seed, number / strata);
+  const auto edge = draw_edge(scene, lamp.point, seed, number, strata, tuff::Seams::skip);
   const Vector to_edge = normalize(edge.point - lamp.point);
   const Vector direction = detach(to_edge) + edge.normal * clearance;
   const Float cosine = dot(lamp.normal, direction);
@@ -124,7 +131,8 @@ Float shadows(const Scene& scene, const Camera& camera, const Colour& image_grad
   const Landing lit = trace(scene, start, direction, edge.hit.valid && cosine > 0);
 
   // Unless the ray gets past the edge, the edge is itself in shadow.
-  const Vector offset = detach(lit.surface.position) - Vector(camera.eye), sight = normalize(offset);
+  const Vector offset = detach(lit.surface.position) - Vector(camera.eye);
+  const Vector sight = normalize(offset);
   const Float distance = length(offset), view_cosine = -dot(lit.surface.face_normal, sight);
   const Bool may_show = reflects(scene, lit) && lit.distance > edge.hit.t && view_cosine > 0;
   // The shadow moves across the point that a fixed ray of the camera sees.
@@ -146,7 +154,8 @@ Float vertex_gradient(Scene scene, const Camera& camera, const GeometrySampling&
   scene.mesh.set_vertices(vertices);
   Float total = 0;
   const auto add = [&](const auto& term, std::uint64_t samples, std::uint64_t number) {
-    if (samples > 0) total += term(scene, camera, image_gradient, samples, 3 * sampling.seed + number);
+    const std::uint64_t seed = 3 * sampling.seed + number;
+    if (samples > 0) total += term(scene, camera, image_gradient, samples, seed);
   };
   add(shading, sampling.shading, 0);
   add(outlines, sampling.outlines, 1);

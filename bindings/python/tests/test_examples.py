@@ -88,7 +88,8 @@ def test_a_sphere_becomes_spot(tmp_path, flags):
     flags = [*flags, "--device=cpu", "--steps=120", "--side=24", "--vertices=200"]
     example, out = ROOT / "examples/shape_recovery.py", tmp_path / "shape.png"
     printed = run_python(example, shared_data("spot.obj"), *flags, f"--out={out}").stdout
-    assert float(printed.split("chamfer=")[1]) < 0.06
+    before, after = (float(field.split("=")[1]) for field in printed.split()[-2:])
+    assert after < before / 2
     assert Image.open(out).size == (720, 240)
 
 
