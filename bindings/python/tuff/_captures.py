@@ -2,7 +2,7 @@
 
 The walk follows closures, defaults, containers, and those globals and attributes that the code
 names, through all the user's functions and classes. It stops at the code of Python's own library,
-NumPy, SciPy and Tuff.
+Tuff, and some well-known packages, such as NumPy.
 """
 
 import array
@@ -48,6 +48,8 @@ BUFFERS = (np.ndarray, bytearray, array.array)
 _LIBRARIES = sys.stdlib_module_names | {"numpy", "scipy", "tuff"}
 # These only test or show, and have much state of their own.
 _LIBRARIES |= {"IPython", "_pytest", "matplotlib", "pytest", "tqdm"}
+# Walking these would take seconds, and their own state is only caches and settings.
+_LIBRARIES |= {"drjit", "einops", "jax", "jaxlib", "torch"}
 _CONSTRUCTORS = {"__init__", "__new__", "__post_init__"}
 # Special methods that no computation calls. They tend to name every attribute.
 _IGNORED_METHODS = {"__annotate_func__", "__del__", "__format__", "__init_subclass__", "__repr__"}
@@ -304,6 +306,9 @@ class Captures:
         # Code that the walk does not enter reads these, as Tuff does a dataclass's fields.
         package = str(kind.__module__).partition(".")[0]
         is_open = isinstance(thing, Mapping | Sequence) or package == "scipy"
+        is_open = is_open or any(
+            str(base.__module__).startswith("torch.nn") for base in kind.__mro__
+        )
         is_open = is_open or (self._is_reflective and _is_transparent(kind))
 
         def wanted(name: str) -> bool:

@@ -234,3 +234,12 @@ def test_the_example_trains_a_network(monkeypatch, capsys):
     runpy.run_path(ROOT / "examples/torch_renderer.py", run_name="__main__")
     errors = [float(line.split("error=")[1]) for line in capsys.readouterr().out.splitlines()]
     assert errors[-1] < errors[0] / 2
+
+
+def test_a_frozen_function_follows_a_module_and_not_torch_itself(ctx):
+    layer = torch.nn.Module()
+    layer.gain = torch.nn.Parameter(torch.tensor(2.0))
+    scale = tuff.freeze(lambda x: x * torch.abs(layer.gain).item())
+    assert scale(ctx.array([1.0])).tolist() == [2]
+    layer.gain = torch.nn.Parameter(torch.tensor(-5.0))
+    assert scale(ctx.array([1.0])).tolist() == [5]
