@@ -2,13 +2,15 @@
 //!
 //! If the batch's temporaries would not fit in memory, it becomes a scan over *chunks* of elements.
 
+use super::batch::linearity::is_nonlinear_rule;
 use super::batch::{Batch, Value, element_of, with_captures};
 use super::loops::{Callee, Loop, Trips};
-use super::record::{Open, check_independent};
+use super::record::{Closure, Open, check_independent};
 use super::{Program, form_of_row, join, move_axis, unroll, with_leading};
 use crate::ad::Tracer;
 use crate::dtype::Scalar;
 use crate::error::{Result, bail, ensure};
+use crate::graph::listing::Position;
 use crate::graph::{Class, Graph, MAX_ELEMENTS, NodeId, Op, Role, Shape};
 
 /// The most bytes for a batch's temporaries, where the context has no limit.
@@ -49,6 +51,26 @@ impl OpenMap {
         Ok(Self { open: Open::begin(g, arguments)?, given, batch: Batch(size.unwrap_or(0)) })
     }
 
+    /// The function's program. A rule on a shared value stays in it only if it must see each element.
+    fn close(&self, cx: &mut dyn Tracer, results: &[NodeId]) -> Result<Closure> {
+        let (id, arguments) = (self.open.id, self.open.arguments.clone());
+        let with_rules =
+            Open { id, arguments, stays: |op| matches!(op, Op::Rule(_)) }.close(cx, results)?;
+        let (listing, varies) = (
+            with_rules.program.listing.clone(),
+            with_rules.program.steps_from(|port| port < self.given.len()),
+        );
+        let is_shared_rule =
+            |&at: &Position| matches!(listing[at].op, Op::Rule(_)) && !varies[at as usize];
+        let shared_rules: Vec<Position> = listing.positions().filter(is_shared_rule).collect();
+        for &at in &shared_rules {
+            if is_nonlinear_rule(cx, &listing, at)? {
+                return Ok(with_rules);
+            }
+        }
+        if shared_rules.is_empty() { Ok(with_rules) } else { self.open.close(cx, results) }
+    }
+
     /// Ends the function, which gives `results`. Each gets the batch as its axis in `axes`, or none.
     pub fn end(
         &self,
@@ -56,7 +78,7 @@ impl OpenMap {
         results: &[NodeId],
         axes: &[Option<i64>],
     ) -> Result<Vec<NodeId>> {
-        let closure = self.open.close(cx, results)?;
+        let closure = self.close(cx, results)?;
         let varies = closure.program.steps_from(|port| port < self.given.len());
         let varies = closure.program.outputs_among(&varies);
         let mut places = Vec::with_capacity(axes.len());

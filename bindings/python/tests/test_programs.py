@@ -427,6 +427,26 @@ def test_a_rule_sees_the_seed_of_each_trip(ctx):
     assert tuff.jacobian(clip)(ctx.ones(2)).tolist() == [[0.5, 0], [0, 0.5]]
 
 
+def test_a_rule_on_a_shared_value_sees_the_seed_of_each_element(ctx):
+    clip = tuff.custom_derivative(lambda x: x, vjp=lambda _, __, c: (tuff.clip(c, -0.5, 0.5),))
+    w = tuff.variable(ctx.array(1.0))
+
+    def in_a_scan(x):
+        return tuff.scan(lambda total, _: (total + clip(w) * x, None), 0.0, length=2)[0]
+
+    for function, slope in (lambda x: clip(w) * x, 1.25), (in_a_scan, 2.5):
+        total = tuff.vmap(function)(ctx.array([1.0, 0.25, 3.0])).sum()
+        assert tuff.grad(total, w).item() == slope
+
+
+def test_a_linear_rule_on_a_shared_value_is_not_repeated(ctx):
+    double = tuff.custom_derivative(lambda x: x, vjp=lambda _, __, c: (2 * c,))
+    w = tuff.variable(ctx.ones((5, 7)))
+    slope = tuff.grad(tuff.vmap(lambda x: x @ double(w))(ctx.ones((100, 5))).sum(), w)
+    assert "[100, 5, 7]" not in tuff.graph_text(slope)
+    assert np.all(slope.numpy() == 200)
+
+
 def test_what_a_loop_stores_counts_towards_the_chunks(device):
     def spread(x):
         return tuff.mean(tuff.cumsum(x * tuff.ones_like(ramp))) / 1000.5

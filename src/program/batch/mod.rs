@@ -5,6 +5,7 @@
 //! reductions, running sums and sorts stay as they are. A flat index needs an offset for its row.
 
 mod controls;
+pub mod linearity;
 mod loops;
 mod matrices;
 mod products;
@@ -69,7 +70,9 @@ impl Batch {
                 (&listing[at], listing.args(at), listing.pick(at, &values));
             values.push(match step.op {
                 Op::Input(port) => ports[port as usize],
-                _ if !args.iter().any(|arg| arg.is_mapped) => {
+                _ if !args.iter().any(|arg| arg.is_mapped)
+                    && !linearity::is_nonlinear_rule(cx, listing, at)? =>
+                {
                     let args: Vec<NodeId> = args.iter().map(|arg| arg.node).collect();
                     Value::shared(cx.record_as(step, step.shape.clone(), &args)?)
                 }
