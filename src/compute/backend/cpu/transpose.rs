@@ -3,6 +3,9 @@
 //! With AVX2, eight rows of up to 16 bytes are loaded into four vectors and transposed there.
 //! AVX-512 uses the same code, since the loads of the rows are what takes the time.
 
+#[cfg(target_arch = "x86_64")]
+use std::ptr::null;
+
 use super::isa::{Isa, Level};
 use super::routines::{with_type, with_word};
 
@@ -65,12 +68,14 @@ impl Columns<'_> {
                     // The element after each row but the last lies before the next row's end.
                     (4, 3, 1..) if self.lanes > 8 => {
                         let last = self.lanes - 1;
-                        avx2::load::<4, 3, 16>(Self { lanes: last, ..self }, row);
+                        avx2::load::<4, 3, 16>(Self { lanes: last, ..self }, row, null());
                         for (at, column) in self.columns.iter().enumerate() {
                             *column.cast::<u32>().add(last) = *row(last).cast::<u32>().add(at);
                         }
                     }
-                    _ => with_row!(self, SIZE, N => avx2::load::<SIZE, N, { SIZE * N }>(self, row)),
+                    _ => {
+                        with_row!(self, SIZE, N => avx2::load::<SIZE, N, { SIZE * N }>(self, row, null()))
+                    }
                 };
             }
             with_word!(self.size, W => for (at, column) in self.columns.iter().enumerate() {
@@ -113,10 +118,14 @@ impl Columns<'_> {
                 }
                 return with_row!(self, SIZE, N => {
                     let row = move |lane| table.add(index(lane) * SIZE);
+                    if let Some(ahead) = share_of_next_block(indices) {
+                        let ahead = table.wrapping_add(ahead * SIZE);
+                        return avx2::load::<SIZE, N, { SIZE * N }>(self, row, ahead);
+                    }
                     // A pair is one load as it is, and a wider one crosses more cache lines.
                     match has_slack && N > 2 {
-                        true => avx2::load::<SIZE, N, ROW_BYTES>(self, row),
-                        false => avx2::load::<SIZE, N, { SIZE * N }>(self, row),
+                        true => avx2::load::<SIZE, N, ROW_BYTES>(self, row, null()),
+                        false => avx2::load::<SIZE, N, { SIZE * N }>(self, row, null()),
                     }
                 });
             }
@@ -147,6 +156,19 @@ impl Columns<'_> {
     }
 }
 
+/// Where to prefetch, if each lane is walking along a long row of its own, as in a mapped scan.
+///
+/// The processor cannot follow so many rows. But the next block's rows lie together, so the trip that is
+/// a tenth of the way along its rows fetches from a tenth of the way into those.
+#[cfg(target_arch = "x86_64")]
+fn share_of_next_block(indices: &[u32]) -> Option<usize> {
+    const SHORTEST_ROW: usize = 32;
+    let [first, second, last] = [0, 1, indices.len() - 1].map(|lane| indices[lane] as usize);
+    let length = second.checked_sub(first).filter(|&length| length >= SHORTEST_ROW)?;
+    (last == first + (indices.len() - 1) * length)
+        .then(|| last + length - first % length + first % length * indices.len())
+}
+
 /// Copies `count` elements. Each side is its first element and its stride.
 ///
 /// # Safety
@@ -170,6 +192,7 @@ mod avx2 {
     use std::arch::x86_64::*;
     use std::array::from_fn;
 
+    use super::super::isa::CACHE_LINE;
     use super::{Columns, ROW_BYTES};
 
     /// Runs the body from the first lane of each vector. The last overlaps the one before.
@@ -250,14 +273,21 @@ mod avx2 {
         transpose::<SIZE>(vectors)
     }
 
-    /// Reads `BYTES` of each row.
+    /// Reads `BYTES` of each row. Meanwhile it fetches as many consecutive bytes from `ahead`, if
+    /// that is not null, into the second-level cache.
     #[target_feature(enable = "avx2")]
     pub unsafe fn load<const SIZE: usize, const N: usize, const BYTES: usize>(
         all: Columns,
         row: impl Fn(usize) -> *const u8,
+        ahead: *const u8,
     ) {
         let (columns, half): ([_; N], _) = (from_fn(|at| all.columns[at]), ROW_BYTES / SIZE);
         for_vectors!(lane in all.lanes, by 2 * half, {
+            if !ahead.is_null() {
+                for line in (0..2 * half * BYTES).step_by(CACHE_LINE) {
+                    _mm_prefetch::<_MM_HINT_T1>(ahead.wrapping_add(lane * BYTES + line).cast());
+                }
+            }
             let mut rows = [_mm256_setzero_ps(); 4];
             for (at, rows) in rows[..half].iter_mut().enumerate() {
                 *rows = _mm256_set_m128(read(row(lane + at + half), BYTES), read(row(lane + at), BYTES));
