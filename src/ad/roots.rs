@@ -151,7 +151,11 @@ impl<'a> ChainRule<'a> {
             let Some(summary) = controls.get(&at) else { continue };
             let (op, args) = (&listing[at].op, listing.args(at));
             let zeros = seed || will_meet[at as usize] || outer.zeros;
-            let infinities = factor || summary.is_loop && has_root(at, passed);
+            // An earlier derivative multiplies by the slopes of roots and poles, so in a pass over
+            // it any seed may become infinite.
+            let has_steep_slopes = facts[at as usize].is_derivative
+                && (poles || is_higher_order && is_after_root[at as usize]);
+            let infinities = factor || has_steep_slopes || summary.is_loop && has_root(at, passed);
             let is_strict = if direction == Direction::Forward { zeros } else { infinities };
             let has_own = has_root(at, &|_| true) || summary.growth != Growth::Bounded;
             let is_steep =
@@ -281,7 +285,12 @@ impl<'a> ChainRule<'a> {
                     if is_reverse { crossing.marks_cotangent(index) } else { crossing.zeros };
                 self.receive(g, (zeros, crossing.poles), at, seed)
             }
-            Some(crossing) if !g.in_body() => self.receive(g, (false, crossing.poles), at, seed),
+            Some(crossing) if !g.in_body() => {
+                // A target's cotangent passes through, with the marks that `enter` gave it.
+                let is_marked =
+                    is_reverse && crossing.zeros && op.operand_role(index) == Role::Target;
+                self.receive(g, (is_marked, crossing.poles), at, seed)
+            }
             _ => Ok(seed),
         }
     }
@@ -335,22 +344,25 @@ impl<'a> ChainRule<'a> {
         Ok(())
     }
 
-    /// Whether a pole has made any element of these `tables` of a control infinite, if only that
-    /// would make their marks matter. It seldom has, and then the probe costs no time.
+    /// Whether any element of these `tables` of a control is infinite or NaN, if only a pole would
+    /// make their marks matter. That is rare, so the probe usually costs no time.
+    ///
+    /// It tests the values, since a pole inside an earlier control has no mask out here.
     fn reached_by_pole(
-        &mut self,
+        &self,
         g: &mut Graph,
         at: Position,
         tables: &[bool],
     ) -> Result<Option<NodeId>> {
-        let (trace, mut any) = (self.pass.trace, g.scalar(false)?);
-        for table in true_indices(tables).map(|port| trace.listing.args(at)[port]) {
-            if self.meets_root[table as usize] {
+        let (Trace { listing, values }, mut any) = (self.pass.trace, g.scalar(false)?);
+        for table in true_indices(tables).map(|port| listing.args(at)[port] as usize) {
+            if self.meets_root[table] {
                 return Ok(None);
             }
-            if let Some(mask) = self.poles.mask(g, (trace, &self.survey), table)? {
-                any = g.reduce_all(Combine::Max, mask).and_then(|own| g.or(any, own))?;
-            }
+            let size = g.unary(Unary::Abs, values[table])?;
+            let is_lost =
+                g.with_number(Binary::Lt, size, f64::INFINITY).and_then(|it| g.not(it))?;
+            any = g.reduce_all(Combine::Max, is_lost).and_then(|own| g.or(any, own))?;
         }
         Ok(Some(any))
     }

@@ -278,6 +278,12 @@ def into_a_target(function, body):
     return run
 
 
+def as_a_target(x):
+    """`x` is what the target starts from."""
+    target = tuff.shared(tuff.stack([x, x]))
+    return in_a_loop(lambda own: tuff.scatter_add(own, x.context.array([1])[0], 0))(target)[1]
+
+
 def with_a_target_in_a_branch(function):
     return lambda target: tuff.cond(
         target.context.array([True])[0], lambda: function(target), lambda: target
@@ -314,6 +320,9 @@ PLACES = {
     "loop's target, outside": lambda f, g: then(into_a_target(f, in_a_loop), g),
     "branch's target, outside": lambda f, g: then(into_a_target(f, with_a_target_in_a_branch), g),
     "through a target": lambda f, g: then(then(f, into_a_target(lambda v: v, in_a_loop)), g),
+    "target's start, outside": lambda f, g: then(then(f, as_a_target), g),
+    "target, table": lambda f, g: then(into_a_target(f, in_a_loop), from_a_table(g, in_a_loop)),
+    "loop, table": lambda f, g: then(in_a_loop(f), from_a_table(g, in_a_branch)),
 }
 each_place = pytest.mark.parametrize("place", PLACES.values(), ids=PLACES)
 
@@ -328,6 +337,7 @@ each_place = pytest.mark.parametrize("place", PLACES.values(), ids=PLACES)
         (lambda x: x**4, sqrt, 2, 2),
         (tuff.log, tuff.exp, 1, 1),
         (lambda x: 1 / x, lambda u: 1 / u, 1, 1),
+        (lambda x: 1 / x, lambda u: 1 / (u * u), 2, 2),
     ],
 )
 def test_roots_and_poles_are_followed_through_bodies(ctx, place, first, second, order, limit):
