@@ -142,6 +142,10 @@ pub fn separable_filter(
             "a separable filter has the shape {shape}; give it one axis"
         );
         check_taps(&shape, shape.dims())?;
+        // An empty axis has nothing to mirror, and no element to centre a filter on.
+        if extent == Extent::Same && g[x].shape.dims()[axis] == 0 {
+            continue;
+        }
         let mut widths = vec![[0, 0]; g[x].shape.rank()];
         widths[axis] = extent.widths(shape.len());
         let (padded, filter) = (pad(g, result, &widths, boundary)?, g.widen(filter)?);

@@ -6,7 +6,7 @@ const EXTENTS = (valid=C.TUFF_EXTENT_VALID, same=C.TUFF_EXTENT_SAME, full=C.TUFF
 
 "One number, or one for each of `count` spatial axes, as the library lists them."
 function for_each_axis(given, count::Int, least::Int, what::AbstractString)
-    numbers = given isa Integer ? fill(given, count) : reverse(collect(given))
+    numbers = given isa Integer ? Base.fill(given, count) : reverse(collect(given))
     length(numbers) == count || throw(DimensionMismatch("`$what` is $given, and there are $count spatial axes"))
     all(>=(least), numbers) || throw(ArgumentError("`$what` is $given; it must be at least $least"))
     return ntuple(axis -> UInt32(get(numbers, axis, 0)), 3)
@@ -61,7 +61,7 @@ Correlates `x` with a vector of taps along each of `dims`. `taps` is one vector,
 function separable_filter(x::AbstractArray, taps; dims=:, mode::Symbol=:same, boundary::Symbol=:symmetric)
     dims = dims === (:) ? (1:ndims(x)) : dims
     all(in(1:ndims(x)), dims) || throw(ArgumentError("`dims` must name some of the array's $(ndims(x)) axes"))
-    filters = taps isa AbstractVector{<:Real} ? fill(taps, length(dims)) : taps
+    filters = taps isa AbstractVector{<:Real} ? Base.fill(taps, length(dims)) : taps
     length(filters) == length(dims) ||
         throw(DimensionMismatch("there are $(length(filters)) filters for $(length(dims)) axes; name the `dims`"))
     x, filters... = promoted_list(Any[x, filters...])

@@ -81,3 +81,7 @@ def test_shared_weights_under_vmap_and_in_storage(ctx):
 def test_a_mismatch_is_named(ctx, call, message):
     with pytest.raises(tuff.Error, match=message):
         call(ctx.ones)
+
+
+def test_a_separable_filter_of_an_empty_image_is_empty(ctx):
+    assert tuff.separable_filter(ctx.zeros((0, 3)), [1, 2, 1]).numpy().shape == (0, 3)

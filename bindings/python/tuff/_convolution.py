@@ -51,7 +51,8 @@ def conv(
     x, weights = promote(x, weights)
     rank = min(max(weights.ndim - 2, 1), 3)
     extent, widths = (padding.lower(), 0) if isinstance(padding, str) else ("valid", padding)
-    widths = np.reshape(widths, (-1, 1)) if np.ndim(widths) == 1 else widths  # type: ignore[arg-type]
+    if np.ndim(widths) == 1:  # type: ignore[arg-type]
+        widths = _for_each_axis(widths, "padding", (rank,), 0)[:, None]
     before, after = _for_each_axis(widths, "padding", (rank, 2), 0).T
     options = sized(
         abi.tuff_conv_options,
