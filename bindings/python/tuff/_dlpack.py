@@ -50,6 +50,13 @@ def from_numpy(context: Context, host: NDArray[Any], is_constant: bool) -> Array
 def _on_host(data: Any, copy: bool | None) -> NDArray[Any]:
     if not hasattr(data, "__dlpack__"):
         raise AttributeError(f"a {type(data).__name__} has no __dlpack__; use tuff.array")
+    # PyTorch keeps the sign of `z.conj().imag` in a flag, which its DLPack export drops.
+    if hasattr(data, "is_neg") and data.is_neg():
+        if copy is False:
+            raise BufferError(
+                "the tensor is a negated view, so must be copied; leave out copy=False"
+            )
+        data = data.resolve_neg()
     try:
         if data.__dlpack_device__()[0] == DLPACK_CPU[0]:
             # An older producer takes no options, and NumPy tries again only if there are none.

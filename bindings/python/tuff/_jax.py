@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from ._context import Context
 from ._dtypes import as_dtype, float32, float64, int32, int64, uint32, uint64
-from ._errors import DerivativeError
+from ._errors import DerivativeError, DTypeError
 from ._layer_ops import (
     Call,
     Derivative,
@@ -101,11 +101,21 @@ def _token(key: int) -> NDArray[np.uint32]:
     return np.frombuffer(key.to_bytes(8, "little"), np.uint32)
 
 
+def _narrow(op: Op, host: NDArray[Any]) -> NDArray[Any]:
+    narrow = host.astype(op.call.narrowed.get(host.dtype, host.dtype), copy=False)
+    if narrow is not host and (lost := host[narrow != host]).size:
+        raise DTypeError(
+            f"the function returned {lost[0]}, which JAX's {narrow.dtype} cannot hold; set "
+            "jax_enable_x64, or keep the low bits with astype"
+        )
+    return narrow
+
+
 def _run_now(token: Any, *inputs: Any, op: Op, varied: Indices | None) -> list[Any]:
     key, tape = _run(op, varied, token, inputs, all(isinstance(x, jax.Array) for x in inputs))
     token = jax.device_put(_token(key))
     weakref.finalize(token, _tapes.drop, key)
-    return [token, *(jax.device_put(y.numpy()) for y in tape.outputs)]
+    return [token, *(jax.device_put(_narrow(op, y.numpy())) for y in tape.outputs)]
 
 
 def _run_later(token: Any, *inputs: Any, op: Op, varied: Indices | None) -> Any:
@@ -113,13 +123,15 @@ def _run_later(token: Any, *inputs: Any, op: Op, varied: Indices | None) -> Any:
         # XLA reuses the memory of the inputs, and copies the outputs.
         key, tape = _run(op, varied, token, inputs, False)
         is_on_cpu = tape.context.device.name == "cpu"
-        return [_token(key), *(y._view_host() if is_on_cpu else y.numpy() for y in tape.outputs)]
+        outputs = (y._view_host() if is_on_cpu else y.numpy() for y in tape.outputs)
+        return [_token(key), *(_narrow(op, y) for y in outputs)]
 
     return jax.pure_callback(callback, _abstract(token, *inputs, op=op), token, *inputs)
 
 
 def _abstract(token: Any, *inputs: Any, op: Op, varied: Indices | None = None) -> list[Any]:
-    return [_TOKEN, *(jax.core.ShapedArray(*form) for form in op.forms(forms_of(inputs)))]
+    forms, narrowed = op.forms(forms_of(inputs)), op.call.narrowed
+    return [_TOKEN, *(jax.core.ShapedArray(s, narrowed.get(dtype, dtype)) for s, dtype in forms)]
 
 
 def _is_zero(x: Any) -> bool:

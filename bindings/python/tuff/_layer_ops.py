@@ -61,8 +61,11 @@ class Call:
     def __init__(
         self, layer: Layer, arguments: Any, is_input: Sequence[bool], narrowed: dict[DType, DType]
     ) -> None:
-        """`narrowed` gives the type that a result takes if the framework lacks its own."""
-        self.layer, self._is_input, self._narrowed = layer, is_input, narrowed
+        """`narrowed` gives the type that a result takes if the framework lacks its own.
+
+        Floats are narrowed here. Integers are narrowed once they are read, and seen to fit.
+        """
+        self.layer, self._is_input, self.narrowed = layer, is_input, narrowed
         found = leaves(arguments)
         self._constants = [0 if flag else x for x, flag in zip(found, is_input, strict=True)]
         self._arguments = rebuild(arguments, self._constants)
@@ -99,7 +102,9 @@ class Call:
         if not isinstance(leaf, (Array, np.ndarray, *HOST_SCALARS)):
             return leaf
         array = convert(context, leaf)
-        return array.astype(self._narrowed.get(array.dtype, array.dtype))
+        if array.dtype.kind != "f":
+            return array
+        return array.astype(self.narrowed.get(array.dtype, array.dtype))
 
     def forms(self, inputs: Forms) -> Forms:
         """Those of the outputs. If need be it calls the function, and computes nothing."""

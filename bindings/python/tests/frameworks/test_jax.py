@@ -118,6 +118,16 @@ def test_structures_integers_and_other_arguments(ctx, jit):
 
 
 @eager_and_compiled
+def test_an_integer_that_32_bits_cannot_hold_is_an_error(jit):
+    with jax.enable_x64(False):
+        add_up = jit(tuff.to_jax(tuff.sum, context=tuff.Context("cpu")))
+        assert_close(add_up(jnp.array([2**30, -1])), np.int32(2**30 - 1))
+        # JAX wraps the error of a compiled run, in a class that depends on how it was dispatched.
+        with pytest.raises(Exception, match="jax_enable_x64"):
+            add_up(jnp.array([2**30, 2**30])).block_until_ready()
+
+
+@eager_and_compiled
 @pytest.mark.parametrize("shape", [(0, 2), (1 << 20,)])
 def test_empty_and_large_arrays(jit, shape):
     slope = jit(jax.grad(total(tuff.to_jax(lambda a: a * a, context=tuff.Context("cpu")))))

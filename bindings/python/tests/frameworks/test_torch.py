@@ -229,6 +229,13 @@ def test_dlpack(dtype):
         tuff.from_dlpack(tensor.bfloat16())
 
 
+def test_dlpack_keeps_the_sign_of_a_negated_view():
+    negated = torch.tensor([2j]).conj().imag
+    assert tuff.from_dlpack(negated).tolist() == [-2]
+    with pytest.raises(BufferError, match="negated view"):
+        tuff.from_dlpack(negated, copy=False)
+
+
 def test_the_example_trains_a_network(monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["example", "--device=cpu", "--steps=150"])
     runpy.run_path(ROOT / "examples/torch_renderer.py", run_name="__main__")
