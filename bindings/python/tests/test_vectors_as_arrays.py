@@ -44,6 +44,32 @@ def test_operators_take_arrays_and_lists(ctx, v):
         bool(v > 0)
 
 
+@pytest.mark.parametrize("shape", [(3,), (1,), (4, 1), (3, 3)])
+def test_an_array_with_two_meanings_is_an_error(ctx, shape):
+    data = np.arange(np.prod(shape) * 3.0).reshape(*shape, 3)
+    array = ctx.array(data)
+    v = Vector.from_array(array)
+    for combine in v.__mul__, v.__radd__, v.dot:
+        with pytest.raises(tuff.ShapeError, match="two meanings"):
+            combine(array)
+    assert_same(v * Vector.from_array(array), data * data)
+    assert_same(v.map(lambda c: c * array).y, data[..., 1] * data)
+
+
+def test_sums_and_lists_widen_short_integers_as_for_an_array(ctx):
+    data = np.uint8([[200, 100, 250], [0, 255, 1]])
+    pixels, weights = Vector.from_array(ctx.array(data)), [77, 150, 29]
+    assert_same(pixels.sum(), data.sum(-1))
+    assert_same((pixels > 50).sum(), (data > 50).sum(-1))
+    assert_same(pixels.dot(weights), data @ weights)
+    assert_same(tuff.freeze(lambda k: (pixels * [k, k, k]).x)(2), np.int64([400, 0]))
+    assert_same(pixels * 2, data * 2)
+
+
+def test_a_vector_is_not_none(v):
+    assert [None, "v", v].index(v) == 2
+
+
 def test_other_functions_take_it_as_an_array(ctx, v):
     assert (v.shape, v.ndim, v.size, v.dtype, len(v)) == ((5, 3), 2, 15, tuff.float64, 3)
     assert_close(tuff.mean(v, 0) + np.sum(v) + v.max(), A.mean(0) + A.sum() + A.max())

@@ -13,7 +13,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from ._dtypes import HOST_SCALARS, bool_, promote_types, type_beside
+from ._dtypes import HOST_SCALARS, DType, bool_, int64, promote_types, type_beside
 from ._errors import ShapeError
 from ._value import Value
 
@@ -72,19 +72,44 @@ class Composite:
             rows = [operand] if len(axes) == 1 else operand
             if len(operand) != axes[0] or any(_length(row) != axes[-1] for row in rows):
                 raise ShapeError(f"a list beside a {name} must have its {axes} components")
-            return [x for row in rows for x in row]
+            return self._listed([x for row in rows for x in row])
         if isinstance(operand, Value | np.ndarray) and operand.shape[-len(axes) :] == axes:
             own = self._entry_shape
-            if own and operand.shape == own + axes:
+            pairs = bool(own) and operand.shape == own + axes
+            broadcasts = _broadcast(own, operand.shape) is not None
+            if pairs and broadcasts:
+                raise ShapeError(
+                    f"an array of shape {operand.shape} beside a {name} whose components have "
+                    f"shape {own} has two meanings; to pair its last axis with the components, "
+                    f"pass {name}.from_array of it, and to give each the whole array, write "
+                    "v.map(lambda c: c * array) or its like"
+                )
+            if pairs:
                 entries: Sequence[Any] = self._split(operand)._entries
                 return entries
-            if _broadcast(own, operand.shape) is None:
+            if not broadcasts:
                 raise ShapeError(
                     f"an array beside a {name} has its shape, {own + axes}, or else applies to "
                     f"each component of shape {own}, and this one has shape {operand.shape}; to "
                     f"pair its last axis with the components, pass {name}.from_array of it"
                 )
         return [operand] * len(self._entries)
+
+    def _listed(self, numbers: list[Any]) -> list[Any]:
+        """A list of integers widens 8- and 16-bit entries, as it does an array."""
+        for entry in self._entries:
+            if isinstance(entry, Value) and is_short_integer(entry.dtype):
+                convert = cast(Any, entry)._convert
+                return [convert(x, int64) if _is_plain_integer(x) else x for x in numbers]
+        return numbers
+
+
+def is_short_integer(dtype: DType) -> bool:
+    return dtype.kind in "iu" and dtype.itemsize < 4
+
+
+def _is_plain_integer(x: Any) -> bool:
+    return isinstance(x, int) and not isinstance(x, bool)
 
 
 def _length(row: Any) -> int | None:

@@ -34,6 +34,14 @@ def _reflected(operation: Callable[[Any, Any], Any]) -> Callable[[Self, Any], Se
     return _operator(lambda a, b: operation(b, a))
 
 
+def _equality(operation: Callable[[Any, Any], Any]) -> Callable[[Self, Any], Self]:
+    def method(a: Self, b: Any) -> Any:
+        # Python then compares identities, so `v == None` is False, as for an array.
+        return NotImplemented if b is None or isinstance(b, str) else map_entries(operation, a, b)
+
+    return method
+
+
 class SmallArray(Composite):
     __array_function__ = _numpy_dispatch.call_function
 
@@ -147,8 +155,8 @@ class SmallArray(Composite):
     __rshift__, __rrshift__ = _operator(operator.rshift), _reflected(operator.rshift)
     __lt__, __le__ = _operator(operator.lt), _operator(operator.le)
     __gt__, __ge__ = _operator(operator.gt), _operator(operator.ge)
-    __eq__ = _operator(operator.eq)  # type: ignore[assignment]
-    __ne__ = _operator(operator.ne)  # type: ignore[assignment]
+    __eq__ = _equality(operator.eq)  # type: ignore[assignment]
+    __ne__ = _equality(operator.ne)  # type: ignore[assignment]
     __hash__ = object.__hash__
 
     def __divmod__(self: Self, divisor: Any) -> tuple[Self, Self]:

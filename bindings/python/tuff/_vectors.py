@@ -14,7 +14,8 @@ import numpy as np
 
 from . import _abi as abi
 from ._array import Array, ArrayLike, apply, scalar
-from ._dtypes import DType, float16, float32, float64, int32, int64
+from ._composite import is_short_integer
+from ._dtypes import DType, bool_, float16, float32, float64, int32, int64, uint64
 from ._elementary import cos, sin, sqrt
 from ._errors import DTypeError, ShapeError
 from ._matrices import Rows, determinant, inverse
@@ -29,6 +30,12 @@ _MARGIN = 7
 
 def total(terms: Iterable[Any]) -> Any:
     return functools.reduce(operator.add, terms)
+
+
+def _as_term(x: Any) -> Any:
+    if isinstance(x, Array) and (x.dtype is bool_ or is_short_integer(x.dtype)):
+        return x.astype(uint64 if x.dtype.kind == "u" else int64)
+    return x
 
 
 def scale_for(size: Array) -> Array:
@@ -52,7 +59,8 @@ class Vector(SmallArray):
 
     Operators and elementwise functions act on each component, and give a `Vector`. A list, or an
     array of the vector's own `shape`, has an element for each component; any other operand applies
-    to them all. Every other function takes it as `to_array()`, with the components last.
+    to them all, and an array that could mean either is an error. Every other function takes it as
+    `to_array()`, with the components last.
     """
 
     components: tuple[Any, ...]
@@ -110,12 +118,17 @@ class Vector(SmallArray):
         )
 
     def sum(self, *arguments: Any, **options: Any) -> Any:
-        """The sum of the components. With an axis, even None, it is the sum of `to_array()`."""
-        return self.to_array().sum(*arguments, **options) if arguments or options else total(self)
+        """The sum of the components. With an axis, even None, it is the sum of `to_array()`.
+
+        Bools and integers of 8 or 16 bits are summed in 64.
+        """
+        if arguments or options:
+            return self.to_array().sum(*arguments, **options)
+        return total(map(_as_term, self))
 
     def dot(self, other: Vector) -> Any:
         """The dot product."""
-        return (self * other).sum()
+        return total(self * other)
 
     def cross(self, other: Vector) -> Vector:
         """The cross product of two vectors of three components."""
