@@ -4,6 +4,9 @@
 
 CASE(small_integers_wrap_and_convert) {
   const tuff::UInt8 pixels = context.array<std::uint8_t>({0, 51, 255});
+  CHECK_IS(sum(pixels), 306);
+  CHECK_IS(prefix_sum(pixels), 0, 51, 306);
+  CHECK_IS(prod(slice(pixels, 0, 1, 2)), 13005);
   const tuff::Int16 samples = context.array<std::int16_t>({-32768, 300});
   CHECK((pixels + 10).to_vector() == std::vector<std::uint8_t>{10, 61, 9});
   CHECK((samples * 2 - 1).to_vector() == std::vector<std::int16_t>{-1, 599});

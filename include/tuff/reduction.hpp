@@ -18,13 +18,26 @@ inline Axes every_axis(const AnyArray& x) {
   return axes;
 }
 
+/// The type of a sum or a product of `T`. Integers of 8 and 16 bits would overflow at once.
+template <class T>
+using Total =
+    std::conditional_t<std::is_integral_v<T> && !std::is_same_v<T, bool> && sizeof(T) < 4,
+                       std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>, T>;
+
+/// `x` as the operand of a reduction that gives `Result`.
+template <class Result, class T>
+auto reduced_as(const Array<T>& x) {
+  return std::conditional_t<std::is_same_v<Result, Array<Total<T>>>, Result, Array<T>>(x);
+}
+
 }  // namespace detail
 
 #define TUFF_ALONG_AXES(name, function, reduction, Result)                                      \
   template <class T>                                                                            \
   Result name(const Array<T>& x, const Axes& axes, KeepAxes keep = KeepAxes::no) {              \
     return detail::record<Result>(                                                              \
-        detail::with(function, reduction, axes.data(), axes.size(), keep == KeepAxes::yes), x); \
+        detail::with(function, reduction, axes.data(), axes.size(), keep == KeepAxes::yes),     \
+        detail::reduced_as<Result>(x));                                                         \
   }
 
 #define TUFF_REDUCTION_BY(name, function, reduction, Result) \
@@ -38,18 +51,18 @@ inline Axes every_axis(const AnyArray& x) {
   TUFF_REDUCTION_BY(name, tuff_reduce, reduction, Result)
 
 // Defines a reduction that has its own C function for a whole array.
-#define TUFF_PRIMITIVE_REDUCTION(name, reduction, function) \
-  TUFF_ALONG_AXES(name, tuff_reduce, reduction, Array<T>)   \
-  template <class T>                                        \
-  Array<T> name(const Array<T>& x) {                        \
-    return detail::record<Array<T>>(function, x);           \
+#define TUFF_PRIMITIVE_REDUCTION(name, reduction, function, Result) \
+  TUFF_ALONG_AXES(name, tuff_reduce, reduction, Result)             \
+  template <class T>                                                \
+  Result name(const Array<T>& x) {                                  \
+    return detail::record<Result>(function, Result(x));             \
   }
 
-TUFF_PRIMITIVE_REDUCTION(sum, TUFF_REDUCE_SUM, tuff_sum)
+TUFF_PRIMITIVE_REDUCTION(sum, TUFF_REDUCE_SUM, tuff_sum, Array<detail::Total<T>>)
 // Not `min` and `max`, since `min(x, 0)` is elementwise.
-TUFF_PRIMITIVE_REDUCTION(reduce_min, TUFF_REDUCE_MIN, tuff_min)
-TUFF_PRIMITIVE_REDUCTION(reduce_max, TUFF_REDUCE_MAX, tuff_max)
-TUFF_REDUCTION(prod, TUFF_REDUCE_PROD, Array<T>)
+TUFF_PRIMITIVE_REDUCTION(reduce_min, TUFF_REDUCE_MIN, tuff_min, Array<T>)
+TUFF_PRIMITIVE_REDUCTION(reduce_max, TUFF_REDUCE_MAX, tuff_max, Array<T>)
+TUFF_REDUCTION(prod, TUFF_REDUCE_PROD, Array<detail::Total<T>>)
 TUFF_REDUCTION(mean, TUFF_REDUCE_MEAN, Array<T>)
 TUFF_REDUCTION(median, TUFF_REDUCE_MEDIAN, Array<T>)
 TUFF_REDUCTION(norm, TUFF_REDUCE_NORM, Array<T>)
@@ -59,8 +72,8 @@ TUFF_REDUCTION(argmax, TUFF_REDUCE_ARGMAX, UInt32)
 TUFF_REDUCTION(any, TUFF_REDUCE_ANY, Bool)
 TUFF_REDUCTION(all, TUFF_REDUCE_ALL, Bool)
 // In these a NaN counts as absent.
-TUFF_REDUCTION_BY(nansum, tuff_nan_reduce, TUFF_REDUCE_SUM, Array<T>)
-TUFF_REDUCTION_BY(nanprod, tuff_nan_reduce, TUFF_REDUCE_PROD, Array<T>)
+TUFF_REDUCTION_BY(nansum, tuff_nan_reduce, TUFF_REDUCE_SUM, Array<detail::Total<T>>)
+TUFF_REDUCTION_BY(nanprod, tuff_nan_reduce, TUFF_REDUCE_PROD, Array<detail::Total<T>>)
 TUFF_REDUCTION_BY(nanmin, tuff_nan_reduce, TUFF_REDUCE_MIN, Array<T>)
 TUFF_REDUCTION_BY(nanmax, tuff_nan_reduce, TUFF_REDUCE_MAX, Array<T>)
 TUFF_REDUCTION_BY(nanmean, tuff_nan_reduce, TUFF_REDUCE_MEAN, Array<T>)
@@ -79,23 +92,24 @@ enum class Scan : bool { inclusive, exclusive };
 enum class From : bool { first, last };
 
 template <class T>
-Array<T> prefix_sum(const Array<T>& x, std::int64_t axis = -1, Scan scan = Scan::inclusive,
-                    From from = From::first) {
-  return detail::record<Array<T>>(
-      detail::with(tuff_prefix_sum, axis, scan == Scan::exclusive, from == From::last), x);
+Array<detail::Total<T>> prefix_sum(const Array<T>& x, std::int64_t axis = -1,
+                                   Scan scan = Scan::inclusive, From from = From::first) {
+  using Sums = Array<detail::Total<T>>;
+  return detail::record<Sums>(
+      detail::with(tuff_prefix_sum, axis, scan == Scan::exclusive, from == From::last), Sums(x));
 }
 
-#define TUFF_RUNNING(name, reduction)                                                \
-  template <class T>                                                                 \
-  Array<T> name(const Array<T>& x, std::int64_t axis = -1) {                         \
-    return detail::record<Array<T>>(detail::with(tuff_running, reduction, axis), x); \
+#define TUFF_RUNNING(name, reduction, Result)                                              \
+  template <class T>                                                                       \
+  Result name(const Array<T>& x, std::int64_t axis = -1) {                                 \
+    return detail::record<Result>(detail::with(tuff_running, reduction, axis), Result(x)); \
   }
 
 // Element i along `axis` is the reduction of elements 0 to i.
-TUFF_RUNNING(running_prod, TUFF_REDUCE_PROD)
-TUFF_RUNNING(running_min, TUFF_REDUCE_MIN)
-TUFF_RUNNING(running_max, TUFF_REDUCE_MAX)
-TUFF_RUNNING(running_logsumexp, TUFF_REDUCE_LOGSUMEXP)
+TUFF_RUNNING(running_prod, TUFF_REDUCE_PROD, Array<detail::Total<T>>)
+TUFF_RUNNING(running_min, TUFF_REDUCE_MIN, Array<T>)
+TUFF_RUNNING(running_max, TUFF_REDUCE_MAX, Array<T>)
+TUFF_RUNNING(running_logsumexp, TUFF_REDUCE_LOGSUMEXP, Array<T>)
 
 #undef TUFF_RUNNING
 
