@@ -214,6 +214,12 @@ def test_it_is_exported_again_and_pickled(ctx):
         assert again([3, 4])["sum"].item() == 11
 
 
+def test_it_is_unpickled_into_the_context_of_its_arrays(fresh):
+    x = fresh.array([1.0, 2.0])
+    g, y = pickle.loads(pickle.dumps((copied(fresh, lambda v: v * v, x), x)))
+    assert g(y).tolist() == [1, 4] and g([3, 4]).context is fresh
+
+
 def test_it_keeps_its_faults_and_prints(fresh):
     table, lines = fresh.array([1.0, 2.0]), []
     g = copied(fresh, lambda at: tuff.debug_print(tuff.gather(table, at), "got"), table.astype(int))

@@ -129,7 +129,7 @@ class ImportedFunction(Owner):
         return build(self._result, arrays)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return import_function, (_export(self, []),)
+        return import_function, (_export(self, []), self._context)
 
 
 def _in_range(argument: Any, dtype: DType) -> Any:
