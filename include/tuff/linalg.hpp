@@ -145,8 +145,8 @@ Array<T> svdvals(const Array<T>& a) {
   return detail::record<Array<T>>(tuff_svdvals, a);
 }
 
-/// Singular values up to `rtol` times the greatest count as 0. The default is epsilon times the
-/// longer side.
+/// Singular values up to `rtol` times the greatest count as 0. The default is that of
+/// `tuff_pinv`.
 template <class T>
 Array<T> pinv(const Array<T>& a, const detail::Tolerance<T>& rtol = {}) {
   return detail::with_tolerance<Array<T>>(tuff_pinv, rtol, a);

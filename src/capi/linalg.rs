@@ -79,7 +79,7 @@ unsafe fn factorise<const N: usize>(
 }
 
 /// Writes two arrays to `out`: the determinant's sign, and the logarithm of its size. Where `a` is
-/// singular to working precision, they are 0 and minus infinity.
+/// singular to working precision they are NaN, or 0 and minus infinity if a pivot is exactly 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tuff_slogdet(a: tuff_array, out: *mut tuff_array) -> tuff_status {
     // SAFETY: the header's contract for pointers.
@@ -138,7 +138,8 @@ unsafe fn with_tolerance<const N: usize>(
 }
 
 /// The pseudo-inverse. A singular value counts as 0 unless it exceeds `*rtol` times the greatest.
-/// That array broadcasts to the batch. If `rtol` is null, it is epsilon times the longer side.
+/// That array broadcasts to the batch. If `rtol` is null, it is epsilon times the longer side,
+/// which in f32 counts up to 128 or the shorter side, whichever is more.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tuff_pinv(a: tuff_array, rtol: *const tuff_array) -> tuff_array {
     // SAFETY: the header's contract for pointers.

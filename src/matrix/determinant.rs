@@ -63,7 +63,8 @@ pub(super) fn cofactors(g: &mut Graph, a: NodeId) -> Result<NodeId> {
     Ok(MatrixRule::Cofactors.attach(g, &[a], &[value])?[0])
 }
 
-/// The determinant's sign, and the logarithm of its size: 0 and -∞ for a singular matrix.
+/// The determinant's sign, and the logarithm of its size: 0 and -∞ if a pivot is 0, and NaN for any
+/// other matrix that is singular to working precision.
 pub fn sign_and_logarithm(g: &mut Graph, a: NodeId) -> Result<[NodeId; 2]> {
     if g[a].shape.len() == 0 {
         return Ok([for_each_matrix(g, a, 1.0)?, for_each_matrix(g, a, 0.0)?]);

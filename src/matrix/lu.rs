@@ -7,20 +7,24 @@ use super::{Each, abs, epsilon, is_finite, or_number, reduce, sides, transpose};
 use crate::dense::Routine;
 use crate::error::Result;
 use crate::graph::{Graph, NodeId, Shape};
-use crate::op::Binary::{Add, Div, Eq, Le, Lt, Mul, Shr};
+use crate::op::Binary::{Add, Div, Eq, Lt, Mul, Shr, Sub};
 use crate::op::Combine;
 
-/// A matrix is singular if its condition number, times epsilon, reaches this.
-const SINGULAR: f64 = 0.125;
+/// The factors' own rounding can make a singular matrix seem this many times better conditioned.
+const MARGIN: f64 = 8.0;
+/// The factors stand for the matrix while their relative error is below this.
+const AGREEMENT: f64 = 1.0 / 64.0;
 
-/// For each matrix. Neither holds if it has an entry that is not finite, or the test overflowed.
+/// For each matrix. Neither holds if it has an entry that is not finite, or if rounding hides whether
+/// its determinant is 0.
 pub struct Verdict {
     pub is_regular: NodeId,
+    /// Elimination met a pivot of exactly 0.
     pub is_singular: NodeId,
 }
 
 impl Verdict {
-    /// `total` is finite if the matrix is.
+    /// A matrix is regular if `condition` times epsilon is below `limit`. `total` is finite if it is.
     pub fn new(
         g: &mut Graph,
         (condition, limit): (NodeId, f64),
@@ -28,10 +32,8 @@ impl Verdict {
         total: NodeId,
     ) -> Result<Self> {
         let limit = limit / epsilon(g, condition);
-        let (is_regular, is_beyond) =
-            (g.with_number(Lt, condition, limit)?, g.number_with(Le, limit, condition)?);
-        let (fails, is_finite) = (g.or(is_beyond, has_zero_pivot)?, is_finite(g, total)?);
-        Ok(Self { is_regular, is_singular: g.and(fails, is_finite)? })
+        let (is_regular, is_finite) = (g.with_number(Lt, condition, limit)?, is_finite(g, total)?);
+        Ok(Self { is_regular, is_singular: g.and(has_zero_pivot, is_finite)? })
     }
 }
 
@@ -49,7 +51,8 @@ pub fn pivots(g: &mut Graph, factors: NodeId) -> Result<NodeId> {
 /// one `u`. Then `|u|ᵀ |A| |v| / uᵀ A v` is a condition number that no scaling of rows or columns changes.
 pub fn verdict(g: &mut Graph, a: NodeId) -> Result<Verdict> {
     let factors = factors(g, a)?;
-    let sizes = g.detach(a).and_then(|a| abs(g, a))?;
+    let entries = g.detach(a)?;
+    let sizes = abs(g, entries)?;
     let row_sums = reduce(g, Combine::Add, sizes, Each::Row)?;
     let b = patternless(g, a).and_then(|it| g.mul(it, row_sums))?;
     let v = g.dense(Routine::SolveLu { transposed: false }, &[factors, b])?;
@@ -63,17 +66,35 @@ pub fn verdict(g: &mut Graph, a: NodeId) -> Result<Verdict> {
 
     let total =
         |g: &mut Graph, a, b| g.mul(a, b).and_then(|it| reduce(g, Combine::Add, it, Each::Matrix));
-    let (form, u) = (total(g, b, v)?, abs(g, u)?);
-    let v = g.div(v, form).and_then(|v| abs(g, v)).and_then(|v| transpose(g, v))?;
-    let image = g.mul(sizes, v).and_then(|it| reduce(g, Combine::Add, it, Each::Row))?;
-    let condition = total(g, u, image)?;
+    let form = |g: &mut Graph, u, matrix, v| {
+        let image = g.mul(matrix, v).and_then(|it| reduce(g, Combine::Add, it, Each::Row))?;
+        total(g, u, image)
+    };
+    // This scale makes `uᵀ A v` 1 by the factors, which the entries themselves may confirm.
+    let v = total(g, b, v).and_then(|it| g.div(v, it)).and_then(|v| transpose(g, v))?;
+    let error = form(g, u, entries, v).and_then(|it| g.with_number(Sub, it, 1.0))?;
+    let agrees = abs(g, error).and_then(|it| g.with_number(Lt, it, AGREEMENT))?;
+    let (u, v) = (abs(g, u)?, abs(g, v)?);
+    let condition = form(g, u, sizes, v)?;
+    // Disagreement alone is no failure: this `b` may suit badly scaled columns far less than a user's.
+    let with_margin = g.with_number(Mul, condition, MARGIN)?;
+    let condition = g.select(agrees, condition, with_margin)?;
 
     let is_zero = pivots(g, factors).and_then(|pivots| g.with_number(Eq, pivots, 0.0))?;
     let has_zero_pivot = reduce(g, Combine::Max, is_zero, Each::Matrix)?;
-    let condition =
-        g.not(has_zero_pivot).and_then(|it| or_number(g, it, condition, f64::INFINITY))?;
+    let has_grown = has_grown(g, factors, sizes)?;
+    let is_trusted = g.or(has_zero_pivot, has_grown).and_then(|it| g.not(it))?;
+    let condition = or_number(g, is_trusted, condition, f64::INFINITY)?;
     let greatest = reduce(g, Combine::Max, row_sums, Each::Matrix)?;
-    Verdict::new(g, (condition, SINGULAR), has_zero_pivot, greatest)
+    Verdict::new(g, (condition, 1.0), has_zero_pivot, greatest)
+}
+
+/// Whether elimination made a pivot so great that its rounding error hides the column's own entries.
+fn has_grown(g: &mut Graph, factors: NodeId, sizes: NodeId) -> Result<NodeId> {
+    let column_sums = reduce(g, Combine::Add, sizes, Each::Column)?;
+    let pivots = pivots(g, factors).and_then(|it| abs(g, it))?;
+    let errors = g.with_number(Mul, pivots, epsilon(g, pivots) / AGREEMENT)?;
+    g.lt(column_sums, errors).and_then(|it| reduce(g, Combine::Max, it, Each::Matrix))
 }
 
 /// A column of numbers between -1 and 1, to which no null vector is likely to be orthogonal.

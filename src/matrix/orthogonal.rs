@@ -9,6 +9,7 @@ use super::{
     with_sides,
 };
 use crate::dense::{Dense, Routine};
+use crate::dtype::DType;
 use crate::error::Result;
 use crate::graph::view::Layout;
 use crate::graph::{Graph, NodeId};
@@ -137,7 +138,11 @@ pub fn is_negligible(
     tolerance: Option<NodeId>,
 ) -> Result<NodeId> {
     let (m, n) = sides(g, a);
-    let tolerance = tolerance.map_or_else(|| g.number(a, m.max(n) as f64 * epsilon(g, a)), Ok)?;
+    // f32 is decomposed in f64, so its error does not grow with the longer side. Epsilon times a
+    // million rows would drop an eighth of the greatest value, and spoil a plain regression.
+    let most = if g[a].dtype == DType::F32 { m.min(n).max(128) } else { usize::MAX };
+    let rounding = m.max(n).min(most) as f64 * epsilon(g, a);
+    let tolerance = tolerance.map_or_else(|| g.number(a, rounding), Ok)?;
     let limit =
         columns(g, s, 0, m.min(n).min(1)).and_then(|greatest| g.mul(greatest, tolerance))?;
     g.le(s, limit)

@@ -161,5 +161,7 @@ end
 
 function LinearAlgebra.cond(A::TuffMatrix, p::Real=2)
     p == 2 && return (values = LinearAlgebra.svdvals(A); values[1] / values[end])
-    return LinearAlgebra.opnorm(A, p) * LinearAlgebra.opnorm(inv(A), p)
+    own, of_inverse = LinearAlgebra.opnorm(A, p), LinearAlgebra.opnorm(inv(A), p)
+    # A singular matrix has an inverse of NaNs, and an infinite condition number.
+    return ifelse(isnan(of_inverse) & !isnan(own), one(own) / 0, own * of_inverse)
 end

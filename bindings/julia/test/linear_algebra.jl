@@ -41,6 +41,8 @@ on_devices("factorisations") do
     @test is_close(A -> [pinv(A) * b; svdvals(A); vec(qr(A).R); qr(A) \ b; eigvals(Symmetric(A[1:5, :]))], tall)
     numbers(A) = (det(A), logabsdet(A)..., logdet(A'A), opnorm(A, 1), cond(A), rank(A), norm(A, 3))
     @test all(value(numbers(TuffArray(A))) .≈ numbers(A))
+    @test value(cond(TuffArray(ones(3, 3)), 1)) == Inf
+    @test value(cond(TuffArray(Float32[2 0; 0 1]), Inf)) === 2.0f0
     U, s, V = svd(TuffArray(tall))
     values, vectors = eigen(Symmetric(TuffArray(S)))
     @test value((U .* reshape(s, 1, :)) * V') ≈ tall

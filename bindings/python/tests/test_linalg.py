@@ -70,9 +70,57 @@ def test_a_singular_matrix_is_nan_whatever_pivot_rounding_leaves(ctx, n, dtype):
     x, sign, log = read(linalg.solve(a, scales[0].astype(dtype)), *linalg.slogdet(a))
     assert np.isnan(x[:count]).all()
     assert np.isnan([*x[-1], sign[-1], log[-1]]).all()
-    assert (set(sign[:count]), set(log[:count])) == ({0}, {-np.inf})
+    is_zero = (sign[:count] == 0) & (log[:count] == -np.inf)
+    assert (is_zero | (np.isnan(sign[:count]) & np.isnan(log[:count]))).all()
     expected = np.linalg.solve(rotation(n) + 2 * np.eye(n), np.ones(n))
     assert_close(x[count] * scales[1], expected, 0, 1e-3)
+
+
+@pytest.mark.parametrize("n", [6, 12])
+def test_only_a_zero_pivot_has_the_logarithm_of_zero(cpu, n):
+    hilbert = 1 / (1 + np.add.outer(np.arange(n), np.arange(n)))
+    sign, log = read(*linalg.slogdet(cpu.array([np.ones((n, n)), hilbert], "f4")))
+    np.testing.assert_array_equal([sign, log], [[0, np.nan], [-np.inf, np.nan]])
+    a = cpu.array([np.ones((n, n)), 2 * np.eye(n), np.full((n, n), np.nan)])
+    np.testing.assert_array_equal(linalg.cond(a, 1).numpy(), [np.inf, 1, np.nan])
+
+
+def test_a_covariance_with_little_noise_is_solved_in_f32(ctx):
+    n, noise = (300, 1e-4) if ctx.device.name == "cpu" else (70, 2e-5)
+    t = np.linspace(0, 3, n)
+    a, y = np.exp(-0.5 * (t[:, None] - t) ** 2) + noise * np.eye(n), np.sin(t)
+    x = ctx.array(a, "f4")
+    weights, log = read(linalg.solve(x, y.astype("f4")), linalg.slogdet(x).logabsdet)
+    assert_close(y @ weights, y @ np.linalg.solve(a, y), 1e-3)
+    assert_close(log, np.linalg.slogdet(a).logabsdet, 1e-3)
+
+
+@pytest.mark.parametrize(("n", "dtype"), [(30, "f4"), (60, "f8")])
+def test_a_solve_that_growth_spoils_is_nan(cpu, n, dtype):
+    """Wilkinson's matrix is well conditioned, but each step doubles its last column."""
+    a = np.eye(n) - np.tri(n, k=-1)
+    a[:, -1] = 1
+    x = cpu.array(a, dtype)
+    b = (a @ normal(n)).astype(dtype)
+    assert np.isnan(linalg.solve(x, b).numpy()).all()
+    assert_close(linalg.lstsq(x, b).solution, normal(n), 0, 1e-4)
+
+
+def test_scaled_triangles_are_not_taken_for_singular(cpu):
+    random = np.random.default_rng(0)
+    plain = np.tril(normal(500, 10, 10) * (random.random((500, 10, 10)) < 0.3), -1) + 3 * np.eye(10)
+    scales = 10 ** random.uniform(-3, 3, (500, 10, 1))
+    a = scales * plain * scales.mT
+    x = linalg.solve(cpu.array(a, "f4"), (a @ (1 / scales)).astype("f4"))
+    assert_close(x.numpy() * scales, np.ones_like(scales), 1e-2)
+
+
+def test_many_rows_of_f32_keep_their_rank(cpu):
+    t = np.linspace(10, 11, 100_000, dtype="f4")
+    found = linalg.lstsq(cpu.array(np.vander(t, 2), "f4"), 2 * t + 3)
+    assert found.rank.item() == 2
+    assert_close(found.solution, [2, 3], 1e-4)
+    assert linalg.matrix_rank(cpu.array(np.outer(t, [0.3, 0.7]), "f4")).item() == 1
 
 
 @pytest.mark.parametrize("n", SIDES)

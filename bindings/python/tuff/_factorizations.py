@@ -109,7 +109,10 @@ def det(a: ArrayLike) -> Array:
 
 
 def slogdet(a: ArrayLike) -> SlogdetResult:
-    """The determinant's sign, and the logarithm of its size: 0 and -inf where `a` is singular."""
+    """The determinant's sign, and the logarithm of its size.
+
+    They are NaN where `a` is singular to working precision, or 0 and -inf if a pivot is exactly 0.
+    """
     return SlogdetResult(*_factors(abi.tuff_slogdet, 2, a))
 
 
@@ -153,7 +156,8 @@ def svdvals(a: ArrayLike) -> Array:
 def pinv(a: ArrayLike, rcond: ArrayLike | None = None, *, rtol: ArrayLike | None = None) -> Array:
     """The pseudo-inverse. Singular values up to `rtol`, or `rcond`, times the greatest count as 0.
 
-    The default is epsilon times the longer side.
+    The default is epsilon times the longer side, which in float32 counts up to 128 or the shorter
+    side, whichever is more.
     """
     x = as_float(a)
     return apply(abi.tuff_pinv, x, _tolerance(x, rcond, rtol))

@@ -5,7 +5,7 @@ import math
 from . import _abi as abi
 from . import _linear
 from ._array import Array, ArrayLike, apply
-from ._elementwise import where
+from ._elementwise import isnan, where
 from ._errors import ArgumentError, ShapeError
 from ._factorizations import inv, svdvals
 from ._marshal import Ints, axes_list, axis_index, int_tuple
@@ -63,9 +63,13 @@ def norm(
 
 
 def cond(x: ArrayLike, p: float | str | None = None) -> Array:
-    """The condition number in the norm of order `p`, or by default of order 2."""
+    """The condition number in the norm of order `p`, or by default of order 2.
+
+    It is infinite, or in order 2 only huge, where `x` is singular.
+    """
     if p is None or p in (2, -2):
         values = svdvals(x)
         greatest, least = values[..., 0], values[..., -1]
         return where(greatest == 0, math.inf, least / greatest if p == -2 else greatest / least)
-    return matrix_norm(x, ord=p) * matrix_norm(inv(x), ord=p)
+    size, size_of_inverse = matrix_norm(x, ord=p), matrix_norm(inv(x), ord=p)
+    return where(isnan(size_of_inverse) & ~isnan(size), math.inf, size * size_of_inverse)
