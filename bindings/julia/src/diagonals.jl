@@ -9,7 +9,8 @@ A matrix of zeros with ones on diagonal `k`, which takes no memory until it is n
 """
 eye(T::Type, rows::Integer, columns::Integer=rows; k::Integer=0, context::Context=context()) =
     wrap(record(C.tuff_eye, context, dtype(T), columns, rows, -k))
-eye(sizes::Integer...; context::Context=context(), options...) = eye(default_float(context), sizes...; context, options...)
+eye(sizes::Integer...; context::Context=context(), options...) =
+    eye(default_float(context), sizes...; context, options...)
 
 for (name, entry) in ((:tril, :(C.tuff_triu)), (:triu, :(C.tuff_tril)), (:diag, :(C.tuff_diagonal)))
     @eval LinearAlgebra.$name(A::TuffMatrix, k::Integer=0) = wrap(record($entry, A.handle, -k))

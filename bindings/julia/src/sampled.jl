@@ -34,10 +34,12 @@ finite_difference(y::TuffArray, x::Operand=1; dims=nothing, edge_order::Integer=
 The integral of the samples `y` by the trapezoid rule, without the axis `dims`. `x` is their spacing, or
 their coordinates.
 """
-trapezoid(y::TuffArray, x::Operand=1; dims=nothing) = wrap(record(C.tuff_trapezoid, in_common(y, x)..., one_axis(y, dims)))
+trapezoid(y::TuffArray, x::Operand=1; dims=nothing) =
+    wrap(record(C.tuff_trapezoid, in_common(y, x)..., one_axis(y, dims)))
 
 "The broken line through `values` at rising `knots`, at `x` or at each of its elements. It is constant beyond the ends."
-interp(x::Operand, knots::AbstractVector, values::AbstractVector) = wrap(record(C.tuff_interp, in_common(x, knots, values)...))
+interp(x::Operand, knots::AbstractVector, values::AbstractVector) =
+    wrap(record(C.tuff_interp, in_common(x, knots, values)...))
 
 Base.evalpoly(x::Real, coefficients::TuffVector) =
     wrap(record(C.tuff_polyval, in_common(reverse(coefficients), x; floating=false)...))

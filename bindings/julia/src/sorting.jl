@@ -74,7 +74,8 @@ for X in (TuffVector, TuffArray)
     @eval Base.cumprod(x::$X; dims=nothing) = running(Base.mul_prod, x, dims)
 end
 
-function Base.accumulate(op::Union{typeof(+),typeof(*),typeof(min),typeof(max)}, x::TuffArray; dims=nothing, init=nothing)
+function Base.accumulate(op::Union{typeof(+),typeof(*),typeof(min),typeof(max)}, x::TuffArray;
+                         dims=nothing, init=nothing)
     results = dims === nothing ? reshape(running(op, vec(x), 1), size(x)) : running(op, x, dims)
     return init === nothing ? results : op.(init, results)
 end

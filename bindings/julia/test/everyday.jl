@@ -15,7 +15,8 @@ end
 
 on_devices("Statistics") do
     for f in (median, A -> median(A; dims=2), A -> quantile(vec(A), 0.3), A -> quantile(vec(A), [0.1, 0.75]),
-              A -> var(A; corrected=false, dims=1), A -> std(A; mean=1.0), cov, A -> cov(A; dims=2), A -> cor(A; dims=2))
+              A -> var(A; corrected=false, dims=1), A -> std(A; mean=1.0), cov, A -> cov(A; dims=2),
+              A -> cor(A; dims=2))
         @test is_close(f, WIDE)
     end
     @test_throws ArgumentError quantile(TuffArray([1.0]), 2)
