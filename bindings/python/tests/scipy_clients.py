@@ -12,6 +12,11 @@ CLIENTS = {
     "logsumexp of rows": lambda x: special.logsumexp(x, 1, b=x, keepdims=True),
     "softmax": lambda x: special.softmax(x, 1),
     "log_softmax": lambda x: special.log_softmax(x, 0),
+    "expit": special.expit,
+    "logit": lambda x: special.logit(x / 2.5),
+    "erf": lambda x: special.erf(x) + special.erfinv(x / 3),
+    "gammaln": special.gammaln,
+    "entropy": stats.entropy,
     "zscore": lambda x: stats.zscore(x, 1, ddof=1),
     "gmean": stats.gmean,
     "hmean": stats.hmean,
@@ -54,7 +59,11 @@ if __name__ == "__main__":
     tuff.set_default_context(tuff.Context("cpu"))
     # This one passes through NumPy, so its derivative must be an error, and not a part.
     with pytest.raises(tuff.DerivativeError):
-        tuff.gradient(stats.entropy)(tuff.array([0.25, 0.75]))
+        tuff.gradient(lambda x: special.j0(x).sum())(tuff.array([0.25, 0.75]))
+    # Its p-value does so too. It indexes with one truth value.
+    a, b = np.random.default_rng(0).normal(size=(2, 9))
+    found = stats.pearsonr(tuff.array(a), tuff.array(b)).statistic
+    np.testing.assert_allclose(found.item(), np.corrcoef(a, b)[0, 1], 1e-12)
     for name, client in CLIENTS.items():
         check(name, client)
     for name in "logsumexp", "softmax", "zscore":

@@ -46,7 +46,9 @@ def test_a_wrong_library_is_named(library, cause):
     assert re.search(f"ImportError: .*{cause}.*TUFF_LIBRARY", message)
 
 
-@pytest.mark.parametrize("module", [tuff, tuff.linalg, tuff.optim, tuff.random, tuff.vulkan])
+@pytest.mark.parametrize(
+    "module", [tuff, tuff.linalg, tuff.optim, tuff.random, tuff.special, tuff.vulkan]
+)
 def test_a_module_shows_only_what_it_offers(module):
     assert {name for name in vars(module) if not name.startswith("_")} == set(module.__all__)
     owners = {getattr(getattr(module, name), "__module__", "") for name in module.__all__}

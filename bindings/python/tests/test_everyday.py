@@ -163,6 +163,13 @@ def test_at_takes_every_kind_of_index(cpu):
     assert cpu.array([True, False]).at[[1, 1]].add(True).tolist() == [True, True]
 
 
+@pytest.mark.parametrize("truth", [False, True])
+def test_at_takes_one_truth_value(cpu, truth):
+    x, mask = cpu.array([1.0, 2.0]), cpu.array(truth)
+    assert x.at[mask].set(3 * x[mask]).tolist() == ([3, 6] if truth else [1, 2])
+    assert x.at[mask, 1].add(x[mask, 0]).tolist() == ([1, 3] if truth else [1, 2])
+
+
 def test_given_lengths_and_masks_need_no_reading(ctx):
     def program(x, n):
         repeated = tuff.repeat(x, n, total_repeat_length=3)

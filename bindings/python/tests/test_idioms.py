@@ -149,6 +149,18 @@ np.choose(n % 2, [v, w])
 np.digitize(v, [1.5, 1, 0.75], right=True)
 A.ravel()[np.ravel_multi_index((n, n + 1), A.shape)]
 np.resize(v, (2, 4))
+np.polyfit(v, w, 2)
+np.polyfit(v, A.T, 1, w=v)
+np.polyval(np.polyder(w, 2), v)
+np.piecewise(w, [w < 0, w < -0.5], [np.sin, 2, lambda t: t * t])
+np.piecewise(w, [w > 0], [np.sqrt]) + np.piecewise(w, [w > 0], [1, 2])
+v[np.lexsort((w, n))]
+np.extract(A > 0, A)
+np.unwrap(9 * A, axis=0) + np.unwrap(A, period=1)
+np.linspace(v, w, 3, axis=1)
+np.add(*np.meshgrid(v, w[:2], sparse=True))
+A.reshape(3, -1, order="F") + T.ravel("F")[:8]
+A[v[0] > 0, 1:] + A[v[0] < 0, ...].sum()
 np.apply_along_axis(lambda row: np.outer(row, row[:2]), 1, T)
 np.concatenate([np.union1d(n, [7]), np.intersect1d(n, [3, 9, 0]), np.setdiff1d([5, 1, 4], n)])
 sum(row * row for row in A) / len(A)

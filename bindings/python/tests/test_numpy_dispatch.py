@@ -95,10 +95,19 @@ def test_stacking_keeps_the_derivative(ctx):
     assert tuff.grad(np.sum(rows), x).tolist() == [3, 5]
 
 
+@pytest.mark.parametrize("name", tuff.special.__all__)
+def test_scipys_special_functions_record(ctx, name):
+    function = getattr(scipy.special, name)
+    data = np.array([-0.25, 0, 1e-30, 0.3, 0.5 + 1e-12, 0.9, 1, np.nan])
+    found = function(ctx.array(data))
+    assert type(found) is tuff.Array
+    np.testing.assert_allclose(found.numpy(), function(data), 1e-13, 1e-300)
+
+
 @pytest.mark.parametrize(
     "call",
     [
-        np.unwrap,
+        np.i0,
         np.fft.fft,
         scipy.special.j0,
         lambda x: np.add.reduceat(x, [0, 2]),

@@ -10,7 +10,7 @@ array([ 3., 12., 27.])
 import sys as _sys
 from math import e, inf, nan, pi
 
-from . import _abi, _methods, _numpy_names, linalg, optim, random, vulkan
+from . import _abi, _methods, _numpy_names, linalg, optim, random, special, vulkan
 from . import _einops as _einops
 from ._array import Array, ArrayLike
 from ._context import (
@@ -669,6 +669,7 @@ __all__ = [
     "softmax",
     "softplus",
     "sort",
+    "special",
     "spherical_harmonics",
     "split",
     "sqrt",
@@ -729,7 +730,7 @@ __all__ = [
 _numpy_names.register({name: globals()[name] for name in __all__})
 
 # Pickles and tracebacks name the public modules, so the private ones are free to change.
-for _module in _sys.modules[__name__], linalg, optim, random, vulkan:
+for _module in _sys.modules[__name__], linalg, optim, random, special, vulkan:
     for _member in map(vars(_module).__getitem__, _module.__all__):
         if getattr(_member, "__module__", "").startswith("tuff._"):
             _member.__module__ = _module.__name__

@@ -48,7 +48,7 @@ from ._errors import (
     StateError,
     last_error,
 )
-from ._marshal import Ints, axes_list, dims_list, int_tuple, take_blob
+from ._marshal import Ints, axes_list, choice, dims_list, int_tuple, take_blob
 from ._methods import WithMethods
 from ._updates import At
 from ._value import Owner
@@ -482,9 +482,11 @@ class Array(WithMethods):
         """The same bits, as another type of the same size."""
         return apply(abi.tuff_bitcast, self, CODES[as_dtype(dtype)])
 
-    def reshape(self, shape: Ints, *more: SupportsIndex) -> Array:
-        """The same elements, row-major, in another shape. One length may be -1."""
+    def reshape(self, shape: Ints, *more: SupportsIndex, order: str = "C") -> Array:
+        """The same elements in another shape. One length may be -1. The order "F" is by columns."""
         dims = [*int_tuple(shape), *int_tuple(more)]
+        if order != "C" and choice({"C": 0, "F": 1}, order, "order"):
+            return self.T.reshape(dims[::-1]).T
         if -1 in dims:
             known = -math.prod(dims)
             if dims.count(-1) > 1 or known <= 0 or self.size % known:
@@ -492,9 +494,9 @@ class Array(WithMethods):
             dims[dims.index(-1)] = self.size // known
         return wrap(self._context, abi.tuff_reshape(self._handle, *dims_list(dims)), self._dtype)
 
-    def ravel(self) -> Array:
-        """The elements, row-major, along one axis."""
-        return self.reshape(self.size)
+    def ravel(self, order: str = "C") -> Array:
+        """The elements along one axis, row-major unless `order` is "F"."""
+        return self.reshape(self.size, order=order)
 
     flatten = ravel
 

@@ -11,13 +11,15 @@ from typing import Any
 from ._array import Array, ArrayLike, convert, promote_in
 from ._creation import linspace
 from ._elementary import exp, log
-from ._elementwise import sign, where
+from ._elementwise import ceil, sign, where
 from ._errors import ArgumentError, ShapeError
+from ._factorizations import lstsq
 from ._floats import logaddexp
 from ._indexed import gather, take, take_along_axis
-from ._marshal import Ints, axis_index, int_tuple
-from ._operands import as_array, context_for, promote
-from ._ordering import cumulative_prod, searchsorted, sort
+from ._linear import norm
+from ._marshal import Ints, axis_index, int_tuple, unsigned
+from ._operands import as_array, as_float, as_mask, context_for, promote, promote_with_tables
+from ._ordering import argsort, cumulative_prod, cumulative_sum, searchsorted, sort
 from ._padding import tile
 from ._programs import vmap
 from ._sampled import diff
@@ -33,6 +35,30 @@ def select(
     for condition, chosen in reversed(list(zip(condlist, choices, strict=True))):
         result = where(condition, chosen, result)
     return result
+
+
+def piecewise(x: Array, condlist: Any, funclist: Sequence[Any]) -> Array:
+    """Each function is called on the whole of `x`. The last condition that holds wins."""
+    conditions = list(condlist) if isinstance(condlist, list | tuple) else [condlist]
+    if len(funclist) - len(conditions) not in (0, 1):
+        raise ArgumentError(f"there are {len(funclist)} pieces for {len(conditions)} conditions")
+    pieces = [piece(x) if callable(piece) else piece for piece in funclist]
+    *pieces, default = [*pieces, 0][: len(conditions) + 1]
+    return select(conditions[::-1], pieces[::-1], x._convert(default, x.dtype)).astype(x.dtype)
+
+
+def extract(condition: ArrayLike, arr: ArrayLike) -> Array:
+    context = context_for(condition, arr)
+    return convert(context, arr).ravel()[as_mask(context, condition).ravel()]
+
+
+def lexsort(keys: Any, axis: int = -1) -> Array:
+    """Each sort is stable, so the last key decides first."""
+    first, *others = [convert(context_for(keys), key) for key in keys]
+    order = argsort(first, axis)
+    for key in others:
+        order = take_along_axis(order, argsort(take_along_axis(key, order, axis), axis), axis)
+    return order
 
 
 def partition(a: ArrayLike, kth: Ints, axis: int | None = -1) -> Array:
@@ -79,6 +105,29 @@ def vander(x: Array, N: int | None = None, increasing: bool = False) -> Array:
     factors = broadcast_to(x[:, None], (len(x), count))
     powers = cumulative_prod(factors, axis=1, include_initial=True)[:, :count]
     return powers if increasing else powers[:, ::-1]
+
+
+def polyfit(x: ArrayLike, y: ArrayLike, deg: int, rcond: Any = None, w: Any = None) -> Array:
+    x, y, weights = promote_with_tables(x, y, 1 if w is None else w, floating=True)
+    powers = vander(x, unsigned(deg, "deg") + 1) * weights[..., None]
+    # Columns of one length keep the high powers from hiding the low ones.
+    lengths = norm(powers, axis=0)
+    lengths = where(lengths == 0, 1, lengths)
+    return (lstsq(powers / lengths, (y.T * weights).T, rcond).solution.T / lengths).T
+
+
+def polyder(p: Array, m: int = 1) -> Array:
+    for _ in range(unsigned(m, "m")):
+        p = p[:-1] * p.context.arange(len(p))[:0:-1].astype(p.dtype)
+    return p
+
+
+def unwrap(p: ArrayLike, axis: int = -1, period: float = math.tau) -> Array:
+    p = as_float(p)
+    turns = diff(p, axis=axis) / period
+    # A jump of just half a turn is kept.
+    whole = sign(turns) * ceil(abs(turns) - 0.5)
+    return p - period * cumulative_sum(whole, axis=axis, include_initial=True)
 
 
 def ediff1d(ary: ArrayLike) -> Array:
@@ -141,16 +190,22 @@ EXTRAS: dict[str, Callable[..., Any]] = {
     "digitize": digitize,
     "divmod": divide_with_remainder,
     "ediff1d": ediff1d,
+    "extract": extract,
     "float_power": float_power,
     "geomspace": geomspace,
     "intersect1d": lambda a, b: _distinct_among(a, b, invert=False),
+    "lexsort": lexsort,
     "lib.stride_tricks.sliding_window_view": sliding_window_view,
     "logaddexp2": logaddexp2,
     "partition": partition,
+    "piecewise": piecewise,
+    "polyder": polyder,
+    "polyfit": polyfit,
     "ravel_multi_index": ravel_multi_index,
     "resize": resize,
     "select": select,
     "setdiff1d": lambda a, b: _distinct_among(a, b, invert=True),
     "union1d": union1d,
+    "unwrap": unwrap,
     "vander": vander,
 }

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _numpy_ufuncs, _reductions, _shapes, linalg
+from . import _numpy_ufuncs, _reductions, _shapes, linalg, special
 from ._array import Array, ArrayLike, convert
+from ._creation import linspace
 from ._elementwise import maximum, minimum, reciprocal, where
 from ._errors import ArgumentError, DTypeError
-from ._marshal import Ints, choice, int_tuple
+from ._marshal import Ints, int_tuple
 from ._numpy_dispatch import FUNCTIONS, UFUNC_METHODS
 from ._numpy_extras import EXTRAS
 from ._operands import as_array, as_float, as_mask, context_for
@@ -100,23 +101,29 @@ def _mean(
 
 
 def _reshape(a: ArrayLike, shape: Ints, order: str = "C") -> Array:
-    if choice({"C": 0, "F": 1}, order, "order"):
-        return as_array(a).T.reshape(int_tuple(shape)[::-1]).T
-    return as_array(a).reshape(shape)
+    return as_array(a).reshape(shape, order=order)
 
 
-def _ravel(a: Array, order: str = "C") -> Array:
-    return _reshape(a, a.size, order)
+def _linspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: int = 50,
+    endpoint: bool = True,
+    dtype: DTypeLike | None = None,
+    axis: int = 0,
+) -> Array:
+    return _shapes.moveaxis(linspace(start, stop, num, endpoint, dtype=dtype), 0, axis)
 
 
 _ADAPTERS: dict[str, Callable[..., Any]] = {
     "copy": Array.copy,
     "gradient": _gradient,
+    "linspace": _linspace,
     "max": _selective(_reductions.max, maximum),
     "mean": _mean,
     "min": _selective(_reductions.min, minimum),
     "prod": _selective(_reductions.prod, multiply, 1),
-    "ravel": _ravel,
+    "ravel": Array.ravel,
     "reciprocal": _reciprocal,
     "reshape": _reshape,
     "sum": _selective(_reductions.sum, add, 0),
@@ -127,6 +134,7 @@ _ADAPTERS: dict[str, Callable[..., Any]] = {
 def register(public: dict[str, Any]) -> None:
     FUNCTIONS.update({name: public[name] for name in public.keys() - _FALSE_FRIENDS})
     FUNCTIONS.update({f"linalg.{name}": getattr(linalg, name) for name in linalg.__all__})
+    FUNCTIONS.update({name: getattr(special, name) for name in special.__all__})
     FUNCTIONS.update(_ADAPTERS | EXTRAS)
     FUNCTIONS.update({theirs: FUNCTIONS[ours] for theirs, ours in _OTHER_NAMES.items()})
     UFUNC_METHODS.update(

@@ -128,17 +128,23 @@ def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
     return tuple(broadcast_to(x, shape) for x in converted)
 
 
-def meshgrid(*axes: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
-    """A grid for each array of coordinates. With "xy", the first two axes are exchanged."""
+def meshgrid(
+    *axes: ArrayLike, indexing: Literal["xy", "ij"] = "xy", sparse: bool = False
+) -> tuple[Array, ...]:
+    """A grid for each array of coordinates. With "xy", the first two axes are exchanged.
+
+    A `sparse` grid has the length 1 along the axes of the others.
+    """
     context, places = context_for(*axes), list(range(len(axes)))
     if choice({"ij": 0, "xy": 1}, indexing, "indexing"):
         places[:2] = places[:2][::-1]
     lines = [convert(context, axis) for axis in axes]
     shape = [lines[place].size for place in places]
-    return tuple(
-        broadcast_to(line.reshape(line.size, *[1] * (len(axes) - 1 - place)), shape)
+    grids = [
+        line.reshape([line.size if axis == place else 1 for axis in range(len(axes))])
         for line, place in zip(lines, places, strict=True)
-    )
+    ]
+    return tuple(grid if sparse else broadcast_to(grid, shape) for grid in grids)
 
 
 def _join(function: Function, arrays: list[ArrayLike], axis: int, new_axes: int) -> Array:

@@ -18,9 +18,8 @@ def subscript(x: A, key: Any, is_in_body: bool) -> A:
         rest = [slice(None)] * (len(shape) - 1)
         return _view(x, [key if type(key) is slice else _position(key, 0, shape), *rest])
     items = key_items(x, key)
-    if len(items) == 1 and is_mask(items[0]) and items[0].ndim == 0 and not is_in_body:
-        # One truth value keeps the array, or none of it, along a new axis.
-        x, items = x.reshape((1, *x.shape)), [items[0].reshape(1)]
+    if items and is_truth_value(items[0]) and not is_in_body:
+        x, items = with_axis_for_truth_value(x, items)
     items = normalize(x, items)
     indices = [item for item in items if item is not Ellipsis]
     # A body has no views, but it can gather one element.
@@ -30,6 +29,15 @@ def subscript(x: A, key: Any, is_in_body: bool) -> A:
     if len(indices) > 1 and (axis := only_axis(indices)) is not None:
         return x._apply(abi.tuff_take, wrap_negative(indices[axis], x.shape[axis]), axis)
     return x._apply(abi.tuff_gather, flat_index(x, items))
+
+
+def is_truth_value(item: Any) -> bool:
+    return is_mask(item) and item.ndim == 0
+
+
+def with_axis_for_truth_value(x: A, items: list[Any]) -> tuple[A, list[Any]]:
+    """A first index that is one truth value keeps the array, or none of it, along a new axis."""
+    return x.reshape((1, *x.shape)), [items[0].reshape(1), *items[1:]]
 
 
 def is_basic(item: Any) -> bool:

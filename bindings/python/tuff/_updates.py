@@ -16,11 +16,13 @@ from ._subscript import (
     flat_index,
     is_basic,
     is_mask,
+    is_truth_value,
     is_whole,
     key_items,
     normalize,
     only_axis,
     subscript,
+    with_axis_for_truth_value,
     wrap_negative,
 )
 
@@ -110,6 +112,9 @@ class Place(Generic[A]):
         items = key_items(x, key)
         if (masked := _through_mask(x, items, update, value)) is not None:
             return masked
+        if items and is_truth_value(items[0]):
+            layer, items = with_axis_for_truth_value(x, items)
+            return Place(layer, tuple(items), False)._update(update, value).reshape(x.shape)
         items = normalize(x, items)
         indices = [item for item in items if item is not Ellipsis]
         if all(map(is_basic, indices)):
