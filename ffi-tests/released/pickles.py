@@ -83,6 +83,6 @@ if action == "write":
 else:
     tuff.set_worker_device(device)
     for path in sorted(Path(folder).glob("*.pickle")):
-        _, check = PICKLES[path.stem]
+        check = PICKLES[path.stem][1]
         for found, expected in check(pickle.loads(path.read_bytes())):
             np.testing.assert_allclose(found.numpy(), expected, 1e-12, err_msg=str(path))

@@ -1266,7 +1266,7 @@ tuff_array tuff_inv(tuff_array a);
 tuff_array tuff_det(tuff_array a);
 
 // Writes two arrays to `out`: the determinant's sign, and the logarithm of its size. Where `a` is
-// singular to working precision, they are 0 and minus infinity.
+// singular to working precision they are NaN, or 0 and minus infinity if a pivot is exactly 0.
 tuff_status tuff_slogdet(tuff_array a, tuff_array *out);
 
 // Writes two arrays to `out`: Q, with orthonormal columns, and the upper triangular R, so that
@@ -1288,7 +1288,8 @@ tuff_status tuff_svd(tuff_array a, uint32_t full, tuff_array *out);
 tuff_array tuff_svdvals(tuff_array a);
 
 // The pseudo-inverse. A singular value counts as 0 unless it exceeds `*rtol` times the greatest.
-// That array broadcasts to the batch. If `rtol` is null, it is epsilon times the longer side.
+// That array broadcasts to the batch. If `rtol` is null, it is epsilon times the longer side,
+// which in f32 counts up to 128 or the shorter side, whichever is more.
 tuff_array tuff_pinv(tuff_array a, const tuff_array *rtol);
 
 // The shortest x that minimises the length of `a x - b`. `b` is as for `tuff_solve`, and `rtol` as
