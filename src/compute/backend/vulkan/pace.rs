@@ -4,9 +4,9 @@
 //! A count of operations serves for small launches. Any other is *probed* the first time: a few
 //! work groups run and are timed, then four times as many, and so on up to what takes [`TARGET`].
 //! Later launches are cut by that measurement. A loop may run longer for other scalars, so a kernel
-//! with a loop is probed again when one of those changes its order of magnitude. It may also run
-//! longer for other arrays, which shows only afterwards: a submission that overruns discards the
-//! measurement.
+//! with a loop is probed again before an integer among those can double, or a float grow or shrink
+//! fourfold. It may also run longer for other arrays, which shows only afterwards: a submission that
+//! overruns while the host waits for it discards the measurement.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
@@ -103,12 +103,13 @@ impl Pace {
         self.is_open_ended() || time >= TARGET / 16
     }
 
-    /// Equal for integers that have as many digits in binary, and floats that have in hexadecimal.
+    /// Equal for integers between the same powers of 2, and floats between the same powers of 4. A
+    /// float can bound a loop too, as in `t < end`, and four times the target is still safe.
     fn key(&self, params: &[u64]) -> u64 {
         let mut hasher = DefaultHasher::new();
         for (&dtype, &bits) in self.params.iter().flatten().zip(params) {
             let exponent = Scalar { dtype, bits }.to_f64().abs().to_bits() >> 52;
-            (if dtype.is_float() { (exponent + 1) / 4 } else { exponent }).hash(&mut hasher);
+            (if dtype.is_float() { exponent.div_ceil(2) } else { exponent }).hash(&mut hasher);
         }
         hasher.finish()
     }

@@ -7,6 +7,7 @@ use super::super::pace::{Pace, TARGET};
 use super::{counting, open, queue_program};
 use crate::backend::Device;
 use crate::backend::tests::job::download;
+use crate::dtype::DType;
 
 /// Probes a loop on a GPU that runs `width` work groups at once, each in `latency`. Gives the
 /// longest slice, and the groups that later submissions get.
@@ -53,6 +54,19 @@ fn a_loop_is_measured_again_for_other_scalars_and_after_an_overrun() {
     assert!(is_known(100, size) && is_known(120, size) && !is_known(1000, size));
     pace.note_overrun();
     assert!(!is_known(100, size) && !is_known(100, (1, 1000)));
+}
+
+#[test]
+fn a_measurement_serves_only_floats_within_a_factor_of_four() {
+    let Some(device) = open() else { return };
+    let (features, kernel) = (&device.engine.gpu.features, counting(1, 1).kernel);
+    assert_eq!(kernel.params[..2], [DType::U32, DType::F32]);
+    let (pace, params) = (Pace::of(&kernel), |float: f32| [100, float.to_bits().into()]);
+    let mut probe = pace.probe(features, 1000);
+    probe.note(8, TARGET);
+    pace.remember(&params(1.0), probe.finish(1000));
+    let is_known = |float| pace.slice(features, &params(float), (1 << 20, 1000)).is_some();
+    assert_eq!([0.9, 1.0, 3.9, 4.0].map(is_known), [false, true, true, false]);
 }
 
 #[test]
