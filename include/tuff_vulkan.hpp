@@ -168,8 +168,9 @@ class Argument {
  public:
   /// For an array with no elements.
   Argument() = default;
-  Argument(VkBuffer buffer, VkDeviceSize offset = 0) {
-    fields_.buffer = buffer, fields_.offset = offset;
+  /// Unless `bytes` is 0, the elements must fit in so many.
+  Argument(VkBuffer buffer, VkDeviceSize offset = 0, VkDeviceSize bytes = 0) {
+    fields_.buffer = buffer, fields_.offset = offset, fields_.bytes = bytes;
   }
   Argument(const Image& image) : image_(image) {}
   template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>

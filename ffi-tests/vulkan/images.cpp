@@ -129,6 +129,24 @@ CASE(bytes_are_clamped_and_rounded_and_an_image_may_be_changed_in_place) {
   CHECK(!std::memcmp(picture.download(), "\xff\xff\x00\x00\xff\xfe", 6));
 }
 
+// The validation layer follows the layouts.
+CASE(an_image_that_is_given_twice_changes_its_layout_once) {
+  const Host host;
+  const Picture picture(host, VK_FORMAT_R8_UNORM);
+  const Float x = host.context.full<float>({height, width}, 1);
+  vulkan::Image before = picture.blank(), during = picture.image;
+  before.final_layout = during.layout = VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL;
+  during.final_layout = VK_IMAGE_LAYOUT_GENERAL;
+  vulkan::eval_into(x, before);
+  const auto mix = [](const Float& a, const Float& b) { return (a + b) / 10; };
+  const vulkan::Kind kind = VK_FORMAT_R8_UNORM;
+  const auto prepared = vulkan::prepare(host.context, {{kind, kind}, {kind}}, mix, x, x);
+  run_commands(host, [&](VkCommandBuffer commands) {
+    prepared.record(commands, {during, during}, {during});
+  });
+  CHECK(picture.download()[0] == 51);
+}
+
 CASE(a_wrong_image_is_refused) {
   const Host host;
   const Picture picture(host, VK_FORMAT_R32_SFLOAT);
@@ -155,6 +173,13 @@ CASE(a_wrong_image_is_refused) {
   run_commands(host, [&](VkCommandBuffer commands) {
     CHECK_REFUSED(InvalidArgumentError, "prepared for 87 by 3 texels of VK_FORMAT_R8_UNORM",
                   prepared.record(commands, {picture.image}, {picture.bytes.buffer}));
+  });
+  const auto both = [](const Float& image) { return std::tuple(image, 1 - image); };
+  const vulkan::Kind kind = VK_FORMAT_R32_SFLOAT;
+  const auto pair = vulkan::prepare(host.context, {{}, {kind, kind}}, both, x);
+  run_commands(host, [&](VkCommandBuffer commands) {
+    CHECK_REFUSED(InvalidArgumentError, "result 0 and result 1 are the same",
+                  pair.record(commands, {picture.bytes.buffer}, {picture.image, picture.image}));
   });
 }
 

@@ -187,6 +187,7 @@ CASE(bad_arguments_are_refused_and_record_nothing) {
       refused("prepared as a scalar", {at(0), at(64)}, {at(16), at(32)});
       refused("result 0: the offset", {at(0), 1}, {at(18), at(64)});
       refused("pass the end", {at(0), 1}, {at(4092), at(32)});
+      refused("result 0: it takes 16 bytes", {at(0), 1}, {{floats.buffer, 16, 15}, at(32)});
       refused("result 1 overlaps result 0", {at(0), 1}, {at(16), at(28)});
       refused("result 1 overlaps input 0", {at(0), 1}, {at(16), at(4)});
     });

@@ -35,6 +35,8 @@ pub struct tuff_vulkan_argument {
     /// and, for a result, TRANSFER_DST.
     pub buffer: VkBuffer,
     pub offset: u64,
+    /// The room from `offset` on, which the elements must fit; 0 for the rest of the buffer.
+    pub bytes: u64,
     /// It has the format and the size that were prepared.
     pub image: *const tuff_vulkan_image,
     /// An integer type must hold it exactly.
@@ -98,16 +100,15 @@ unsafe fn arguments(
                 Given::Scalar(exact_scalar(dtype, given.scalar)?)
             }
             _ if given.image.is_null() => {
-                Given::Memory(Argument::Buffer(given.buffer, given.offset))
+                let (buffer, offset) = (given.buffer, given.offset);
+                let room = (given.bytes != 0).then_some(given.bytes);
+                Given::Memory(Argument::Buffer { buffer, offset, room })
             }
             _ => Given::Memory(Argument::Image(image_from(given.image)?)),
         })
     };
     let named = |(at, parameter)| {
-        next(parameter).map_err(|error: Error| Error {
-            message: format!("{noun} {at}: {error}").into(),
-            ..error
-        })
+        next(parameter).map_err(|error: Error| error.about(format_args!("{noun} {at}")))
     };
     parameters.iter().enumerate().map(named).collect()
 }
@@ -119,8 +120,8 @@ unsafe fn arguments(
 /// Each float input is traced as a variable. The arrays, textures, meshes and optimisers'
 /// parameters that the function reads keep the values that they have now. A function that changes
 /// such an object, or that needs the host midway, is refused with a message that says why: one that
-/// has an iterate or a solver which asks the host whether to go on, a host function, a print, or a
-/// read of an array.
+/// has an iterate or a solver which asks the host whether to go on, a host function, a print, a
+/// read of an array, or the qr, eigh or svd of a matrix larger than 4 by 4.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tuff_vulkan_prepare(
     frozen: tuff_frozen,
@@ -149,10 +150,12 @@ pub unsafe extern "C" fn tuff_vulkan_prepare(
 ///
 /// Barriers. The commands begin and end with a full memory barrier, so they see all that came
 /// earlier on their queue, and all that comes later sees their results, as does the host once it
-/// has waited. They change the bound compute pipeline and compute descriptor set 0.
+/// has waited. They bind Tuff's own compute pipelines and descriptor set, so bind yours again
+/// afterwards, with all their sets.
 ///
 /// In place. A result may lie where an input of its type and size does, and is then copied there at
-/// the end. Results do not overlap otherwise.
+/// the end. Results do not overlap otherwise. An image that is given twice goes from the `layout`
+/// of its first entry to the `final_layout` of its last.
 ///
 /// Frames in flight. Any number, since a recording carries its own scalars and addresses; it may
 /// also be submitted again. The recordings of one prepared function share its temporaries, so they

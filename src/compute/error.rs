@@ -10,6 +10,13 @@ pub struct Error {
     pub message: Box<str>,
 }
 
+impl Error {
+    /// The same error, with the name of what it concerns in front, such as "input 2".
+    pub fn about(self, subject: impl std::fmt::Display) -> Self {
+        Self { message: format!("{subject}: {self}").into(), ..self }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
     InvalidHandle,

@@ -84,12 +84,17 @@ impl Prepared {
     ) -> Result<Self> {
         let values = program.between(&[], &program.listing.outputs, Link::Value);
         ensure!(
-            !values
-                .has(|op| matches!(op, Op::Host(_))
-                    || matches!(op, Op::Dense(it) if it.needs_host())),
+            !values.has(|op| matches!(op, Op::Host(_))),
             Unsupported,
-            "the function calls a host function, or a routine that runs on the host, and recorded \
-             commands cannot wait for one; prepare what comes before it and what comes after it apart"
+            "the function calls a host function, and recorded commands cannot wait for one; prepare \
+             what comes before it and what comes after it apart"
+        );
+        ensure!(
+            !values.has(|op| matches!(op, Op::Dense(it) if it.needs_host())),
+            Unsupported,
+            "the function needs the qr, eigh or svd of a matrix larger than 4 by 4, which the host \
+             computes, and recorded commands cannot wait for it; use cholesky or solve, or pass the \
+             factors in"
         );
         let zero = |input: &Parameter| {
             if let Passing::Scalar(dtype) = input.passing {

@@ -1039,6 +1039,7 @@ Base.@kwdef struct tuff_vulkan_argument
     size::UInt64 = sizeof(tuff_vulkan_argument)
     buffer::UInt64 = blank(UInt64)
     offset::UInt64 = blank(UInt64)
+    bytes::UInt64 = blank(UInt64)
     image::Ptr{tuff_vulkan_image} = blank(Ptr{tuff_vulkan_image})
     scalar::Float64 = blank(Float64)
 end

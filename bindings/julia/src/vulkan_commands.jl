@@ -70,7 +70,8 @@ function c_argument!(images::Vector{Any}, kind::Integer, given)
             throw(Tuff.TuffError(:invalid_argument, "a scalar travels as a Float64, and $given is too large"))
         return C.tuff_vulkan_argument(; scalar=Float64(given))
     end
-    buffer, offset = given isa Buffer ? (given.buffer, given.offset) : given isa Tuple ? given : (given, 0)
+    given isa Buffer && return C.tuff_vulkan_argument(; given.buffer, given.offset, given.bytes)
+    buffer, offset = given isa Tuple ? given : (given, 0)
     return C.tuff_vulkan_argument(; buffer=UInt64(buffer), offset)
 end
 
@@ -79,7 +80,8 @@ end
 
 Records one call into a `VkCommandBuffer`, between two full barriers. `inputs` and `outputs` are tuples. Each entry is
 an [`Image`](@ref), a number for a scalar, or else a `VkBuffer`: its handle, a tuple of that and an offset, or a
-[`Buffer`](@ref). A result may lie where an input of its type and size does.
+[`Buffer`](@ref). A result may lie where an input of its type and size does. A result in a `Buffer` overwrites the
+exported array, so export one that has no other use.
 """
 function record!(commands, prepared::Prepared, inputs, outputs)
     images = Any[]

@@ -84,6 +84,8 @@ end
     @test prepared.outputs == [(Float32, (2,))]
     call(:vkBeginCommandBuffer, commands[1], UInt64[42, 0, 0, 0])
     V.record!(commands[1], prepared, (picture, 1.5), (totals,))
+    short = V.Buffer(Tuff.zeros(Float32, 1; context=own))
+    @test fails(() -> V.record!(commands[1], prepared, (picture, 1.5), (short,)), :invalid_argument, "takes 8 bytes")
     call(:vkEndCommandBuffer, commands[1])
     @test GC.@preserve commands call(:vkQueueSubmit, queue, 1, UInt64[4, 0, 0, 0, 0, 1, pointer(commands), 0, 0]) == 0
     call(:vkQueueWaitIdle, queue)

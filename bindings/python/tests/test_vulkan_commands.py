@@ -53,6 +53,16 @@ def test_an_imported_gradient_step_runs_in_place(own, host):
     assert contents(own, x).tolist() == [2.5, 4]
 
 
+def test_an_array_or_a_short_export_is_refused(own, host):
+    x = floats(own, [1, 2, 3])
+    prepared, commands = vulkan.prepare(lambda x: 2 * x, x), host.begin()
+    whole, short = vulkan.export(x), vulkan.export(floats(own, [0, 0]))
+    with pytest.raises(tuff.ArgumentError, match="result 0: it takes 12 bytes, and is given 8"):
+        prepared.record(commands, [whole], [short])
+    with pytest.raises(tuff.ArgumentError, match="not arrays"):
+        prepared.record(commands, [own.array(7)], [whole])
+
+
 def test_images_pass_through_evaluation_and_recorded_commands(own, host):
     colours = np.linspace(0, 1, 24, dtype=np.float32).reshape(2, 3, 4)
     source, target = host.image(BGRA8_SRGB, 3, 2), host.image(R32_SFLOAT, 3, 2)
@@ -80,6 +90,7 @@ def test_what_needs_the_host_is_refused_by_name(own):
     for name, function in {
         "iterate": lambda x: tuff.iterate(lambda x: tuff.sum(x) < 1e3, lambda x: 2 * x, x),
         "compress": lambda x: tuff.compress(x > 0, x),
+        "eigh": lambda x: tuff.linalg.eigh(x.reshape(10, 10)),
         "changes an optimiser": lambda x: adam.descend(tuff.sum(adam.parameters * x)),
     }.items():
         with pytest.raises(tuff.Error, match=name):

@@ -774,6 +774,7 @@ class tuff_vulkan_argument(c.Structure):
         ("size", c.c_uint64),
         ("buffer", c.c_uint64),
         ("offset", c.c_uint64),
+        ("bytes", c.c_uint64),
         ("image", c.POINTER(tuff_vulkan_image)),
         ("scalar", c.c_double),
     )

@@ -62,7 +62,14 @@ def _argument(kind: int, given: Any) -> abi.tuff_vulkan_argument:
     if isinstance(given, Image):
         return sized(abi.tuff_vulkan_argument, image=ctypes.pointer(given._struct()))
     if isinstance(given, Buffer):
-        given = given.buffer, given.offset
+        return sized(
+            abi.tuff_vulkan_argument, buffer=given.buffer, offset=given.offset, bytes=given.nbytes
+        )
+    # An array of one integer would otherwise pass for a handle.
+    if isinstance(given, Array):
+        raise ArgumentError(
+            "a recording takes buffers, images and numbers, not arrays; use tuff.vulkan.export"
+        )
     if kind == SCALAR and not isinstance(given, tuple):
         if isinstance(given, int) and abs(given) > 2**53:
             raise ArgumentError(
@@ -121,7 +128,8 @@ class Prepared(Owner):
 
         Each input and result is an `Image`, a number for a scalar, or else a VkBuffer: its handle,
         a pair of that and an offset, or a `Buffer`. A result may lie where an input of its type
-        and size does.
+        and size does. A result in a `Buffer` overwrites the exported array, so export one that has
+        no other use.
         """
         given = *_arguments(self._kinds, inputs), *_arguments((), outputs)
         check(abi.tuff_vulkan_record(self._handle, unsigned(commands, "the commands"), *given))

@@ -32,8 +32,7 @@ fn parameters(noun: &str, forms: Vec<Form>, kinds: &[Kind]) -> Result<Vec<Parame
         kinds.len()
     );
     let parameter = |(at, form): (usize, Form)| {
-        let name =
-            |error: Error| Error { message: format!("{noun} {at}: {error}").into(), ..error };
+        let name = |error: Error| error.about(format_args!("{noun} {at}"));
         let passing = match kinds.get(at).unwrap_or(&Kind::Buffer) {
             Kind::Buffer => Passing::Buffer,
             Kind::Scalar if form.1.len() == 1 => Passing::Scalar(form.0),

@@ -130,8 +130,9 @@ impl Image {
 
     /// Records the copy to or from `texels`, between the two changes of layout.
     ///
-    /// # Safety `commands` is recording, and the image is as described. `texels` has room for it,
-    /// at a multiple of 16 bytes.
+    /// # Safety
+    /// `commands` is recording, and the image is as described. `texels` has room for it, at a
+    /// multiple of 16 bytes.
     pub unsafe fn record(
         &self,
         device: &ash::Device,

@@ -7,6 +7,7 @@
 use std::sync::atomic::Ordering;
 
 use ash::vk;
+use hashbrown::HashMap;
 
 use super::barrier;
 use super::batch::{Batch, Room, fault_word};
@@ -35,7 +36,12 @@ pub struct Port<'a> {
 /// Where the host has a port.
 #[derive(Clone, Copy)]
 pub enum Argument {
-    Buffer(vk::Buffer, u64),
+    /// `room` is the bytes that the host allows from the offset on, if it says.
+    Buffer {
+        buffer: vk::Buffer,
+        offset: u64,
+        room: Option<u64>,
+    },
     Image(Image),
 }
 
@@ -115,6 +121,7 @@ impl Vulkan {
         not_null(commands, "VkCommandBuffer")?;
         // SAFETY: passed on from the caller.
         let (mut addresses, is_indirect) = unsafe { prepared.locate(engine, given) }?;
+        let given = prepared.follow_images(given)?;
         let Prepared { sequence, batch, ports, inputs, temporaries, arguments } = prepared;
         addresses.extend(temporaries.iter().map(|buffer| region(buffer).address()));
         let stop_address = batch.arena.address + sequence.room().arena_bytes;
@@ -136,7 +143,7 @@ impl Vulkan {
             unsafe {
                 match given[at] {
                     Argument::Image(image) => image.record(device, commands, direction, own),
-                    Argument::Buffer(buffer, dst_offset) => {
+                    Argument::Buffer { buffer, offset: dst_offset, .. } => {
                         let range =
                             vk::BufferCopy { src_offset: own.offset, dst_offset, size: port.bytes };
                         device.cmd_copy_buffer(commands, own.block.buffer, buffer, &[range]);
@@ -203,8 +210,11 @@ impl PreparedPort {
         direction: Direction,
     ) -> Result<Option<u64>> {
         match (argument, self.picture) {
-            (Argument::Buffer(..), None) if self.bytes == 0 => Ok(None),
-            (Argument::Buffer(buffer, offset), None) => {
+            (Argument::Buffer { .. }, None) if self.bytes == 0 => Ok(None),
+            (Argument::Buffer { buffer, offset, room }, None) => {
+                if let Some(room) = room.filter(|&room| room < self.bytes) {
+                    bail!(InvalidArgument, "it takes {} bytes, and is given {room}", self.bytes);
+                }
                 let range = Range { buffer, offset, bytes: self.bytes };
                 // SAFETY: passed on from the caller.
                 unsafe { address_of(&engine.gpu, range, self.dtype) }.map(|it| Some(it + offset))
@@ -221,7 +231,7 @@ impl PreparedPort {
             (Argument::Image(_), None) => {
                 bail!(InvalidArgument, "it was prepared as a buffer, and is an image")
             }
-            (Argument::Buffer(..), Some(_)) => {
+            (Argument::Buffer { .. }, Some(_)) => {
                 bail!(InvalidArgument, "it was prepared as an image, and none is given")
             }
         }
@@ -233,14 +243,34 @@ impl Prepared {
         self.sequence.dispatches()
     }
 
+    /// The arguments, where an image that is given again starts in the layout that its last copy
+    /// left. Fails if two results are one image.
+    fn follow_images(&self, given: &[Argument]) -> Result<Vec<Argument>> {
+        let (mut given, mut last_uses) = (given.to_vec(), HashMap::new());
+        for (at, argument) in given.iter_mut().enumerate() {
+            let Argument::Image(image) = argument else { continue };
+            let key = (image.image, image.mip_level, image.array_layer);
+            if let Some((earlier, layout)) = last_uses.insert(key, (at, image.layouts[1])) {
+                ensure!(
+                    earlier < self.inputs,
+                    InvalidArgument,
+                    "{} and {} are the same level and layer of one image; give each result its own",
+                    self.ports[earlier].name,
+                    self.ports[at].name
+                );
+                image.layouts[0] = layout;
+            }
+        }
+        Ok(given)
+    }
+
     /// For each port, the address at which the kernels find it, and whether that is its stand-in's.
     unsafe fn locate(&self, engine: &Engine, given: &[Argument]) -> Result<(Vec<u64>, Vec<bool>)> {
         let mut ranges = Vec::with_capacity(given.len());
         let mut addresses = vec![0; given.len()];
         for (at, (port, &argument)) in self.ports.iter().zip(given).enumerate() {
             let direction = if at < self.inputs { Direction::Read } else { Direction::Write };
-            let name =
-                |error: Error| Error { message: format!("{}: {error}", port.name).into(), ..error };
+            let name = |error: Error| error.about(&port.name);
             // SAFETY: passed on from the caller.
             if let Some(start) = unsafe { port.check(engine, argument, direction) }.map_err(name)? {
                 addresses[at] = start;
