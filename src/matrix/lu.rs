@@ -5,6 +5,7 @@
 
 use super::{Each, abs, epsilon, is_finite, or_number, reduce, sides, transpose};
 use crate::dense::Routine;
+use crate::dtype::DType;
 use crate::error::Result;
 use crate::graph::{Graph, NodeId, Shape};
 use crate::op::Binary::{Add, Div, Eq, Lt, Mul, Shr, Sub};
@@ -54,7 +55,7 @@ pub fn verdict(g: &mut Graph, a: NodeId) -> Result<Verdict> {
     let entries = g.detach(a)?;
     let sizes = abs(g, entries)?;
     let row_sums = reduce(g, Combine::Add, sizes, Each::Row)?;
-    let b = patternless(g, a).and_then(|it| g.mul(it, row_sums))?;
+    let b = patternless(g, a, sides(g, a).0).and_then(|it| g.mul(it, row_sums))?;
     let v = g.dense(Routine::SolveLu { transposed: false }, &[factors, b])?;
 
     // With the signs of `v` on the right-hand side, `uᵀ A v` is a sum that cannot cancel.
@@ -89,6 +90,40 @@ pub fn verdict(g: &mut Graph, a: NodeId) -> Result<Verdict> {
     Verdict::new(g, (condition, 1.0), has_zero_pivot, greatest)
 }
 
+/// Whether a solution leaves a `residual` in a row that rounding cannot explain. That happens if a
+/// negligible entry of a far greater row became a pivot. The others are the row's and the solution's sizes.
+pub fn is_unsolved(
+    g: &mut Graph,
+    residual: NodeId,
+    row: NodeId,
+    solution: NodeId,
+) -> Result<NodeId> {
+    let (epsilon, is_wide) = (epsilon(g, residual), g[residual].dtype == DType::F64);
+    // Below this, a solution or a residual may have underflowed.
+    let tiny = if is_wide { f64::MIN_POSITIVE } else { f32::MIN_POSITIVE.into() } / epsilon;
+    let terms = g.with_number(Add, solution, tiny).and_then(|it| g.mul(row, it))?;
+    let allowed =
+        g.with_number(Add, terms, tiny).and_then(|it| g.with_number(Mul, it, epsilon.sqrt()))?;
+    abs(g, residual).and_then(|size| g.lt(allowed, size))
+}
+
+/// Whether `x` solves each row of `a x = b`. One mixture of the columns stands for them all.
+pub fn solves(g: &mut Graph, [a, x, b]: [NodeId; 3]) -> Result<NodeId> {
+    let weights = patternless(g, a, sides(g, x).1).and_then(|it| transpose(g, it))?;
+    let mixed = |g: &mut Graph, matrix, weights| {
+        let terms = g.detach(matrix).and_then(|it| g.mul(it, weights))?;
+        reduce(g, Combine::Add, terms, Each::Row)
+    };
+    let sizes = |g: &mut Graph, matrix| g.detach(matrix).and_then(|it| abs(g, it));
+    let mixture = mixed(g, x, weights).and_then(|it| transpose(g, it))?;
+    let (image, wanted) = (mixed(g, a, mixture)?, mixed(g, b, weights)?);
+    let residual = g.sub(image, wanted)?;
+    let rows = sizes(g, a).and_then(|it| reduce(g, Combine::Add, it, Each::Row))?;
+    let solution = sizes(g, x).and_then(|it| reduce(g, Combine::Max, it, Each::Matrix))?;
+    let is_unsolved = is_unsolved(g, residual, rows, solution)?;
+    reduce(g, Combine::Max, is_unsolved, Each::Matrix).and_then(|any| g.not(any))
+}
+
 /// Whether elimination made a pivot so great that its rounding error hides the column's own entries.
 fn has_grown(g: &mut Graph, factors: NodeId, sizes: NodeId) -> Result<NodeId> {
     let column_sums = reduce(g, Combine::Add, sizes, Each::Column)?;
@@ -98,10 +133,9 @@ fn has_grown(g: &mut Graph, factors: NodeId, sizes: NodeId) -> Result<NodeId> {
 }
 
 /// A column of numbers between -1 and 1, to which no null vector is likely to be orthogonal.
-fn patternless(g: &mut Graph, a: NodeId) -> Result<NodeId> {
+fn patternless(g: &mut Graph, a: NodeId, len: usize) -> Result<NodeId> {
     const ODD: f64 = 2_654_435_761.0;
-    let row =
-        g.iota(Shape::new(&[sides(g, a).0, 1])?).and_then(|it| g.with_number(Add, it, 1.0))?;
+    let row = g.iota(Shape::new(&[len, 1])?).and_then(|it| g.with_number(Add, it, 1.0))?;
     let spread = g.with_number(Mul, row, ODD)?;
     let mixed = g.with_number(Shr, spread, 15.0).and_then(|it| g.xor(it, spread))?;
     let bits = g.with_number(Mul, mixed, ODD).and_then(|it| g.cast(it, g[a].dtype))?;

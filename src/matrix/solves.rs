@@ -24,7 +24,10 @@ pub(super) fn solve_with(g: &mut Graph, a: NodeId, transposed: bool, b: NodeId) 
     };
     system(g, a, b, on_entries, |g, b| {
         let (x, verdict) = (unchecked(g, a, transposed, b)?, lu::verdict(g, a)?);
-        let x = spoil_unless(g, verdict.is_regular, x)?;
+        let matrix = if transposed { transpose(g, a)? } else { a };
+        let is_right =
+            lu::solves(g, [matrix, x, b]).and_then(|it| g.and(it, verdict.is_regular))?;
+        let x = spoil_unless(g, is_right, x)?;
         Ok(MatrixRule::Solve { transposed }.attach(g, &[a, b], &[x])?[0])
     })
 }

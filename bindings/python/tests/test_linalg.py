@@ -106,6 +106,16 @@ def test_a_solve_that_growth_spoils_is_nan(cpu, n, dtype):
     assert_close(linalg.lstsq(x, b).solution, normal(n), 0, 1e-4)
 
 
+@pytest.mark.parametrize("n", [2, 9])
+def test_a_solve_that_a_great_row_spoils_is_nan(cpu, n):
+    a = np.eye(n)
+    a[:2, :2] = [[2, 1e20], [1, 1]]
+    b = a.sum(axis=1)
+    assert np.isnan(linalg.solve(cpu.array(a), b).numpy()).all()
+    scales = a.max(axis=1)
+    assert_close(linalg.solve(cpu.array(a / scales[:, None]), b / scales), np.ones(n))
+
+
 def test_scaled_triangles_are_not_taken_for_singular(cpu):
     random = np.random.default_rng(0)
     plain = np.tril(normal(500, 10, 10) * (random.random((500, 10, 10)) < 0.3), -1) + 3 * np.eye(10)

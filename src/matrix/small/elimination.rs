@@ -1,7 +1,7 @@
 //! Gaussian elimination with partial pivoting, substitution, and Cholesky's factorisation.
 //! Their derivatives are those of these steps.
 
-use super::super::lu::Verdict;
+use super::super::lu::{Verdict, is_unsolved};
 use super::super::{abs, epsilon, is_finite, spoil_unless};
 use super::{
     Entries, constant, dot, greatest_first, identity, is_always, less, less_line, map, peak,
@@ -82,11 +82,23 @@ impl Elimination {
     }
 }
 
-/// NaN where `a` is singular.
+/// NaN where `a` is singular, or a solution does not satisfy it.
 pub fn solve(g: &mut Graph, a: &[Vec<NodeId>], b: &[Vec<NodeId>]) -> Result<Entries> {
     let elimination = Elimination::new(g, a, b)?;
     let (x, verdict) = (elimination.solutions(g)?, elimination.verdict(g)?);
-    map(g, &x, |g, entry| spoil_unless(g, verdict.is_regular, entry))
+    let (mut columns, a) = (transpose(&x), map(g, a, Graph::detach)?);
+    for (column, wanted) in columns.iter_mut().zip(transpose(b)) {
+        let (size, mut is_right) = (peak(g, column)?, verdict.is_regular);
+        for (row, wanted) in a.iter().zip(wanted) {
+            let residual = dot(g, row, column).and_then(|image| g.sub(image, wanted))?;
+            let is_wrong = peak(g, row).and_then(|row| is_unsolved(g, residual, row, size))?;
+            is_right = g.not(is_wrong).and_then(|it| g.and(is_right, it))?;
+        }
+        for entry in column {
+            *entry = spoil_unless(g, is_right, *entry)?;
+        }
+    }
+    Ok(transpose(&columns))
 }
 
 /// NaN where the diagonal has a zero.
