@@ -89,6 +89,16 @@ def test_a_shaded_ball_counts_its_shading_once(cpu, form, cuts):
     assert_close(np.mean(found), 10 / 3 * np.pi * 0.8, rtol=0.03)
 
 
+def test_shading_is_continued_to_the_outline_of_a_small_ball(cpu):
+    """It is 15 pixels wide, and the rays are shifted anew in each of 200 views."""
+    (unit, faces), radius = sphere(16), tuff.variable(cpu.array(np.float32(0.24)))
+    shifts = np.random.default_rng(0).uniform(-1, 1, (200, 1, 1, 3)) / SIDE
+    mesh, origins = tuff.Mesh(unit * radius, faces), np.float32(ABOVE[22:42, 22:42] + shifts)
+    image = render(mesh, lambda hit: 1 + mesh.interpolate(hit, unit[:, 2]), origins)
+    growth = tuff.grad(tuff.sum(image), radius) * PIXEL / len(shifts)
+    assert_close(growth, 10 / 3 * np.pi * 0.24, rtol=0.03)
+
+
 def test_a_surface_without_edges_in_view_gains_nothing(cpu):
     """Rays pass exactly through its vertices and along its edges."""
     points, faces = cube(32)

@@ -12,6 +12,9 @@ use crate::op::Binary;
 
 /// A colour is continued by at most this many times its last difference.
 const MAX_REACH: f64 = 4.0;
+/// The last slope counts up to this many times the slope before it. Shading grows steeper towards a
+/// silhouette, where a surface bends most.
+const MAX_STEEPENING: f64 = 4.0;
 
 /// The one of two slopes that is nearer to 0, or 0 if their signs differ. Noise, or a line in a
 /// texture, then counts as no slope.
@@ -50,7 +53,7 @@ pub fn gains<'r, 'g>(
     let further = at(fixed, grid.pixel - grid.stride * 2.0, has_second);
     let (slope, earlier) = (own.detach() - behind, (behind - further) * as_colour(growth));
     // At a crease the slope is a plain difference, so that a texture's lines cancel on average.
-    let slope = by_channel(is_joined).select(slope, minmod(slope, earlier));
+    let slope = by_channel(is_joined).select(slope, minmod(slope, earlier * MAX_STEEPENING));
     let rise = slope * as_colour(reach);
     let is_known = by_channel(has_first & (is_joined | has_second));
     let rise = rise.or_else(is_known & rise.is_finite(), 0.0);
