@@ -73,7 +73,7 @@ struct HashGrid {
  private:
   tuff_hash_grid options() const {
     if (!(dimensions && levels && features && table_size && coarsest && finest)) {
-      throw InvalidArgumentError("HashGrid: no number of a hash grid is 0");
+      throw InvalidArgumentError("HashGrid: each number must be at least 1");
     }
     const auto code = static_cast<tuff_interpolation>(interpolation);
     return {sizeof(tuff_hash_grid), dimensions, levels, table_size, coarsest, finest, code};

@@ -257,8 +257,9 @@ pub unsafe extern "C" fn tuff_optimizer_get(
     unsafe { call::value_out("tuff_optimizer_get", out, get) }
 }
 
-/// Updates every parameter, given a gradient of its type and shape for each. It computes the
-/// updates together with the arrays in `also`, such as the loss, so that shared work is done once.
+/// Updates every parameter, given a gradient of its type and shape for each. An f16 parameter's may
+/// also be f32. It computes the updates together with the arrays in `also`, such as the loss, so
+/// that shared work is done once.
 /// If it fails, even by a kernel's fault, the optimiser is as it was; so it waits for the device if
 /// a kernel could find one.
 #[unsafe(no_mangle)]

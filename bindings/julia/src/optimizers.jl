@@ -39,14 +39,23 @@ for name in keys(METHODS)
 
         An [`Optimizer`](@ref) whose parameters start as `initial`: a `TuffArray`, a number or any
         structure of them. The settings are $own, `weight_decay`, `sparse`, and the bounds `lower` and
-        `upper`. Each, like `rate`, is one number or a structure with one for each parameter. With
+        `upper`. Each, like `rate`, is one number or a structure like the parameters'. With
         `sparse = true`, a step leaves alone each slice along the last axis whose gradient is zero.
         """
     @eval @doc $meaning $name(initial; settings...) = Optimizer(METHODS.$name, initial; settings...)
 end
 
-by_parameter(::Optimizer, number::Real) = Iterators.repeated(number)
-by_parameter(optimizer::Optimizer, numbers) = leaves_like(optimizer.layout, numbers, "a setting")
+leaf_count(layout::Layout) = layout.kind == :leaf ? 1 : sum(leaf_count, layout.parts; init=0)
+
+"A setting's value for each parameter. In a tuple, named or not, one number may serve a whole part."
+by_parameter(optimizer::Optimizer, given) = by_parameter(optimizer.layout, given)
+function by_parameter(layout::Layout, @nospecialize(given))
+    given isa Real && return Base.fill(given, leaf_count(layout))
+    has_its_parts = given isa NamedTuple ? layout.kind == :named && keys(given) == layout.detail :
+        given isa Tuple && layout.kind == :tuple && length(given) == length(layout.parts)
+    has_its_parts || return leaves_like(layout, given, "a setting")
+    return Any[number for (part, own) in zip(layout.parts, given) for number in by_parameter(part, own)]
+end
 
 describe(optimizer::Optimizer) = receive(C.tuff_optimizer_info(), C.tuff_optimizer_describe, optimizer.handle)
 
@@ -82,11 +91,14 @@ parameter_leaves(optimizer::Optimizer) = Any[parameter(optimizer, index) for ind
 "The present parameters, as variables in the structure that they were given in. Each step makes new ones."
 parameters(optimizer::Optimizer) = rebuild(optimizer.layout, parameter_leaves(optimizer))
 
-"A handle for each parameter, of its type."
-function like_parameters(optimizer::Optimizer, @nospecialize(given), what::AbstractString)
+"A handle for each parameter, of the type that `type_for` gives for the parameter's type and its value."
+function like_parameters(optimizer::Optimizer, @nospecialize(given), what::AbstractString, type_for=(T, _) -> T)
     pairs = zip(parameter_leaves(optimizer), seeds_like(optimizer.layout, given, what))
-    return Handle[operand(context(optimizer), element(like), x) for (like, x) in pairs]
+    return Handle[operand(context(optimizer), type_for(element(like), x), x) for (like, x) in pairs]
 end
+
+"A wider gradient of a `Float16` parameter stays wide, since `Float16` would round a small one to 0."
+gradient_type(T::Type, gradient) = T === Float16 && element(gradient) !== Float16 ? Float32 : T
 
 "Gives the parameters other values. They keep their momentum."
 function set_parameters!(optimizer::Optimizer, @nospecialize(values))
@@ -157,7 +169,7 @@ from before the step, without waiting for it; a loss that depends on no paramete
 of an earlier step, is an error. The second computes the values in `also` with the step.
 """
 function step!(optimizer::Optimizer, @nospecialize(gradients); also=())
-    handles, others = like_parameters(optimizer, gradients, "the gradients"), array_handles(also)
+    handles, others = like_parameters(optimizer, gradients, "the gradients", gradient_type), array_handles(also)
     check_outside_forms(handles)
     allocating(context(optimizer)) do
         perform(C.tuff_optimizer_step, optimizer.handle, handles, length(handles), others, length(others))

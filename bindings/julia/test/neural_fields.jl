@@ -23,3 +23,10 @@ on_devices("moments and rows") do
     Tuff.take_rows!(rmsprop, [true, false, false]; only=(x=true, y=false))
     @test value(Tuff.moments(rmsprop)[2]) == (x=[5], y=7)
 end
+
+on_devices("settings for a part, and wide gradients") do
+    half() = TuffArray(Float16[0])
+    adam = Tuff.Adam((table=half(), layers=[half(), half()]); rate=(table=0.5, layers=0.25), epsilon=1e-20)
+    Tuff.step!(adam, (table=TuffArray([1.0f-9]), layers=[TuffArray([1.0f6]), TuffArray(Float16[-1])]))
+    @test value(Tuff.parameters(adam)) == (table=[-0.5], layers=[[-0.25], [0.25]])
+end

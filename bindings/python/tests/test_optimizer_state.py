@@ -167,3 +167,26 @@ def test_a_frozen_step_follows_its_parameters_rows(ctx):
     sgd.take_rows({"rows": [], "gain": None})
     step()
     assert sgd.parameters["rows"].shape == (0,)
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_a_float16_parameter_takes_gradients_beyond_its_range(ctx, frozen):
+    slope = np.float32([1e-9, -1e6])
+    adam = optim.Adam([ctx.zeros(2, tuff.float16)] * 3, 0.5, epsilon=1e-20)
+    step = tuff.freeze(adam.step) if frozen else adam.step
+    step([slope, ctx.array(slope), 1e-9])
+    assert [x.tolist() for x in adam.parameters] == [[-0.5, 0.5], [-0.5, 0.5], [-0.5, -0.5]]
+
+
+def test_one_value_serves_a_whole_part_of_the_parameters(cpu):
+    x = cpu.array([1.0, 2.0])
+    start = {"splats": {"centre": tuff.Vector(x, -x), "size": x}, "layers": [x, x]}
+    sgd = optim.SGD(start, {"splats": 0.5, "layers": [1, 2]}, momentum={"splats": 0, "layers": 0.5})
+    sgd.take_rows({"splats": [1], "layers": None})
+    sgd.moments = (4,)
+    sgd.step({"splats": {"centre": tuff.Vector(*[cpu.ones(1)] * 2), "size": 1}, "layers": [0, 0]})
+    splats, layers = sgd.parameters.values()
+    assert splats["centre"].to_array().tolist() == [[1.5, -2.5]]
+    assert [it.tolist() for it in (splats["size"], *layers)] == [[1.5], [-1, 0], [-3, -2]]
+    with pytest.raises(tuff.OutOfRangeError, match="a row's number"):
+        sgd.take_rows([-1])

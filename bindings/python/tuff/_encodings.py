@@ -68,7 +68,7 @@ class HashGrid:
 
     def __post_init__(self) -> None:
         if not all(dataclasses.astuple(self)):
-            raise ArgumentError(f"no number of a hash grid is 0, as one is in {self}")
+            raise ArgumentError(f"each number of a hash grid must be at least 1, unlike in {self}")
         unsigned(self.shape[1], "features")
 
     def _options(self) -> abi.tuff_hash_grid:

@@ -47,6 +47,14 @@ def _floats(context: Context, parameters: Any) -> list[Array]:
     return [as_float(convert(context, leaf)) for leaf in leaves(parameters)]
 
 
+def _is_one_number(value: Any) -> bool:
+    return isinstance(value, (*HOST_SCALARS, Array))
+
+
+def _is_one_choice_of_rows(rows: Any) -> bool:
+    return rows is None or is_numbers(rows) or children(rows) is None
+
+
 class Optimizer(Owner):
     """Parameters, and the state with which it moves them; the base of `Adam` and the others.
 
@@ -78,12 +86,14 @@ class Optimizer(Owner):
         return f"<tuff.optim.{type(self).__name__}: {info.count} parameters, {info.steps} steps>"
 
     def _each(self, value: Any, name: str) -> list[float]:
-        if isinstance(value, (*HOST_SCALARS, Array)):
-            return [float(value)] * len(leaves(self._model))
-        return list(map(float, leaves_like(self._model, value, name)))
+        return list(map(float, leaves_like(self._model, value, name, _is_one_number)))
 
     def _map(self, function: Callable[[int], Any]) -> Any:
         return rebuild(self._model, map(function, leaves(self._model)))
+
+    def _moment(self, which: int) -> Any:
+        get = abi.tuff_optimizer_moment
+        return self._map(lambda index: wrap(self._context, get(self._handle, index, which)))
 
     @property
     def steps(self) -> int:
@@ -111,19 +121,15 @@ class Optimizer(Owner):
         """The velocity, or Adam's mean gradient; and then, but for SGD, the mean squared gradient.
 
         Each has the parameters' structure, with float32 for float16. They can be set, and Adam's
-        are those before its correction of bias.
+        are those before its correction of bias. A number fills a whole structure, as in `(0, 0)`.
         """
-
-        def moment(which: int) -> Any:
-            get = abi.tuff_optimizer_moment
-            return self._map(lambda index: wrap(self._context, get(self._handle, index, which)))
-
-        return tuple(map(moment, range(self._describe().moments)))
+        return tuple(map(self._moment, range(self._describe().moments)))
 
     @moments.setter
     def moments(self, values: Sequence[Any]) -> None:
         old = self.moments
-        new, count = seeds_for(old, tuple(values), "moments"), len(leaves(self._model))
+        each = leaves_like(old, tuple(values), "moments", lambda it: isinstance(it, HOST_SCALARS))
+        new, count = seeds_for(leaves(old), each, "moments"), len(leaves(self._model))
         # All are checked first, so that a failure changes nothing.
         for was, array in zip(leaves(old), new, strict=True):
             if array.dtype != was.dtype:
@@ -138,15 +144,10 @@ class Optimizer(Owner):
         """Keeps, drops, copies or reorders the parameters' rows, together with their moments.
 
         `rows` names the old row for each new one, or is a mask of the rows to keep. It serves all
-        parameters, or is a structure like theirs, with None for each that is to stay as it is. If
-        it fails, nothing has changed.
+        parameters, or is a structure like theirs, in which rows serve a whole part and None leaves
+        one as it is. If it fails, nothing has changed.
         """
-        is_shared = rows is not None and (is_numbers(rows) or children(rows) is None)
-        each = (
-            [rows] * len(leaves(self._model))
-            if is_shared
-            else leaves_like(self._model, rows, "rows")
-        )
+        each = leaves_like(self._model, rows, "rows", _is_one_choice_of_rows)
         # NumPy would take an empty list for floats.
         chosen = {
             index: convert(self._context, own, int32 if isinstance(own, list) and not own else None)
@@ -170,10 +171,10 @@ class Optimizer(Owner):
     def configure(self, **settings: Any) -> None:
         """Changes settings, with no new kernel: set `rate` at each step for a schedule.
 
-        Each is one number, or one for each parameter in their structure. All methods have `rate`,
-        the bounds `lower` and `upper`, `weight_decay` and `sparse`. SGD and RMSProp have
-        `momentum`, Adam and AdamW have `beta1`, and all but SGD have `beta2`, `epsilon` and
-        `uniform`. If it fails, nothing has changed.
+        Each is one number, or a structure like the parameters', in which a number may serve a whole
+        part. All methods have `rate`, the bounds `lower` and `upper`, `weight_decay` and `sparse`.
+        SGD and RMSProp have `momentum`, Adam and AdamW have `beta1`, and all but SGD have `beta2`,
+        `epsilon` and `uniform`. If it fails, nothing has changed.
 
         Two are switches, and a change of one compiles a kernel. `sparse` leaves alone each row
         whose gradient is zero. `uniform` scales a whole parameter by its largest mean square.
@@ -198,7 +199,8 @@ class Optimizer(Owner):
         The arrays in `also` are computed with the updates, so that shared work is done once. If
         it fails, the optimiser is as it was.
         """
-        slopes, others = seeds_for(self.parameters, gradients, "gradients"), arrays_among(also)
+        # Host data takes the moments' type, since float16 would round a small gradient to 0.
+        slopes, others = seeds_for(self._moment(0), gradients, "gradients"), arrays_among(also)
         lists = handles(slopes), len(slopes), handles(others), len(others)
         check(abi.tuff_optimizer_step(self._handle, *lists))
 

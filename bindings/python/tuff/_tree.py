@@ -62,11 +62,18 @@ def arrays_among(tree: Any) -> list[Array]:
     return found
 
 
-def leaves_like(model: Any, tree: Any, name: str) -> list[Any]:
-    """What `tree` has in the place of each leaf of `model`."""
+def leaves_like(
+    model: Any, tree: Any, name: str, is_shared: Callable[[Any], bool] | None = None
+) -> list[Any]:
+    """What `tree` has in the place of each leaf of `model`.
+
+    A part of `tree` that `is_shared` serves all the leaves in that part of `model`.
+    """
     expected = children(model)
     if expected is None:
         return [tree]
+    if is_shared and is_shared(tree):
+        return [tree] * len(leaves(model))
     if isinstance(model, Composite) and isinstance(tree, Array | np.ndarray):
         tree = model._split(tree)
     found = children(tree)
@@ -76,7 +83,7 @@ def leaves_like(model: Any, tree: Any, name: str) -> list[Any]:
     return [
         leaf
         for key, child in expected.items()
-        for leaf in leaves_like(child, found[key], f"{name}[{key!r}]")
+        for leaf in leaves_like(child, found[key], f"{name}[{key!r}]", is_shared)
     ]
 
 

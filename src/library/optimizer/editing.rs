@@ -2,7 +2,7 @@
 
 use super::Optimizer;
 use crate::dtype::DType;
-use crate::error::{Result, ensure};
+use crate::error::{Cause, Error, Result, ensure, error};
 use crate::graph::{Graph, NodeId};
 use crate::library::{check_outside_bodies, ordering, rows};
 use crate::runtime::Session;
@@ -57,8 +57,9 @@ impl Optimizer {
         }
         if !session.is_freezing() {
             let results: Vec<NodeId> = changed.iter().flat_map(|(_, new)| new.arrays()).collect();
-            session.evaluate(&results)?;
-            session.check_faults_of(&results)?;
+            let outcome =
+                session.evaluate(&results).and_then(|_| session.check_faults_of(&results));
+            outcome.map_err(blame_the_rows)?;
         } else if let Some(trace) = &mut self.trace {
             trace.progress.takes_rows = true;
         }
@@ -66,6 +67,18 @@ impl Optimizer {
         self.packs.clear();
         Ok(())
     }
+}
+
+/// A kernel's report speaks of a gather, which the caller did not write.
+fn blame_the_rows(fault: Error) -> Error {
+    if fault.cause != Cause::Index {
+        return fault;
+    }
+    error!(
+        Index,
+        "a row's number is out of range, or was computed with an index that is; name only rows \
+         that each parameter has, and count none from the end"
+    )
 }
 
 /// The rows of parameter `index` that `choice` names by number, or by a mask.

@@ -318,7 +318,10 @@ impl Optimizer {
             session.note_steering(gradients, parameters, now);
         }
         let as_constant = |(index, (old, &gradient)): (usize, (&Parameter, &NodeId))| {
-            let rounded = admit(session, old.variable, gradient, "gradient", index)?;
+            // The gradient of an f16 parameter may also be f32, as its state is.
+            let is_wide = session[gradient].dtype == session[old.state.value].dtype;
+            let like = if is_wide { old.state.value } else { old.variable };
+            let rounded = admit(session, like, gradient, "gradient", index)?;
             Ok(unrounded(session, gradient)?.unwrap_or(rounded))
         };
         let gradients: Vec<NodeId> = self
