@@ -3,7 +3,9 @@
 import ctypes
 import dataclasses
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, overload
+from typing import Any, Literal, TypeAlias, overload
+
+from numpy.typing import NDArray
 
 from . import _abi as abi
 from ._array import Array, ArrayLike, handles, results
@@ -13,6 +15,9 @@ from ._marshal import choice, sized, unsigned
 from ._operands import as_float, promote
 from ._shapes import stack, unstack
 from ._vectors import Vector
+
+# Points in any form but a `Vector`.
+_Points: TypeAlias = Array | NDArray[Any] | Sequence[Any]
 
 _INTERPOLATIONS = {
     "linear": abi.TUFF_INTERPOLATION_LINEAR,
@@ -89,7 +94,7 @@ class HashGrid:
     @overload
     def __call__(self, table: ArrayLike, points: Vector) -> Vector: ...
     @overload
-    def __call__(self, table: ArrayLike, points: ArrayLike) -> Array: ...
+    def __call__(self, table: ArrayLike, points: _Points) -> Array: ...
     def __call__(self, table: ArrayLike, points: ArrayLike | Vector) -> Any:
         """The features of each level in turn, along the axis that the coordinates had: the last.
 
@@ -111,7 +116,7 @@ class HashGrid:
 @overload
 def frequency_encoding(points: Vector, octaves: int) -> Vector: ...
 @overload
-def frequency_encoding(points: ArrayLike, octaves: int) -> Array: ...
+def frequency_encoding(points: _Points, octaves: int) -> Array: ...
 def frequency_encoding(points: ArrayLike | Vector, octaves: int) -> Any:
     """For each x along the last axis, and each k below `octaves`: sin(2^k pi x), cos(2^k pi x)."""
     octaves = unsigned(octaves, "octaves")
@@ -125,7 +130,7 @@ def frequency_encoding(points: ArrayLike | Vector, octaves: int) -> Any:
 @overload
 def spherical_harmonics(directions: Vector, degree: int) -> Vector: ...
 @overload
-def spherical_harmonics(directions: ArrayLike, degree: int) -> Array: ...
+def spherical_harmonics(directions: _Points, degree: int) -> Array: ...
 def spherical_harmonics(directions: ArrayLike | Vector, degree: int) -> Any:
     """The (degree + 1)^2 real, orthonormal harmonics of unit vectors, along the last axis.
 
