@@ -164,9 +164,11 @@ function sample_silhouette(mesh::Mesh{T}, viewpoint, random; seams::Bool=false) 
     parts = Any[components(viewpoint)..., components(random, 2, "a pair of random numbers")...]
     check_lanes_apart(Tuple(parts))
     given = Handle[operand(context(mesh), T, part) for part in parts]
-    draw(own, eye, pair, out) = C.tuff_mesh_sample_silhouette(own, eye, pair, seams, reinterpret(C.tuff_silhouette, out))
+    draw(own, eye, pair, out) =
+        C.tuff_mesh_sample_silhouette(own, eye, pair, seams, reinterpret(C.tuff_silhouette, out))
     found = record_list(draw, 12, mesh.handle, given[1:3], given[4:5]; origin=origin_in(mesh))
-    return Silhouette(Tuple(map(wrap, found[1:3])), Tuple(map(wrap, found[4:6])), wrap(found[7]), hit_of(found[8:12]...))
+    point, normal = Tuple(map(wrap, found[1:3])), Tuple(map(wrap, found[4:6]))
+    return Silhouette(point, normal, wrap(found[7]), hit_of(found[8:12]...))
 end
 
 "A `3 × n` matrix of unit normals: the mean of each vertex's faces' normals, weighted by their areas."

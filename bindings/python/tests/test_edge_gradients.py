@@ -62,6 +62,16 @@ def test_a_polygon_has_the_gradient_of_its_area_in_both_modes(ctx):
     assert_close(tuff.jvp(area, vertices, vertices), (gradient.numpy() * corners).sum(), rtol=1e-4)
 
 
+def test_a_second_derivative_is_right_for_a_colour_and_not_finite_for_a_position(cpu):
+    size, colour = (tuff.variable(cpu.array(np.float32(x))) for x in (1, 0.5))
+    corners, faces = square(1, angle=0.3)
+    total = tuff.sum(render(tuff.Mesh(size * corners, faces), lambda hit: colour)) * PIXEL
+    for slope in tuff.grad(total, size), tuff.jvp(total, size, 1.0):
+        for second in tuff.grad, lambda y, x: tuff.jvp(y, x, 1.0):
+            assert_close(second(slope, colour), 2, rtol=0.03)
+            assert not np.isfinite(second(slope, size).item())
+
+
 def by_part(first, colours):
     return lambda hit, mesh: tuff.where(hit.face < first, *colours)
 

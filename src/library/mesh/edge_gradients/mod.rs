@@ -19,11 +19,12 @@ use super::corners::CornerTable;
 use super::term::{Recorder, Term};
 use super::vector::Vector;
 use super::{Mesh, Rays};
-use crate::dtype::Scalar;
+use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
 use crate::graph::{Graph, NodeId, Shape};
+use crate::ir::rays::Precision;
 use crate::library::{check_outside_bodies, check_whole};
-use crate::op::{Combine, Domain};
+use crate::op::{Binary, Combine, Domain};
 use crate::runtime::Session;
 use boundary::Boundary;
 use grid::{Grid, Pixels};
@@ -51,6 +52,14 @@ fn check_shapes(g: &Graph, image: NodeId, rays: &[NodeId]) -> Result<Shape> {
          {shape}, whose last axis holds its channels"
     );
     Ok(pixels)
+}
+
+/// `motion`, which is 0, with a second derivative that overflows. The true one would need to know how
+/// the edge turns and lengthens, so a finite number would be wrong.
+fn first_order_only<'r, 'g>(motion: Term<'r, 'g>, float: DType) -> Term<'r, 'g> {
+    // First derivatives meet this factor once, and stay finite. Second ones meet it twice.
+    let steep = motion.with(Binary::Mul, Precision::of(float).range[1].powf(0.75));
+    motion + steep * steep
 }
 
 impl Mesh {
@@ -83,7 +92,7 @@ impl Mesh {
         let walk = Walk::new(&grid, table, &pixels);
         let boundary = Boundary::new(&grid, &pixels, &walk);
 
-        let own = self.motion(&grid, &pixels, &boundary, moves);
+        let own = first_order_only(self.motion(&grid, &pixels, &boundary, moves), float);
         let outward = own - grid.reverse(own, boundary.exists);
         // The two pixels share an edge by how near it is to each.
         let gain = (outward * (-boundary.place + 1.0)).cast(dtype.working());
