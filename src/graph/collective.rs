@@ -201,12 +201,12 @@ impl Graph {
         let columns = (lens[1] / batch / depth).max(1);
         let fits = lens == [batch * windows.input_len(), batch * depth * columns];
         ensure!(fits, Shape, "the operands of a convolution do not fit its windows");
-        let args = [self.widen(input)?, self.widen(right)?];
+        let wide = dtype.arithmetic();
+        let args = [self.cast(input, wide)?, self.cast(right, wide)?];
         let (windows, chain) = (Arc::new(windows), chain && dtype.is_float());
         let (op, shape) =
             (Op::Convolve { windows, transposed, chain }, Shape::new(&[batch, rows, columns])?);
-        self.make(op, self[args[0]].dtype, shape, &args)
-            .and_then(|product| self.cast(product, dtype))
+        self.make(op, wide, shape, &args).and_then(|product| self.cast(product, dtype))
     }
 
     /// Columns times rows, as a multiplication, so that `sum + outer(g, h)` is one pass over `sum`.

@@ -43,6 +43,12 @@ def named(names, *operands, source=np, **options):
     ]
 
 
+def cross_rounded_once(a, b):
+    """NumPy rounds each product of f16, and Tuff only the result."""
+    wide = np.float32 if a.dtype == np.float16 else a.dtype
+    return np.cross(a.astype(wide), b.astype(wide)).astype(a.dtype)
+
+
 def own(name, reference, *operands, **options):
     return [Operation(name, getattr(tuff, name), reference, operands, **options)]
 
@@ -231,6 +237,6 @@ SHAPED = [
     *named("matmul dot", BLOCK, (4, 5), **SUMMED),
     *named("matmul dot vecdot outer", ROW, ROW, **SUMMED),
     *both("@", lambda m, a, b: a @ b, ROW, (2, 4, 3), **SUMMED),
-    *named("cross", (4, 3), (3,), kinds="iuf"),
+    *own("cross", cross_rounded_once, (4, 3), (3,), kinds="iuf"),
     *own("normalize", lambda x: x / np.linalg.norm(x, axis=-1, keepdims=True), BLOCK, **SUMMED),
 ]

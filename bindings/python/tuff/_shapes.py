@@ -85,7 +85,8 @@ def flip(x: ArrayLike, axis: Ints | None = None) -> Array:
     x = as_array(x)
     for flipped in range(x.ndim) if axis is None else _axes(axis, x.ndim):
         x = x._apply(abi.tuff_flip, flipped)
-    return x
+    # A body's value has no axes but stands for an array, and a transposition refuses it.
+    return x if x.ndim else x.transpose()
 
 
 def flipud(x: ArrayLike) -> Array:
