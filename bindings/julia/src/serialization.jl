@@ -61,7 +61,8 @@ Serialization.deserialize(stream::AbstractSerializer, ::Type{Handle}) = imported
 
 function Serialization.serialize(stream::AbstractSerializer, context::Context)
     serialize_type(stream, Context)
-    serialize(stream, (context.identity, context === @lock DEFAULT DEFAULT[][], context.default_float))
+    is_default = context === @lock DEFAULT DEFAULT[][]
+    serialize(stream, (context.identity, is_default, context.default_float))
 end
 
 Serialization.deserialize(stream::AbstractSerializer, ::Type{Context}) = stand_in(deserialize(stream)...)
