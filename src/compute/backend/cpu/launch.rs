@@ -41,10 +41,19 @@ pub fn run(resources: &Resources, plan: &Plan, layout: &Layout, launch: &Launch)
     let share = if threads.count() == 1 { lanes } else { lanes.div_ceil(threads.count() * 4) };
     let block = layout.block.min(share.next_power_of_two()).max(plan.granule);
     let pieces = launch.axis.map(|axis| Tiling::new(axis).pieces());
-    let threads = threads.at_most(pieces.unwrap_or(lanes.div_ceil(block)));
-    let prepared = Prepared::new(resources, (plan, layout), launch, threads, block)?;
+    // A costly kernel may have too few tiles to keep the threads busy, as a loss over 1,000 rays has.
+    let has_few_tiles = threads.count() > 1 && lanes < 2 * threads.count() * TILE;
+    let busy = pieces.filter(|_| !has_few_tiles).unwrap_or(lanes.div_ceil(block));
+    let threads = threads.at_most(busy);
+    let mut prepared = Prepared::new(resources, (plan, layout), launch, threads, block)?;
+    // Blocks that end with a view's runs would pad into their neighbours' terms.
+    let is_staged = has_few_tiles && pieces.is_some() && prepared.run.is_none();
+    if is_staged {
+        prepared.stage_terms(&resources.pool)?;
+    }
+    let (axis, pieces) = (launch.axis.filter(|_| !is_staged), pieces.filter(|_| !is_staged));
     // Where pieces are consecutive lanes, how many each has.
-    let piece_lanes = match launch.axis.map(Axis::reduction_layout) {
+    let piece_lanes = match axis.map(Axis::reduction_layout) {
         None => Some(prepared.run.unwrap_or(block)),
         Some(ReductionLayout::Whole) => Some(TILE),
         Some(_) => None,
@@ -69,7 +78,7 @@ pub fn run(resources: &Resources, plan: &Plan, layout: &Layout, launch: &Launch)
             for (piece, end) in pieces.take_while(|_| goes_on()) {
                 let start = |piece: usize| piece_lanes.map_or(0, |it| lanes.min(piece * it));
                 worker.owned = start(end);
-                match &prepared.tiling {
+                match prepared.tiling.filter(|_| !is_staged) {
                     Some(tiling) => prepared.reduce_tiles(&mut worker, tiling.tiles(piece)),
                     None => prepared.run_lanes(&mut worker, start(piece)..start(piece + 1)),
                 }
@@ -80,6 +89,9 @@ pub fn run(resources: &Resources, plan: &Plan, layout: &Layout, launch: &Launch)
     let Prepared { tiling, reducers, scatterers, .. } = &prepared;
     // SAFETY: every thread has finished.
     unsafe {
+        if is_staged {
+            prepared.reduce_staged_terms();
+        }
         tiling.iter().for_each(|tiling| reducers.iter().for_each(|it| it.finish(tiling)));
         scatterers.iter().flatten().for_each(|it| it.finish(resources.threads));
     }
@@ -105,6 +117,8 @@ pub struct Prepared<'a> {
     pub reused: Vec<bool>,
     tiling: Option<Tiling>,
     reducers: Vec<Reducer>,
+    /// If not empty: every lane's term for each reduction, which is joined once all have run.
+    staged_terms: Vec<Allocation>,
     scatterers: Vec<Option<Scatterer>>,
     /// Each thread's part is the worker's own, the streams' memory and a tile for each reduction.
     scratch: Allocation,
@@ -167,6 +181,7 @@ impl<'a> Prepared<'a> {
             reused: Vec::new(),
             tiling,
             reducers,
+            staged_terms: Vec::new(),
             scratch_bytes,
             streams_at,
             tiles_at,
@@ -240,17 +255,20 @@ impl<'a> Prepared<'a> {
         }
     }
 
-    /// Runs the lanes block by block. Their values for reductions go to the start of the tiles.
+    /// Runs the lanes block by block. Their terms for reductions are staged, or go to the start of the tiles.
     ///
     /// # Safety
-    /// The worker is this launch's, and no other has those lanes. With reductions they fit a tile.
+    /// The worker is this launch's, and no other has those lanes. Unstaged terms fit a tile.
     unsafe fn run_lanes(&self, worker: &mut Worker, lanes: Range<usize>) {
         let mut first = lanes.start;
         while first < lanes.end {
             for (index, reduction) in self.plan.reductions.iter().enumerate() {
                 if let Reduced::Computed(register) = reduction.source {
-                    let done = (first - lanes.start) * self.plan.size(register);
-                    worker.bind(register, self.tile(worker, index).wrapping_add(done));
+                    let (terms, done) = match self.staged_terms.get(index) {
+                        Some(all) => (all.data(), first),
+                        None => (self.tile(worker, index), first - lanes.start),
+                    };
+                    worker.bind(register, terms.wrapping_add(done * self.plan.size(register)));
                 }
             }
             let room = self.run.map_or(self.block, |run| self.block.min(run - first % run));
@@ -263,6 +281,35 @@ impl<'a> Prepared<'a> {
 
     fn tile(&self, worker: &Worker, reduction: usize) -> *mut u8 {
         self.scratch(worker.thread(), self.tiles_at + reduction * self.tile_bytes)
+    }
+
+    fn stage_terms(&mut self, pool: &Arc<Pool>) -> Result<()> {
+        for reduction in &self.plan.reductions {
+            let size = self.plan.dtype(reduction.slot).size();
+            self.staged_terms.push(pool.allocate(self.lanes + GRANULE, size)?);
+        }
+        Ok(())
+    }
+
+    /// Joins the staged terms tile by tile, so the bits are those of a launch that stages none.
+    ///
+    /// # Safety
+    /// Every thread has finished.
+    unsafe fn reduce_staged_terms(&self) {
+        let Some(tiling) = &self.tiling else { return };
+        for (index, (reduction, reducer)) in
+            self.plan.reductions.iter().zip(&self.reducers).enumerate()
+        {
+            let terms = match reduction.source {
+                Reduced::Computed(_) => self.staged_terms[index].data(),
+                Reduced::Loaded(slot) => self.buffers[slot.index()].data.0,
+            };
+            let size = self.plan.dtype(reduction.slot).size();
+            for tile in (0..tiling.pieces()).flat_map(|piece| tiling.tiles(piece)) {
+                // SAFETY: each lane has a term, and a piece's tiles come in order.
+                unsafe { reducer.absorb(&tile, terms.add(tile.first_lane * size)) };
+            }
+        }
     }
 
     /// Finishes the reductions that go across the rows.

@@ -91,7 +91,7 @@ impl Scatterer {
         let is_striped = threads > 1
             && combine.is_some()
             && len >= LEAST_STRIPED_CELLS.max(updates / MOST_STRIPED_UPDATES);
-        let stripes = is_striped.then(Stripes::new);
+        let stripes = is_striped.then(|| Stripes::new(len));
         let drains = if can_stall && method != Method::Widened { threads } else { 0 };
         let drains = (0..drains).map(|_| Mutex::new(Drain::new())).collect();
         Self { isa, dtype, combine, target: Shared(target), len, method, copies, stripes, drains }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
-const STRIPE_CELLS: u32 = 1 << 13;
+const SHORTEST_STRIPE: u32 = 1 << 13;
 const LOCKS: u32 = 64;
 
 /// On a cache line of its own.
@@ -16,16 +16,18 @@ const LOCKS: u32 = 64;
 struct Lock(Mutex<()>);
 
 pub struct Stripes {
-    /// Each serves every stripe that has its number, modulo theirs.
+    /// One for each stripe.
     locks: [Lock; LOCKS as usize],
+    stripe_cells: u32,
     is_abandoned: AtomicBool,
     drained: Once,
 }
 
 impl Stripes {
-    pub fn new() -> Box<Self> {
+    pub fn new(cells: usize) -> Box<Self> {
+        let stripe_cells = (cells.div_ceil(LOCKS as usize) as u32).max(SHORTEST_STRIPE);
         let locks = std::array::from_fn(|_| Lock(Mutex::new(())));
-        Box::new(Self { locks, is_abandoned: false.into(), drained: Once::new() })
+        Box::new(Self { locks, stripe_cells, is_abandoned: false.into(), drained: Once::new() })
     }
 
     pub fn are_in_use(&self) -> bool {
@@ -35,11 +37,10 @@ impl Stripes {
     /// Runs `work` alone in the cells from the first to the last. If it does not, since these or
     /// any earlier cells were too far apart, then no work is running here, or ever will again.
     pub fn run_alone(&self, cells: (u32, u32), work: impl FnOnce()) -> bool {
-        let (first, last) = (cells.0 / STRIPE_CELLS, cells.1 / STRIPE_CELLS);
+        let (first, last) = (cells.0 / self.stripe_cells, cells.1 / self.stripe_cells);
         if last - first <= 1 {
             let lock = |number: u32| self.locks[number as usize].0.lock();
-            let (a, b) = (first % LOCKS, last % LOCKS);
-            let _held = (lock(a.min(b)), (a != b).then(|| lock(a.max(b))));
+            let _held = (lock(first), (first != last).then(|| lock(last)));
             if !self.is_abandoned.load(Relaxed) {
                 work();
                 return true;
