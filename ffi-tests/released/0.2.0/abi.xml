@@ -679,7 +679,7 @@
         <var-decl name='wrap' type-id='type-id-45' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='tuff_vulkan_argument' size-in-bits='320' is-struct='yes' visibility='default' id='type-id-46'>
+    <class-decl name='tuff_vulkan_argument' size-in-bits='384' is-struct='yes' visibility='default' id='type-id-46'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='size' type-id='type-id-11' visibility='default'/>
       </data-member>
@@ -690,9 +690,12 @@
         <var-decl name='offset' type-id='type-id-11' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='image' type-id='type-id-48' visibility='default'/>
+        <var-decl name='bytes' type-id='type-id-11' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='image' type-id='type-id-48' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
         <var-decl name='scalar' type-id='type-id-7' visibility='default'/>
       </data-member>
     </class-decl>

@@ -370,7 +370,7 @@ void host_commands(const Context& context, F x, VkImage handle, VkBuffer buffer,
   are<std::uint32_t>(kinds.inputs[0].code);
   const vulkan::Prepared prepared = vulkan::prepare(context, kinds, [](const F& y) { return y; }, x);
   are<vulkan::Prepared>(vulkan::prepare(imported), vulkan::prepare(imported, kinds));
-  prepared.record(commands, {image, buffer, 0.5}, {{buffer, 4}, vulkan::Argument()});
+  prepared.record(commands, {image, buffer, 0.5}, {{buffer, 4, 16}, vulkan::Argument()});
   prepared.check();
   are<uint64_t>(prepared.handle(), prepared.dispatches());
   are<std::vector<Form>>(prepared.outputs());

@@ -2116,8 +2116,9 @@ tuff_status tuff_optimizer_get(tuff_optimizer optimizer,
                                tuff_setting setting,
                                double *out);
 
-// Updates every parameter, given a gradient of its type and shape for each. It computes the
-// updates together with the arrays in `also`, such as the loss, so that shared work is done once.
+// Updates every parameter, given a gradient of its type and shape for each. An f16 parameter's may
+// also be f32. It computes the updates together with the arrays in `also`, such as the loss, so
+// that shared work is done once.
 // If it fails, even by a kernel's fault, the optimiser is as it was; so it waits for the device if
 // a kernel could find one.
 tuff_status tuff_optimizer_step(tuff_optimizer optimizer,

@@ -223,6 +223,8 @@ typedef struct tuff_vulkan_argument {
   // and, for a result, TRANSFER_DST.
   VkBuffer buffer;
   uint64_t offset;
+  // The room from `offset` on, which the elements must fit; 0 for the rest of the buffer.
+  uint64_t bytes;
   // It has the format and the size that were prepared.
   const tuff_vulkan_image *image;
   // An integer type must hold it exactly.
@@ -244,8 +246,8 @@ typedef struct tuff_vulkan_prepared_info {
 // Each float input is traced as a variable. The arrays, textures, meshes and optimisers'
 // parameters that the function reads keep the values that they have now. A function that changes
 // such an object, or that needs the host midway, is refused with a message that says why: one that
-// has an iterate or a solver which asks the host whether to go on, a host function, a print, or a
-// read of an array.
+// has an iterate or a solver which asks the host whether to go on, a host function, a print, a
+// read of an array, or the qr, eigh or svd of a matrix larger than 4 by 4.
 tuff_vulkan_prepared tuff_vulkan_prepare(tuff_frozen frozen,
                                          uint64_t key,
                                          const tuff_array *examples,
@@ -260,10 +262,12 @@ tuff_vulkan_prepared tuff_vulkan_prepare(tuff_frozen frozen,
 //
 // Barriers. The commands begin and end with a full memory barrier, so they see all that came
 // earlier on their queue, and all that comes later sees their results, as does the host once it
-// has waited. They change the bound compute pipeline and compute descriptor set 0.
+// has waited. They bind Tuff's own compute pipelines and descriptor set, so bind yours again
+// afterwards, with all their sets.
 //
 // In place. A result may lie where an input of its type and size does, and is then copied there at
-// the end. Results do not overlap otherwise.
+// the end. Results do not overlap otherwise. An image that is given twice goes from the `layout`
+// of its first entry to the `final_layout` of its last.
 //
 // Frames in flight. Any number, since a recording carries its own scalars and addresses; it may
 // also be submitted again. The recordings of one prepared function share its temporaries, so they
