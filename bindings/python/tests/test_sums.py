@@ -101,3 +101,18 @@ def test_a_running_sum_meets_an_infinity_or_a_nan_only_where_it_is(ctx):
     with np.errstate(invalid="ignore"):
         expected = np.cumsum(terms)
     np.testing.assert_array_equal(tuff.cumsum(tuff.asarray(terms, context=ctx)).numpy(), expected)
+
+
+@pytest.mark.parametrize(("shape", "axis"), [((1000,), 0), ((3, 700), 1), ((700, 3), 0)])
+def test_threads_share_a_costly_kernel_with_few_lanes_and_keep_its_sums_bits(shape, axis):
+    def total(threads):
+        with tuff.Context("cpu", threads=threads) as ctx:
+            state = ctx.array(0), ctx.array(start)
+            _, y = tuff.while_loop(lambda i, _: i < 200, lambda i, y: (i + 1, tuff.sin(y)), state)
+            return tuff.sum(y, axis).numpy()
+
+    expected = start = np.random.default_rng(0).random(shape)
+    for _ in range(200):
+        expected = np.sin(expected)
+    assert total(4).tolist() == total(1).tolist()
+    assert_close(total(4), expected.sum(axis))

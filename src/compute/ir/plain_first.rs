@@ -24,7 +24,8 @@ const FEWEST_PRODUCTS: usize = 4;
 const MOST_PRODUCTS: usize = 32;
 
 type Definition = (Value, Expr);
-type Names = HashMap<Value, Value>;
+/// The new value for each old one that has been replaced.
+pub type Names = HashMap<Value, Value>;
 
 pub fn rewrite(mut kernel: Kernel) -> Kernel {
     let (mut body, mut reads) = (mem::take(&mut kernel.body), vec![0; kernel.values.len()]);
@@ -253,7 +254,7 @@ fn is_linear(expr: &Expr) -> bool {
     )
 }
 
-fn spreads_nan(expr: &Expr) -> bool {
+pub fn spreads_nan(expr: &Expr) -> bool {
     use Binary::{Add, Div, Mul, Sub};
     matches!(expr, Expr::Unary(Unary::Neg, _) | Expr::Binary(Add | Sub | Mul | Div, ..))
 }
@@ -262,11 +263,11 @@ fn statements(code: Vec<Definition>) -> impl Iterator<Item = Stmt> {
     code.into_iter().map(|(value, expr)| Stmt::Let(value, expr))
 }
 
-fn name(names: &Names, value: Value) -> Value {
+pub fn name(names: &Names, value: Value) -> Value {
     names.get(&value).copied().unwrap_or(value)
 }
 
-fn renamed(names: &Names, expr: &Expr) -> Expr {
+pub fn renamed(names: &Names, expr: &Expr) -> Expr {
     let new = |value| name(names, value);
     match *expr {
         Expr::Unary(op, a) => Expr::Unary(op, new(a)),
@@ -275,6 +276,6 @@ fn renamed(names: &Names, expr: &Expr) -> Expr {
         Expr::Select(a, b, c) => Expr::Select(new(a), new(b), new(c)),
         Expr::Cast(a) => Expr::Cast(new(a)),
         Expr::Bitcast(a) => Expr::Bitcast(new(a)),
-        _ => unreachable!("a group has only arithmetic"),
+        _ => unreachable!("only arithmetic is renamed"),
     }
 }

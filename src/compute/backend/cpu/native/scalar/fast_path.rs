@@ -9,13 +9,12 @@ use hashbrown::{HashMap, HashSet};
 use super::uses::{Uses, operands};
 use crate::backend::cpu::routines::Operation;
 use crate::dtype::DType;
+use crate::ir::plain_first::{Names, name, renamed, spreads_nan};
 use crate::ir::{Block, Case, Expr, Kernel, Stmt, Switch, Value};
-use crate::op::{Binary, Unary};
+use crate::op::Binary;
 
 /// Unless this many selects vanish, the switch costs more than it saves.
 const FEWEST_SELECTS: usize = 3;
-
-type Names = HashMap<Value, Value>;
 
 /// `uses` are those of the kernel before any change.
 #[inline(never)]
@@ -71,7 +70,8 @@ impl FastPath {
     fn of(kernel: &mut Kernel, run: &[(Value, Expr)]) -> Option<Self> {
         let is_chain = |expr: &Expr| matches!(expr, Expr::Binary(Binary::Chain, ..));
         run.iter().find(|it| is_chain(&it.1))?;
-        let (mut names, mut statements, mut products) = (Names::new(), Vec::new(), HashSet::new());
+        let (mut names, mut statements, mut products) =
+            (Names::default(), Vec::new(), HashSet::new());
         let (mut numbered, mut selects) = (HashMap::new(), 0);
         for (value, original) in run {
             let (dtype, expr) = match renamed(&names, original) {
@@ -127,28 +127,6 @@ impl FastPath {
     }
 }
 
-fn spreads_nan(expr: &Expr) -> bool {
-    use Binary::{Add, Div, Mul, Sub};
-    matches!(expr, Expr::Unary(Unary::Neg, _) | Expr::Binary(Add | Sub | Mul | Div, ..))
-}
-
 fn read_by(value: Value, expr: &Expr) -> impl Iterator<Item = Value> + use<> {
     operands(&Stmt::Let(value, expr.clone())).into_iter().flatten()
-}
-
-fn name(names: &Names, value: Value) -> Value {
-    names.get(&value).copied().unwrap_or(value)
-}
-
-fn renamed(names: &Names, expr: &Expr) -> Expr {
-    let new = |value| name(names, value);
-    match *expr {
-        Expr::Unary(op, a) => Expr::Unary(op, new(a)),
-        Expr::Binary(op, a, b) => Expr::Binary(op, new(a), new(b)),
-        Expr::Fma(a, b, c) => Expr::Fma(new(a), new(b), new(c)),
-        Expr::Select(a, b, c) => Expr::Select(new(a), new(b), new(c)),
-        Expr::Cast(a) => Expr::Cast(new(a)),
-        Expr::Bitcast(a) => Expr::Bitcast(new(a)),
-        _ => unreachable!("a run has only operations"),
-    }
 }
