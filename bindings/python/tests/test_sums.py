@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import tuff
+from support import assert_close
 
 # Past 2^24 equal terms, an f32 that takes them one by one no longer changes.
 MANY = 5 << 22
