@@ -596,4 +596,4 @@ def test_arrays_in_a_returned_object_are_refused_at_once(ctx, pack):
 
 def test_a_missing_numpy_function_names_a_cure_that_works_in_a_frozen_function(ctx):
     with pytest.raises(tuff.DTypeError, match="before the call"):
-        tuff.freeze(lambda x, a: x * np.unwrap(a))(ctx.array(1.0), np.ones(3))
+        tuff.freeze(lambda x, a: x * np.i0(a))(ctx.array(1.0), np.ones(3))
